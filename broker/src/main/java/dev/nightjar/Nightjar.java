@@ -1,0 +1,187 @@
+package dev.nightjar;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.Message;
+import dev.nightjar.api.Subscriber;
+import dev.nightjar.local.LocalClients;
+import dev.nightjar.log.Committer;
+import dev.nightjar.log.LocalCommitLog;
+import dev.nightjar.net.Transport;
+import dev.nightjar.session.Engine;
+import dev.nightjar.session.Loop;
+import dev.nightjar.session.Settings;
+import dev.nightjar.store.Store;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A running MQTT broker. Any number can run in one JVM, and every method is thread-safe.
+ *
+ * <pre>{@code
+ * try (var broker = Nightjar.builder().port(0).inMemory().start()) {
+ *     broker.subscribe("sensors/#", message -> System.out.println(message.text()));
+ *     broker.publish(Message.to("sensors/hall").payload("21.5").build()).join();
+ * }
+ * }</pre>
+ */
+public final class Nightjar implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Nightjar.class);
+    private static final int WORKERS = 16;
+    private static final int WAITING_LOGINS = 50_000;
+    private static final long IDLE_THREAD_SECONDS = 30;
+    private static final long STOP_SECONDS = 10;
+
+    private final Threads threads = new Threads();
+    private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
+            WORKERS,
+            WORKERS,
+            IDLE_THREAD_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(WAITING_LOGINS),
+            threads.named("worker"));
+    private final ExecutorService handlers = Executors.newCachedThreadPool(threads.named("handler"));
+    private final Transport transport;
+    private final Engine engine;
+    private final LocalClients localClients;
+    private final InetSocketAddress address;
+    private final Object closing = new Object();
+    private volatile boolean closed;
+
+    Nightjar(NightjarBuilder builder) {
+        workers.allowCoreThreadTimeOut(true);
+        Settings settings = builder.settings(workers);
+        InetSocketAddress wanted = builder.address();
+        Store store = builder.openStore(settings);
+        transport = new Transport(builder.threadCount(), threads.named("loop"));
+        try {
+            engine = new Engine(
+                    settings,
+                    transport.executors(),
+                    listener -> new LocalCommitLog(
+                            new Committer(store, settings.rules(), settings.clock(), listener),
+                            threads.named("commit")));
+        } catch (RuntimeException e) {
+            transport.close();
+            store.close();
+            throw e;
+        }
+        localClients = new LocalClients(engine.loops(), handlers, settings.limit(Limit.PACKET_BYTES));
+        try {
+            transport.drive(engine.loops());
+            address = transport.listen(wanted, builder.access());
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    public static NightjarBuilder builder() {
+        return new NightjarBuilder();
+    }
+
+    /** Returns where the broker listens, with the port that it got. */
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    public int port() {
+        return address.getPort();
+    }
+
+    /** Returns an address such as {@code tcp://127.0.0.1:1883}, as Java's MQTT clients take it. */
+    public URI uri() {
+        boolean everywhere = address.getAddress().isAnyLocalAddress();
+        return URI.create("tcp://"
+                + NetUtil.toSocketAddressString(
+                        everywhere ? new InetSocketAddress(InetAddress.getLoopbackAddress(), port()) : address));
+    }
+
+    /**
+     * Publishes a message. One thread's messages keep their order. The call waits while the broker is a megabyte behind,
+     * except inside a hook.
+     *
+     * @return completes when a client would get its acknowledgement (at QoS 0, at once), or with a {@link RefusedException}
+     * @throws IllegalArgumentException if the topic or a property is not valid, or the message is too large
+     */
+    public CompletableFuture<Void> publish(Message message) {
+        requireOpen();
+        return localClients.publish(message, !transport.isOwnThread());
+    }
+
+    /**
+     * Subscribes, and returns once the subscription is in effect. The handler gets the retained messages and then live
+     * ones, one at a time on a thread where it may block. The filter may be a shared one.
+     *
+     * @throws IllegalArgumentException if the filter is not valid
+     */
+    public Subscriber subscribe(String filter, Consumer<Message> handler) {
+        requireOpen();
+        requireNotInHook("subscribe");
+        return localClients.subscribe(filter, handler);
+    }
+
+    /** Returns how many messages the broker has given up since it started, by cause. */
+    public Map<Discard, Long> discards() {
+        return engine.discards().totals();
+    }
+
+    /** Returns the discards for one client id or shared filter, if it is among the 10,000 that had any most recently. */
+    public Map<Discard, Long> discards(String clientId) {
+        return engine.discards().of(clientId);
+    }
+
+    /** Disconnects the clients with 0x8B, commits what is open, and frees every port, file and thread. */
+    @Override
+    public void close() {
+        requireNotInHook("close");
+        synchronized (closing) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            transport.stopListening();
+            stopLoops();
+            engine.log().close();
+            transport.close();
+            workers.shutdownNow();
+            handlers.shutdown();
+        }
+        threads.awaitExit();
+    }
+
+    private void stopLoops() {
+        try {
+            CompletableFuture.allOf(engine.loops().stream().map(Loop::stop).toArray(CompletableFuture<?>[]::new))
+                    .orTimeout(STOP_SECONDS, TimeUnit.SECONDS)
+                    .join();
+        } catch (CompletionException e) {
+            LOG.warn("Some connections did not end within {} s", STOP_SECONDS);
+        }
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new IllegalStateException("the broker is closed");
+        }
+    }
+
+    private void requireNotInHook(String method) {
+        if (transport.isOwnThread()) {
+            throw new IllegalStateException(method + " waits for the event loops, so a hook cannot call it");
+        }
+    }
+}

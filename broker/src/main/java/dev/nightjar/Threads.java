@@ -1,0 +1,41 @@
+package dev.nightjar;
+
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Makes one broker's threads and remembers them, so that closing can wait for the last. */
+final class Threads {
+    private static final long EXIT_MILLIS = 5000;
+
+    private final Set<Thread> alive = ConcurrentHashMap.newKeySet();
+
+    ThreadFactory named(String role) {
+        var count = new AtomicInteger();
+        return task -> {
+            Thread thread = new FastThreadLocalThread(task, "nightjar-" + role + "-" + count.incrementAndGet());
+            thread.setDaemon(false);
+            alive.removeIf(old -> old.getState() == Thread.State.TERMINATED);
+            alive.add(thread);
+            return thread;
+        };
+    }
+
+    /** Waits for the threads to end, and interrupts a handler or authenticator that does not return. */
+    void awaitExit() {
+        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(EXIT_MILLIS);
+        try {
+            for (Thread thread : alive) {
+                if (thread != Thread.currentThread()) {
+                    TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+                    thread.interrupt();
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package dev.nightjar.api;
+
+/** Every reason for which the broker gives up a message. */
+public enum Discard {
+    /** Its Message Expiry Interval passed before it could be sent. */
+    EXPIRED,
+    /** It exceeds the subscriber's Maximum Packet Size. */
+    TOO_LARGE,
+    /** The client may not publish or receive it. */
+    NOT_AUTHORIZED,
+    /** It had QoS 0, and there was no room to hold it. */
+    SHED,
+    /** The session already holds {@link Limit#QUEUED_MESSAGES_PER_SESSION} messages. */
+    QUEUE_FULL,
+    /** The session or shared subscription that it waited for ended. */
+    SESSION_ENDED
+}

@@ -1,0 +1,42 @@
+package dev.nightjar.api;
+
+/** The broker's adjustable limits. docs/limits.md says what happens past each. */
+public enum Limit {
+    /** The largest packet that a client may send. */
+    PACKET_BYTES(16 << 20, 64, 268_435_460),
+    /** How many QoS 1 and 2 messages an MQTT 5 client may have unacknowledged. */
+    RECEIVE_MAXIMUM(1024, 1, 65_535),
+    TOPIC_ALIASES(1024, 0, 65_535),
+    SUBSCRIPTIONS_PER_CLIENT(200_000, 1, Integer.MAX_VALUE),
+    CONNECTIONS(1_000_000, 1, Integer.MAX_VALUE),
+    /** The time from opening a connection to being authenticated. */
+    CONNECT_TIMEOUT_SECONDS(10, 1, 3600),
+    /** What may wait in memory for one subscriber. One more message of any size is always admitted. */
+    BACKLOG_BYTES_PER_CLIENT(32 << 20, 1 << 10, Long.MAX_VALUE),
+    /** What may be queued for one durable session; 0 for no limit. */
+    QUEUED_MESSAGES_PER_SESSION(0, 0, Long.MAX_VALUE),
+    /** The size of the store; 0 for the whole disk or, in memory, an eighth of the heap. */
+    STORE_BYTES(0, 0, Long.MAX_VALUE);
+
+    private final long defaultValue;
+    private final long least;
+    private final long most;
+
+    Limit(long defaultValue, long least, long most) {
+        this.defaultValue = defaultValue;
+        this.least = least;
+        this.most = most;
+    }
+
+    public long defaultValue() {
+        return defaultValue;
+    }
+
+    /** Returns the value if it is in this limit's range, and throws otherwise. */
+    public long check(long value) {
+        if (value < least || value > most) {
+            throw new IllegalArgumentException("%s must be from %d to %d, not %d".formatted(this, least, most, value));
+        }
+        return value;
+    }
+}

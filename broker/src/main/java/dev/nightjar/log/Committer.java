@@ -1,0 +1,106 @@
+package dev.nightjar.log;
+
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.state.Outcome;
+import dev.nightjar.state.Rules;
+import dev.nightjar.state.StateMachine;
+import dev.nightjar.store.Store;
+import dev.nightjar.store.StoreException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides in one place what an acknowledgement promises: apply, write, sync if required, and only then release. */
+public final class Committer {
+    /** How long a write that nobody waits for may stay unsynced. */
+    public static final long LAZY_SYNC_MILLIS = 1000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
+    private static final long RETRY_MILLIS = 1000;
+    private static final long NOT_DUE = Long.MAX_VALUE;
+
+    private final Store store;
+    private final Rules rules;
+    private final Clock clock;
+    private final CommitLog.Listener listener;
+    private @Nullable StateMachine machine;
+    /** When to sync or, after a failure, to load the state again. */
+    private long dueAtMillis = NOT_DUE;
+
+    /** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
+    public Committer(Store store, Rules rules, Clock clock, CommitLog.Listener listener) {
+        this.store = store;
+        this.rules = rules;
+        this.clock = clock;
+        this.listener = listener;
+        load();
+    }
+
+    private void load() {
+        var loaded = new StateMachine(store, rules, clock.wallMillis());
+        // What was read may not have been synced before the last run ended.
+        dueAtMillis = clock.steadyMillis();
+        listener.committed(apply(loaded, List.of(new Command.Tick())), 0);
+        machine = loaded;
+    }
+
+    /** Commits a batch, which may be empty when {@link #millisUntilDue()} has passed. */
+    public void commit(List<Command> commands, long bytes) {
+        List<Effect> effects = List.of(new Effect.Failed());
+        try {
+            if (machine != null) {
+                effects = apply(machine, commands);
+            } else if (millisUntilDue() <= 0) {
+                // These commands come from connections that the failure ends.
+                listener.committed(effects, 0);
+                effects = List.of();
+                store.reopen();
+                load();
+                LOG.info("The store works again");
+            }
+        } catch (StoreException e) {
+            fail(e.getMessage(), null);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            fail(e.toString(), e);
+        }
+        listener.committed(effects, bytes);
+    }
+
+    private List<Effect> apply(StateMachine target, List<Command> commands) {
+        Outcome outcome = target.apply(commands, clock.wallMillis(), store.pressure());
+        if (outcome.wrote()) {
+            dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
+        }
+        if (dueAtMillis != NOT_DUE && (outcome.needsSync() || millisUntilDue() <= 0)) {
+            store.sync();
+            dueAtMillis = NOT_DUE;
+        }
+        return outcome.effects();
+    }
+
+    private void fail(@Nullable String cause, @Nullable Throwable bug) {
+        if (machine != null) {
+            LOG.error(
+                    "Nothing can be committed, so clients are disconnected until the store works again: {}",
+                    cause,
+                    bug);
+        }
+        dueAtMillis = clock.steadyMillis() + (machine != null ? 0 : RETRY_MILLIS);
+        machine = null;
+    }
+
+    /** Returns how long the committer can wait for commands before it has work of its own. */
+    public long millisUntilDue() {
+        return dueAtMillis == NOT_DUE ? NOT_DUE : dueAtMillis - clock.steadyMillis();
+    }
+
+    public void close() {
+        try (store) {
+            if (machine != null) {
+                store.sync();
+            }
+        }
+    }
+}

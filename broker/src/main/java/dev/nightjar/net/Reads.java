@@ -1,0 +1,114 @@
+package dev.nightjar.net;
+
+import dev.nightjar.session.Connection;
+import dev.nightjar.session.Loop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.RecvByteBufAllocator;
+import io.netty.util.UncheckedBooleanSupplier;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Lets all the sockets of one loop read into the same buffers, so that none holds a buffer of its own. */
+final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.ExtendedHandle {
+    private static final int READ_BYTES = 256 << 10;
+    private static final int SPARING_READ_BYTES = 8 << 10;
+    /** Reads from one socket before the others have their turn. */
+    private static final int READS_IN_A_ROW = 4;
+
+    final Loop loop;
+    /** The links that are closed and still have bytes to write. */
+    final AtomicInteger lingering = new AtomicInteger();
+
+    private final byte[] copy = new byte[READ_BYTES];
+    private final ByteBuf direct =
+            Unpooled.unreleasableBuffer(UnpooledByteBufAllocator.DEFAULT.directBuffer(READ_BYTES));
+    private final ByteBuf small = direct.slice(0, SPARING_READ_BYTES);
+    private @Nullable ChannelConfig config;
+    private int reads;
+    private int attemptedBytes;
+    private int lastBytes;
+
+    Reads(Loop loop) {
+        this.loop = loop;
+    }
+
+    /** Passes received bytes on as an array, which is faster to parse than any buffer. */
+    void deliver(ByteBuf received, Connection connection) {
+        while (received.isReadable()) {
+            int length = Math.min(received.readableBytes(), copy.length);
+            received.readBytes(copy, 0, length);
+            connection.onBytes(copy, length);
+        }
+    }
+
+    boolean hasUnsentOutput() {
+        return lingering.get() > 0;
+    }
+
+    void release() {
+        direct.unwrap().release();
+    }
+
+    @Override
+    public ExtendedHandle newHandle() {
+        return this;
+    }
+
+    @Override
+    public ByteBuf allocate(ByteBufAllocator allocator) {
+        return (loop.readsSparingly() ? small : direct).clear();
+    }
+
+    @Override
+    public int guess() {
+        return READ_BYTES;
+    }
+
+    @Override
+    public void reset(ChannelConfig channelConfig) {
+        config = channelConfig;
+        reads = 0;
+    }
+
+    @Override
+    public void incMessagesRead(int count) {
+        reads += count;
+    }
+
+    @Override
+    public void lastBytesRead(int bytes) {
+        lastBytes = bytes;
+    }
+
+    @Override
+    public int lastBytesRead() {
+        return lastBytes;
+    }
+
+    @Override
+    public void attemptedBytesRead(int bytes) {
+        attemptedBytes = bytes;
+    }
+
+    @Override
+    public int attemptedBytesRead() {
+        return attemptedBytes;
+    }
+
+    @Override
+    public boolean continueReading() {
+        return lastBytes == attemptedBytes && reads < READS_IN_A_ROW && config != null && config.isAutoRead();
+    }
+
+    @Override
+    public boolean continueReading(UncheckedBooleanSupplier maybeMoreData) {
+        return continueReading();
+    }
+
+    @Override
+    public void readComplete() {}
+}

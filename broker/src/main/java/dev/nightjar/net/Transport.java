@@ -1,0 +1,129 @@
+package dev.nightjar.net;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.session.Access;
+import dev.nightjar.session.Loop;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketProtocolFamily;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.util.NetUtil;
+import io.netty.util.concurrent.EventExecutor;
+import java.net.Inet4Address;
+import java.net.InetSocketAddress;
+import java.nio.channels.spi.SelectorProvider;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** The Netty event loops of one broker: native epoll where it is present, NIO elsewhere. */
+public final class Transport implements AutoCloseable {
+    private static final long LINGER_AT_CLOSE_MILLIS = 1000;
+    /** Keeps little unsent in the kernel, so that a slow client's progress shows in small steps. */
+    private static final long UNSENT_BYTES = 256 << 10;
+
+    private final boolean epoll = Epoll.isAvailable();
+    private final EventLoopGroup group;
+    private final List<EventExecutor> executors = new ArrayList<>();
+    private final Map<EventExecutor, Reads> reads = new HashMap<>();
+    private final List<Channel> listeners = new ArrayList<>();
+
+    public Transport(int threadCount, ThreadFactory threads) {
+        group = new MultiThreadIoEventLoopGroup(
+                threadCount, threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+        group.forEach(executors::add);
+    }
+
+    public List<? extends Executor> executors() {
+        return executors;
+    }
+
+    /** Pairs each executor with the loop that was made on it, and starts their clocks. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The ticks end with their executor.
+    public void drive(List<Loop> loops) {
+        for (int i = 0; i < loops.size(); i++) {
+            reads.put(executors.get(i), new Reads(loops.get(i)));
+            executors
+                    .get(i)
+                    .scheduleWithFixedDelay(
+                            loops.get(i)::tick, Loop.TICK_MILLIS, Loop.TICK_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** Accepts MQTT over TCP, and returns the address with the port that it got. */
+    public InetSocketAddress listen(InetSocketAddress address, Access access) {
+        var family =
+                address.getAddress() instanceof Inet4Address ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6;
+        ChannelFactory<ServerChannel> sockets = () -> epoll
+                ? new EpollServerSocketChannel(family)
+                : new NioServerSocketChannel(SelectorProvider.provider(), family);
+        var bootstrap = new ServerBootstrap()
+                .group(group)
+                .channelFactory(sockets)
+                .childOption(ChannelOption.TCP_NODELAY, true)
+                // After a failed write, what the client sent before it closed must still be read.
+                .childOption(ChannelOption.AUTO_CLOSE, false)
+                .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(2048, 4096))
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        Reads loopReads = requireNonNull(reads.get(channel.eventLoop()));
+                        channel.config().setRecvByteBufAllocator(loopReads);
+                        channel.pipeline().addLast("mqtt", new SocketLink(channel, loopReads, access));
+                    }
+                });
+        if (epoll) {
+            bootstrap.childOption(EpollChannelOption.TCP_NOTSENT_LOWAT, UNSENT_BYTES);
+        }
+        ChannelFuture bound = bootstrap.bind(address).awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            String cause = String.valueOf(bound.cause().getMessage()).replaceFirst(".*: ", "");
+            throw new NightjarException(
+                    "cannot listen on " + NetUtil.toSocketAddressString(address) + ": " + cause, bound.cause());
+        }
+        listeners.add(bound.channel());
+        return (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    public boolean isOwnThread() {
+        return executors.stream().anyMatch(EventExecutor::inEventLoop);
+    }
+
+    public void stopListening() {
+        listeners.forEach(listener -> listener.close().awaitUninterruptibly());
+    }
+
+    /** Gives clients a moment to read their last packets, then closes every socket and ends the threads. */
+    @Override
+    public void close() {
+        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LINGER_AT_CLOSE_MILLIS);
+        while (reads.values().stream().anyMatch(Reads::hasUnsentOutput) && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+        }
+        group.shutdownGracefully(0, LINGER_AT_CLOSE_MILLIS, TimeUnit.MILLISECONDS)
+                .awaitUninterruptibly();
+        reads.values().forEach(Reads::release);
+    }
+}

@@ -1,0 +1,82 @@
+package dev.nightjar.queue;
+
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.StoreException;
+import dev.nightjar.store.Transaction;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Writer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The records of larger runs, each stored once however many queues wait for it. */
+final class Bodies {
+    private final Transaction transaction;
+    /** The number of users of each body that this batch touched. */
+    private final Map<Long, Integer> users = new HashMap<>();
+
+    private final Set<Long> withStoredCount = new HashSet<>();
+    private @Nullable Run lastAdded;
+    private long lastId;
+
+    Bodies(Transaction transaction) {
+        this.transaction = transaction;
+    }
+
+    /** Stores a run's records, unless the run before it had the very same, and returns the body's id. */
+    long add(Run run, LongSupplier newId) {
+        Run last = lastAdded;
+        if (last == null || last.data() != run.data() || last.from() != run.from() || last.to() != run.to()) {
+            lastAdded = run;
+            lastId = newId.getAsLong();
+            boolean whole = run.size() == run.data().length;
+            transaction.put(
+                    KeySpace.BODY.key(lastId),
+                    whole ? run.data() : Arrays.copyOfRange(run.data(), run.from(), run.to()));
+        }
+        users.merge(lastId, 1, Integer::sum);
+        return lastId;
+    }
+
+    byte[] get(long id) {
+        byte[] body = transaction.get(KeySpace.BODY.key(id));
+        if (body == null) {
+            throw new StoreException("the store has lost the body of queued messages (id " + id + ")");
+        }
+        return body;
+    }
+
+    void release(long id) {
+        users.put(id, users.computeIfAbsent(id, this::storedUsers) - 1);
+    }
+
+    private int storedUsers(long id) {
+        byte[] count = transaction.get(KeySpace.BODY_USERS.key(id));
+        if (count == null) {
+            return 1;
+        }
+        withStoredCount.add(id);
+        return Bytes.getInt(count, 0);
+    }
+
+    void save() {
+        users.forEach((id, count) -> {
+            if (count > 1) {
+                transaction.put(
+                        KeySpace.BODY_USERS.key(id), new Writer().u32(count).toBytes());
+            } else if (withStoredCount.contains(id)) {
+                transaction.delete(KeySpace.BODY_USERS.key(id));
+            }
+            if (count == 0) {
+                transaction.delete(KeySpace.BODY.key(id));
+            }
+        });
+        users.clear();
+        withStoredCount.clear();
+        lastAdded = null;
+    }
+}

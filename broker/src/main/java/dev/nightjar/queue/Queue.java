@@ -1,0 +1,282 @@
+package dev.nightjar.queue;
+
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.Store;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The messages that wait for one session or shared group, numbered in the order of their delivery. */
+public final class Queue {
+    // A reference costs about this much, and a body with one user is worth its own key only when it is large.
+    private static final int SHARED_INLINE_BYTES = 64;
+    private static final int SOLE_INLINE_BYTES = 1024;
+    private static final int RUN_HEAP_BYTES = 64;
+    private static final long SWEEP_AGAIN_MILLIS = 60_000;
+
+    /** The session or group that a queue belongs to. */
+    public interface Owner {
+        String name();
+
+        /** Tells whether a connection may be sending from the queue. */
+        boolean isSending();
+
+        void expired(long count);
+    }
+
+    private QueueStore store;
+    private long id;
+    private @Nullable Owner owner;
+    private Progress progress = new Progress();
+    private long tail;
+    /** No run from a shared group lies at or past this number. */
+    private long groupsEnd;
+
+    private long storedMessages;
+    private long storedBytes;
+    private long trimmedTo;
+    /** No stored segment ends before this number. */
+    private long firstSegmentEnd;
+
+    private @Nullable Segment open;
+    boolean changed;
+
+    Queue(QueueStore store, long id) {
+        this.store = store;
+        this.id = id;
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public void belongTo(Owner owner) {
+        this.owner = owner;
+    }
+
+    public @Nullable Owner owner() {
+        return owner;
+    }
+
+    public boolean isIn(QueueStore other) {
+        return store == other;
+    }
+
+    public Progress progress() {
+        return progress;
+    }
+
+    public long tail() {
+        return tail;
+    }
+
+    public long groupsEnd() {
+        return groupsEnd;
+    }
+
+    /** Counts the messages that are neither settled nor known to have expired. */
+    public long size() {
+        return Math.min(
+                storedMessages, tail - progress.head() - progress.settled().size());
+    }
+
+    public long bytes() {
+        return progress.head() == tail ? 0 : storedBytes;
+    }
+
+    /** Adds a run, which {@code shared} says other queues get too, and returns it with its sequence numbers. */
+    public Run append(Run run, Grant grant, @Nullable String group, boolean shared) {
+        Run placed = run.placed(tail, grant, group);
+        tail = placed.end();
+        if (group != null) {
+            groupsEnd = tail;
+        }
+        store(placed, shared);
+        return placed;
+    }
+
+    private void store(Run run, boolean shared) {
+        boolean inline = run.size() <= (shared ? SHARED_INLINE_BYTES : SOLE_INLINE_BYTES);
+        if (open == null) {
+            open = new Segment();
+        }
+        open.add(new Segment.Item(run, inline ? 0 : store.addBody(run), run.size()));
+        resize(run.count(), run.size());
+        if (open.isFull()) {
+            closeSegment();
+        }
+    }
+
+    private void resize(long messages, long bytes) {
+        store.resized(storedBytes, storedBytes + bytes);
+        storedMessages += messages;
+        storedBytes += bytes;
+        store.changed(this);
+    }
+
+    private void closeSegment() {
+        if (open != null) {
+            long end = open.items.get(open.items.size() - 1).run().end();
+            store.putSegment(Segment.key(id, end), open);
+            firstSegmentEnd = Math.min(firstSegmentEnd, end);
+            open = null;
+        }
+    }
+
+    /** Reads from a sequence number on, until about the given size is reached. */
+    public Page read(long from, int mostBytes) {
+        closeSegment();
+        var runs = new ArrayList<Run>();
+        long bytes = 0;
+        try (Store.Cursor cursor = segmentsAfter(from)) {
+            for (; cursor.key() != null; cursor.next()) {
+                for (Segment.Item item : Segment.of(cursor.value()).items) {
+                    if (item.run().end() > from) {
+                        Run run = store.load(item);
+                        runs.add(run.slice(Math.max(from, run.first()), run.end()));
+                        bytes += RUN_HEAP_BYTES + item.size();
+                        if (bytes >= mostBytes) {
+                            return new Page(from, runs, run.end());
+                        }
+                    }
+                }
+            }
+        }
+        return new Page(from, runs, tail);
+    }
+
+    private Store.Cursor segmentsAfter(long number) {
+        return store.transaction.scan(Segment.key(id, number + 1), Segment.key(id, tail + 1));
+    }
+
+    /** Is done with the messages from {@code start} to before {@code stop}. */
+    public void settle(long start, long stop) {
+        progress.settle(start, stop);
+        store.changed(this);
+    }
+
+    public void received(SequenceSet numbers) {
+        progress.received().addAll(numbers);
+        store.changed(this);
+    }
+
+    public void sentUpTo(long number) {
+        progress.sentUpTo(number);
+        store.changed(this);
+    }
+
+    /** Tells whether the mark moved, which must then be synced before the session hears of it. */
+    public boolean advanceMark() {
+        store.changed(this);
+        return progress.advanceMark();
+    }
+
+    /** Gives the queue up. Its space comes back over the next batches. */
+    public void abandon() {
+        owner = null;
+        settle(progress.head(), tail);
+    }
+
+    /** Continues in another store, with the same sequence numbers. */
+    public void moveTo(QueueStore target) {
+        List<Run> runs = read(progress.head(), Integer.MAX_VALUE).runs();
+        trim(Long.MAX_VALUE, Integer.MAX_VALUE);
+        store.forget(this);
+        store = target;
+        id = target.adopt(this);
+        trimmedTo = progress.head();
+        runs.forEach(run -> store(run, false));
+    }
+
+    /** Drops a segment's expired runs, except those that the client may have seen in part. */
+    void sweep(byte[] key, Segment segment, long nowMillis) {
+        boolean sending = owner != null && owner.isSending();
+        long unsent = sending ? progress.mark() : progress.sent();
+        var kept = new Segment();
+        long sweepAt = Publication.NEVER;
+        long expired = 0;
+        for (Segment.Item item : segment.items) {
+            Run run = item.run();
+            if (run.expiresAt() <= nowMillis && run.first() >= unsent) {
+                expired += progress.countOpen(run.first(), run.end());
+                drop(item);
+            } else {
+                kept.add(item);
+                long again = sending ? nowMillis + SWEEP_AGAIN_MILLIS : Publication.NEVER;
+                sweepAt = Math.min(sweepAt, run.expiresAt() > nowMillis ? run.expiresAt() : again);
+            }
+        }
+        kept.sweepAt = sweepAt;
+        store.putSegment(key, kept);
+        if (owner != null && expired > 0) {
+            owner.expired(expired);
+        }
+    }
+
+    private void drop(Segment.Item item) {
+        store.release(item);
+        resize(-item.run().count(), -item.size());
+    }
+
+    /** Deletes the segments that end by a number, and returns how much of the allowance of runs is left. */
+    private int trim(long upTo, int allowance) {
+        if (upTo < firstSegmentEnd) {
+            return allowance;
+        }
+        try (Store.Cursor cursor = segmentsAfter(trimmedTo)) {
+            for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
+                firstSegmentEnd = Segment.end(key);
+                if (firstSegmentEnd > upTo || allowance <= 0) {
+                    return allowance;
+                }
+                Segment segment = Segment.of(cursor.value());
+                segment.items.forEach(this::drop);
+                store.deleteSegment(key, segment);
+                trimmedTo = firstSegmentEnd;
+                allowance -= segment.items.size();
+            }
+        }
+        firstSegmentEnd = Long.MAX_VALUE;
+        return allowance;
+    }
+
+    /** Writes what the batch changed, deleting about as many settled runs as allowed, and returns what is left of that. */
+    int save(int allowance) {
+        closeSegment();
+        int left = trim(progress.head(), allowance);
+        if (owner == null && storedMessages == 0) {
+            store.forget(this);
+        } else {
+            var out = new Writer()
+                    .i64(tail)
+                    .i64(groupsEnd)
+                    .i64(storedMessages)
+                    .i64(storedBytes)
+                    .i64(trimmedTo);
+            progress.write(out);
+            store.transaction.put(KeySpace.QUEUE.key(id), out.toBytes());
+        }
+        return left;
+    }
+
+    boolean needsTrim() {
+        return storedMessages > 0 && progress.head() >= firstSegmentEnd;
+    }
+
+    static Queue read(QueueStore store, long id, Reader in) {
+        var queue = new Queue(store, id);
+        queue.tail = in.i64();
+        queue.groupsEnd = in.i64();
+        queue.storedMessages = in.i64();
+        queue.storedBytes = in.i64();
+        queue.trimmedTo = in.i64();
+        queue.progress = Progress.read(in);
+        queue.firstSegmentEnd = queue.trimmedTo + 1;
+        store.resized(0, queue.storedBytes);
+        return queue;
+    }
+}

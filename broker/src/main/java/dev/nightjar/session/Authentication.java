@@ -1,0 +1,133 @@
+package dev.nightjar.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Authenticator;
+import dev.nightjar.api.Login;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.Verdict;
+import dev.nightjar.wire.Auth;
+import dev.nightjar.wire.Property;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Violation;
+import dev.nightjar.wire.Writer;
+import java.util.concurrent.Callable;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One run of the authenticator, at connect or later, with its AUTH exchange. The authenticator runs on a worker. */
+final class Authentication {
+    private static final Logger LOG = LoggerFactory.getLogger(Authentication.class);
+
+    /** Hears of success: who the client is, and the last data for it. */
+    interface Success {
+        void allowed(@Nullable String identity, byte @Nullable [] data);
+    }
+
+    private final Connection connection;
+    private final Login login;
+    private final Success success;
+    private Verdict.@Nullable Step nextStep;
+    private volatile boolean cancelled;
+
+    Authentication(Connection connection, Login login, Success success) {
+        this.connection = connection;
+        this.login = login;
+        this.success = success;
+    }
+
+    static Writer properties(String method, byte @Nullable [] data) {
+        Writer properties =
+                new Writer().property(Property.AUTHENTICATION_METHOD).string(method);
+        return data == null
+                ? properties
+                : properties.property(Property.AUTHENTICATION_DATA).binary(data);
+    }
+
+    void start() {
+        Authenticator authenticator = connection.access.authenticator();
+        String method = login.method();
+        if (authenticator != null) {
+            ask(() -> method == null || authenticator.supports(method)
+                    ? authenticator.authenticate(login)
+                    : unknown(method));
+        } else {
+            act(method == null ? null : unknown(method));
+        }
+    }
+
+    private static Verdict unknown(String method) {
+        return new Verdict.Deny(
+                ReasonCode.BAD_AUTHENTICATION_METHOD,
+                "the authentication method " + Text.quote(method) + " is not supported");
+    }
+
+    void onAnswer(Auth packet) {
+        Verdict.Step step = nextStep;
+        if (step == null || packet.reason() != ReasonCode.CONTINUE_AUTHENTICATION) {
+            throw Violation.protocolError("this AUTH does not answer a challenge"); // [MQTT-4.12.0-3]
+        }
+        checkMethod(packet, login.method());
+        nextStep = null;
+        ask(() -> step.answer(packet.data()));
+    }
+
+    static void checkMethod(Auth packet, @Nullable String method) {
+        if (!packet.method().equals(method)) { // [MQTT-4.12.0-5], [MQTT-4.12.1-1]
+            throw method == null
+                    ? Violation.protocolError("AUTH came although CONNECT named no authentication method")
+                    : new Violation(ReasonCode.BAD_AUTHENTICATION_METHOD, "AUTH names another method than CONNECT did");
+        }
+    }
+
+    private void ask(Callable<Verdict> question) {
+        connection.input.pause();
+        try {
+            connection.loop.engine.settings.workers().execute(() -> {
+                if (!cancelled) {
+                    Verdict verdict = answer(question);
+                    connection.loop.post(() -> connection.guarded(() -> {
+                        act(verdict);
+                        connection.input.resume();
+                    }));
+                }
+            });
+        } catch (RejectedExecutionException e) {
+            throw new Violation(ReasonCode.SERVER_BUSY, "too many clients are waiting to be authenticated");
+        }
+    }
+
+    private static Verdict answer(Callable<Verdict> question) {
+        try {
+            return requireNonNull(question.call(), "the verdict");
+        } catch (Throwable e) {
+            LOG.error("The authenticator failed", e);
+            return new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "authentication failed");
+        }
+    }
+
+    /** Acts on a verdict. Without an authenticator there is none, and the client is anonymous. */
+    private void act(@Nullable Verdict verdict) {
+        String method = login.method();
+        if (verdict == null) {
+            success.allowed(null, null);
+        } else if (verdict instanceof Verdict.Allow allow) {
+            success.allowed(allow.identity() != null ? allow.identity() : login.username(), allow.data());
+        } else if (verdict instanceof Verdict.Deny deny) {
+            throw new Violation(deny.reason(), deny.explanation());
+        } else if (verdict instanceof Verdict.Challenge challenge && method != null) {
+            nextStep = challenge.next();
+            connection.send(
+                    connection.peer.auth(ReasonCode.CONTINUE_AUTHENTICATION, properties(method, challenge.data())));
+        } else {
+            throw new Violation(
+                    ReasonCode.NOT_AUTHORIZED, "the broker needs an AUTH exchange, but CONNECT named no method");
+        }
+    }
+
+    void cancel() {
+        cancelled = true;
+    }
+}

@@ -1,0 +1,70 @@
+package dev.nightjar.session;
+
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Origin;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Writer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one loop has for the commit log in this turn. */
+final class Commands {
+    private static final int COMMAND_BYTES = 128;
+
+    private final Engine engine;
+    private final BurstBuilder burst = new BurstBuilder();
+    private final Writer packetIds = new Writer();
+    private List<Command> batch = new ArrayList<>();
+    private long bytes;
+
+    Commands(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Adds a command that holds about so many bytes of a client's data. */
+    void add(Command command, long size) {
+        closeBurst();
+        append(command, size);
+    }
+
+    private void append(Command command, long size) {
+        batch.add(command);
+        bytes += COMMAND_BYTES + size;
+        engine.toLog.enter(COMMAND_BYTES + size);
+    }
+
+    /** Adds a message, and tells whether it begins a new {@link Command.Publish}, which will have its own answer. */
+    boolean publish(Origin sender, Publication message, int packetId) {
+        boolean begins = !burst.continuesWith(sender, message);
+        if (begins) {
+            closeBurst();
+        }
+        burst.add(sender, message);
+        packetIds.u16(packetId);
+        return begins;
+    }
+
+    /** Returns the newest command, which may still grow because it has not been submitted. */
+    @Nullable
+    Command last() {
+        return batch.isEmpty() || !burst.isEmpty() ? null : batch.get(batch.size() - 1);
+    }
+
+    private void closeBurst() {
+        if (!burst.isEmpty()) {
+            var command = new Command.Publish(burst.take(), packetIds.toBytes());
+            packetIds.clear();
+            append(command, command.burst().records().length);
+        }
+    }
+
+    void submit() {
+        closeBurst();
+        if (!batch.isEmpty()) {
+            engine.log().submit(batch, bytes);
+            batch = new ArrayList<>();
+            bytes = 0;
+        }
+    }
+}

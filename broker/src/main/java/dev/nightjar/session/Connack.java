@@ -1,0 +1,69 @@
+package dev.nightjar.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.wire.Connect;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.wire.Peer;
+import dev.nightjar.wire.Property;
+import dev.nightjar.wire.Violation;
+import dev.nightjar.wire.Writer;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The properties of a successful CONNACK. Those that would only state a default are left out. */
+final class Connack {
+    private final Peer peer;
+    private final Writer required = new Writer();
+    private final List<Writer> optional = new ArrayList<>();
+
+    /** Throws if the client's Maximum Packet Size leaves no room for what it must be told. */
+    Connack(Settings settings, Peer peer, Connect connect, String clientId, byte @Nullable [] authenticationData) {
+        this.peer = peer;
+        if (connect.clientId().isEmpty()) {
+            required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(clientId); // [MQTT-3.2.2-16]
+        }
+        String method = connect.options().authenticationMethod();
+        if (method != null) {
+            required.bytes(Authentication.properties(method, authenticationData)); // [MQTT-4.12.0-5]
+        }
+        if (settings.limit(Limit.RECEIVE_MAXIMUM) != PacketIds.COUNT) {
+            add(Property.RECEIVE_MAXIMUM).u16((int) settings.limit(Limit.RECEIVE_MAXIMUM));
+        }
+        if (settings.limit(Limit.PACKET_BYTES) != Connect.LARGEST_PACKET) {
+            add(Property.MAXIMUM_PACKET_SIZE).u32(settings.limit(Limit.PACKET_BYTES));
+        }
+        if (connect.options().wantsResponseInformation()) {
+            addResponseInformation(clientId);
+        }
+        if (settings.limit(Limit.TOPIC_ALIASES) != 0) {
+            add(Property.TOPIC_ALIAS_MAXIMUM).u16((int) settings.limit(Limit.TOPIC_ALIASES));
+        }
+        if (toPacket(false).length > peer.maximumPacketSize()) {
+            throw new Violation(
+                    ReasonCode.PACKET_TOO_LARGE, "the CONNACK would exceed the client's maximum packet size");
+        }
+    }
+
+    /** Names a topic that is this client's alone. The id is escaped so that it fills one level and has no wildcard. */
+    private void addResponseInformation(String clientId) {
+        String prefix = "reply/" + URLEncoder.encode(clientId, UTF_8).replace("+", "%20");
+        if (prefix.length() <= 0xFFFF) {
+            add(Property.RESPONSE_INFORMATION).string(prefix);
+        }
+    }
+
+    private Writer add(Property property) {
+        Writer writer = new Writer().property(property);
+        optional.add(writer);
+        return writer;
+    }
+
+    byte[] toPacket(boolean sessionPresent) {
+        return peer.connack(sessionPresent, new Writer().bytes(required), optional);
+    }
+}

@@ -1,0 +1,342 @@
+package dev.nightjar.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.io.Input;
+import dev.nightjar.io.Link;
+import dev.nightjar.io.Output;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Peer;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Version;
+import dev.nightjar.wire.Violation;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One network connection from its first byte to its close. Its link calls it on its loop's thread. */
+public final class Connection implements Input.Listener, Output.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+    private static final long STUCK_MILLIS = 500;
+
+    final Loop loop;
+    final long id;
+    final Link link;
+    final Access access;
+    final Input input;
+    final Output output;
+    final Replies replies;
+    /** What the client can receive. Until its CONNECT says otherwise, it is taken for the version that explains least. */
+    Peer peer = Peer.of(Version.V3_1_1);
+
+    @Nullable
+    String clientId;
+
+    private Phase phase;
+    private @Nullable Session session;
+    private @Nullable Ending ending;
+    private boolean closed;
+    private boolean busy;
+    private boolean reading = true;
+    private boolean finishing;
+    private boolean heardAnything;
+    private @Nullable Signal awaited;
+    private Timers.@Nullable Timer timer;
+    private long heardAtMillis;
+    private long wroteAtMillis;
+
+    Connection(Loop loop, long id, Link link, Access access) {
+        this.loop = loop;
+        this.id = id;
+        this.link = link;
+        this.access = access;
+        input = new Input(loop.buffers, this, (int) loop.engine.settings.limit(Limit.PACKET_BYTES));
+        output = new Output(link, loop.buffers, this);
+        replies = new Replies(this);
+        phase = new Handshake(this);
+        heardAtMillis = loop.steadyMillis;
+        loop.engine.connectionCount.incrementAndGet();
+        long seconds = loop.engine.settings.limit(Limit.CONNECT_TIMEOUT_SECONDS);
+        timer = loop.timers.at(
+                heardAtMillis + 1000 * seconds,
+                () -> end(Ending.byBroker(
+                        ReasonCode.NOT_AUTHORIZED, "it did not connect and authenticate within " + seconds + " s")));
+    }
+
+    /** Takes received bytes, which it may change and does not keep. */
+    public void onBytes(byte[] data, int length) {
+        loop.beginTurn();
+        heardAtMillis = loop.steadyMillis;
+        try {
+            if (!heardAnything && length > 0 && (data[0] & 0xFF) != PacketType.firstByte(PacketType.CONNECT)) {
+                throw Violation.protocolError("its first byte is 0x%02X, which does not begin a CONNECT"
+                        .formatted(data[0])); // [MQTT-3.1.0-1]
+            }
+            heardAnything |= length > 0;
+            input.accept(data, length);
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+        updateReading();
+        loop.relieveMemory();
+    }
+
+    /** Hears that the link, which had bytes stuck, has sent them. */
+    public void onWritable() {
+        if (!closed) {
+            loop.beginTurn();
+            wroteAtMillis = loop.steadyMillis;
+            output.onWritable();
+            markBusy();
+        }
+    }
+
+    /** Hears that the link has closed. What was received before is still handled. */
+    public void onClosed() {
+        if (ending == null) {
+            loop.beginTurn();
+            input.end();
+        }
+    }
+
+    @Override
+    public boolean onPacket(int firstByte, byte[] data, int bodyAt, int end) {
+        return phase.onPacket(firstByte, loop.reader.over(data, bodyAt, end));
+    }
+
+    @Override
+    public boolean mayOvertake(int type) {
+        return session != null
+                && (type == PacketType.PUBACK
+                        || type == PacketType.PUBREC
+                        || type == PacketType.PUBCOMP
+                        || type == PacketType.PINGREQ);
+    }
+
+    @Override
+    public void onEnd(@Nullable Violation violation) {
+        end(violation == null ? Ending.LOST : Ending.of(violation));
+    }
+
+    void onEffect(Effect.OnConnection effect) {
+        try {
+            if (effect instanceof Effect.Answer answer) {
+                replies.answered(answer);
+                markBusy();
+            } else if (effect instanceof Effect.Evict evict) {
+                evict(Ending.byBroker(evict.reason(), evict.explanation()));
+            } else if (session != null && ending == null) {
+                session.outbox.onQueueEffect(effect);
+            }
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    /** Runs a step on this connection's behalf, so that whatever goes wrong ends only this connection. */
+    void guarded(Runnable step) {
+        try {
+            if (ending == null) {
+                step.run();
+                markBusy();
+            }
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    private void fail(RuntimeException cause) {
+        if (cause instanceof Violation violation) {
+            end(Ending.of(violation));
+        } else {
+            LOG.error("Unexpected failure on the connection of {}", name(), cause);
+            end(Ending.byBroker(ReasonCode.UNSPECIFIED_ERROR, "the broker failed unexpectedly"));
+        }
+    }
+
+    /** Writes a control packet that cannot be shortened, or ends the connection if the client could not take it. */
+    void send(byte[] packet) {
+        if (packet.length > peer.maximumPacketSize()) {
+            end(Ending.byBroker(ReasonCode.PACKET_TOO_LARGE, "a reply would exceed the client's maximum packet size"));
+        } else {
+            output.packet(packet);
+        }
+    }
+
+    /** Stops the time-out for connecting: the client has done its part. */
+    void authenticated() {
+        loop.timers.cancel(timer);
+    }
+
+    void begin(Session opened, int keepAliveSeconds) {
+        session = opened;
+        phase = opened;
+        heardAtMillis = loop.steadyMillis;
+        if (keepAliveSeconds > 0) {
+            checkKeepAlive(1500L * keepAliveSeconds);
+        }
+    }
+
+    /** Closes after one and a half intervals of silence [MQTT-3.1.2-22], not counting time in which it was not read. */
+    private void checkKeepAlive(long limitMillis) {
+        if (input.isFull()) {
+            heardAtMillis = loop.steadyMillis;
+        }
+        if (loop.steadyMillis - heardAtMillis >= limitMillis) {
+            end(Ending.byBroker(ReasonCode.KEEP_ALIVE_TIMEOUT, "nothing came from it for " + limitMillis + " ms"));
+        } else {
+            timer = loop.timers.at(heardAtMillis + limitMillis, () -> checkKeepAlive(limitMillis));
+        }
+    }
+
+    /** Pauses the client's requests until the signal fires. Returns false if the connection must finish instead. */
+    boolean waitFor(Signal signal) {
+        if (!finishing && awaited != signal) {
+            awaited = signal;
+            input.pause();
+            signal.then(() -> loop.post(() -> guarded(() -> {
+                awaited = awaited == signal ? null : awaited;
+                heardAtMillis = reading ? heardAtMillis : loop.steadyMillis;
+                input.resume();
+            })));
+        }
+        return !finishing;
+    }
+
+    /** Tells whether the packet in hand must wait for a gate to open, and if so pauses. */
+    boolean waitsAt(Gate gate) {
+        Signal opening = gate.opening();
+        return opening != null && waitFor(opening);
+    }
+
+    @Override
+    public void gathering(int bufferBytes) {
+        loop.gathering(bufferBytes);
+        markBusy();
+    }
+
+    void markBusy() {
+        if (!busy) {
+            busy = true;
+            loop.markBusy(this);
+        }
+    }
+
+    void endTurn() {
+        if (session != null) {
+            guarded(session.outbox::endTurn);
+        }
+        busy = false;
+        output.flush();
+        updateReading();
+    }
+
+    private void updateReading() {
+        boolean wanted = ending != null || !(input.isFull() || output.isFull() || replies.isFull());
+        if (wanted != reading && !closed) {
+            reading = wanted;
+            link.setReading(wanted);
+        }
+    }
+
+    long heldBytes() {
+        return closed
+                ? 0
+                : input.heldBytes()
+                        + output.heldBytes()
+                        + (session == null || ending != null ? 0 : session.heldBytes());
+    }
+
+    boolean isStuck() {
+        return loop.steadyMillis - Math.max(heardAtMillis, wroteAtMillis) >= STUCK_MILLIS
+                || (session != null && session.outbox.isStalled());
+    }
+
+    /** Drops what may be dropped, and ends the connection if that is not most of what it holds. */
+    void giveMemoryBack() {
+        long before = heldBytes();
+        if (session != null && ending == null) {
+            session.outbox.shed();
+        }
+        if (heldBytes() > before / 2) {
+            end(Ending.byBroker(
+                    ReasonCode.QUOTA_EXCEEDED, "the broker is short of memory, and holds " + before + " bytes for it"));
+            close(false);
+        }
+    }
+
+    /** Ends the connection after handling the packets that it has already read. */
+    void evict(Ending why) {
+        finishing = true;
+        if (session != null) {
+            guarded(input::finish);
+        }
+        end(why);
+    }
+
+    /** Ends the connection without the replies that wait for the commit log, which will not come. */
+    void storeFailed() {
+        if (heardAnything) {
+            end(Ending.byBroker(ReasonCode.SERVER_UNAVAILABLE, "the broker's store has failed"));
+            close(true);
+        }
+    }
+
+    /** Stops reading and delivering at once. The link closes when the replies owed have gone out and the session is left. */
+    void end(Ending why) {
+        if (ending != null) {
+            return;
+        }
+        ending = why;
+        log(why);
+        loop.timers.cancel(timer);
+        input.stop();
+        Command.Leave leave = phase.leave(why);
+        if (leave == null) {
+            close(true);
+        } else {
+            replies.submit(leave, 0, answer -> close(true));
+        }
+    }
+
+    boolean isEnding() {
+        return ending != null;
+    }
+
+    private void close(boolean mayLinger) {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        Ending why = requireNonNull(ending);
+        boolean byBroker = why.kind() == Ending.Kind.BY_BROKER;
+        if (byBroker) {
+            output.packet(phase.farewell(why));
+        }
+        output.close();
+        link.close(byBroker && mayLinger);
+        loop.closed(this);
+        loop.engine.connectionCount.decrementAndGet();
+    }
+
+    private void log(Ending why) {
+        if (why.kind() == Ending.Kind.BY_CLIENT || why.reason() == ReasonCode.SERVER_SHUTTING_DOWN) {
+            if (LOG.isDebugEnabled()) {
+                LOG.debug("{} left: {}", name(), why.cause());
+            }
+        } else {
+            boolean routine =
+                    why.reason() == ReasonCode.SESSION_TAKEN_OVER || why.reason() == ReasonCode.KEEP_ALIVE_TIMEOUT;
+            (routine ? LOG.atInfo() : LOG.atWarn())
+                    .log("Disconnected {} with {}: {}", name(), why.reason().describe(), why.cause());
+        }
+    }
+
+    private String name() {
+        return (clientId == null ? "a client" : "client " + Text.quote(clientId)) + " at " + link.address();
+    }
+}

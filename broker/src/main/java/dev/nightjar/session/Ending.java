@@ -1,0 +1,35 @@
+package dev.nightjar.session;
+
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.wire.Disconnect;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Violation;
+
+/** Why a connection ends, and who ended it. */
+record Ending(Kind kind, ReasonCode reason, String cause) {
+    static final Ending SHUTDOWN = byBroker(ReasonCode.SERVER_SHUTTING_DOWN, "the broker is shutting down");
+    static final Ending LOST = new Ending(Kind.BY_CLIENT, ReasonCode.UNSPECIFIED_ERROR, "the connection was lost");
+
+    enum Kind {
+        BY_CLIENT,
+        BY_BROKER
+    }
+
+    static Ending byBroker(ReasonCode reason, String cause) {
+        return new Ending(Kind.BY_BROKER, reason, cause);
+    }
+
+    static Ending of(Violation violation) {
+        return byBroker(violation.reason(), violation.explanation());
+    }
+
+    static Ending of(Disconnect packet) {
+        String words = packet.explanation() == null ? "" : ", saying " + Text.quote(packet.explanation());
+        return new Ending(Kind.BY_CLIENT, ReasonCode.of(packet.reasonCode()), "the client disconnected" + words);
+    }
+
+    /** Only a normal DISCONNECT withdraws the will [MQTT-3.1.2-8]. */
+    boolean keepsWill() {
+        return reason != ReasonCode.SUCCESS;
+    }
+}

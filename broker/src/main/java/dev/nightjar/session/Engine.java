@@ -1,0 +1,107 @@
+package dev.nightjar.session;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.log.CommitLog;
+import dev.nightjar.state.Burst;
+import dev.nightjar.state.Effect;
+import dev.nightjar.topic.SubscriptionIndex;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** What the event loops of one broker share, and the one order in which messages and effects reach them. */
+public final class Engine {
+    final Settings settings;
+    /** The subscriptions of connected clients, in a lane for each loop. */
+    final SubscriptionIndex<Outbox> index = new SubscriptionIndex<>();
+
+    final AtomicLong memoryUsed = new AtomicLong();
+    final AtomicLong connectionCount = new AtomicLong();
+    final Hooks hooks;
+    final Gate toLog;
+    final Gate toOtherLoops;
+    private final Discards discards = new Discards();
+    private final List<Loop> loops = new ArrayList<>();
+    private final Object postingOrder = new Object();
+    private final CommitLog log;
+
+    /** Makes a loop on each executor, which must run its tasks one at a time and in order. */
+    public Engine(Settings settings, List<? extends Executor> executors, Function<CommitLog.Listener, CommitLog> logs) {
+        this.settings = settings;
+        hooks = new Hooks(settings);
+        toLog = new Gate(settings.transitBytes());
+        toOtherLoops = new Gate(settings.transitBytes());
+        for (Executor executor : executors) {
+            loops.add(new Loop(this, loops.size(), executors.size(), executor));
+        }
+        log = logs.apply(this::committed);
+    }
+
+    public List<Loop> loops() {
+        return loops;
+    }
+
+    public CommitLog log() {
+        return log;
+    }
+
+    public Discards discards() {
+        return discards;
+    }
+
+    Loop loopOf(long connection) {
+        return loops.get(Loop.numberOf(connection));
+    }
+
+    void discarded(String clientId, Discard cause, long count) {
+        discards.add(clientId, cause, count);
+        hooks.emit(events -> events.discarded(clientId, cause, count));
+    }
+
+    private void committed(List<Effect> effects, long bytes) {
+        long concerned = 0;
+        for (Effect effect : effects) {
+            concerned |= Loop.concernedBy(effect);
+        }
+        post(concerned, toLog, bytes, loop -> loop.apply(effects));
+    }
+
+    /** Hands a burst to other loops, each of which finds its own subscribers. */
+    void cross(Burst burst, long loopBits) {
+        toOtherLoops.enter(burst.records().length);
+        post(
+                loopBits,
+                toOtherLoops,
+                burst.records().length,
+                loop -> loop.router.deliver(burst, 0, burst.records().length, false));
+    }
+
+    private void post(long loopBits, Gate gate, long bytes, Consumer<Loop> task) {
+        long targets = loopBits & (-1L >>> (Long.SIZE - loops.size()));
+        if (targets == 0) {
+            gate.leave(bytes);
+            return;
+        }
+        var remaining = new AtomicInteger(Long.bitCount(targets));
+        // Without the lock, a publisher could hear of a commit and send a later message that reaches another loop
+        // first.
+        synchronized (postingOrder) {
+            for (long rest = targets; rest != 0; rest &= rest - 1) {
+                Loop loop = loops.get(Long.numberOfTrailingZeros(rest));
+                loop.post(() -> {
+                    try {
+                        task.accept(loop);
+                    } finally {
+                        if (remaining.decrementAndGet() == 0) {
+                            gate.leave(bytes);
+                        }
+                    }
+                });
+            }
+        }
+    }
+}

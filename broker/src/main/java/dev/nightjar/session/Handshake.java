@@ -1,0 +1,161 @@
+package dev.nightjar.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Client;
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.Login;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.state.Origin;
+import dev.nightjar.topic.Levels;
+import dev.nightjar.wire.Auth;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Connect;
+import dev.nightjar.wire.Disconnect;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Peer;
+import dev.nightjar.wire.Properties;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Version;
+import dev.nightjar.wire.Violation;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** From CONNECT to CONNACK: authenticates the client and claims its id. Packets behind the CONNECT wait meanwhile. */
+final class Handshake implements Phase {
+    private final Connection connection;
+    private final Settings settings;
+    private @Nullable Connect connect;
+    private @Nullable Authentication authentication;
+    private @Nullable Origin claimed;
+    private boolean mayAnswer;
+
+    Handshake(Connection connection) {
+        this.connection = connection;
+        settings = connection.loop.engine.settings;
+    }
+
+    @Override
+    public boolean onPacket(int firstByte, Reader body) {
+        Properties properties = connection.loop.properties;
+        Version version = connection.peer.version();
+        if (connect == null) {
+            if (connection.waitsAt(connection.loop.engine.toLog)) {
+                return false;
+            }
+            onConnect(body);
+        } else if (firstByte == PacketType.firstByte(PacketType.AUTH)) {
+            requireNonNull(authentication).onAnswer(Auth.read(body, properties, version));
+        } else if (firstByte == PacketType.firstByte(PacketType.DISCONNECT)) {
+            connection.end(Ending.of(Disconnect.read(body, properties, version)));
+        } else {
+            throw Violation.protocolError(
+                    PacketType.name(firstByte >> 4) + " came during authentication"); // [MQTT-3.1.2-30]
+        }
+        return true;
+    }
+
+    private void onConnect(Reader body) {
+        mayAnswer = true;
+        Version version = Version.read(body);
+        connection.peer = Peer.of(version);
+        if (version == Version.V5) {
+            connection.input.requireShortestLengths();
+        }
+        Connect packet = Connect.read(body, connection.loop.properties, version, id -> connection.clientId = id);
+        connect = packet;
+        connection.peer = new Peer(
+                version, packet.options().maximumPacketSize(), packet.options().wantsProblemInformation());
+        if (!connection.access.inProcess()
+                && connection.loop.engine.connectionCount.get() > settings.limit(Limit.CONNECTIONS)) {
+            throw new Violation(
+                    ReasonCode.QUOTA_EXCEEDED,
+                    "the broker has its limit of " + settings.limit(Limit.CONNECTIONS) + " connections");
+        }
+        if (packet.will() != null
+                && !Levels.withinLimit(Publication.of(packet.will().record()).topic())) {
+            throw Levels.tooDeep();
+        }
+        String clientId = clientId(packet, version);
+        connection.clientId = clientId;
+        Connect.Options options = packet.options();
+        var login = new Login(
+                clientId,
+                connection.link.address(),
+                packet.username(),
+                packet.password(),
+                options.authenticationMethod(),
+                options.authenticationData());
+        authentication =
+                new Authentication(connection, login, (identity, data) -> claim(packet, login, identity, data));
+        authentication.start();
+    }
+
+    private static String clientId(Connect packet, Version version) {
+        if (!packet.clientId().isEmpty()) {
+            return packet.clientId();
+        }
+        if (version == Version.V3_1 || (version == Version.V3_1_1 && !packet.cleanStart())) {
+            throw new Violation(
+                    ReasonCode.CLIENT_IDENTIFIER_NOT_VALID,
+                    "an empty client id needs MQTT 5, or 3.1.1 with a clean session");
+        }
+        return "nj"
+                + UUID.randomUUID().toString().replace("-", "").substring(11); // 23 characters, which any server takes
+    }
+
+    private void claim(Connect packet, Login login, @Nullable String identity, byte @Nullable [] authenticationData) {
+        Version version = connection.peer.version();
+        var client = new Client(login.clientId(), packet.username(), identity, login.address(), version.level());
+        var permissions = new Permissions(client, connection.access);
+        if (packet.will() != null
+                && !permissions.mayPublish(
+                        Publication.of(packet.will().record()).topic())) {
+            throw new Violation(ReasonCode.NOT_AUTHORIZED, "the client may not publish to its will's topic");
+        }
+        var connack = new Connack(settings, connection.peer, packet, client.id(), authenticationData);
+        var origin = new Origin(connection.id, client.id());
+        claimed = origin;
+        connection.authenticated();
+        connection.input.pause();
+        Connect.Options options = packet.options();
+        var claim = new Command.Claim(
+                origin,
+                identity,
+                packet.cleanStart(),
+                options.sessionExpirySeconds(),
+                options.receiveMaximum(),
+                version == Version.V5,
+                packet.will());
+        int bytes = client.id().length()
+                + (packet.will() == null ? 0 : packet.will().record().length);
+        connection.replies.submit(claim, bytes, answer -> {
+            if (answer instanceof Effect.Denied denied) {
+                connection.end(Ending.byBroker(denied.reason(), denied.explanation()));
+            } else if (answer instanceof Effect.Granted granted && !connection.isEnding()) {
+                connection.output.packet(connack.toPacket(granted.resumed() != null));
+                var session = new Session(connection, origin, permissions, packet, granted);
+                connection.begin(session, packet.keepAliveSeconds());
+                connection.loop.engine.hooks.emit(events -> events.connected(client, granted.resumed() != null));
+                connection.input.resume();
+            }
+        });
+    }
+
+    @Override
+    public Command.@Nullable Leave leave(Ending ending) {
+        if (authentication != null) {
+            authentication.cancel();
+        }
+        // A client that never had a CONNACK leaves no will behind.
+        return claimed == null ? null : new Command.Leave(claimed, false, -1, 0);
+    }
+
+    @Override
+    public byte[] farewell(Ending ending) {
+        return mayAnswer ? connection.peer.refusal(ending.reason(), ending.cause()) : Bytes.NONE;
+    }
+}

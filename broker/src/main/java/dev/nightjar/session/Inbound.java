@@ -1,0 +1,175 @@
+package dev.nightjar.session;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.wire.Ack;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.PublishDecoder;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Version;
+import dev.nightjar.wire.Violation;
+import org.jspecify.annotations.Nullable;
+
+/** What a client publishes: checks each message, sends it straight on or through the commit log, and acknowledges it. */
+final class Inbound {
+    private static final long PAUSE_FOR_GROUP_MILLIS = 50;
+
+    private final Session session;
+    private final Connection connection;
+    private final Loop loop;
+    /** The QoS 2 messages that await their PUBREL. */
+    private final PacketIds unreleased;
+
+    private final int mostUnreleased;
+    private @Nullable Aliases aliases;
+    private int unansweredCommands;
+    private @Nullable Signal allAnswered;
+
+    Inbound(Session session, byte[] unreleasedIds) {
+        this.session = session;
+        connection = session.connection;
+        loop = session.loop;
+        unreleased = PacketIds.of(unreleasedIds);
+        // A client's quota starts afresh with each connection.
+        mostUnreleased = session.version == Version.V5 && !connection.access.inProcess()
+                ? (int) loop.engine.settings.limit(Limit.RECEIVE_MAXIMUM) + unreleased.size()
+                : PacketIds.COUNT;
+    }
+
+    /** Handles a PUBLISH, or pauses the connection and returns false to get it again. */
+    boolean onPublish(int firstByte, Reader body) {
+        PublishDecoder decoder = loop.decoder;
+        Router router = loop.router;
+        Publication message = decoder.read(firstByte, body, session.version);
+        int qos = message.qos();
+        int packetId = decoder.packetId();
+        if (decoder.hasAlias()) {
+            resolveAlias(decoder.alias(), message);
+        }
+        if (qos == 2 && !isNew(packetId)) {
+            return onRepeat(packetId);
+        }
+        if (!session.permissions.mayPublish(router.select(message))) {
+            session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
+            acknowledge(qos, packetId, ReasonCode.NOT_AUTHORIZED);
+            return true;
+        }
+        // Once one message is in the log, the later ones follow it there, which keeps their order.
+        boolean logged = connection.replies.isWaiting()
+                || message.retain()
+                || (qos == 2 && session.durable)
+                || router.isQueued(qos);
+        boolean heard = logged || router.match();
+        if (logged
+                ? connection.waitsAt(loop.engine.toLog)
+                : router.crossesLoops() && connection.waitsAt(loop.engine.toOtherLoops)) {
+            return false;
+        }
+        decoder.accept(loop.wallMillis);
+        if (loop.engine.hooks.hearsMessages()) {
+            loop.engine.hooks.published(session.permissions.client, Messages.from(message, loop.wallMillis));
+        }
+        if (qos == 2) {
+            unreleased.add(packetId);
+        }
+        if (logged) {
+            log(message, packetId);
+        } else {
+            Signal relief = router.publish(session.origin, message);
+            if (relief != null) {
+                connection.waitFor(relief);
+            }
+        }
+        acknowledge(qos, packetId, heard ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
+        return true;
+    }
+
+    private void acknowledge(int qos, int packetId, ReasonCode reason) {
+        if (qos > 0) {
+            connection.replies.send(Ack.of(qos == 1 ? PacketType.PUBACK : PacketType.PUBREC, packetId, reason));
+        }
+    }
+
+    private void resolveAlias(int alias, Publication message) {
+        if (aliases == null) {
+            aliases = new Aliases((int) loop.engine.settings.limit(Limit.TOPIC_ALIASES), loop.memory);
+        }
+        aliases.resolve(alias, message);
+    }
+
+    private boolean isNew(int packetId) {
+        if (unreleased.contains(packetId)) {
+            return false;
+        }
+        if (unreleased.size() >= mostUnreleased) {
+            throw new Violation(
+                    ReasonCode.RECEIVE_MAXIMUM_EXCEEDED, "it has more than " + mostUnreleased + " QoS 2 messages open");
+        }
+        return true;
+    }
+
+    /** Acknowledges again without delivering again [MQTT-4.3.3-10], once it is known that the first was not refused. */
+    private boolean onRepeat(int packetId) {
+        if (unansweredCommands == 0) {
+            acknowledge(2, packetId, ReasonCode.SUCCESS);
+            return true;
+        }
+        if (allAnswered == null) {
+            allAnswered = new Signal();
+        }
+        return !connection.waitFor(allAnswered);
+    }
+
+    private void log(Publication message, int packetId) {
+        if (loop.commands.publish(session.origin, message, packetId)) {
+            unansweredCommands++;
+            connection.replies.expect(answer -> onPublished((Effect.Published) answer));
+        }
+    }
+
+    private void onPublished(Effect.Published answer) {
+        unreleased.removeAll(answer.refused());
+        if (--unansweredCommands == 0 && allAnswered != null) {
+            allAnswered.fire();
+            allAnswered = null;
+        }
+        if (answer.tooFast()) {
+            var rested = new Signal();
+            loop.timers.at(loop.steadyMillis + PAUSE_FOR_GROUP_MILLIS, rested::fire);
+            connection.waitFor(rested);
+        }
+    }
+
+    void onRelease(int packetId) {
+        boolean known = unreleased.remove(packetId);
+        if (known && session.durable) {
+            Command.Release release = loop.commands.last() instanceof Command.Release last
+                            && last.origin().equals(session.origin)
+                    ? last
+                    : null;
+            if (release == null) {
+                release = new Command.Release(session.origin, new SequenceSet());
+                connection.replies.submit(release, 0, answer -> {});
+            }
+            release.packetIds().add(packetId, packetId + 1L);
+        }
+        connection.replies.send(Ack.of(
+                PacketType.PUBCOMP, packetId, known ? ReasonCode.SUCCESS : ReasonCode.PACKET_IDENTIFIER_NOT_FOUND));
+    }
+
+    long heldBytes() {
+        return aliases == null ? 0 : aliases.bytes();
+    }
+
+    void close() {
+        loop.memory.add(-heldBytes());
+        aliases = null;
+    }
+}

@@ -1,0 +1,244 @@
+package dev.nightjar.session;
+
+import dev.nightjar.io.Buffers;
+import dev.nightjar.io.Link;
+import dev.nightjar.io.Memory;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.wire.Properties;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.PublishDecoder;
+import dev.nightjar.wire.Reader;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The connections of one thread. Work comes in turns: whatever is ready is handled, and then each connection's output
+ * is written once and the commands go to the log together.
+ */
+public final class Loop {
+    /** How often {@link #tick()} must be called. */
+    public static final long TICK_MILLIS = 50;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
+    private static final int NUMBER_BITS = Integer.numberOfTrailingZeros(SubscriptionIndex.LANES);
+
+    final Engine engine;
+    final Memory memory;
+    final Buffers buffers;
+    final Router router;
+    final Commands commands;
+    final Timers timers = new Timers();
+    final PageReads pageReads;
+    // Each is used for one packet or message at a time, so connections need none of their own.
+    final Reader reader = new Reader();
+    final Properties properties = new Properties();
+    final PublishDecoder decoder = new PublishDecoder();
+    final Publication outgoing = new Publication();
+
+    long wallMillis;
+    long steadyMillis;
+
+    private final int number;
+    private final Executor executor;
+    private final Runnable endTurn = this::endTurn;
+    private final Map<Long, Connection> connections = new HashMap<>();
+    private final List<Connection> busy = new ArrayList<>();
+    private long serial;
+    private boolean inTurn;
+    private long gatheredBytes;
+
+    private long wakeStateAtMillis = Publication.NEVER;
+    private @Nullable CompletableFuture<Void> stopped;
+
+    Loop(Engine engine, int number, int loopCount, Executor executor) {
+        this.engine = engine;
+        this.number = number;
+        this.executor = executor;
+        memory = new Memory(engine.memoryUsed, engine.settings.connectionBytes(), loopCount);
+        buffers = new Buffers(memory);
+        router = new Router(engine, this, number);
+        commands = new Commands(engine);
+        pageReads = new PageReads(memory);
+    }
+
+    /** Starts a connection. Call it on this loop's thread. */
+    public Connection open(Link link, Access access) {
+        beginTurn();
+        var connection = new Connection(this, ++serial << NUMBER_BITS | number, link, access);
+        connections.put(serial, connection);
+        if (stopped != null) {
+            connection.end(Ending.SHUTDOWN);
+        }
+        return connection;
+    }
+
+    static int numberOf(long connection) {
+        return (int) connection & (SubscriptionIndex.LANES - 1);
+    }
+
+    int number() {
+        return number;
+    }
+
+    @Nullable
+    Connection connection(long id) {
+        return numberOf(id) == number ? connections.get(id >>> NUMBER_BITS) : null;
+    }
+
+    void closed(Connection connection) {
+        connections.remove(connection.id >>> NUMBER_BITS);
+    }
+
+    /** Runs a task on this loop, from any thread. Once the loop's thread has ended, the task is dropped. */
+    public void post(Runnable task) {
+        try {
+            executor.execute(() -> {
+                beginTurn();
+                task.run();
+            });
+        } catch (RejectedExecutionException e) {
+            LOG.debug("A task came after its event loop had ended", e);
+        }
+    }
+
+    void beginTurn() {
+        if (!inTurn) {
+            inTurn = true;
+            wallMillis = engine.settings.clock().wallMillis();
+            steadyMillis = engine.settings.clock().steadyMillis();
+            executor.execute(endTurn);
+        }
+    }
+
+    /** Has the connection finish its turn when the loop does. */
+    void markBusy(Connection connection) {
+        busy.add(connection);
+    }
+
+    /** Writes output early when one turn gathers more than the pool should lend. */
+    void gathering(int bytes) {
+        gatheredBytes += bytes;
+        if (gatheredBytes > buffers.gatherLimit()) {
+            gatheredBytes = 0;
+            busy.forEach(connection -> connection.output.flush());
+        }
+    }
+
+    private void endTurn() {
+        try {
+            router.endTurn();
+            // Finishing may make other connections busy, which lengthens the list.
+            for (int i = 0; i < busy.size(); i++) {
+                busy.get(i).endTurn();
+                relieveMemory();
+            }
+            commands.submit();
+        } finally {
+            busy.clear();
+            gatheredBytes = 0;
+            outgoing.clear();
+            inTurn = false;
+        }
+        if (stopped != null && connections.isEmpty()) {
+            stopped.complete(null);
+        }
+    }
+
+    /** If memory is exhausted, takes it back: first from connections that are stuck, and from the heaviest of those. */
+    void relieveMemory() {
+        if (memory.isExhausted()) {
+            Iterator<Connection> holders = connections.values().stream()
+                    .filter(connection -> connection.heldBytes() > 0)
+                    .sorted(Comparator.comparing(Connection::isStuck)
+                            .thenComparingLong(Connection::heldBytes)
+                            .reversed())
+                    .iterator();
+            while (holders.hasNext() && !memory.isRelieved()) {
+                holders.next().giveMemoryBack();
+            }
+        }
+    }
+
+    /** Makes time pass. Call it on this loop's thread. */
+    public void tick() {
+        beginTurn();
+        timers.run(steadyMillis);
+        relieveMemory();
+        if (wallMillis >= wakeStateAtMillis) {
+            wakeState(wallMillis);
+        }
+    }
+
+    private void wakeState(long atMillis) {
+        wakeStateAtMillis = atMillis <= wallMillis ? Publication.NEVER : atMillis;
+        if (atMillis <= wallMillis && stopped == null) {
+            commands.add(new Command.Tick(), 0);
+        }
+    }
+
+    /** Returns a bit for each loop that must see an effect. */
+    static long concernedBy(Effect effect) {
+        if (effect instanceof Effect.OnConnection on) {
+            return 1L << numberOf(on.connection());
+        }
+        return effect instanceof Effect.WakeAt || effect instanceof Effect.Discarded ? 1 : -1;
+    }
+
+    void apply(List<Effect> effects) {
+        for (Effect effect : effects) {
+            if ((concernedBy(effect) >> number & 1) != 0) {
+                apply(effect);
+            }
+        }
+    }
+
+    private void apply(Effect effect) {
+        if (effect instanceof Effect.OnConnection on) {
+            if (effect instanceof Effect.Loaded) {
+                pageReads.finished();
+            }
+            Connection connection = connection(on.connection());
+            if (connection != null) {
+                connection.onEffect(on);
+            }
+        } else if (effect instanceof Effect.Deliver deliver) {
+            router.deliver(deliver.burst(), deliver.from(), deliver.to(), true);
+        } else if (effect instanceof Effect.Discarded discarded) {
+            engine.discarded(discarded.clientId(), discarded.cause(), discarded.count());
+        } else if (effect instanceof Effect.WakeAt wake) {
+            wakeState(wake.millis());
+        } else if (effect instanceof Effect.Started started) {
+            router.useStateIndex(started.index());
+        } else if (effect instanceof Effect.Failed) {
+            List.copyOf(connections.values()).forEach(Connection::storeFailed);
+            pageReads.reset();
+        }
+    }
+
+    /** Ends every connection with 0x8B. The result completes when the last has left its session. */
+    public CompletableFuture<Void> stop() {
+        var done = new CompletableFuture<Void>();
+        post(() -> {
+            stopped = done;
+            List.copyOf(connections.values()).forEach(connection -> connection.evict(Ending.SHUTDOWN));
+        });
+        return done;
+    }
+
+    /** Tells whether reads should be small, because many packets already wait. */
+    public boolean readsSparingly() {
+        return memory.hasMuchInput();
+    }
+}

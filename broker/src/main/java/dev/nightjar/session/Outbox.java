@@ -1,0 +1,262 @@
+package dev.nightjar.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.io.Output;
+import dev.nightjar.queue.Progress;
+import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.topic.Recipient;
+import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Ack;
+import dev.nightjar.wire.Frame;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.PublishEncoder;
+import dev.nightjar.wire.Version;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What goes to one client, in order. A message is written at once if nothing waits before it. Otherwise it joins the
+ * backlog, which takes turns with the session's queue by time of arrival.
+ */
+final class Outbox extends Recipient {
+    /** What became of an attempt to send. */
+    enum Sent {
+        NO_ROOM,
+        AWAITING_ACK,
+        /** It has QoS 0, or was discarded. */
+        FINISHED
+    }
+
+    private final Session session;
+    private final Connection connection;
+    private final Loop loop;
+    private final Output output;
+    private final Version version;
+    private final boolean durable;
+    private final boolean hasRules;
+    private final int receiveMaximum;
+    private final int maximumPacketSize;
+    private final InFlight inFlight;
+    private @Nullable Backlog backlog;
+    private @Nullable QueueCursor cursor;
+    /** Whether a new message must wait its turn. */
+    private boolean behind;
+
+    private boolean closed;
+    private @Nullable Map<Discard, long[]> discards;
+
+    Outbox(Session session, int receiveMaximum) {
+        this.session = session;
+        this.receiveMaximum = receiveMaximum;
+        connection = session.connection;
+        loop = session.loop;
+        output = connection.output;
+        version = session.version;
+        durable = session.durable;
+        hasRules = session.permissions.hasRules();
+        maximumPacketSize = connection.peer.maximumPacketSize();
+        inFlight = new InFlight(loop.memory, durable);
+    }
+
+    @Override
+    public String clientId() {
+        return session.origin.clientId();
+    }
+
+    /** Takes a message that matched. Returns what its publisher should wait for, if this client is falling behind. */
+    @Nullable
+    Signal deliver(Publication message, Topic topic, Grant grant, boolean logged) {
+        int qos = Math.min(message.qos(), grant.qos());
+        if (durable && qos > 0) {
+            if (logged) {
+                return null; // It comes from the session's queue.
+            }
+            qos = 0; // It was published while the subscription, if there was one, had QoS 0.
+        }
+        if (!behind && send(message, topic, grant, qos, InFlight.NOT_QUEUED, false) != Sent.NO_ROOM) {
+            return null;
+        }
+        return closed ? null : holdBack(message, grant, qos);
+    }
+
+    private @Nullable Signal holdBack(Publication message, Grant grant, int qos) {
+        if (backlog == null) {
+            backlog = new Backlog(this, connection);
+        }
+        behind = true;
+        Signal relief = backlog.add(message, grant, qos, cursor == null ? 0 : cursor.tail());
+        loop.relieveMemory();
+        return relief;
+    }
+
+    /** Writes one PUBLISH. {@code position} is its place in the session's queue, if it has one. */
+    Sent send(Publication message, @Nullable Topic topic, Grant grant, int qos, long position, boolean duplicate) {
+        if (!output.hasRoom() || (qos > 0 && inFlight.size() >= receiveMaximum)) { // [MQTT-3.3.4-9]
+            return Sent.NO_ROOM;
+        }
+        if (hasRules && !session.permissions.mayReceive(topic != null ? topic.name() : message.topic())) {
+            return discard(Discard.NOT_AUTHORIZED, 1);
+        }
+        int bodySize = PublishEncoder.bodySize(message, grant, qos, version);
+        if (Frame.packetSize(bodySize) > maximumPacketSize) {
+            return discard(Discard.TOO_LARGE, 1); // [MQTT-3.1.2-25]
+        }
+        int packetId = qos == 0 ? 0 : inFlight.open(qos, position);
+        output.publish(
+                message,
+                grant,
+                PublishEncoder.firstByte(message, grant, qos, duplicate),
+                bodySize,
+                packetId,
+                version,
+                loop.wallMillis);
+        return qos == 0 ? Sent.FINISHED : Sent.AWAITING_ACK;
+    }
+
+    /** Sends what waits, for as long as the client has room. */
+    private void catchUp() {
+        while (true) {
+            boolean hasBacklog = backlog != null && !backlog.isEmpty();
+            if (cursor != null
+                    && cursor.position() < (hasBacklog ? requireNonNull(backlog).nextFollows() : cursor.tail())) {
+                if (!cursor.sendNext()) {
+                    return;
+                }
+            } else if (!hasBacklog) {
+                behind = false;
+                return;
+            } else if (!requireNonNull(backlog).sendNext()) {
+                return;
+            }
+        }
+    }
+
+    /** Handles a PUBACK, PUBREC or PUBCOMP. */
+    void onAck(int ack) {
+        int type = Ack.type(ack);
+        long number = inFlight.find(Ack.packetId(ack), type);
+        if (type == PacketType.PUBREC && !Ack.isFailure(ack)) {
+            onReceived(Ack.packetId(ack), number);
+        } else if (number != InFlight.UNKNOWN) {
+            long position = inFlight.close(number);
+            if (position != InFlight.NOT_QUEUED) {
+                requireNonNull(cursor).settle(position, position + 1);
+            }
+            if (behind) {
+                connection.markBusy();
+            }
+        }
+    }
+
+    private void onReceived(int packetId, long number) {
+        if (number != InFlight.UNKNOWN && inFlight.received(number) && durable) {
+            // The PUBREL waits for this, so that the PUBLISH is never sent again after it [MQTT-4.3.3-6].
+            Command.Received received = loop.commands.last() instanceof Command.Received last
+                            && last.origin().equals(session.origin)
+                    ? last
+                    : null;
+            if (received == null) {
+                received = new Command.Received(session.origin, new SequenceSet());
+                connection.replies.submit(received, 0, answer -> {});
+            }
+            received.numbers().add(number, number + 1);
+        }
+        connection.replies.send(Ack.of(
+                PacketType.PUBREL,
+                packetId,
+                number == InFlight.UNKNOWN ? ReasonCode.PACKET_IDENTIFIER_NOT_FOUND : ReasonCode.SUCCESS));
+    }
+
+    /** Takes up the open exchanges of an earlier connection under their packet ids [MQTT-4.4.0-1]. */
+    void resume(Progress progress, long tail) {
+        if (tail > 0) {
+            inFlight.resume(
+                    progress,
+                    packetId -> connection.replies.send(Ack.of(PacketType.PUBREL, packetId, ReasonCode.SUCCESS)));
+            cursor = new QueueCursor(session, this, inFlight, progress, tail);
+            behind = true;
+            connection.markBusy();
+        }
+    }
+
+    void onQueueEffect(Effect.OnConnection effect) {
+        if (cursor == null) {
+            cursor = new QueueCursor(session, this, inFlight, new Progress(), 0);
+        }
+        if (effect instanceof Effect.Appended appended) {
+            cursor.onAppended(appended.run());
+        } else if (effect instanceof Effect.Loaded loaded) {
+            cursor.onLoaded(loaded.page());
+        } else if (effect instanceof Effect.Marked marked) {
+            cursor.onMarked(marked.mark());
+        }
+        behind = true;
+        catchUp();
+    }
+
+    /** Counts messages that this client's session gave up, or was not allowed to publish. */
+    Sent discard(Discard cause, long count) {
+        if (discards == null) {
+            discards = new EnumMap<>(Discard.class);
+            connection.markBusy();
+        }
+        discards.computeIfAbsent(cause, unused -> new long[1])[0] += count;
+        return Sent.FINISHED;
+    }
+
+    void endTurn() {
+        if (behind) {
+            catchUp();
+        }
+        report();
+    }
+
+    private void report() {
+        if (cursor != null) {
+            cursor.submitSettled();
+        }
+        if (discards != null) {
+            discards.forEach((cause, count) -> loop.engine.discarded(clientId(), cause, count[0]));
+            discards = null;
+        }
+    }
+
+    boolean isStalled() {
+        return backlog != null && backlog.isStalled();
+    }
+
+    long heldBytes() {
+        return inFlight.bytes() + (backlog == null ? 0 : backlog.bytes()) + (cursor == null ? 0 : cursor.cachedBytes());
+    }
+
+    /** Frees the memory that can go without a gap at QoS 1 or 2. */
+    void shed() {
+        if (cursor != null) {
+            cursor.dropCache();
+        }
+        if (backlog != null) {
+            backlog.shedQos0();
+        }
+        connection.markBusy();
+    }
+
+    /** Stops delivering, and returns how far the session's queue has been sent. */
+    long close() {
+        closed = true;
+        behind = true;
+        inFlight.release();
+        if (backlog != null) {
+            backlog.close();
+        }
+        report();
+        return cursor == null ? 0 : cursor.close();
+    }
+}

@@ -1,0 +1,198 @@
+package dev.nightjar.session;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.queue.Page;
+import dev.nightjar.queue.Progress;
+import dev.nightjar.queue.Run;
+import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.state.Command;
+import dev.nightjar.wire.Publication;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection's way through its session's queue. While it keeps up, runs reach it as they are committed. The store is
+ * the truth, so once it falls behind it forgets them and reads pages instead.
+ */
+final class QueueCursor {
+    private static final int CACHE_BYTES = 1 << 20;
+    private static final int RUN_BYTES = 64;
+
+    private final Session session;
+    private final Loop loop;
+    private final Outbox outbox;
+    private final InFlight inFlight;
+    /** Messages that were settled before this connection. */
+    private final SequenceSet settledBefore;
+
+    private final long sentBefore;
+    private final ArrayDeque<Run> cache = new ArrayDeque<>(1);
+    private long cachedBytes;
+    /** The cache holds all that there is from the position to here. */
+    private long cachedTo;
+
+    private long position;
+    /** Where in the first cached run the message at the position lies, or -1 if that run has not been begun. */
+    private int recordAt = -1;
+
+    private long tail;
+    private long mark;
+    private boolean reading;
+    private @Nullable SequenceSet settled;
+
+    QueueCursor(Session session, Outbox outbox, InFlight inFlight, Progress progress, long tail) {
+        this.session = session;
+        this.outbox = outbox;
+        this.inFlight = inFlight;
+        this.tail = tail;
+        loop = session.loop;
+        settledBefore = progress.settled();
+        sentBefore = progress.sent();
+        position = progress.head();
+        cachedTo = position;
+        mark = session.durable ? progress.mark() : Long.MAX_VALUE;
+    }
+
+    long position() {
+        return position;
+    }
+
+    long tail() {
+        return tail;
+    }
+
+    long cachedBytes() {
+        return cachedBytes;
+    }
+
+    void onAppended(Run run) {
+        tail = run.end();
+        if (run.first() == cachedTo
+                && !reading
+                && (cache.isEmpty() || (cachedBytes < CACHE_BYTES && !loop.memory.isTight()))) {
+            keep(run);
+            cachedTo = run.end();
+        }
+    }
+
+    void onLoaded(Page page) {
+        reading = false;
+        page.runs().forEach(this::keep);
+        cachedTo = page.to();
+    }
+
+    void onMarked(long newMark) {
+        mark = newMark;
+    }
+
+    /** Takes one step through the queue, and tells whether it could. */
+    boolean sendNext() {
+        Run run = cache.peek();
+        long nextStored = run == null ? cachedTo : run.first();
+        if (position < nextStored) {
+            passExpired(nextStored);
+            return true;
+        }
+        if (run == null) {
+            requestPage();
+            return false;
+        }
+        recordAt = recordAt < 0 ? run.from() : recordAt;
+        Publication message = loop.outgoing;
+        for (; position < run.end(); position++) {
+            int next = message.read(run.data(), recordAt);
+            if (position >= mark || !send(message, run)) {
+                return false;
+            }
+            recordAt = next;
+        }
+        forget(cache.remove());
+        recordAt = -1;
+        return true;
+    }
+
+    private boolean send(Publication message, Run run) {
+        boolean again = position < sentBefore;
+        if (again ? !inFlight.needsResend(position) : !settledBefore.isEmpty() && settledBefore.contains(position)) {
+            return true;
+        }
+        int qos = run.deliveryQos();
+        // A delivery that has begun does not expire [MQTT-4.3.3-7].
+        Outbox.Sent sent = !again && run.expiresAt() < loop.wallMillis
+                ? outbox.discard(Discard.EXPIRED, 1)
+                : outbox.send(message, null, run.grant(), qos, position, again && qos > 0);
+        if (sent == Outbox.Sent.FINISHED) {
+            if (again) {
+                inFlight.close(position);
+            }
+            settle(position, position + 1);
+        }
+        return sent != Outbox.Sent.NO_ROOM;
+    }
+
+    /** Passes over numbers whose messages expired and were swept from the store. */
+    private void passExpired(long stop) {
+        for (long number = position; number < Math.min(stop, sentBefore); number++) {
+            if (inFlight.needsResend(number)) {
+                inFlight.close(number);
+            }
+        }
+        settle(position, stop);
+        position = stop;
+    }
+
+    private void requestPage() {
+        if (!reading && session.connection.output.hasRoom()) {
+            reading = true;
+            loop.pageReads.request(() -> {
+                boolean wanted = !session.connection.isEnding();
+                if (wanted) {
+                    loop.commands.add(new Command.Read(session.origin, position), 0);
+                }
+                return wanted;
+            });
+        }
+    }
+
+    /** Notes messages as done with. The client's slots are free at once; the store hears at the end of the turn. */
+    void settle(long start, long stop) {
+        if (settled == null) {
+            settled = new SequenceSet();
+            session.connection.markBusy();
+        }
+        settled.add(start, stop);
+    }
+
+    void submitSettled() {
+        if (settled != null) {
+            loop.commands.add(new Command.Settle(session.origin, settled), 0);
+            settled = null;
+        }
+    }
+
+    private void keep(Run run) {
+        cache.add(run);
+        cachedBytes += RUN_BYTES + run.size();
+        loop.memory.add(RUN_BYTES);
+        loop.memory.hold(run.data());
+    }
+
+    private void forget(Run run) {
+        cachedBytes -= RUN_BYTES + run.size();
+        loop.memory.add(-RUN_BYTES);
+        loop.memory.release(run.data());
+    }
+
+    void dropCache() {
+        cache.forEach(this::forget);
+        cache.clear();
+        cachedTo = position;
+        recordAt = -1;
+    }
+
+    /** Returns the position below which messages may have been sent. */
+    long close() {
+        dropCache();
+        return Math.min(position, mark);
+    }
+}

@@ -1,0 +1,129 @@
+package dev.nightjar.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.wire.Ack;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Peer;
+import dev.nightjar.wire.Version;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a connection's replies in order: behind a command, they wait until the commit log has answered it. */
+final class Replies {
+    private static final int MOST_WAITING = 1 << 17;
+    private static final int[] NO_ACKS = {};
+
+    private static final class Pending {
+        final Consumer<Effect.Answer> onAnswer;
+        int[] acks = NO_ACKS;
+        int count;
+
+        Pending(Consumer<Effect.Answer> onAnswer) {
+            this.onAnswer = onAnswer;
+        }
+    }
+
+    private final Connection connection;
+    private @Nullable ArrayDeque<Pending> pending;
+    private @Nullable Pending newest;
+    private int waitingAcks;
+    private boolean cutOff;
+
+    Replies(Connection connection) {
+        this.connection = connection;
+    }
+
+    boolean isWaiting() {
+        return newest != null;
+    }
+
+    boolean isFull() {
+        return waitingAcks >= MOST_WAITING;
+    }
+
+    void send(int ack) {
+        Pending behind = newest;
+        if (behind == null) {
+            write(ack);
+            return;
+        }
+        if (behind.count == behind.acks.length) {
+            behind.acks = Arrays.copyOf(behind.acks, Math.max(4, 4 * behind.count));
+        }
+        behind.acks[behind.count++] = ack;
+        waitingAcks++;
+    }
+
+    /** Submits a command that holds about so many bytes. Replies sent from now on follow its answer. */
+    void submit(Command command, long bytes, Consumer<Effect.Answer> onAnswer) {
+        connection.loop.commands.add(command, bytes);
+        expect(onAnswer);
+    }
+
+    /** Notes that a command has been added whose answer will come. */
+    void expect(Consumer<Effect.Answer> onAnswer) {
+        if (pending == null) {
+            pending = new ArrayDeque<>(2);
+        }
+        newest = new Pending(onAnswer);
+        pending.add(newest);
+    }
+
+    void answered(Effect.Answer answer) {
+        ArrayDeque<Pending> all = requireNonNull(pending);
+        Pending oldest = all.remove();
+        if (all.isEmpty()) {
+            pending = null;
+            newest = null;
+        }
+        waitingAcks -= oldest.count;
+        oldest.onAnswer.accept(answer);
+        PacketIds refused = answer instanceof Effect.Published published
+                        && published.refused().size() > 0
+                ? published.refused()
+                : null;
+        for (int i = 0; i < oldest.count; i++) {
+            int ack = oldest.acks[i];
+            boolean takesOwnership = Ack.type(ack) == PacketType.PUBACK || Ack.type(ack) == PacketType.PUBREC;
+            write(
+                    refused != null && takesOwnership && refused.contains(Ack.packetId(ack))
+                            ? Ack.of(Ack.type(ack), Ack.packetId(ack), ReasonCode.QUOTA_EXCEEDED)
+                            : ack);
+        }
+    }
+
+    private void write(int ack) {
+        if (Ack.isFailure(ack) || cutOff) {
+            writeFailure(ack);
+        } else {
+            connection.output.ack(ack, connection.peer.version());
+        }
+    }
+
+    /**
+     * Before MQTT 5 an ack cannot refuse. A message without room then ends the connection unacknowledged, so that the
+     * client keeps it. A forbidden one is acknowledged, since sending it again would never help.
+     */
+    private void writeFailure(int ack) {
+        boolean noRoom = Ack.reasonCode(ack) == ReasonCode.QUOTA_EXCEEDED.code();
+        boolean forbidden = Ack.reasonCode(ack) == ReasonCode.NOT_AUTHORIZED.code();
+        String explanation =
+                noRoom ? "there is no room to store the message" : "the client may not publish to this topic";
+        Peer peer = connection.peer;
+        if (peer.version() != Version.V5 && (noRoom || cutOff)) {
+            cutOff = true;
+            connection.end(Ending.byBroker(ReasonCode.QUOTA_EXCEEDED, explanation));
+        } else if (peer.version() == Version.V5 && (noRoom || forbidden)) {
+            connection.output.packet(peer.refusedPublish(ack, explanation));
+        } else {
+            connection.output.ack(ack, peer.version());
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package dev.nightjar.session;
+
+import dev.nightjar.state.Burst;
+import dev.nightjar.state.Holder;
+import dev.nightjar.state.Origin;
+import dev.nightjar.topic.Audience;
+import dev.nightjar.topic.Matcher;
+import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Publication;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a message's subscribers: it delivers to those on its own loop, and sends the message once to other loops. */
+final class Router {
+    private final Engine engine;
+    private final Loop loop;
+    private final long ownBit;
+    private final Topic topic = new Topic();
+    private final Matcher<Outbox> connected;
+    private final Audience<Outbox> audience;
+    private final Publication arrived = new Publication();
+    private final BurstBuilder crossing = new BurstBuilder();
+    private SubscriptionIndex<Holder> stateIndex = new SubscriptionIndex<>();
+    private Matcher<Holder> holders = new Matcher<>(stateIndex, topic);
+    private long loopBits;
+    private long crossingTo;
+
+    Router(Engine engine, Loop loop, int number) {
+        this.engine = engine;
+        this.loop = loop;
+        ownBit = 1L << number;
+        connected = new Matcher<>(engine.index, topic);
+        audience = new Audience<>(connected, ownBit);
+    }
+
+    void useStateIndex(SubscriptionIndex<Holder> index) {
+        stateIndex = index;
+        holders = new Matcher<>(index, topic);
+    }
+
+    /** Returns the heap that all subscriptions take. */
+    long subscriptionBytes() {
+        return engine.index.heapBytes() + stateIndex.heapBytes();
+    }
+
+    /** Takes up a message. The next calls concern this one. */
+    Topic select(Publication message) {
+        topic.set(message);
+        return topic;
+    }
+
+    /** Tells whether a session or group would queue the message, which only the commit log can do. */
+    boolean isQueued(int qos) {
+        return Holder.anyQueues(holders.match(), qos);
+    }
+
+    /** Matches the connected subscribers, and tells whether there is any. */
+    boolean match() {
+        loopBits = connected.match();
+        return loopBits != 0;
+    }
+
+    boolean crossesLoops() {
+        return (loopBits & ~ownBit) != 0;
+    }
+
+    /** Sends a matched message on its way. Returns what the publisher should wait for, if a subscriber is behind. */
+    @Nullable
+    Signal publish(Origin sender, Publication message) {
+        if (crossesLoops()) {
+            if (!crossing.continuesWith(sender, message)) {
+                sendCrossing();
+            }
+            crossing.add(sender, message);
+            crossingTo |= loopBits & ~ownBit;
+        }
+        return deliverHere(sender, message, false);
+    }
+
+    /** Delivers records that come from another loop or, if {@code logged}, from the commit log. */
+    void deliver(Burst burst, int from, int to, boolean logged) {
+        Signal relief = null;
+        for (int at = from; at < to; ) {
+            at = arrived.read(burst.records(), at);
+            topic.set(arrived);
+            Signal behind = match() ? deliverHere(burst.origin(), arrived, logged) : null;
+            relief = behind != null ? behind : relief;
+        }
+        if (relief != null && burst.origin().connection() != Origin.NOBODY) {
+            slow(burst.origin().connection(), relief);
+        }
+    }
+
+    private @Nullable Signal deliverHere(Origin sender, Publication message, boolean logged) {
+        if ((loopBits & ownBit) == 0) {
+            return null;
+        }
+        audience.update(sender.clientId());
+        Signal relief = null;
+        for (int seat = 0, seats = audience.size(); seat < seats; seat++) {
+            Signal behind = audience.recipient(seat).deliver(message, topic, audience.grant(seat), logged);
+            relief = behind != null ? behind : relief;
+        }
+        return relief;
+    }
+
+    private void slow(long publisher, Signal relief) {
+        Loop home = engine.loopOf(publisher);
+        Runnable pause = () -> {
+            Connection connection = home.connection(publisher);
+            if (connection != null) {
+                connection.waitFor(relief);
+            }
+        };
+        if (home == loop) {
+            pause.run();
+        } else {
+            home.post(pause);
+        }
+    }
+
+    private void sendCrossing() {
+        if (!crossing.isEmpty()) {
+            engine.cross(crossing.take(), crossingTo);
+            crossingTo = 0;
+        }
+    }
+
+    /** Must precede the turn's commands, so that a publisher's direct messages arrive before its later logged ones. */
+    void endTurn() {
+        sendCrossing();
+        arrived.clear();
+    }
+}

@@ -1,0 +1,143 @@
+package dev.nightjar.session;
+
+import dev.nightjar.api.Client;
+import dev.nightjar.api.Login;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.state.Origin;
+import dev.nightjar.wire.Ack;
+import dev.nightjar.wire.Auth;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Connect;
+import dev.nightjar.wire.Disconnect;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Version;
+import dev.nightjar.wire.Violation;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A connection after its CONNACK: passes each packet to the part that handles it. */
+final class Session implements Phase {
+    final Connection connection;
+    final Loop loop;
+    final Origin origin;
+    final Permissions permissions;
+    final Version version;
+    final boolean durable;
+    final Outbox outbox;
+    private final Inbound inbound;
+    private final Subscriptions subscriptions;
+    private final boolean expiresAtOnce;
+    private final @Nullable String authenticationMethod;
+    private @Nullable Authentication reauthentication;
+    private long newExpirySeconds = -1;
+
+    Session(Connection connection, Origin origin, Permissions permissions, Connect connect, Effect.Granted granted) {
+        this.connection = connection;
+        this.origin = origin;
+        this.permissions = permissions;
+        loop = connection.loop;
+        version = connection.peer.version();
+        durable = granted.durable();
+        expiresAtOnce = connect.options().sessionExpirySeconds() == 0;
+        authenticationMethod = connect.options().authenticationMethod();
+        Effect.Resumed resumed = granted.resumed();
+        inbound = new Inbound(this, resumed == null ? Bytes.NONE : resumed.unreleasedIds());
+        outbox = new Outbox(this, connect.options().receiveMaximum());
+        subscriptions = new Subscriptions(this, connect.bridge());
+        if (resumed != null) {
+            subscriptions.restore(resumed.subscriptions());
+            outbox.resume(resumed.progress(), resumed.tail());
+        }
+    }
+
+    @Override
+    public boolean onPacket(int firstByte, Reader body) {
+        int type = firstByte >> 4;
+        if (type == PacketType.PUBLISH) {
+            return inbound.onPublish(firstByte, body);
+        }
+        PacketType.checkFlags(firstByte, version);
+        switch (type) {
+            case PacketType.PUBACK, PacketType.PUBREC, PacketType.PUBCOMP ->
+                outbox.onAck(Ack.read(type, body, loop.properties, version));
+            case PacketType.PUBREL -> inbound.onRelease(Ack.packetId(Ack.read(type, body, loop.properties, version)));
+            default -> {
+                return onControlPacket(type, body);
+            }
+        }
+        return true;
+    }
+
+    private boolean onControlPacket(int type, Reader body) {
+        if ((type == PacketType.SUBSCRIBE || type == PacketType.UNSUBSCRIBE) && connection.waitsAt(loop.engine.toLog)) {
+            return false;
+        }
+        switch (type) {
+            case PacketType.SUBSCRIBE -> subscriptions.onSubscribe(body);
+            case PacketType.UNSUBSCRIBE -> subscriptions.onUnsubscribe(body);
+            case PacketType.PINGREQ -> {
+                body.expectEnd();
+                connection.replies.send(Ack.PINGRESP);
+            }
+            case PacketType.DISCONNECT -> onDisconnect(Disconnect.read(body, loop.properties, version));
+            case PacketType.AUTH -> onAuth(Auth.read(body, loop.properties, version));
+            case PacketType.CONNECT -> throw Violation.protocolError("it sent a second CONNECT"); // [MQTT-3.1.0-2]
+            case 0 -> throw Violation.malformed("it sent " + PacketType.name(type));
+            default -> throw Violation.protocolError("only a server may send " + PacketType.name(type));
+        }
+        return true;
+    }
+
+    private void onDisconnect(Disconnect packet) {
+        if (expiresAtOnce && packet.sessionExpirySeconds() > 0) {
+            throw Violation.protocolError("DISCONNECT sets a session expiry although CONNECT had none");
+        }
+        newExpirySeconds = packet.sessionExpirySeconds();
+        connection.end(Ending.of(packet));
+    }
+
+    private void onAuth(Auth packet) {
+        if (reauthentication != null) {
+            reauthentication.onAnswer(packet);
+            return;
+        }
+        Authentication.checkMethod(packet, authenticationMethod);
+        if (packet.reason() != ReasonCode.REAUTHENTICATE) {
+            throw Violation.protocolError("this AUTH does not answer a challenge");
+        }
+        Client client = permissions.client;
+        var login = new Login(client.id(), client.address(), client.username(), null, packet.method(), packet.data());
+        reauthentication = new Authentication(connection, login, (identity, data) -> {
+            reauthentication = null;
+            if (!Objects.equals(identity, client.identity())) {
+                throw new Violation(ReasonCode.NOT_AUTHORIZED, "it authenticated again as someone else");
+            }
+            connection.send(connection.peer.auth(ReasonCode.SUCCESS, Authentication.properties(packet.method(), data)));
+        });
+        reauthentication.start();
+    }
+
+    long heldBytes() {
+        return inbound.heldBytes() + outbox.heldBytes();
+    }
+
+    @Override
+    public Command.Leave leave(Ending ending) {
+        if (reauthentication != null) {
+            reauthentication.cancel();
+        }
+        subscriptions.close();
+        inbound.close();
+        long sentUpTo = outbox.close();
+        loop.engine.hooks.emit(events -> events.disconnected(permissions.client, ending.reason(), ending.cause()));
+        return new Command.Leave(origin, ending.keepsWill(), newExpirySeconds, sentUpTo);
+    }
+
+    @Override
+    public byte[] farewell(Ending ending) {
+        return connection.peer.disconnect(ending.reason(), ending.cause());
+    }
+}

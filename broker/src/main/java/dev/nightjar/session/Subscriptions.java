@@ -1,0 +1,173 @@
+package dev.nightjar.session;
+
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.state.Command;
+import dev.nightjar.topic.Entry;
+import dev.nightjar.topic.Levels;
+import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Unsubscribe;
+import dev.nightjar.wire.Violation;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connected client's subscriptions. A change is decided when its packet is read, and takes effect when the commit log
+ * answers, so that it has one place among the retained updates.
+ */
+final class Subscriptions {
+    private static final int SLOT_BYTES = 64;
+
+    /** A filter that the client has, and its entry in the index once that is in effect. Shared ones get none. */
+    private static final class Slot {
+        @Nullable
+        Entry<Outbox> entry;
+    }
+
+    private final Session session;
+    private final Loop loop;
+    private final boolean bridge;
+    private final Map<String, Slot> slots = new HashMap<>(2);
+    /** Slots that were unsubscribed, and stay in the index until that is answered. */
+    private final ArrayDeque<Slot> leaving = new ArrayDeque<>(0);
+
+    Subscriptions(Session session, boolean bridge) {
+        this.session = session;
+        this.bridge = bridge;
+        loop = session.loop;
+    }
+
+    void restore(List<Subscription> stored) {
+        for (Subscription subscription : stored) {
+            var slot = new Slot();
+            slots.put(subscription.filter(), slot);
+            activate(slot, subscription);
+        }
+    }
+
+    void onSubscribe(Reader body) {
+        Subscribe packet = Subscribe.read(body, loop.properties, session.version, bridge);
+        byte[] codes = new byte[packet.requests().size()];
+        var granted = new ArrayList<Subscription>();
+        var grantedSlots = new ArrayList<Slot>();
+        var toReplay = new ArrayList<Subscription>();
+        String explanation = null;
+        long bytes = 0;
+        for (int i = 0; i < codes.length; i++) {
+            Subscribe.Request request = packet.requests().get(i);
+            Subscription subscription = request.subscription();
+            boolean isNew = !slots.containsKey(subscription.filter());
+            Violation refusal = check(subscription, isNew, bytes);
+            codes[i] = (byte)
+                    (refusal != null
+                            ? refusal.reason().code()
+                            : subscription.grant().qos());
+            if (refusal != null) {
+                explanation = refusal.explanation();
+                continue;
+            }
+            bytes += SubscriptionIndex.heapBytesAtMost(subscription.filter());
+            granted.add(subscription);
+            grantedSlots.add(slots.computeIfAbsent(subscription.filter(), filter -> new Slot()));
+            if (replays(request, isNew)) {
+                toReplay.add(subscription);
+            }
+        }
+        byte[] suback = session.connection.peer.suback(packet.packetId(), codes, explanation);
+        session.connection.replies.submit(
+                new Command.AddSubscriptions(session.origin, granted, toReplay), bytes, answer -> {
+                    for (int i = 0; i < granted.size() && !session.connection.isEnding(); i++) {
+                        Subscription subscription = granted.get(i);
+                        activate(grantedSlots.get(i), subscription);
+                        loop.engine.hooks.emit(events -> events.subscribed(
+                                session.permissions.client,
+                                subscription.filter(),
+                                subscription.grant().qos()));
+                    }
+                    session.connection.send(suback);
+                });
+    }
+
+    /** Retain Handling decides [MQTT-3.3.1-9, -10, -11], and a shared subscription gets no retained messages. */
+    private static boolean replays(Subscribe.Request request, boolean isNew) {
+        return !request.subscription().isShared()
+                && switch (request.retainHandling()) {
+                    case ALWAYS -> true;
+                    case IF_NEW -> isNew;
+                    case NEVER -> false;
+                };
+    }
+
+    /** Returns why a subscription is refused, or null. */
+    private @Nullable Violation check(Subscription subscription, boolean isNew, long pendingBytes) {
+        Settings settings = loop.engine.settings;
+        if (!Levels.withinLimit(subscription.topicFilter())) {
+            return new Violation(ReasonCode.TOPIC_FILTER_INVALID, "a filter has more than " + Levels.LIMIT + " levels");
+        }
+        if (!session.permissions.maySubscribe(subscription.topicFilter())) {
+            return new Violation(
+                    ReasonCode.NOT_AUTHORIZED, "the client may not subscribe to " + Text.quote(subscription.filter()));
+        }
+        if (isNew && slots.size() >= settings.limit(Limit.SUBSCRIPTIONS_PER_CLIENT)) {
+            return new Violation(
+                    ReasonCode.QUOTA_EXCEEDED,
+                    "a client may have " + settings.limit(Limit.SUBSCRIPTIONS_PER_CLIENT) + " subscriptions");
+        }
+        if (isNew && loop.router.subscriptionBytes() + pendingBytes > settings.subscriptionBytes()) {
+            return new Violation(ReasonCode.QUOTA_EXCEEDED, "the broker has no memory left for subscriptions");
+        }
+        return null;
+    }
+
+    void onUnsubscribe(Reader body) {
+        Unsubscribe packet = Unsubscribe.read(body, loop.properties, session.version);
+        byte[] codes = new byte[packet.filters().size()];
+        var removed = new ArrayList<String>();
+        for (int i = 0; i < codes.length; i++) {
+            Slot slot = slots.remove(packet.filters().get(i));
+            codes[i] = (byte) (slot == null ? ReasonCode.NO_SUBSCRIPTION_EXISTED : ReasonCode.SUCCESS).code();
+            if (slot != null) {
+                leaving.add(slot);
+                removed.add(packet.filters().get(i));
+            }
+        }
+        byte[] unsuback = session.connection.peer.unsuback(packet.packetId(), codes);
+        long bytes = unsuback.length + (long) SLOT_BYTES * removed.size();
+        session.connection.replies.submit(new Command.RemoveSubscriptions(session.origin, removed), bytes, answer -> {
+            for (String filter : removed) {
+                deactivate(leaving.remove());
+                loop.engine.hooks.emit(events -> events.unsubscribed(session.permissions.client, filter));
+            }
+            session.connection.send(unsuback);
+        });
+    }
+
+    private void activate(Slot slot, Subscription subscription) {
+        if (!subscription.isShared()) {
+            // The new entry comes before the old one goes, so that other loops never see neither [MQTT-3.8.4-4].
+            Entry<Outbox> entry = loop.engine.index.add(loop.number(), session.outbox, subscription);
+            deactivate(slot);
+            slot.entry = entry;
+        }
+    }
+
+    private void deactivate(Slot slot) {
+        if (slot.entry != null) {
+            loop.engine.index.remove(slot.entry);
+            slot.entry = null;
+        }
+    }
+
+    void close() {
+        slots.values().forEach(this::deactivate);
+        leaving.forEach(this::deactivate);
+    }
+}

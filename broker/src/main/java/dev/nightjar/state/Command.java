@@ -1,0 +1,67 @@
+package dev.nightjar.state;
+
+import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Will;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What event loops ask of the state machine. Commands are plain data, and are not changed once submitted. */
+public sealed interface Command {
+    /** Makes time pass. */
+    record Tick() implements Command {}
+
+    /** A command on behalf of a connection. All but {@link Settle} and {@link Read} get one answer, in order. */
+    sealed interface OfConnection extends Command {
+        Origin origin();
+    }
+
+    /**
+     * Claims a client id, and is answered once its present owner has disconnected.
+     *
+     * @param hearsRefusals whether the protocol version can tell the client that one publish was refused
+     */
+    record Claim(
+            Origin origin,
+            @Nullable String identity,
+            boolean cleanStart,
+            long expirySeconds,
+            int receiveMaximum,
+            boolean hearsRefusals,
+            @Nullable Will will)
+            implements OfConnection {}
+
+    /**
+     * Gives the client id up.
+     *
+     * @param expirySeconds the new Session Expiry Interval, or -1
+     * @param sentUpTo how far the session's queue has been sent
+     */
+    record Leave(Origin origin, boolean keepWill, long expirySeconds, long sentUpTo) implements OfConnection {}
+
+    /** Adds or replaces subscriptions, and replays the retained messages for some. */
+    record AddSubscriptions(Origin origin, List<Subscription> subscriptions, List<Subscription> toReplay)
+            implements OfConnection {}
+
+    record RemoveSubscriptions(Origin origin, List<String> filters) implements OfConnection {}
+
+    /** Publishes messages. Each has two bytes in {@code packetIds}, which are 0 at QoS 0. */
+    record Publish(Burst burst, byte[] packetIds) implements OfConnection {
+        @Override
+        public Origin origin() {
+            return burst.origin();
+        }
+    }
+
+    /** Frees the packet ids of QoS 2 messages for which the publisher sent PUBREL. */
+    record Release(Origin origin, SequenceSet packetIds) implements OfConnection {}
+
+    /** Notes that the subscriber sent PUBREC for these messages of its queue. */
+    record Received(Origin origin, SequenceSet numbers) implements OfConnection {}
+
+    /** Is done with these messages of the session's queue. */
+    record Settle(Origin origin, SequenceSet numbers) implements OfConnection {}
+
+    /** Asks for the session's queue from a sequence number on. */
+    record Read(Origin origin, long from) implements OfConnection {}
+}

@@ -1,0 +1,79 @@
+package dev.nightjar.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.queue.Queue;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Text;
+import java.util.Comparator;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Watches the stores fill up: names the largest queues, and ends transient sessions that hold memory without reading. */
+final class Crowding {
+    private static final Logger LOG = LoggerFactory.getLogger(Crowding.class);
+    private static final long STUCK_MILLIS = 5000;
+    private static final long CHECK_MILLIS = 1000;
+    private static final long WARNING_MILLIS = 60_000;
+    private static final int NAMED_QUEUES = 5;
+
+    private final Step step;
+    private long checkAtMillis;
+    private Pressure warned = Pressure.NONE;
+    private long warnedAtMillis;
+
+    Crowding(Step step) {
+        this.step = step;
+    }
+
+    /** Returns when to call again at the latest. */
+    long check() {
+        boolean quiet = step.nowMillis - warnedAtMillis >= WARNING_MILLIS;
+        if (step.storePressure != warned && (quiet || step.storePressure.atLeast(warned))) {
+            warned = step.storePressure;
+            warnedAtMillis = step.nowMillis;
+            report();
+        }
+        if (!step.transientPressure.atLeast(Pressure.HIGH)) {
+            return Publication.NEVER;
+        }
+        if (step.nowMillis >= checkAtMillis) {
+            checkAtMillis = step.nowMillis + CHECK_MILLIS;
+            step.transientQueues.queues().filter(queue -> queue.size() > 0).forEach(this::evictIfStuck);
+        }
+        return checkAtMillis;
+    }
+
+    private void evictIfStuck(Queue queue) {
+        if (queue.owner() instanceof SessionState session
+                && step.nowMillis - session.progressAtMillis >= STUCK_MILLIS) {
+            step.emit(new Effect.Evict(
+                    session.owner, ReasonCode.QUOTA_EXCEEDED, "it takes none of its messages, and memory is short"));
+        }
+    }
+
+    private void report() {
+        String state = switch (warned) {
+            case NONE -> null;
+            case RISING -> "is over half full";
+            case HIGH -> "is nearly full, so messages for the largest queues are refused";
+            case FULL -> "is full, so messages that need storing are refused";
+        };
+        if (state == null) {
+            LOG.info("The store has room again");
+            return;
+        }
+        String largest = step.storedQueues
+                .queues()
+                .filter(queue -> queue.size() > 0)
+                .sorted(Comparator.comparingLong(Queue::bytes).reversed())
+                .limit(NAMED_QUEUES)
+                .map(queue -> "%s (%,d messages, %,d bytes)"
+                        .formatted(Text.quote(requireNonNull(queue.owner()).name()), queue.size(), queue.bytes()))
+                .collect(Collectors.joining(", "));
+        LOG.warn("The store {}. Largest queues: {}", state, largest.isEmpty() ? "none" : largest);
+    }
+}

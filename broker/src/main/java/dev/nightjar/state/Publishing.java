@@ -1,0 +1,170 @@
+package dev.nightjar.state;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.queue.Run;
+import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.topic.Audience;
+import dev.nightjar.topic.Matcher;
+import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.wire.Publication;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.stream.LongStream;
+
+/** Applies published messages: refuses them, or retains them, queues them and releases them for delivery. */
+final class Publishing {
+    private static final PacketIds NONE_REFUSED = new PacketIds();
+
+    private final Step step;
+    private final Retained retained;
+    private final Publication message = new Publication();
+    private final Topic topic = new Topic();
+    private final Matcher<Holder> matcher;
+    private final Audience<Holder> audience;
+    private final Set<SessionState> withChangedIds = new LinkedHashSet<>();
+    private boolean tooFast;
+
+    Publishing(Step step, Retained retained) {
+        this.step = step;
+        this.retained = retained;
+        matcher = new Matcher<>(step.index, topic);
+        audience = new Audience<>(matcher, -1);
+    }
+
+    void publish(SessionState publisher, Burst burst, byte[] packetIds) {
+        PacketIds refused = NONE_REFUSED;
+        tooFast = false;
+        for (int at = 0, idAt = 0; at < burst.records().length; ) {
+            Run run = nextRun(burst, at);
+            int idsEnd = idAt + 2 * run.count();
+            if (run.qos() > 0 && (publisher.refusing || !hasRoomFor(run))) {
+                refused = refused == NONE_REFUSED ? new PacketIds() : refused;
+                addIds(refused, packetIds, idAt, idsEnd);
+                publisher.refusing = !publisher.hearsRefusals;
+            } else {
+                accept(burst, run, run.qos() == 0);
+                if (run.qos() == 2 && publisher.durable) {
+                    addIds(changingIds(publisher), packetIds, idAt, idsEnd);
+                }
+            }
+            at = run.to();
+            idAt = idsEnd;
+        }
+        step.emit(new Effect.Published(publisher.owner, refused, tooFast));
+    }
+
+    /** Publishes a will. Its room was granted with the CONNACK, so it is never refused. */
+    void publishWill(Burst will) {
+        accept(will, nextRun(will, 0), false);
+    }
+
+    void release(SessionState publisher, SequenceSet packetIds) {
+        PacketIds unreleased = changingIds(publisher);
+        packetIds.forEach((start, stop) -> LongStream.range(start, stop).forEach(id -> unreleased.remove((int) id)));
+    }
+
+    private PacketIds changingIds(SessionState publisher) {
+        withChangedIds.add(publisher);
+        step.requireSync();
+        return publisher.unreleasedIds();
+    }
+
+    private static void addIds(PacketIds target, byte[] packetIds, int from, int to) {
+        for (int at = from; at < to; at += 2) {
+            target.add(Bytes.getU16(packetIds, at));
+        }
+    }
+
+    /** Ends the batch. */
+    void save() {
+        for (SessionState session : withChangedIds) {
+            if (session.recorded) {
+                SessionRecords.saveUnreleasedIds(session);
+            }
+        }
+        withChangedIds.clear();
+        message.clear();
+    }
+
+    /** Finds the longest run of messages that have one audience and are treated alike. A retained one stands alone. */
+    private Run nextRun(Burst burst, int from) {
+        byte[] records = burst.records();
+        String sender = burst.origin().clientId();
+        int to = match(records, from);
+        audience.update(sender);
+        int qos = message.qos();
+        long expiresAt = message.expiresAt();
+        int count = 1;
+        for (boolean alone = message.retain(); !alone && to < records.length; count++) {
+            int next = match(records, to);
+            if (message.retain()
+                    || message.qos() != qos
+                    || message.expiresAt() != expiresAt
+                    || !audience.isCurrent(sender)) {
+                message.read(records, from);
+                break;
+            }
+            to = next;
+        }
+        return new Run(0, count, qos, expiresAt, Grant.UNCHANGED, null, records, from, to);
+    }
+
+    private int match(byte[] records, int at) {
+        int next = message.read(records, at);
+        topic.set(message);
+        matcher.match();
+        return next;
+    }
+
+    private boolean hasRoomFor(Run run) {
+        if (!step.storePressure.atLeast(Pressure.HIGH) && !step.transientPressure.atLeast(Pressure.HIGH)) {
+            return true;
+        }
+        for (int seat = 0; seat < audience.size(); seat++) {
+            Holder holder = audience.recipient(seat);
+            if (holder.queues(run.qos(), audience.grant(seat)) && holder.isOutOfRoom()) {
+                return false;
+            }
+        }
+        return !needsRetainedRoom();
+    }
+
+    private boolean needsRetainedRoom() {
+        return message.retain() && message.payloadLength() > 0 && step.storePressure == Pressure.FULL;
+    }
+
+    private void accept(Burst burst, Run run, boolean mayShed) {
+        if (message.retain()) {
+            retain(burst.origin().clientId(), mayShed);
+        }
+        for (int seat = 0; seat < audience.size(); seat++) {
+            Holder holder = audience.recipient(seat);
+            if (!holder.queues(run.qos(), audience.grant(seat))) {
+                continue;
+            }
+            if (mayShed && holder.isOutOfRoom()) {
+                step.discard(holder.name(), Discard.SHED, run.count());
+            } else {
+                holder.take(run, audience.grant(seat), audience.size() > 1);
+            }
+            tooFast |= holder instanceof Group group && group.isFallingBehind();
+        }
+        step.deliver(burst, run.from(), run.to());
+    }
+
+    private void retain(String publisher, boolean mayShed) {
+        if (mayShed && needsRetainedRoom()) {
+            retained.remove(message); // The old value is no longer true.
+            step.discard(publisher, Discard.SHED, 1);
+        } else {
+            retained.put(message, publisher);
+        }
+        if (message.qos() > 0) {
+            step.requireSync();
+        }
+    }
+}

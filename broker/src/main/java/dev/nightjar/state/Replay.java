@@ -1,0 +1,17 @@
+package dev.nightjar.state;
+
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Subscription;
+
+/** A subscription's way through the retained messages that it matches. */
+final class Replay {
+    final Subscription subscription;
+    /** The key at which to continue; empty at the start. */
+    byte[] position = Bytes.NONE;
+
+    boolean recorded;
+
+    Replay(Subscription subscription) {
+        this.subscription = subscription;
+    }
+}

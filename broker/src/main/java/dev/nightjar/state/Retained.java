@@ -1,0 +1,118 @@
+package dev.nightjar.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.store.Deadlines;
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.Store;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The retained messages, stored in the order of their topics' levels. */
+final class Retained {
+    private static final int EXPIRIES_PER_BATCH = 2048;
+
+    private final Step step;
+    private final Deadlines expiries;
+
+    record Value(String publisher, long publishedAtMillis, Publication message) {
+        static Value of(byte[] stored) {
+            var in = Reader.of(stored);
+            return new Value(in.string("a client id"), in.i64(), Publication.of(in.rest()));
+        }
+    }
+
+    Retained(Step step) {
+        this.step = step;
+        expiries = new Deadlines(step.transaction, KeySpace.RETAINED_EXPIRY);
+    }
+
+    /** Replaces the topic's value [MQTT-3.3.1-5], or with an empty payload removes it [MQTT-3.3.1-6]. */
+    void put(Publication message, String publisher) {
+        if (message.payloadLength() == 0) {
+            remove(message);
+            return;
+        }
+        byte[] key = LevelKeys.of(message);
+        forgetExpiry(key);
+        var head = new Writer().string(publisher).i64(step.nowMillis);
+        byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
+        message.writeRecord(value, head.size());
+        step.transaction.put(key, value);
+        expiries.add(message.expiresAt(), key);
+    }
+
+    void remove(Publication message) {
+        byte[] key = LevelKeys.of(message);
+        forgetExpiry(key);
+        step.transaction.delete(key);
+    }
+
+    private void forgetExpiry(byte[] key) {
+        // While nothing expires, writing needs no read.
+        byte[] old = expiries.earliestMillis() == Publication.NEVER ? null : step.transaction.get(key);
+        if (old != null) {
+            expiries.remove(Value.of(old).message.expiresAt(), key);
+        }
+    }
+
+    long nextDeadline() {
+        return expiries.earliestMillis();
+    }
+
+    void sweep() {
+        if (nextDeadline() <= step.nowMillis) {
+            for (byte[] key : expiries.takeDue(step.nowMillis, EXPIRIES_PER_BATCH)) {
+                step.discard(Value.of(requireNonNull(step.transaction.get(key))).publisher, Discard.EXPIRED, 1);
+                step.transaction.delete(key);
+            }
+        }
+    }
+
+    /** Begins a search at a position from an earlier one, or at the start if that is empty. */
+    Search search(String filter, byte[] position) {
+        return new Search(new LevelKeys(filter), position);
+    }
+
+    /** Walks the topics that a filter could match, leaping over branches where it cannot. */
+    final class Search implements AutoCloseable {
+        private final LevelKeys filter;
+        private final Store.Cursor cursor;
+
+        private Search(LevelKeys filter, byte[] position) {
+            this.filter = filter;
+            cursor = step.transaction.scan(position.length > 0 ? position : filter.first(), filter.end());
+        }
+
+        boolean isDone() {
+            return cursor.key() == null;
+        }
+
+        /** Looks at one topic, and returns its value if it matches and has not expired. */
+        @Nullable
+        Value step() {
+            byte[] candidate = filter.nextCandidate(requireNonNull(cursor.key()));
+            Value value = candidate == null ? Value.of(cursor.value()) : null;
+            cursor.next();
+            byte[] next = cursor.key();
+            if (candidate != null && next != null && Store.KEY_ORDER.compare(next, candidate) < 0) {
+                cursor.seek(candidate);
+            }
+            return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
+        }
+
+        byte[] position() {
+            byte[] key = cursor.key();
+            return key != null ? key : filter.end();
+        }
+
+        @Override
+        public void close() {
+            cursor.close();
+        }
+    }
+}

@@ -1,0 +1,9 @@
+package dev.nightjar.state;
+
+/**
+ * The limits that the state machine enforces.
+ *
+ * @param queuedPerSession the most messages in a durable session's queue, or 0 for no limit
+ * @param transientBytes the heap for the queues of transient sessions and of their shared groups
+ */
+public record Rules(long sessions, long queuedPerSession, long transientBytes) {}

@@ -1,0 +1,173 @@
+package dev.nightjar.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.queue.Queue;
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.StoreException;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Will;
+import dev.nightjar.wire.Writer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/** How sessions are stored. A session's parts share a key prefix, and its main record sorts first. */
+final class SessionRecords {
+    private static final int MAIN = 0;
+    private static final int SUBSCRIPTION = 1;
+    private static final int REPLAY = 2;
+    private static final int UNRELEASED_IDS = 3;
+
+    /** Stands for the connection that a loaded session had when the broker stopped. */
+    private static final long LOST_CONNECTION = -2;
+
+    private SessionRecords() {}
+
+    /** Writes the main record, if there is anything about the session that must survive a crash. */
+    static void save(SessionState session) {
+        if (session.isQueueStored() || session.willDelaySeconds != SessionState.NO_WILL) {
+            Queue queue = session.queue;
+            var out = new Writer()
+                    .optionalString(session.identity)
+                    .flag(session.durable)
+                    .flag(session.isSending())
+                    .u32(session.expirySeconds)
+                    .i64(session.leftAtMillis)
+                    .i64(session.willDelaySeconds)
+                    .i64(queue != null && session.isQueueStored() ? queue.id() : 0);
+            session.step.transaction.put(key(session, MAIN, ""), out.toBytes());
+            session.recorded = true;
+        }
+    }
+
+    static void saveSubscription(SessionState session, Subscription subscription) {
+        session.step.transaction.put(
+                key(session, SUBSCRIPTION, subscription.filter()),
+                options(subscription).toBytes());
+    }
+
+    static void deleteSubscription(SessionState session, String filter) {
+        session.step.transaction.delete(key(session, SUBSCRIPTION, filter));
+    }
+
+    static void saveReplay(SessionState session, Replay replay) {
+        byte[] value = options(replay.subscription).bytes(replay.position).toBytes();
+        session.step.transaction.put(key(session, REPLAY, replay.subscription.filter()), value);
+        replay.recorded = true;
+    }
+
+    static void deleteReplay(SessionState session, Replay replay) {
+        if (replay.recorded) {
+            session.step.transaction.delete(key(session, REPLAY, replay.subscription.filter()));
+        }
+    }
+
+    static void saveUnreleasedIds(SessionState session) {
+        session.step.transaction.put(
+                key(session, UNRELEASED_IDS, ""), session.unreleasedIds().toBytes());
+    }
+
+    /** Deletes what remains of a session once its subscriptions and will are gone. */
+    static void delete(SessionState session) {
+        if (session.recorded) {
+            session.step.transaction.delete(key(session, MAIN, ""));
+            session.recorded = false;
+        }
+        if (session.unreleasedIds != null) {
+            session.step.transaction.delete(key(session, UNRELEASED_IDS, ""));
+        }
+    }
+
+    static void saveWill(SessionState session, Will will) {
+        session.willDelaySeconds = will.delaySeconds();
+        session.step.transaction.put(
+                willKey(session),
+                new Writer().i64(will.expirySeconds()).bytes(will.record()).toBytes());
+    }
+
+    static Will loadWill(SessionState session) {
+        var in = Reader.of(requireNonNull(session.step.transaction.get(willKey(session))));
+        long expirySeconds = in.i64();
+        return new Will(in.rest(), session.willDelaySeconds, expirySeconds);
+    }
+
+    static void deleteWill(SessionState session) {
+        if (session.willDelaySeconds != SessionState.NO_WILL) {
+            session.willDelaySeconds = SessionState.NO_WILL;
+            session.step.transaction.delete(willKey(session));
+        }
+    }
+
+    /** Returns every stored session, passing each subscription to whoever restores it. */
+    static List<SessionState> loadAll(Step step, BiConsumer<SessionState, Subscription> restore) {
+        var sessions = new ArrayList<SessionState>();
+        step.transaction.forEach(KeySpace.SESSION, (key, value) -> {
+            String id = key.string("a client id");
+            int part = key.u8();
+            String filter = new String(key.rest(), UTF_8);
+            var in = Reader.of(value);
+            if (part == MAIN) {
+                sessions.add(readMain(step, id, in));
+                return;
+            }
+            SessionState session = sessions.get(sessions.size() - 1);
+            switch (part) {
+                case SUBSCRIPTION -> restore.accept(session, readSubscription(filter, in));
+                case REPLAY -> {
+                    var replay = new Replay(readSubscription(filter, in));
+                    replay.position = in.rest();
+                    replay.recorded = true;
+                    session.replays = SessionState.growable(session.replays);
+                    session.replays.put(filter, replay);
+                }
+                case UNRELEASED_IDS -> session.unreleasedIds = PacketIds.of(value);
+                default -> throw new StoreException("the session " + Text.quote(id) + " has an unknown part " + part);
+            }
+        });
+        return sessions;
+    }
+
+    private static SessionState readMain(Step step, String id, Reader in) {
+        var session = new SessionState(step, id, in.optionalString("an identity"), in.flag());
+        session.recorded = true;
+        session.owner = in.flag() ? LOST_CONNECTION : Origin.NOBODY;
+        session.expirySeconds = in.u32();
+        session.leftAtMillis = in.i64();
+        session.willDelaySeconds = in.i64();
+        long queueId = in.i64();
+        if (queueId != 0) {
+            session.servesStoredGroup = !session.durable;
+            session.queue = step.storedQueues.claim(queueId, session);
+        }
+        return session;
+    }
+
+    private static Writer options(Subscription subscription) {
+        var out = new Writer().flag(subscription.noLocal());
+        subscription.grant().write(out);
+        return out;
+    }
+
+    private static Subscription readSubscription(String filter, Reader in) {
+        return new Subscription(filter, in.flag(), Grant.read(in));
+    }
+
+    private static byte[] key(SessionState session, int part, String filter) {
+        return KeySpace.SESSION
+                .key()
+                .string(session.id)
+                .u8(part)
+                .bytes(filter.getBytes(UTF_8))
+                .toBytes();
+    }
+
+    private static byte[] willKey(SessionState session) {
+        return KeySpace.WILL.key().string(session.id).toBytes();
+    }
+}

@@ -1,0 +1,155 @@
+package dev.nightjar.state;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.queue.Run;
+import dev.nightjar.topic.Entry;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Subscription;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the state machine knows of one client id. A transient session has little: its claim, its will, and a queue for
+ * retained and shared messages. Its subscriptions live on its event loop.
+ */
+final class SessionState extends Holder {
+    static final long NO_WILL = -1;
+
+    final String id;
+    final boolean durable;
+
+    @Nullable
+    String identity;
+
+    long owner = Origin.NOBODY;
+    long expirySeconds;
+    long leftAtMillis;
+    long willDelaySeconds = NO_WILL;
+    long deadlineMillis = Publication.NEVER;
+    long progressAtMillis;
+    int receiveMaximum;
+    boolean hearsRefusals;
+    /** Set once a client that cannot hear refusals has had one: taking its later messages would break their order. */
+    boolean refusing;
+    /** Whether a transient session keeps its queue in the store, for a stored group's sake. */
+    boolean servesStoredGroup;
+    /** Whether the store has a record of this session. */
+    boolean recorded;
+
+    // Most sessions need few of these, and there may be millions of sessions.
+    Map<String, Entry<Holder>> subscriptions = Map.of();
+    Map<String, Group.Member> memberships = Map.of();
+    Map<String, Replay> replays = Map.of();
+    List<Command.Claim> waitingClaims = List.of();
+
+    @Nullable
+    PacketIds unreleasedIds;
+
+    SessionState(Step step, String id, @Nullable String identity, boolean durable) {
+        super(step);
+        this.id = id;
+        this.identity = identity;
+        this.durable = durable;
+    }
+
+    /** Returns a map that can be added to. */
+    static <V> Map<String, V> growable(Map<String, V> map) {
+        return map.isEmpty() ? new LinkedHashMap<>(2) : map;
+    }
+
+    @Override
+    public String name() {
+        return id;
+    }
+
+    @Override
+    public boolean isSending() {
+        return owner != Origin.NOBODY;
+    }
+
+    @Override
+    boolean isQueueStored() {
+        return durable || servesStoredGroup;
+    }
+
+    @Override
+    boolean queues(int qos, Grant grant) {
+        return qos > 0 && grant.qos() > 0;
+    }
+
+    @Override
+    void take(Run run, Grant grant, boolean shared) {
+        long cap = step.rules.queuedPerSession();
+        int taken = cap == 0 ? run.count() : (int) Math.min(run.count(), Math.max(0, cap - queued()));
+        step.discard(id, Discard.QUEUE_FULL, run.count() - taken);
+        if (taken > 0) {
+            enqueue(run.slice(run.first(), run.first() + taken), grant, null, shared);
+        }
+    }
+
+    void enqueue(Run run, Grant grant, @Nullable String group, boolean shared) {
+        if (queue == null) {
+            queue = queueStore().create(this);
+            SessionRecords.save(this);
+        }
+        if (queue.size() == 0) {
+            progressAtMillis = step.nowMillis;
+        }
+        Run placed = append(queue, run, grant, group, shared);
+        if (isSending()) {
+            step.emit(new Effect.Appended(owner, placed));
+        }
+    }
+
+    long queued() {
+        return queue == null ? 0 : queue.size();
+    }
+
+    long queuedBytes() {
+        return queue == null ? 0 : queue.bytes();
+    }
+
+    /** Makes sure that what a stored group deals to this session can go back to the group after a crash. */
+    void serveStoredGroup() {
+        if (!isQueueStored()) {
+            servesStoredGroup = true;
+            if (queue != null) {
+                queue.moveTo(step.storedQueues);
+            }
+            SessionRecords.save(this);
+        }
+    }
+
+    void subscribe(Subscription subscription) {
+        unsubscribe(subscription.filter());
+        int lane = subscription.grant().qos() > 0 ? Step.QUEUEING_LANE : Step.PASSIVE_LANE;
+        Entry<Holder> entry = step.index.add(lane, this, subscription);
+        subscriptions = growable(subscriptions);
+        subscriptions.put(subscription.filter(), entry);
+    }
+
+    void unsubscribe(String filter) {
+        if (subscriptions.containsKey(filter)) {
+            step.index.remove(subscriptions.remove(filter));
+        }
+    }
+
+    PacketIds unreleasedIds() {
+        if (unreleasedIds == null) {
+            unreleasedIds = new PacketIds();
+        }
+        return unreleasedIds;
+    }
+
+    List<Subscription> allSubscriptions() {
+        var all = new ArrayList<Subscription>();
+        subscriptions.values().forEach(entry -> all.add(entry.subscription()));
+        memberships.values().forEach(member -> all.add(member.subscription));
+        return all;
+    }
+}

@@ -1,0 +1,241 @@
+package dev.nightjar.state;
+
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.queue.Progress;
+import dev.nightjar.queue.Queue;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Connect;
+import dev.nightjar.wire.Publication;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The registry of client ids, and each session's life: claim, takeover, disconnection, will and expiry. */
+final class Sessions {
+    private static final int TIMERS_PER_BATCH = 1024;
+    private static final int SMALL_WILL_BYTES = 4096;
+
+    private final Step step;
+    private final Subscribing subscribing;
+    private final Groups groups;
+    private final Publishing publishing;
+    private final Map<String, SessionState> byId = new HashMap<>();
+    private final TreeSet<SessionState> byDeadline =
+            new TreeSet<>(Comparator.<SessionState>comparingLong(session -> session.deadlineMillis)
+                    .thenComparing(session -> session.id));
+
+    Sessions(Step step, Subscribing subscribing, Groups groups, Publishing publishing) {
+        this.step = step;
+        this.subscribing = subscribing;
+        this.groups = groups;
+        this.publishing = publishing;
+    }
+
+    /** Loads the sessions. Those that were connected lose their connection now, so their wills are owed. */
+    void restore() {
+        List<SessionState> loaded = SessionRecords.loadAll(step, subscribing::restore);
+        List<SessionState> connected =
+                loaded.stream().filter(SessionState::isSending).toList();
+        for (SessionState session : loaded) {
+            byId.put(session.id, session);
+            session.owner = Origin.NOBODY;
+        }
+        groups.endEmptyOnes();
+        step.storedQueues.abandonUnclaimed();
+        for (SessionState session : connected) {
+            Queue queue = session.queue;
+            disconnect(
+                    session,
+                    queue == null
+                            ? 0
+                            : Math.min(
+                                    queue.tail(),
+                                    session.durable ? queue.progress().mark() : Long.MAX_VALUE));
+        }
+        byId.values().forEach(this::schedule);
+    }
+
+    /** Returns the session, if this connection still owns it. */
+    @Nullable
+    SessionState ownedBy(Origin origin) {
+        SessionState session = byId.get(origin.clientId());
+        return session != null && session.owner == origin.connection() ? session : null;
+    }
+
+    void claim(Command.Claim claim) {
+        long connection = claim.origin().connection();
+        SessionState session = byId.get(claim.origin().clientId());
+        if (session != null && session.identity != null && !session.identity.equals(claim.identity())) {
+            step.emit(new Effect.Denied(
+                    connection, ReasonCode.NOT_AUTHORIZED, "the client id belongs to another user's session"));
+        } else if (session != null && session.isSending()) {
+            if (session.waitingClaims.isEmpty()) {
+                session.waitingClaims = new ArrayList<>();
+                step.emit(new Effect.Evict(
+                        session.owner, ReasonCode.SESSION_TAKEN_OVER, "another connection uses this client id"));
+            }
+            session.waitingClaims.add(claim);
+        } else if (needsMoreRoom(claim, session)) {
+            step.emit(new Effect.Denied(
+                    connection, ReasonCode.QUOTA_EXCEEDED, "there is no room to store another session or will"));
+        } else {
+            grant(claim, session);
+        }
+    }
+
+    private boolean needsMoreRoom(Command.Claim claim, @Nullable SessionState existing) {
+        boolean full = step.storePressure == Pressure.FULL;
+        return (existing == null && claim.expirySeconds() > 0 && (full || byId.size() >= step.rules.sessions()))
+                || (full && claim.will() != null && claim.will().record().length > SMALL_WILL_BYTES);
+    }
+
+    private void grant(Command.Claim claim, @Nullable SessionState existing) {
+        if (existing != null && existing.deadlineMillis <= step.nowMillis) {
+            runTimer(existing);
+            existing = byId.get(existing.id);
+        }
+        if (existing != null && claim.cleanStart()) {
+            end(existing);
+            existing = null;
+        }
+        SessionState session = existing != null
+                ? existing
+                : new SessionState(step, claim.origin().clientId(), claim.identity(), claim.expirySeconds() > 0);
+        byId.put(session.id, session);
+        session.identity = claim.identity();
+        session.owner = claim.origin().connection();
+        session.expirySeconds = claim.expirySeconds();
+        session.receiveMaximum = claim.receiveMaximum();
+        session.hearsRefusals = claim.hearsRefusals();
+        session.refusing = false;
+        session.progressAtMillis = step.nowMillis;
+        SessionRecords.deleteWill(session); // Resuming in time cancels it [MQTT-3.1.3-9].
+        if (claim.will() != null) {
+            SessionRecords.saveWill(session, claim.will());
+        }
+        save(session);
+        step.emit(new Effect.Granted(session.owner, session.durable, existing == null ? null : resumed(session)));
+        subscribing.hasRoom(session);
+    }
+
+    private static Effect.Resumed resumed(SessionState session) {
+        Queue queue = session.queue;
+        return new Effect.Resumed(
+                session.allSubscriptions(),
+                session.unreleasedIds == null ? Bytes.NONE : session.unreleasedIds.toBytes(),
+                queue == null ? new Progress() : queue.progress().copy(),
+                queue == null ? 0 : queue.tail());
+    }
+
+    void leave(Command.Leave leave) {
+        long connection = leave.origin().connection();
+        SessionState session = byId.get(leave.origin().clientId());
+        if (session != null && session.owner == connection) {
+            if (!leave.keepWill()) {
+                SessionRecords.deleteWill(session); // [MQTT-3.14.4-3]
+            }
+            if (leave.expirySeconds() >= 0) {
+                session.expirySeconds = leave.expirySeconds();
+            }
+            List<Command.Claim> waiting = session.waitingClaims;
+            session.waitingClaims = List.of();
+            session.owner = Origin.NOBODY;
+            disconnect(session, leave.sentUpTo());
+            step.emit(new Effect.Done(connection));
+            waiting.forEach(this::claim);
+            return;
+        }
+        if (session != null
+                && !session.waitingClaims.isEmpty()
+                && session.waitingClaims.removeIf(claim -> claim.origin().connection() == connection)) {
+            step.emit(new Effect.Denied(connection, ReasonCode.UNSPECIFIED_ERROR, "the connection ended"));
+        }
+        step.emit(new Effect.Done(connection));
+    }
+
+    private void disconnect(SessionState session, long sentUpTo) {
+        session.leftAtMillis = step.nowMillis;
+        if (session.queue != null) {
+            session.queue.sentUpTo(sentUpTo);
+        }
+        groups.takeBackUnsent(session);
+        runTimer(session);
+    }
+
+    long nextDeadline() {
+        return byDeadline.isEmpty() ? Publication.NEVER : byDeadline.first().deadlineMillis;
+    }
+
+    void runTimers() {
+        for (int i = 0; i < TIMERS_PER_BATCH && nextDeadline() <= step.nowMillis; i++) {
+            runTimer(byDeadline.first());
+        }
+    }
+
+    /** Does what is due for an offline session. */
+    private void runTimer(SessionState session) {
+        if (expiresAt(session) <= step.nowMillis) {
+            end(session);
+            return;
+        }
+        if (willAt(session) <= step.nowMillis) {
+            publishWill(session);
+        }
+        save(session);
+    }
+
+    private void end(SessionState session) {
+        byId.remove(session.id);
+        byDeadline.remove(session);
+        subscribing.removeAll(session);
+        groups.takeBackUnacknowledged(session);
+        session.abandonQueue();
+        publishWill(session); // At the latest when the session ends [MQTT-3.1.2-8].
+        if (session.recorded) {
+            step.requireSync();
+        }
+        SessionRecords.delete(session);
+    }
+
+    private void publishWill(SessionState session) {
+        if (session.willDelaySeconds != SessionState.NO_WILL) {
+            byte[] record = SessionRecords.loadWill(session).recordAt(step.nowMillis);
+            SessionRecords.deleteWill(session);
+            publishing.publishWill(new Burst(new Origin(Origin.NOBODY, session.id), record));
+        }
+    }
+
+    private void save(SessionState session) {
+        schedule(session);
+        SessionRecords.save(session);
+        if (session.recorded) {
+            step.requireSync();
+        }
+    }
+
+    private void schedule(SessionState session) {
+        byDeadline.remove(session);
+        session.deadlineMillis =
+                session.isSending() ? Publication.NEVER : Math.min(expiresAt(session), willAt(session));
+        if (session.deadlineMillis != Publication.NEVER) {
+            byDeadline.add(session);
+        }
+    }
+
+    private static long expiresAt(SessionState session) {
+        return session.expirySeconds == Connect.FOREVER
+                ? Publication.NEVER
+                : session.leftAtMillis + 1000 * session.expirySeconds;
+    }
+
+    private static long willAt(SessionState session) {
+        return session.willDelaySeconds == SessionState.NO_WILL
+                ? Publication.NEVER
+                : session.leftAtMillis + 1000 * session.willDelaySeconds;
+    }
+}

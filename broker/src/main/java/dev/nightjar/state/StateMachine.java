@@ -1,0 +1,110 @@
+package dev.nightjar.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.queue.Queue;
+import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.store.Store;
+import dev.nightjar.wire.Publication;
+import java.util.List;
+
+/** Applies batches of commands to the store. After any exception it must be replaced by one loaded afresh. */
+public final class StateMachine {
+    private static final int PAGE_BYTES = 256 << 10;
+
+    private final Step step;
+    private final Retained retained;
+    private final Groups groups;
+    private final Publishing publishing;
+    private final Subscribing subscribing;
+    private final Sessions sessions;
+    private final Crowding crowding;
+    private long announcedDeadline = Publication.NEVER;
+
+    /** Loads the state. What a restart brings about is committed with the first batch. */
+    public StateMachine(Store store, Rules rules, long nowMillis) {
+        step = new Step(store, rules);
+        step.nowMillis = nowMillis;
+        step.emit(new Effect.Started(step.index));
+        retained = new Retained(step);
+        groups = new Groups(step);
+        publishing = new Publishing(step, retained);
+        subscribing = new Subscribing(step, groups, retained);
+        sessions = new Sessions(step, subscribing, groups, publishing);
+        crowding = new Crowding(step);
+        sessions.restore();
+    }
+
+    /** Applies commands and whatever has fallen due, and writes the changes to the store without syncing. */
+    public Outcome apply(List<Command> commands, long nowMillis, Pressure storePressure) {
+        step.begin(nowMillis, storePressure);
+        retained.sweep();
+        sessions.runTimers();
+        boolean ticked = false;
+        for (Command command : commands) {
+            if (command instanceof Command.OfConnection ofConnection) {
+                apply(ofConnection);
+            } else {
+                ticked = true;
+            }
+        }
+        groups.drain();
+        long deadline = Math.min(subscribing.feed(), crowding.check());
+        publishing.save();
+        deadline = Math.min(deadline, step.saveQueues());
+        deadline = Math.min(deadline, Math.min(sessions.nextDeadline(), retained.nextDeadline()));
+        if (ticked || deadline < announcedDeadline) {
+            announcedDeadline = deadline;
+            step.emit(new Effect.WakeAt(deadline));
+        }
+        return step.commit();
+    }
+
+    private void apply(Command.OfConnection command) {
+        if (command instanceof Command.Claim claim) {
+            sessions.claim(claim);
+        } else if (command instanceof Command.Leave leave) {
+            sessions.leave(leave);
+        } else {
+            SessionState session = sessions.ownedBy(command.origin());
+            if (session != null) {
+                apply(session, command);
+            }
+        }
+    }
+
+    private void apply(SessionState session, Command.OfConnection command) {
+        if (command instanceof Command.Publish publish) {
+            publishing.publish(session, publish.burst(), publish.packetIds());
+        } else if (command instanceof Command.Settle settle) {
+            settle(session, settle.numbers());
+        } else if (command instanceof Command.Read read) {
+            step.emit(new Effect.Loaded(
+                    session.owner, requireNonNull(session.queue).read(read.from(), PAGE_BYTES)));
+        } else if (command instanceof Command.AddSubscriptions add) {
+            subscribing.add(session, add.subscriptions(), add.toReplay());
+        } else {
+            if (command instanceof Command.RemoveSubscriptions remove) {
+                remove.filters().forEach(filter -> subscribing.remove(session, filter));
+            } else if (command instanceof Command.Release release) {
+                publishing.release(session, release.packetIds());
+            } else if (command instanceof Command.Received received) {
+                requireNonNull(session.queue).received(received.numbers());
+                step.requireSync();
+            }
+            step.emit(new Effect.Done(session.owner));
+        }
+    }
+
+    private void settle(SessionState session, SequenceSet numbers) {
+        Queue queue = requireNonNull(session.queue);
+        numbers.forEach(queue::settle);
+        session.progressAtMillis = step.nowMillis;
+        if (queue.advanceMark() && session.durable) {
+            step.requireSync();
+            step.emit(new Effect.Marked(session.owner, queue.progress().mark()));
+        }
+        subscribing.hasRoom(session);
+    }
+}

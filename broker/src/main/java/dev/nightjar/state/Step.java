@@ -1,0 +1,99 @@
+package dev.nightjar.state;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.queue.QueueStore;
+import dev.nightjar.store.MemoryStore;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.store.Store;
+import dev.nightjar.store.Transaction;
+import dev.nightjar.topic.SubscriptionIndex;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The batch being applied: its time, the stores that it changes and the effects that it has. */
+final class Step {
+    /** Lane of the subscriptions that queue QoS 1 and 2 messages. */
+    static final int QUEUEING_LANE = 0;
+    /** Lane of the shared groups, which queue messages of any QoS. */
+    static final int GROUP_LANE = 1;
+    /** Lane of the QoS 0 subscriptions, which only lend their identifiers to overlapping ones. */
+    static final int PASSIVE_LANE = 2;
+
+    final Rules rules;
+    final Transaction transaction;
+    final SubscriptionIndex<Holder> index = new SubscriptionIndex<>();
+    final QueueStore storedQueues;
+    final QueueStore transientQueues;
+    private final Store transientStore;
+    private final Transaction transientTransaction;
+
+    long nowMillis;
+    Pressure storePressure = Pressure.NONE;
+    Pressure transientPressure = Pressure.NONE;
+    private List<Effect> effects = new ArrayList<>();
+    private boolean needsSync;
+
+    Step(Store store, Rules rules) {
+        this.rules = rules;
+        transaction = new Transaction(store);
+        storedQueues = new QueueStore(transaction);
+        transientStore = new MemoryStore(rules.transientBytes());
+        transientTransaction = new Transaction(transientStore);
+        transientQueues = new QueueStore(transientTransaction);
+    }
+
+    void begin(long nowMillis, Pressure storePressure) {
+        this.nowMillis = nowMillis;
+        this.storePressure = storePressure;
+        transientPressure = transientStore.pressure();
+        storedQueues.sweep(nowMillis);
+        transientQueues.sweep(nowMillis);
+    }
+
+    /** Returns when the queues next have work to do. */
+    long saveQueues() {
+        storedQueues.save();
+        transientQueues.save();
+        return Math.min(storedQueues.nextDeadline(), transientQueues.nextDeadline());
+    }
+
+    /** Tells whether transient queues can take more, counting what this batch has added to them. */
+    boolean hasTransientRoom() {
+        return transientPressure != Pressure.FULL && transientQueues.totalBytes() < rules.transientBytes();
+    }
+
+    Outcome commit() {
+        transientTransaction.commit();
+        var outcome = new Outcome(effects, transaction.commit(), needsSync);
+        effects = new ArrayList<>();
+        needsSync = false;
+        return outcome;
+    }
+
+    /** Holds back this batch's effects until what has been written is on disk. */
+    void requireSync() {
+        needsSync = true;
+    }
+
+    void emit(Effect effect) {
+        effects.add(effect);
+    }
+
+    void deliver(Burst burst, int from, int to) {
+        int last = effects.size() - 1;
+        if (last >= 0
+                && effects.get(last) instanceof Effect.Deliver before
+                && before.burst().records() == burst.records()
+                && before.to() == from) {
+            effects.set(last, new Effect.Deliver(burst, before.from(), to));
+        } else {
+            effects.add(new Effect.Deliver(burst, from, to));
+        }
+    }
+
+    void discard(String clientId, Discard cause, long count) {
+        if (count > 0) {
+            emit(new Effect.Discarded(clientId, cause, count));
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package dev.nightjar.store;
+
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Writer;
+
+/** Everything that is stored, by the first byte of its key. Numbers in keys are big-endian, so that they sort. */
+public enum KeySpace {
+    /** Body id: the records of a run of messages. */
+    BODY('b'),
+    /** Body id: how many runs refer to it, where that is more than one. */
+    BODY_USERS('c'),
+    /** Queue id and the sequence number after its last message: runs of messages. */
+    SEGMENT('d'),
+    /** Deadline, queue id and segment: nothing. */
+    SEGMENT_EXPIRY('e'),
+    /** Shared filter: its queue id. */
+    GROUP('g'),
+    /** Nothing: the next unused queue or body id. */
+    NEXT_ID('n'),
+    /** Queue id: its bounds and the progress of its deliveries. */
+    QUEUE('q'),
+    /** Topic with zeros for slashes: publisher, time and record. */
+    RETAINED('r'),
+    /** Client id, the kind of part, and a filter for some kinds: that part of the session. */
+    SESSION('s'),
+    /** Client id: the will. */
+    WILL('w'),
+    /** Deadline and the key of a retained message: nothing. */
+    RETAINED_EXPIRY('x');
+
+    private final char prefix;
+
+    KeySpace(char prefix) {
+        this.prefix = prefix;
+    }
+
+    /** Begins a key. */
+    public Writer key() {
+        return new Writer().u8(prefix);
+    }
+
+    public byte[] key(long id) {
+        byte[] key = new byte[9];
+        key[0] = (byte) prefix;
+        Bytes.putLong(key, 1, id);
+        return key;
+    }
+
+    /** Returns a key above all in this space. */
+    public byte[] end() {
+        return new byte[] {(byte) (prefix + 1)};
+    }
+}

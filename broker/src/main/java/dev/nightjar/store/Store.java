@@ -1,0 +1,49 @@
+package dev.nightjar.store;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An ordered map of bytes that changes atomically. Keys sort as unsigned bytes. One thread uses it at a time, arrays
+ * that pass through it are never changed, and any method may throw a {@link StoreException}.
+ */
+public interface Store extends AutoCloseable {
+    Comparator<byte[]> KEY_ORDER = Arrays::compareUnsigned;
+
+    byte @Nullable [] get(byte[] key);
+
+    /** Opens a cursor on the first key that is at least {@code from}. It ends before {@code to}. */
+    Cursor scan(byte[] from, byte[] to);
+
+    /** Makes all of the changes or none. A null value deletes. A crash may undo those made since the last sync. */
+    void write(SortedMap<byte[], byte @Nullable []> changes);
+
+    /** Returns when everything written so far would survive a loss of power. */
+    void sync();
+
+    Pressure pressure();
+
+    /** Makes the store usable again after it failed, holding at least what was synced. */
+    void reopen();
+
+    @Override
+    void close();
+
+    /** A position among the keys. It is closed before the store is next written. */
+    interface Cursor extends AutoCloseable {
+        /** Returns null at the end. */
+        byte @Nullable [] key();
+
+        byte[] value();
+
+        void next();
+
+        /** Moves forward to the first key that is at least the given one. */
+        void seek(byte[] key);
+
+        @Override
+        void close();
+    }
+}

@@ -1,0 +1,92 @@
+package dev.nightjar.topic;
+
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Violation;
+import java.util.Arrays;
+import java.util.SplittableRandom;
+
+/** A topic or filter split at its slashes, with a key for each level. Reused from one topic to the next. */
+public final class Levels {
+    /** The most levels that a topic or filter may have. */
+    public static final int LIMIT = 128;
+
+    static final long ANY_LEVEL = '+';
+    static final long ANY_REST = '#';
+
+    // Unknown to clients, so that they cannot choose names that collide.
+    private static final long SEED = new SplittableRandom().nextLong();
+    private static final long GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15L;
+
+    private final long[] keys = new long[LIMIT];
+    private final int[] starts = new int[LIMIT + 1];
+    private byte[] data = Bytes.NONE;
+    private int count;
+
+    public static boolean withinLimit(String topicOrFilter) {
+        return topicOrFilter.length() < LIMIT
+                || topicOrFilter.chars().filter(c -> c == '/').count() < LIMIT;
+    }
+
+    public static Violation tooDeep() {
+        return new Violation(ReasonCode.TOPIC_NAME_INVALID, "the topic has more than " + LIMIT + " levels");
+    }
+
+    /**
+     * Splits valid text. A level of up to seven bytes is its own key, so that comparing it is one instruction. A longer
+     * one has a negative hash.
+     */
+    public void split(byte[] text, int at, int end) {
+        data = text;
+        int level = 0;
+        for (; at <= end; level++) {
+            if (level == LIMIT) {
+                throw tooDeep();
+            }
+            starts[level] = at;
+            long hash = 0;
+            while (true) {
+                long word = Bytes.word(text, at, end);
+                int length = Math.min(
+                        Long.numberOfTrailingZeros(Bytes.zeroBytes(word ^ ('/' * Bytes.EACH_BYTE))) >> 3, end - at);
+                if (length < 8) {
+                    word &= Bytes.firstBytes(length);
+                    keys[level] = hash == 0 ? word : mix(hash ^ word) | Long.MIN_VALUE;
+                    at += length + 1;
+                    break;
+                }
+                hash = mix(hash ^ word) | 1;
+                at += 8;
+            }
+        }
+        starts[level] = at;
+        count = level;
+    }
+
+    static long mix(long value) {
+        long mixed = (value ^ SEED) * GOLDEN_RATIO;
+        return (mixed ^ mixed >>> 32) * GOLDEN_RATIO;
+    }
+
+    int count() {
+        return count;
+    }
+
+    long key(int level) {
+        return keys[level];
+    }
+
+    /** Tells whether the topic begins with {@code $}, which a leading wildcard does not match [MQTT-4.7.2-1]. */
+    boolean isReserved() {
+        return data[starts[0]] == '$';
+    }
+
+    /** Returns a level's text if its key does not already say it. */
+    byte[] longName(int level) {
+        return keys[level] >= 0 ? Bytes.NONE : Arrays.copyOfRange(data, starts[level], starts[level + 1] - 1);
+    }
+
+    boolean hasLongName(int level, byte[] name) {
+        return Arrays.equals(data, starts[level], starts[level + 1] - 1, name, 0, name.length);
+    }
+}

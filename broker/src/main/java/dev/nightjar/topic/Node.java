@@ -1,0 +1,125 @@
+package dev.nightjar.topic;
+
+import dev.nightjar.wire.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/** One level of the filter tree. Changed under the index's lock and read by any thread without one. */
+final class Node<R extends Recipient> {
+    private static final Node<?>[] NO_CHILDREN = new Node<?>[1];
+    /** Fills the slot of a removed child, so that readers never miss one that lies behind it. */
+    private static final Node<?> REMOVED = new Node<>(null, Long.MAX_VALUE, Bytes.NONE);
+
+    final @Nullable Node<R> parent;
+    private final long key;
+    final byte[] longName;
+
+    volatile @Nullable Node<R> anyLevel;
+    volatile @Nullable Node<R> anyRest;
+    /** A bit for each lane that has subscriptions with exactly this filter. */
+    volatile long laneBits;
+
+    volatile @Nullable Lane<R> lanes;
+
+    // Open addressing, at most half full. A child's final fields make it safe to read as soon as it is seen.
+    private volatile @Nullable Node<?>[] children = NO_CHILDREN;
+    private int childCount;
+    private int usedSlots;
+
+    Node(@Nullable Node<R> parent, long key, byte[] longName) {
+        this.parent = parent;
+        this.key = key;
+        this.longName = longName;
+    }
+
+    @SuppressWarnings("unchecked") // Children are added only by add(), with this node's type.
+    @Nullable
+    Node<R> child(Levels levels, int level) {
+        @Nullable Node<?>[] table = children;
+        long wanted = levels.key(level);
+        for (int slot = firstSlot(wanted, table); ; slot = (slot + 1) & (table.length - 1)) {
+            Node<?> child = table[slot];
+            if (child == null || (child.key == wanted && (wanted >= 0 || levels.hasLongName(level, child.longName)))) {
+                return (Node<R>) child;
+            }
+        }
+    }
+
+    /** Returns the child for a level of a filter, where wildcards stand for themselves. */
+    @Nullable
+    Node<R> filterChild(Levels levels, int level) {
+        long wanted = levels.key(level);
+        return wanted == Levels.ANY_LEVEL ? anyLevel : wanted == Levels.ANY_REST ? anyRest : child(levels, level);
+    }
+
+    Node<R> add(Levels levels, int level) {
+        var child = new Node<>(this, levels.key(level), levels.longName(level));
+        if (child.key == Levels.ANY_LEVEL) {
+            anyLevel = child;
+        } else if (child.key == Levels.ANY_REST) {
+            anyRest = child;
+        } else {
+            childCount++;
+            if (2 * ++usedSlots > children.length) {
+                rebuild();
+                usedSlots = childCount;
+            }
+            insert(children, child);
+        }
+        return child;
+    }
+
+    void remove(Node<R> child) {
+        if (child == anyLevel) {
+            anyLevel = null;
+        } else if (child == anyRest) {
+            anyRest = null;
+        } else {
+            children[slotOf(child, child.key, children)] = REMOVED;
+            if (8 * --childCount < children.length) {
+                rebuild();
+                usedSlots = childCount;
+            }
+        }
+    }
+
+    boolean isUnused() {
+        return laneBits == 0 && childCount == 0 && anyLevel == null && anyRest == null;
+    }
+
+    private void rebuild() {
+        // At most a third full afterwards, so that adding and removing in turn does not rebuild each time.
+        int size = childCount == 1 ? 2 : Integer.highestOneBit(3 * childCount) * 2;
+        @Nullable Node<?>[] table = childCount == 0 ? NO_CHILDREN : new Node<?>[size];
+        for (Node<?> child : children) {
+            if (child != null && child != REMOVED) {
+                insert(table, child);
+            }
+        }
+        children = table;
+    }
+
+    private static void insert(@Nullable Node<?>[] table, Node<?> child) {
+        table[slotOf(null, child.key, table)] = child;
+    }
+
+    private static int slotOf(@Nullable Node<?> wanted, long key, @Nullable Node<?>[] table) {
+        int slot = firstSlot(key, table);
+        while (table[slot] != wanted) {
+            slot = (slot + 1) & (table.length - 1);
+        }
+        return slot;
+    }
+
+    private static int firstSlot(long key, @Nullable Node<?>[] table) {
+        return (int) (Levels.mix(key) >>> 36) & (table.length - 1);
+    }
+
+    @Nullable
+    Lane<R> lane(int number) {
+        Lane<R> lane = lanes;
+        while (lane != null && lane.number != number) {
+            lane = lane.next;
+        }
+        return lane;
+    }
+}

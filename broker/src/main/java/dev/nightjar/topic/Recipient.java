@@ -1,0 +1,10 @@
+package dev.nightjar.topic;
+
+/** Whatever subscribes: a connected client, a durable session or a shared group. */
+public abstract class Recipient {
+    /** Where an {@link Audience} last put this recipient, which finds overlapping subscriptions without a map. */
+    int seat;
+
+    /** Returns the client id to compare for No Local. */
+    public abstract String clientId();
+}

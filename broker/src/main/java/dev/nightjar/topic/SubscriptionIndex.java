@@ -1,0 +1,73 @@
+package dev.nightjar.topic;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Subscription;
+
+/**
+ * A tree of filters that every thread searches without a lock, through a {@link Matcher} of its own. Subscriptions lie
+ * in up to 64 lanes. Any thread can see which lanes match a topic; only a lane's owner sees who is in it.
+ */
+public final class SubscriptionIndex<R extends Recipient> {
+    public static final int LANES = Long.SIZE;
+
+    private static final int NODE_BYTES = 88;
+    private static final int ENTRY_BYTES = 230;
+
+    final Node<R> root = new Node<>(null, 0, Bytes.NONE);
+    private final Levels levels = new Levels();
+    private volatile int version;
+    private volatile long heapBytes;
+
+    public synchronized Entry<R> add(int laneNumber, R recipient, Subscription subscription) {
+        byte[] filter = subscription.topicFilter().getBytes(UTF_8);
+        levels.split(filter, 0, filter.length);
+        long added = (long) ENTRY_BYTES + subscription.filter().length();
+        Node<R> node = root;
+        for (int level = 0; level < levels.count(); level++) {
+            Node<R> child = node.filterChild(levels, level);
+            if (child == null) {
+                child = node.add(levels, level);
+                added += NODE_BYTES + child.longName.length;
+            }
+            node = child;
+        }
+        Lane<R> lane = Lane.of(node, laneNumber);
+        var entry = new Entry<>(lane, recipient, subscription);
+        lane.add(entry);
+        changed(added);
+        return entry;
+    }
+
+    public synchronized void remove(Entry<R> entry) {
+        entry.lane.remove(entry);
+        long freed = (long) ENTRY_BYTES + entry.subscription.filter().length();
+        for (Node<R> node = entry.lane.node; node.parent != null && node.isUnused(); node = node.parent) {
+            node.parent.remove(node);
+            freed += NODE_BYTES + node.longName.length;
+        }
+        changed(-freed);
+    }
+
+    private synchronized void changed(long bytes) {
+        heapBytes += bytes;
+        version++;
+    }
+
+    /** Returns an estimate of the heap that the subscriptions take. */
+    public long heapBytes() {
+        return heapBytes;
+    }
+
+    /** Returns the most that one more subscription can add to {@link #heapBytes()}. */
+    public static long heapBytesAtMost(String filter) {
+        return ENTRY_BYTES
+                + 2L * filter.length()
+                + NODE_BYTES * (1 + filter.chars().filter(c -> c == '/').count());
+    }
+
+    int version() {
+        return version;
+    }
+}

@@ -1,0 +1,55 @@
+package dev.nightjar.topic;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.wire.Publication;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The topic in hand. Messages mostly come in runs on one topic, so it is split again only when it changes. */
+public final class Topic {
+    private static final int SLACK = Long.BYTES;
+
+    final Levels levels = new Levels();
+    private byte[] text = new byte[128];
+    private int length = -1;
+    private long serial;
+    private @Nullable String name;
+
+    /** Takes up a message's topic. */
+    public void set(Publication message) {
+        int at = message.topicAt();
+        int newLength = message.topicLength();
+        if (newLength != length || !Arrays.equals(text, 0, length, message.topicData(), at, at + newLength)) {
+            change(message.topicData(), at, newLength);
+        }
+    }
+
+    private void change(byte[] data, int at, int newLength) {
+        if (newLength + SLACK > text.length) {
+            text = new byte[newLength + SLACK];
+        }
+        System.arraycopy(data, at, text, 0, newLength);
+        serial++;
+        name = null;
+        length = -1; // Stays so if the topic is too deep.
+        levels.split(text, 0, newLength);
+        length = newLength;
+    }
+
+    /** Returns a number that changes whenever the topic does. */
+    long serial() {
+        return serial;
+    }
+
+    public boolean isReserved() {
+        return text[0] == '$';
+    }
+
+    public String name() {
+        if (name == null) {
+            name = new String(text, 0, length, UTF_8);
+        }
+        return name;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.nightjar.wire;
+
+import org.jspecify.annotations.Nullable;
+
+/** How a message goes to one subscriber: what all of its matching subscriptions add up to. */
+public final class Grant {
+    /** Leaves a message as it was published. */
+    public static final Grant UNCHANGED = new Grant(2, true, 0, null);
+
+    private final int qos;
+    private final boolean keepsRetain;
+    // Identifiers form a list, so that each further overlapping subscription costs one link.
+    private final int identifier;
+    private final @Nullable Grant others;
+    private final int identifiersSize;
+
+    Grant(int qos, boolean keepsRetain, int identifier, @Nullable Grant others) {
+        this.qos = qos;
+        this.keepsRetain = keepsRetain;
+        this.identifier = identifier;
+        this.others = others;
+        int ownSize = identifier == 0 ? 0 : 1 + Bytes.varintSize(identifier);
+        this.identifiersSize = ownSize + (others == null ? 0 : others.identifiersSize);
+    }
+
+    /** Adds one subscription's grant: the highest QoS [MQTT-3.3.4-2] and every identifier [MQTT-3.3.4-4]. */
+    public Grant and(Grant single) {
+        return new Grant(Math.max(qos, single.qos), keepsRetain || single.keepsRetain, single.identifier, this);
+    }
+
+    /** Returns one subscription's grant for replaying retained messages, which keep their flag [MQTT-3.3.1-9]. */
+    public Grant forReplay() {
+        return new Grant(qos, true, identifier, null);
+    }
+
+    public int qos() {
+        return qos;
+    }
+
+    boolean keepsRetain() {
+        return keepsRetain;
+    }
+
+    int identifiersSize() {
+        return identifiersSize;
+    }
+
+    int putIdentifiers(byte[] out, int at) {
+        for (Grant link = this; link != null; link = link.others) {
+            if (link.identifier != 0) {
+                out[at] = (byte) Property.SUBSCRIPTION_IDENTIFIER.id;
+                at = Bytes.putVarint(out, at + 1, link.identifier);
+            }
+        }
+        return at;
+    }
+
+    public void write(Writer out) {
+        out.u8(qos | (keepsRetain ? 4 : 0));
+        for (Grant link = this; link != null; link = link.others) {
+            if (link.identifier != 0) {
+                out.varint(link.identifier);
+            }
+        }
+        out.varint(0);
+    }
+
+    public static Grant read(Reader in) {
+        int flags = in.u8();
+        Grant grant = null;
+        for (int identifier = in.varint(); identifier != 0; identifier = in.varint()) {
+            grant = new Grant(flags & 3, flags > 3, identifier, grant);
+        }
+        return grant != null ? grant : new Grant(flags & 3, flags > 3, 0, null);
+    }
+}

@@ -1,0 +1,60 @@
+package dev.nightjar.wire;
+
+import dev.nightjar.api.Message;
+import dev.nightjar.api.UserProperty;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Optional;
+
+/** Converts between the API's {@link Message} and the encoded forms. */
+public final class Messages {
+    private Messages() {}
+
+    public static Message from(Publication source, long nowMillis) {
+        var userProperties = new ArrayList<UserProperty>();
+        var properties = new Properties()
+                .scan(source.data, source.propertiesAt, source.payloadAt, PacketType.PUBLISH, userProperties);
+        var message = Message.to(source.topic())
+                .payload(Arrays.copyOfRange(source.data, source.payloadAt, source.end))
+                .qos(source.qos)
+                .retain(source.retain)
+                .utf8(properties.number(Property.PAYLOAD_FORMAT, 0) == 1);
+        if (source.expiresAt != Publication.NEVER) {
+            message.expiry(Duration.ofSeconds(source.secondsLeft(nowMillis)));
+        }
+        Optional.ofNullable(properties.string(Property.CONTENT_TYPE)).ifPresent(message::contentType);
+        Optional.ofNullable(properties.string(Property.RESPONSE_TOPIC)).ifPresent(message::responseTopic);
+        Optional.ofNullable(properties.binary(Property.CORRELATION_DATA)).ifPresent(message::correlationData);
+        userProperties.forEach(property -> message.userProperty(property.name(), property.value()));
+        return message.build();
+    }
+
+    /** Writes an MQTT 5 PUBLISH. */
+    public static byte[] toPacket(Message message, int packetId) {
+        var properties = new Writer();
+        if (message.utf8()) {
+            properties.property(Property.PAYLOAD_FORMAT).u8(1);
+        }
+        message.expiry()
+                .ifPresent(
+                        expiry -> properties.property(Property.MESSAGE_EXPIRY).u32((expiry.toMillis() + 999) / 1000));
+        message.contentType()
+                .ifPresent(type -> properties.property(Property.CONTENT_TYPE).string(type));
+        message.responseTopic()
+                .ifPresent(topic -> properties.property(Property.RESPONSE_TOPIC).string(topic));
+        message.correlationData()
+                .ifPresent(
+                        data -> properties.property(Property.CORRELATION_DATA).binary(data));
+        for (UserProperty property : message.userProperties()) {
+            properties.property(Property.USER_PROPERTY).string(property.name()).string(property.value());
+        }
+        var body = new Writer().string(message.topic());
+        if (message.qos() > 0) {
+            body.u16(packetId);
+        }
+        return body.properties(properties)
+                .bytes(message.payload())
+                .toPacket(PacketType.PUBLISH << 4 | message.qos() << 1 | (message.retain() ? 1 : 0));
+    }
+}

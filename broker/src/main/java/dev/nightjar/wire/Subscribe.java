@@ -1,0 +1,54 @@
+package dev.nightjar.wire;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A SUBSCRIBE packet. */
+public record Subscribe(int packetId, List<Request> requests) {
+    private static final int NO_LOCAL = 0x04;
+    private static final int RETAIN_AS_PUBLISHED = 0x08;
+
+    /** When a subscription is sent the retained messages that it matches. */
+    public enum RetainHandling {
+        ALWAYS,
+        IF_NEW,
+        NEVER
+    }
+
+    public record Request(Subscription subscription, RetainHandling retainHandling) {}
+
+    /** Reads the packet. A bridge gets No Local and Retain As Published, which it cannot ask for before MQTT 5. */
+    public static Subscribe read(Reader in, Properties properties, Version version, boolean bridge) {
+        int packetId = in.packetId();
+        int identifier =
+                (int) properties.read(in, PacketType.SUBSCRIBE, version).positive(Property.SUBSCRIPTION_IDENTIFIER, 0);
+        if (!in.hasMore()) {
+            throw Violation.protocolError("SUBSCRIBE has no topic filter"); // [MQTT-3.8.3-2]
+        }
+        var requests = new ArrayList<Request>();
+        while (in.hasMore()) {
+            String filter = Subscription.readFilter(in);
+            int options = checked(in.u8(), filter, version) | (bridge ? NO_LOCAL | RETAIN_AS_PUBLISHED : 0);
+            var grant = new Grant(options & 3, (options & RETAIN_AS_PUBLISHED) != 0, identifier, null);
+            var subscription = new Subscription(filter, (options & NO_LOCAL) != 0, grant);
+            requests.add(new Request(subscription, RetainHandling.values()[options >> 4]));
+        }
+        return new Subscribe(packetId, requests);
+    }
+
+    private static int checked(int options, String filter, Version version) {
+        if (options > (version == Version.V5 ? 0x3F : 0x03)) {
+            throw Violation.malformed("reserved subscription options are set"); // [MQTT-3.8.3-5]
+        }
+        if ((options & 3) == 3) {
+            throw Violation.protocolError("a subscription asks for QoS 3");
+        }
+        if (options >> 4 == 3) {
+            throw Violation.protocolError("a subscription has Retain Handling 3");
+        }
+        if ((options & NO_LOCAL) != 0 && Subscription.isShared(filter)) {
+            throw Violation.protocolError("a shared subscription has No Local"); // [MQTT-3.8.3-4]
+        }
+        return options;
+    }
+}

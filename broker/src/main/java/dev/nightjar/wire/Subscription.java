@@ -1,0 +1,55 @@
+package dev.nightjar.wire;
+
+/** One filter of a SUBSCRIBE with its options. The filter is as the client wrote it, {@code $share/name/} included. */
+public record Subscription(String filter, boolean noLocal, Grant grant) {
+    private static final String SHARE_PREFIX = "$share/";
+
+    public boolean isShared() {
+        return isShared(filter);
+    }
+
+    public static boolean isShared(String filter) {
+        return filter.startsWith(SHARE_PREFIX);
+    }
+
+    /** Returns the part of the filter that is matched against topics. */
+    public String topicFilter() {
+        return topicFilter(filter);
+    }
+
+    private static String topicFilter(String filter) {
+        return isShared(filter) ? filter.substring(filter.indexOf('/', SHARE_PREFIX.length()) + 1) : filter;
+    }
+
+    /** Reads a filter and checks its share name [MQTT-4.8.2-1, -2] and wildcards [MQTT-4.7.1-1, -2]. */
+    public static String readFilter(Reader in) {
+        String filter = in.string("a topic filter");
+        if (isShared(filter)) {
+            int slash = filter.indexOf('/', SHARE_PREFIX.length());
+            if (slash <= SHARE_PREFIX.length()
+                    || filter.lastIndexOf('+', slash) >= 0
+                    || filter.lastIndexOf('#', slash) >= 0) {
+                throw invalid(filter, "is not $share/name/filter with a name free of wildcards");
+            }
+        }
+        String levels = topicFilter(filter);
+        if (levels.isEmpty()) {
+            throw invalid(filter, "is empty");
+        }
+        for (int i = 0, last = levels.length() - 1; i <= last; i++) {
+            char character = levels.charAt(i);
+            boolean beginsLevel = i == 0 || levels.charAt(i - 1) == '/';
+            if (character == '#' && !(beginsLevel && i == last)) {
+                throw invalid(filter, "has a # that is not the whole last level");
+            }
+            if (character == '+' && !(beginsLevel && (i == last || levels.charAt(i + 1) == '/'))) {
+                throw invalid(filter, "has a + that is not a whole level");
+            }
+        }
+        return filter;
+    }
+
+    private static Violation invalid(String filter, String why) {
+        return Violation.protocolError("the topic filter " + Text.quote(filter) + " " + why);
+    }
+}

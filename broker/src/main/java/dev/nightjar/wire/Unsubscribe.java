@@ -1,0 +1,20 @@
+package dev.nightjar.wire;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** An UNSUBSCRIBE packet. */
+public record Unsubscribe(int packetId, List<String> filters) {
+    public static Unsubscribe read(Reader in, Properties properties, Version version) {
+        int packetId = in.packetId();
+        properties.read(in, PacketType.UNSUBSCRIBE, version);
+        if (!in.hasMore()) {
+            throw Violation.protocolError("UNSUBSCRIBE has no topic filter"); // [MQTT-3.10.3-2]
+        }
+        var filters = new ArrayList<String>();
+        while (in.hasMore()) {
+            filters.add(Subscription.readFilter(in));
+        }
+        return new Unsubscribe(packetId, filters);
+    }
+}

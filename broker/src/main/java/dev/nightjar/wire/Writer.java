@@ -1,0 +1,118 @@
+package dev.nightjar.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers bytes in MQTT's data types, for control packets and stored records. */
+public final class Writer {
+    private byte[] data = new byte[48];
+    private int size;
+
+    public int size() {
+        return size;
+    }
+
+    public void clear() {
+        size = 0;
+    }
+
+    /** Adds room for some bytes and returns where in {@link #data()} they go. Call this first: the array may change. */
+    public int reserve(int count) {
+        if (count > data.length - size) {
+            data = Arrays.copyOf(data, Math.max(size + count, 2 * data.length));
+        }
+        size += count;
+        return size - count;
+    }
+
+    public byte[] data() {
+        return data;
+    }
+
+    public Writer u8(int value) {
+        int at = reserve(1);
+        data[at] = (byte) value;
+        return this;
+    }
+
+    public Writer flag(boolean value) {
+        return u8(value ? 1 : 0);
+    }
+
+    public Writer u16(int value) {
+        int at = reserve(2);
+        Bytes.putU16(data, at, value);
+        return this;
+    }
+
+    public Writer u32(long value) {
+        int at = reserve(4);
+        Bytes.putInt(data, at, (int) value);
+        return this;
+    }
+
+    public Writer i64(long value) {
+        int at = reserve(8);
+        Bytes.putLong(data, at, value);
+        return this;
+    }
+
+    public Writer varint(int value) {
+        int at = reserve(Bytes.varintSize(value));
+        Bytes.putVarint(data, at, value);
+        return this;
+    }
+
+    public Writer bytes(byte[] source, int from, int length) {
+        int at = reserve(length);
+        System.arraycopy(source, from, data, at, length);
+        return this;
+    }
+
+    public Writer bytes(byte[] source) {
+        return bytes(source, 0, source.length);
+    }
+
+    public Writer bytes(Writer source) {
+        return bytes(source.data, 0, source.size);
+    }
+
+    public Writer binary(byte[] value) {
+        if (value.length > 0xFFFF) {
+            throw new IllegalArgumentException("an MQTT field holds at most 65,535 bytes, not " + value.length);
+        }
+        return u16(value.length).bytes(value);
+    }
+
+    public Writer string(String value) {
+        return binary(value.getBytes(UTF_8));
+    }
+
+    public Writer optionalString(@Nullable String value) {
+        return value == null ? flag(false) : flag(true).string(value);
+    }
+
+    /** Begins a property; its value comes next. */
+    public Writer property(Property property) {
+        return u8(property.id);
+    }
+
+    /** Adds a list of properties behind its length. */
+    public Writer properties(Writer list) {
+        return varint(list.size).bytes(list);
+    }
+
+    public byte[] toBytes() {
+        return Arrays.copyOf(data, size);
+    }
+
+    /** Returns what was written as the body of a packet. */
+    public byte[] toPacket(int firstByte) {
+        byte[] packet = new byte[Frame.packetSize(size)];
+        packet[0] = (byte) firstByte;
+        System.arraycopy(data, 0, packet, Bytes.putVarint(packet, 1, size), size);
+        return packet;
+    }
+}

@@ -1,0 +1,60 @@
+package dev.nightjar.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import ch.qos.logback.classic.AsyncAppender;
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.spi.Configurator;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.core.ConsoleAppender;
+import ch.qos.logback.core.LayoutBase;
+import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
+import ch.qos.logback.core.spi.ContextAwareBase;
+import java.time.Instant;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs to standard error. It is set up in code because parsing a configuration would slow every start. */
+public final class Logging extends ContextAwareBase implements Configurator {
+    private static final int WAITING_LINES = 8192;
+
+    @Override
+    public ExecutionStatus configure(LoggerContext loggers) {
+        var encoder = new LayoutWrappingEncoder<ILoggingEvent>();
+        encoder.setCharset(UTF_8);
+        encoder.setLayout(new Line());
+        var console = new ConsoleAppender<ILoggingEvent>();
+        console.setContext(loggers);
+        console.setTarget("System.err");
+        console.setEncoder(encoder);
+        console.start();
+
+        // A blocked standard error must not stop an event loop.
+        var async = new AsyncAppender();
+        async.setContext(loggers);
+        async.setQueueSize(WAITING_LINES);
+        async.setNeverBlock(true);
+        async.addAppender(console);
+        async.start();
+
+        loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.INFO);
+        loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(async);
+        return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
+    }
+
+    static void flush() {
+        ((LoggerContext) LoggerFactory.getILoggerFactory()).stop();
+    }
+
+    private static final class Line extends LayoutBase<ILoggingEvent> {
+        @Override
+        public String doLayout(ILoggingEvent event) {
+            String trace =
+                    event.getThrowableProxy() == null ? "" : ThrowableProxyUtil.asString(event.getThrowableProxy());
+            return Instant.ofEpochMilli(event.getTimeStamp()) + " " + event.getLevel() + " "
+                    + event.getFormattedMessage() + "\n" + trace;
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package dev.nightjar.server;
+
+import dev.nightjar.api.NightjarException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The entry point. A mistake gets one line that names the cause, and no stack trace. */
+@Command(
+        name = "nightjar",
+        description = "An MQTT 5.0, 3.1.1 and 3.1 broker. Without a command, it serves.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = ScopeType.INHERIT,
+        subcommands = Serve.class)
+public final class Main {
+    private static final int FAILED = 1;
+    private static final int MISUSED = 2;
+    private static final Set<String> OWN_OPTIONS = Set.of("-h", "--help", "-V", "--version");
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        var arguments = new ArrayList<>(List.of(args));
+        if (arguments.isEmpty() || (args[0].startsWith("-") && !OWN_OPTIONS.contains(args[0]))) {
+            arguments.add(0, "serve");
+        }
+        System.exit(commandLine().execute(arguments.toArray(String[]::new)));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((mistake, unused) -> misused(mistake))
+                .setExecutionExceptionHandler((failure, command, unused) -> {
+                    if (failure instanceof NightjarException || failure instanceof IllegalArgumentException) {
+                        command.getErr().println("nightjar: " + failure.getMessage());
+                        return failure instanceof NightjarException ? FAILED : MISUSED;
+                    }
+                    throw failure;
+                });
+    }
+
+    private static int misused(ParameterException mistake) {
+        CommandLine command = mistake.getCommandLine();
+        List<String> similar =
+                mistake instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
+        String hint = similar.isEmpty()
+                ? "see '" + command.getCommandSpec().qualifiedName() + " --help'"
+                : "did you mean " + String.join(" or ", similar) + "?";
+        command.getErr().println("nightjar: " + mistake.getMessage() + "; " + hint);
+        return MISUSED;
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"nightjar " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}
