@@ -4,12 +4,11 @@ import java.net.SocketAddress;
 
 /** The transport under one connection. Called on the connection's event loop. */
 public interface Link {
-    /**
-     * Copies and sends two ranges of bytes, one after the other.
-     *
-     * @return 0, or how many bytes are stuck; then the connection is told when the link is writable again
-     */
-    long send(byte[] head, int headLength, byte[] rest, int restAt, int restLength);
+    /** Copies bytes for the next flush. */
+    void write(byte[] data, int at, int length);
+
+    /** Sends what was written. Returns false if some is stuck; the connection is then told when it has gone. */
+    boolean flush();
 
     void setReading(boolean reading);
 

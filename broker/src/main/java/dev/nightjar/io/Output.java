@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class Output {
     private static final int GATHER_BYTES = 64 << 10;
     private static final int LARGE_BYTES = 32 << 10;
-    private static final int PIECE_BYTES = 128 << 10;
+    private static final int SMALLEST_FLUSH = 8 << 10;
+    private static final int LARGEST_FLUSH = 1 << 20;
     private static final int ACK_BYTES = 5;
 
     /** Flushes an output before the turn ends. */
@@ -29,7 +30,13 @@ public final class Output {
     private byte[] buffer = Bytes.NONE;
     private int length;
     private int lastLength;
-    private long stuckBytes;
+    /** What the link holds: written since the last flush or, while {@link #stuck}, since the one before. */
+    private long linkBytes;
+
+    /** Large flushes are cheaper, but what gets stuck is a copy. So they grow only while the link takes them whole. */
+    private int flushBytes = GATHER_BYTES;
+
+    private boolean stuck;
     private long sentBytes;
     /** The record of a large message that is sent up to {@link #unsentAt}. What gathers meanwhile follows it. */
     private byte @Nullable [] unsent;
@@ -70,6 +77,9 @@ public final class Output {
         int tailAt = PublishEncoder.tailAt(message, version);
         int tailSize = message.end() - tailAt;
         boolean large = tailSize >= LARGE_BYTES;
+        if (large) {
+            owner.gathering(tailSize);
+        }
         reserve(5 + bodySize - (large ? tailSize : 0));
         byte[] out = buffer;
         out[length] = (byte) firstByte;
@@ -84,21 +94,23 @@ public final class Output {
     }
 
     private void sendLarge(Publication message, int tailAt) {
-        int left = message.end() - sendPieces(message.data(), tailAt, message.end(), true);
+        writeGathered();
+        int left = message.end() - writePieces(message.data(), tailAt, message.end());
         if (left > 0) {
             byte[] record = message.record();
             buffers.memory().hold(record);
             unsent = record;
             unsentAt = record.length - left;
+            hasRoom = false;
         }
     }
 
-    private int sendPieces(byte[] data, int at, int end, boolean behindGathered) {
-        do {
-            int piece = Math.min(end - at, PIECE_BYTES);
-            send(behindGathered ? length : 0, data, at, piece);
+    private int writePieces(byte[] data, int at, int end) {
+        while (at < end && !stuck) {
+            int piece = Math.min(end - at, flushBytes());
+            write(data, at, piece);
             at += piece;
-        } while (at < end && stuckBytes == 0);
+        }
         return at;
     }
 
@@ -110,7 +122,8 @@ public final class Output {
 
     private void makeRoom(int bytes) {
         if (length > 0 && length + bytes > GATHER_BYTES && hasRoom) {
-            send(length, Bytes.NONE, 0, 0);
+            writeGathered();
+            owner.gathering(GATHER_BYTES);
         }
         if (bytes > buffer.length - length) {
             // The last turn's size is a good guess, and spares growing step by step.
@@ -120,41 +133,63 @@ public final class Output {
         }
     }
 
-    private void send(int gathered, byte[] rest, int restAt, int restLength) {
-        long stuck = link.send(buffer, gathered, rest, restAt, restLength);
-        sentBytes += gathered + restLength;
-        if (gathered > 0) {
-            lastLength = Math.min(gathered, GATHER_BYTES);
-            length = 0;
-        }
-        setStuck(stuck);
+    private void writeGathered() {
+        int gathered = length;
+        lastLength = Math.min(gathered, GATHER_BYTES);
+        length = 0;
+        write(buffer, 0, gathered);
     }
 
-    private void setStuck(long bytes) {
-        buffers.memory().add(bytes - stuckBytes);
-        stuckBytes = bytes;
-        hasRoom = bytes == 0 && unsent == null;
+    private void write(byte[] data, int at, int count) {
+        link.write(data, at, count);
+        setLinkBytes(linkBytes + count);
+        sentBytes += count;
+        if (linkBytes >= flushBytes()) {
+            flushLink();
+            flushBytes = Math.max(GATHER_BYTES, Math.min(stuck ? flushBytes / 2 : 2 * flushBytes, LARGEST_FLUSH));
+        }
+    }
+
+    private int flushBytes() {
+        return buffers.memory().isTight() ? SMALLEST_FLUSH : flushBytes;
+    }
+
+    private void flushLink() {
+        stuck = !link.flush();
+        hasRoom = !stuck && unsent == null;
+        if (!stuck) {
+            setLinkBytes(0);
+        }
+    }
+
+    private void setLinkBytes(long bytes) {
+        buffers.memory().add(bytes - linkBytes);
+        linkBytes = bytes;
     }
 
     /** Sends what has gathered if the link has room, and gives the buffer back. */
     public void flush() {
-        if (closed) {
-            length = 0;
-        } else if (length > 0 && hasRoom) {
-            send(length, Bytes.NONE, 0, 0);
+        if (length > 0 && hasRoom) {
+            writeGathered();
         }
-        if (length == 0) {
+        if (linkBytes > 0 && !stuck) {
+            flushLink();
+        }
+        if (length == 0 || closed) {
             buffers.giveBack(buffer);
             buffer = Bytes.NONE;
+            length = 0;
         }
     }
 
     /** Continues after the link was stuck. */
     public void onWritable() {
-        setStuck(0);
+        stuck = false;
+        hasRoom = unsent == null;
+        setLinkBytes(0);
         byte[] record = unsent;
         if (record != null) {
-            unsentAt = sendPieces(record, unsentAt, record.length, false);
+            unsentAt = writePieces(record, unsentAt, record.length);
             if (unsentAt == record.length) {
                 dropUnsent();
             }
@@ -165,7 +200,7 @@ public final class Output {
         if (unsent != null) {
             buffers.memory().release(unsent);
             unsent = null;
-            hasRoom = stuckBytes == 0;
+            hasRoom = !stuck;
         }
     }
 
@@ -179,17 +214,19 @@ public final class Output {
     }
 
     public long heldBytes() {
-        return stuckBytes + buffer.length + (unsent == null ? 0 : unsent.length);
+        return linkBytes + buffer.length + (unsent == null ? 0 : unsent.length);
     }
 
     /** Hands the link the last packets, unless they would land in the middle of a message, and frees everything. */
     public void close() {
         if (length > 0 && unsent == null) {
-            send(length, Bytes.NONE, 0, 0);
+            writeGathered();
         }
+        link.flush();
         closed = true;
+        stuck = true;
         dropUnsent();
-        setStuck(0);
+        setLinkBytes(0);
         hasRoom = false;
         flush();
     }

@@ -11,6 +11,7 @@ import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Writer;
@@ -62,6 +63,7 @@ public final class LocalClients {
             var body =
                     new Reader().over(packet, Frame.headerSize(Frame.measure(packet, 0, packet.length)), packet.length);
             Publication message = new PublishDecoder().read(packet[0] & 0xFF, body, Version.V5);
+            Text.checkTopic(packet, message.topicAt(), message.topicAt() + message.topicLength(), "the topic name");
             if (!Levels.withinLimit(topic)) {
                 throw Levels.tooDeep();
             }

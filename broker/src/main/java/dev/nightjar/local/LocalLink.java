@@ -57,7 +57,7 @@ final class LocalLink implements Link {
 
     /** Connects with a clean session, an assigned client id and no keep-alive. */
     void connect() {
-        write(new Writer()
+        send(new Writer()
                 .string("MQTT")
                 .u8(Version.V5.level())
                 .u8(0x02)
@@ -68,7 +68,7 @@ final class LocalLink implements Link {
     }
 
     /** Sends packets to the broker, and tells whether the link was still open. */
-    synchronized boolean write(byte[] packets) {
+    synchronized boolean send(byte[] packets) {
         if (!closed) {
             toBroker.bytes(packets);
             forwardSoon();
@@ -105,11 +105,15 @@ final class LocalLink implements Link {
     }
 
     @Override
-    public synchronized long send(byte[] head, int headLength, byte[] rest, int restAt, int restLength) {
-        fromBroker.bytes(head, 0, headLength).bytes(rest, restAt, restLength);
+    public synchronized void write(byte[] data, int at, int length) {
+        fromBroker.bytes(data, at, length);
+    }
+
+    @Override
+    public synchronized boolean flush() {
         handleSoon();
         stuck = fromBroker.size() >= INBOUND_BYTES;
-        return stuck ? fromBroker.size() : 0;
+        return !stuck;
     }
 
     private synchronized void handleSoon() {

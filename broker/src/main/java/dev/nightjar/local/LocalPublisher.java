@@ -45,7 +45,7 @@ final class LocalPublisher implements LocalLink.Receiver {
             lastPacketId = lastPacketId % PacketIds.COUNT + 1;
             Bytes.putU16(packet, packetIdAt, lastPacketId);
         }
-        if (!link.write(packet)) {
+        if (!link.send(packet)) {
             return CompletableFuture.failedFuture(failure);
         }
         if (qos == 0) {
@@ -53,7 +53,7 @@ final class LocalPublisher implements LocalLink.Receiver {
         }
         if (qos == 2) {
             // Nothing is ever resent here, so the id can be released at once.
-            link.write(new Writer().u16(lastPacketId).toPacket(PacketType.firstByte(PacketType.PUBREL)));
+            link.send(new Writer().u16(lastPacketId).toPacket(PacketType.firstByte(PacketType.PUBREL)));
         }
         var acknowledged = new CompletableFuture<Void>();
         open.add(acknowledged);

@@ -44,7 +44,7 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
         byte[] subscribe =
                 new Writer().u16(1).varint(0).string(filter).u8(2).toPacket(PacketType.firstByte(PacketType.SUBSCRIBE));
         link.connect();
-        link.write(subscribe);
+        link.send(subscribe);
         return subscribed;
     }
 
@@ -86,7 +86,7 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
     }
 
     private void reply(int type, int packetId) {
-        link.write(new Writer().u16(packetId).toPacket(PacketType.firstByte(type)));
+        link.send(new Writer().u16(packetId).toPacket(PacketType.firstByte(type)));
     }
 
     @Override
@@ -109,6 +109,6 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
     @Override
     public void close() {
         closing = true;
-        link.write(new Writer().toPacket(PacketType.firstByte(PacketType.DISCONNECT)));
+        link.send(new Writer().toPacket(PacketType.firstByte(PacketType.DISCONNECT)));
     }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets all the sockets of one loop read into the same buffers, so that none holds a buffer of its own. */
 final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.ExtendedHandle {
-    private static final int READ_BYTES = 256 << 10;
+    private static final int READ_BYTES = 512 << 10;
     private static final int SPARING_READ_BYTES = 8 << 10;
     /** Reads from one socket before the others have their turn. */
     private static final int READS_IN_A_ROW = 4;

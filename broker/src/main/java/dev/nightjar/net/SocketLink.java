@@ -77,14 +77,15 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     }
 
     @Override
-    public long send(byte[] head, int headLength, byte[] rest, int restAt, int restLength) {
-        ByteBuf bytes = channel.alloc().directBuffer(headLength + restLength).writeBytes(head, 0, headLength);
-        if (restLength > 0) {
-            bytes.writeBytes(rest, restAt, restLength);
-        }
-        channel.writeAndFlush(bytes, channel.voidPromise());
+    public void write(byte[] data, int at, int length) {
+        channel.write(channel.alloc().directBuffer(length).writeBytes(data, at, length), channel.voidPromise());
+    }
+
+    @Override
+    public boolean flush() {
+        channel.flush();
         stuck = !channel.isWritable();
-        return stuck ? headLength + restLength : 0;
+        return !stuck;
     }
 
     @Override

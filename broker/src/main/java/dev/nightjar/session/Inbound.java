@@ -6,6 +6,7 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.PacketIds;
@@ -53,10 +54,11 @@ final class Inbound {
         if (decoder.hasAlias()) {
             resolveAlias(decoder.alias(), message);
         }
+        Topic topic = router.select(message);
         if (qos == 2 && !isNew(packetId)) {
             return onRepeat(packetId);
         }
-        if (!session.permissions.mayPublish(router.select(message))) {
+        if (!session.permissions.mayPublish(topic)) {
             session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
             acknowledge(qos, packetId, ReasonCode.NOT_AUTHORIZED);
             return true;

@@ -237,6 +237,11 @@ public final class Loop {
         return done;
     }
 
+    /** Returns what this loop's connections hold of the memory budget. */
+    public long heldBytes() {
+        return memory.used();
+    }
+
     /** Tells whether reads should be small, because many packets already wait. */
     public boolean readsSparingly() {
         return memory.hasMuchInput();

@@ -117,10 +117,14 @@ final class QueueCursor {
             return true;
         }
         int qos = run.deliveryQos();
-        // A delivery that has begun does not expire [MQTT-4.3.3-7].
-        Outbox.Sent sent = !again && run.expiresAt() < loop.wallMillis
-                ? outbox.discard(Discard.EXPIRED, 1)
-                : outbox.send(message, null, run.grant(), qos, position, again && qos > 0);
+        Outbox.Sent sent;
+        if (again && qos == 0 && run.group() != null) {
+            sent = Outbox.Sent.FINISHED; // At most once. A retained value, which must arrive, may well come twice.
+        } else if (!again && run.expiresAt() < loop.wallMillis) {
+            sent = outbox.discard(Discard.EXPIRED, 1); // Only until its delivery has begun [MQTT-4.3.3-7].
+        } else {
+            sent = outbox.send(message, null, run.grant(), qos, position, again && qos > 0);
+        }
         if (sent == Outbox.Sent.FINISHED) {
             if (again) {
                 inFlight.close(position);

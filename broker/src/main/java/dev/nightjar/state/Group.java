@@ -21,9 +21,10 @@ import org.jspecify.annotations.Nullable;
  * queue, from where they come back if the member does not take them.
  */
 final class Group extends Holder {
-    /** What one member may hold unacknowledged, if its Receive Maximum allows as much. */
-    private static final int MEMBER_WINDOW_MESSAGES = 1024;
-
+    // What one member may hold unacknowledged, if its Receive Maximum allows as much. It grows as the member
+    // acknowledges.
+    private static final int FIRST_WINDOW_MESSAGES = 1024;
+    private static final int LARGEST_WINDOW_MESSAGES = 8192;
     private static final int MEMBER_WINDOW_BYTES = 1 << 20;
     private static final int PAGE_BYTES = 128 << 10;
     private static final long PATIENCE_MILLIS = 500;
@@ -130,6 +131,9 @@ final class Group extends Holder {
             if (front.isEmpty()) {
                 front.addAll(waiting.read(head, PAGE_BYTES).runs());
             }
+            if (stored) {
+                step.requireSync(); // Or a crash could deal the same QoS 0 message twice.
+            }
             Run run = front.poll();
             Run rest = run == null ? null : deal(run);
             waiting.settle(head, run == null ? waiting.tail() : rest == null ? run.end() : rest.first());
@@ -146,11 +150,14 @@ final class Group extends Holder {
 
     /** Shares a run evenly among the members with room, and returns what is left of it. */
     private @Nullable Run deal(Run run) {
+        long count = run.count();
         for (Member member; (member = nextWithRoom()) != null; ) {
-            long fairShare = (run.count() + ready.size() - 1L) / ready.size();
+            long fairShare = (count + ready.size() - 1) / ready.size();
             long bytesLeft = MEMBER_WINDOW_BYTES - member.session.queuedBytes();
             long fitting = Math.min(room(member.session), 1 + bytesLeft * run.count() / run.size());
-            long stop = run.first() + Math.min(fairShare, fitting);
+            // Idle members get equal parts. Busy ones take runs whole, which is cheaper and evens out by turns.
+            long stop = run.first()
+                    + Math.min(run.count(), Math.min(Math.max(fairShare, member.session.queued()), fitting));
             Run share = run.slice(run.first(), stop);
             member.session.enqueue(share, member.subscription.grant(), filter, false);
             dealtAtMillis = step.nowMillis;
@@ -177,7 +184,8 @@ final class Group extends Holder {
     }
 
     private static long room(SessionState session) {
-        return Math.min(session.receiveMaximum, MEMBER_WINDOW_MESSAGES) - session.queued();
+        long window = Math.min(FIRST_WINDOW_MESSAGES + session.settledCount, LARGEST_WINDOW_MESSAGES);
+        return Math.min(session.receiveMaximum, window) - session.queued();
     }
 
     @Override

@@ -32,6 +32,9 @@ final class SessionState extends Holder {
     long willDelaySeconds = NO_WILL;
     long deadlineMillis = Publication.NEVER;
     long progressAtMillis;
+    /** The messages settled on the present connection. */
+    long settledCount;
+
     int receiveMaximum;
     boolean hearsRefusals;
     /** Set once a client that cannot hear refusals has had one: taking its later messages would break their order. */

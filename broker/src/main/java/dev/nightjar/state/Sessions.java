@@ -113,6 +113,7 @@ final class Sessions {
         session.receiveMaximum = claim.receiveMaximum();
         session.hearsRefusals = claim.hearsRefusals();
         session.refusing = false;
+        session.settledCount = 0;
         session.progressAtMillis = step.nowMillis;
         SessionRecords.deleteWill(session); // Resuming in time cancels it [MQTT-3.1.3-9].
         if (claim.will() != null) {

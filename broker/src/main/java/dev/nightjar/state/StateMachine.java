@@ -101,6 +101,7 @@ public final class StateMachine {
         Queue queue = requireNonNull(session.queue);
         numbers.forEach(queue::settle);
         session.progressAtMillis = step.nowMillis;
+        session.settledCount += numbers.size();
         if (queue.advanceMark() && session.durable) {
             step.requireSync();
             step.emit(new Effect.Marked(session.owner, queue.progress().mark()));

@@ -2,6 +2,7 @@ package dev.nightjar.topic;
 
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Violation;
 import java.util.Arrays;
 import java.util.SplittableRandom;
@@ -33,11 +34,14 @@ public final class Levels {
     }
 
     /**
-     * Splits valid text. A level of up to seven bytes is its own key, so that comparing it is one instruction. A longer
-     * one has a negative hash.
+     * Splits text. A level of up to seven bytes is its own key, so that comparing it is one instruction. A longer one
+     * has a negative hash.
+     *
+     * @return whether all of the text is plain, so that it needs no further check
      */
-    public void split(byte[] text, int at, int end) {
+    boolean split(byte[] text, int at, int end) {
         data = text;
+        long unusual = 0;
         int level = 0;
         for (; at <= end; level++) {
             if (level == LIMIT) {
@@ -46,21 +50,24 @@ public final class Levels {
             starts[level] = at;
             long hash = 0;
             while (true) {
-                long word = Bytes.word(text, at, end);
+                long word = Bytes.word(text, at);
                 int length = Math.min(
                         Long.numberOfTrailingZeros(Bytes.zeroBytes(word ^ ('/' * Bytes.EACH_BYTE))) >> 3, end - at);
                 if (length < 8) {
+                    unusual |= Text.unusualBytes(word) & Bytes.firstBytes(length);
                     word &= Bytes.firstBytes(length);
                     keys[level] = hash == 0 ? word : mix(hash ^ word) | Long.MIN_VALUE;
                     at += length + 1;
                     break;
                 }
+                unusual |= Text.unusualBytes(word);
                 hash = mix(hash ^ word) | 1;
                 at += 8;
             }
         }
         starts[level] = at;
         count = level;
+        return unusual == 0;
     }
 
     static long mix(long value) {
@@ -87,6 +94,7 @@ public final class Levels {
     }
 
     boolean hasLongName(int level, byte[] name) {
-        return Arrays.equals(data, starts[level], starts[level + 1] - 1, name, 0, name.length);
+        return starts[level + 1] - 1 - starts[level] == name.length
+                && Bytes.same(data, starts[level], name, 0, name.length);
     }
 }

@@ -2,11 +2,12 @@ package dev.nightjar.topic;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Publication;
-import java.util.Arrays;
+import dev.nightjar.wire.Text;
 import org.jspecify.annotations.Nullable;
 
-/** The topic in hand. Messages mostly come in runs on one topic, so it is split again only when it changes. */
+/** The topic in hand. Messages mostly come in runs on one topic, so it is checked and split only when it changes. */
 public final class Topic {
     private static final int SLACK = Long.BYTES;
 
@@ -16,11 +17,11 @@ public final class Topic {
     private long serial;
     private @Nullable String name;
 
-    /** Takes up a message's topic. */
+    /** Takes up a message's topic, and throws if it is not a valid topic name. */
     public void set(Publication message) {
         int at = message.topicAt();
         int newLength = message.topicLength();
-        if (newLength != length || !Arrays.equals(text, 0, length, message.topicData(), at, at + newLength)) {
+        if (newLength != length || !Bytes.same(text, 0, message.topicData(), at, length)) {
             change(message.topicData(), at, newLength);
         }
     }
@@ -32,8 +33,10 @@ public final class Topic {
         System.arraycopy(data, at, text, 0, newLength);
         serial++;
         name = null;
-        length = -1; // Stays so if the topic is too deep.
-        levels.split(text, 0, newLength);
+        length = -1; // Stays so if the topic is not valid.
+        if (!levels.split(text, 0, newLength) || newLength == 0) {
+            Text.checkTopic(text, 0, newLength, "the topic name");
+        }
         length = newLength;
     }
 

@@ -19,18 +19,28 @@ public final class Bytes {
 
     private Bytes() {}
 
-    /** Returns up to eight bytes, the first in the lowest position and zeros for those past the end. */
-    public static long word(byte[] data, int at, int end) {
-        int count = end - at;
-        if (at + 8 <= data.length) {
-            long word = (long) WORD.get(data, at);
-            return count >= 8 ? word : word & firstBytes(count);
-        }
+    /** Returns eight bytes, the first in the lowest position, with zeros for any past the end of the array. */
+    public static long word(byte[] data, int at) {
+        return at <= data.length - 8 ? (long) WORD.get(data, at) : lastWord(data, at);
+    }
+
+    private static long lastWord(byte[] data, int at) {
         long word = 0;
-        for (int i = end - 1; i >= at; i--) {
-            word = word << 8 | (data[i] & 0xFF);
+        for (int i = data.length - 1; i >= at; i--) {
+            word = (word << 8) | (data[i] & 0xFF);
         }
         return word;
+    }
+
+    /** Compares two short ranges, for which the library's comparison spends most of its time getting started. */
+    public static boolean same(byte[] first, int firstAt, byte[] second, int secondAt, int length) {
+        int i = 0;
+        for (; length - i >= 8; i += 8) {
+            if ((long) WORD.get(first, firstAt + i) != (long) WORD.get(second, secondAt + i)) {
+                return false;
+            }
+        }
+        return ((word(first, firstAt + i) ^ word(second, secondAt + i)) & firstBytes(length - i)) == 0;
     }
 
     /** Returns the mask for the first 0 to 7 bytes of a word. */

@@ -8,7 +8,7 @@ public final class PublishDecoder {
     private final Properties properties = new Properties();
     private int packetId;
 
-    /** Checks a packet without changing it. Its topic is empty if an alias stands in for it. */
+    /** Checks a packet without changing it, except for the topic, which is checked as it is matched. */
     public Publication read(int firstByte, Reader in, Version version) {
         int qos = firstByte >> 1 & 3;
         if (qos == 3) {
@@ -22,9 +22,7 @@ public final class PublishDecoder {
         int topicAt = in.skip(topicLength);
         packetId = qos == 0 ? 0 : in.packetId();
         properties.read(in, PacketType.PUBLISH, version);
-        if (topicLength > 0 || !hasAlias()) {
-            Text.checkTopic(data, topicAt, topicAt + topicLength, "the topic name");
-        }
+
         if (properties.has(Property.SUBSCRIPTION_IDENTIFIER)) {
             throw Violation.protocolError("a client's PUBLISH has a subscription identifier"); // [MQTT-3.3.4-6]
         }

@@ -2,6 +2,7 @@ package dev.nightjar.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 
@@ -13,7 +14,9 @@ public final class Text {
 
     /** Requires well-formed UTF-8 [MQTT-1.5.4-1] without U+0000 [MQTT-1.5.4-2]. */
     public static void checkString(byte[] data, int at, int end, String what) {
-        check(data, at, end, what, 0);
+        if (!isPlain(data, at, end)) {
+            checkCharacters(data, at, end, what);
+        }
     }
 
     /** Requires a string that is not empty [MQTT-4.7.3-1] and has no wildcard [MQTT-3.3.2-2]. */
@@ -21,32 +24,39 @@ public final class Text {
         if (at == end) {
             throw Violation.protocolError(what + " is empty");
         }
-        check(data, at, end, what, -1);
+        if (!isPlain(data, at, end)) {
+            checkCharacters(data, at, end, what);
+            for (int i = at; i < end; i++) {
+                if (data[i] == '+' || data[i] == '#') {
+                    throw Violation.protocolError(
+                            what + " " + quote(new String(data, at, end - at, UTF_8)) + " has a wildcard");
+                }
+            }
+        }
     }
 
-    private static void check(byte[] data, int at, int end, String what, long wildcardMask) {
-        long seen = 0;
-        long nulls = 0;
-        long wildcards = 0;
-        for (int i = at; i < end; i += 8) {
-            long word = Bytes.word(data, i, end);
-            seen |= word;
-            nulls |= Bytes.zeroBytes(word) & (end - i < 8 ? Bytes.firstBytes(end - i) : -1);
-            // '#' and '+' differ in one bit, so one comparison finds both.
-            wildcards |= Bytes.zeroBytes((word | 0x08 * Bytes.EACH_BYTE) ^ ('+' * Bytes.EACH_BYTE));
+    private static boolean isPlain(byte[] data, int at, int end) {
+        long unusual = 0;
+        for (; end - at >= 8; at += 8) {
+            unusual |= unusualBytes(Bytes.word(data, at));
         }
-        if ((nulls | (wildcards & wildcardMask) | (seen & Bytes.HIGH_BITS)) == 0) {
-            return;
-        }
-        if (nulls != 0) {
+        return (unusual | (unusualBytes(Bytes.word(data, at)) & Bytes.firstBytes(end - at))) == 0;
+    }
+
+    /** Marks the bytes of a word that need a closer look: zeros, wildcards and all beyond ASCII. */
+    public static long unusualBytes(long word) {
+        // '#' and '+' differ in one bit, so one comparison finds both.
+        long wildcards = Bytes.zeroBytes((word | (0x08 * Bytes.EACH_BYTE)) ^ ('+' * Bytes.EACH_BYTE));
+        return wildcards | Bytes.zeroBytes(word) | (word & Bytes.HIGH_BITS);
+    }
+
+    private static void checkCharacters(byte[] data, int at, int end, String what) {
+        ByteBuf text = Unpooled.wrappedBuffer(data);
+        if (text.indexOf(at, end, (byte) 0) >= 0) {
             throw Violation.malformed(what + " contains U+0000");
         }
-        if (!ByteBufUtil.isText(Unpooled.wrappedBuffer(data), at, end - at, UTF_8)) {
+        if (!ByteBufUtil.isText(text, at, end - at, UTF_8)) {
             throw Violation.malformed(what + " is not valid UTF-8");
-        }
-        if ((wildcards & wildcardMask) != 0) {
-            throw Violation.protocolError(
-                    what + " " + quote(new String(data, at, end - at, UTF_8)) + " has a wildcard");
         }
     }
 

@@ -3,6 +3,7 @@ package dev.nightjar.server;
 import dev.nightjar.api.NightjarException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -48,11 +49,13 @@ public final class Main {
 
     private static int misused(ParameterException mistake) {
         CommandLine command = mistake.getCommandLine();
-        List<String> similar =
-                mistake instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
-        String hint = similar.isEmpty()
-                ? "see '" + command.getCommandSpec().qualifiedName() + " --help'"
-                : "did you mean " + String.join(" or ", similar) + "?";
+        var names = new ArrayList<>(command.getCommandSpec().optionsMap().keySet());
+        names.addAll(command.getSubcommands().keySet());
+        Optional<String> meant = mistake instanceof UnmatchedArgumentException unknown
+                ? Nearest.to(unknown.getUnmatched().get(0), names)
+                : Optional.empty();
+        String hint = meant.map(name -> "did you mean " + name + "?")
+                .orElse("see '" + command.getCommandSpec().qualifiedName() + " --help'");
         command.getErr().println("nightjar: " + mistake.getMessage() + "; " + hint);
         return MISUSED;
     }

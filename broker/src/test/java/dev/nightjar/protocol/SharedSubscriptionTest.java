@@ -1,0 +1,112 @@
+package dev.nightjar.protocol;
+
+import static dev.nightjar.testing.Packets.message;
+import static dev.nightjar.testing.Packets.retained;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.TestClient;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SharedSubscriptionTest {
+    private static final String JOBS = "$share/workers/jobs/#";
+
+    private final Rig rig = new Rig();
+    private final TestClient publisher = rig.client("publisher");
+
+    private void publish(int count, int qos) {
+        publisher.pipeline(count, i -> message("jobs/x", "job " + i, qos));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2})
+    void eachGroupGetsEachMessageOnceAndMembersShareTheWork(int qos) {
+        publisher.publish(retained("jobs/old", "no retained messages", 1));
+        TestClient first = rig.client("first").subscribe(JOBS, 2);
+        TestClient second = rig.client(Hello.of("second").level(4)).subscribe(JOBS, 2);
+        TestClient other = rig.client("other").subscribe("$share/audit/jobs/#", 2);
+        publish(10, qos);
+        List<String> firsts = first.receiveTexts();
+        assertThat(firsts).hasSize(5);
+        assertThat(second.receiveTexts()).hasSize(5).doesNotContainAnyElementsOf(firsts);
+        assertThat(other.receiveTexts()).hasSize(10);
+    }
+
+    @Test
+    void workIsNotStrandedWithStuckOrOfflineMembers() {
+        rig.client(Hello.durable("offline")).subscribe(JOBS, 1).disconnect();
+        TestClient stuck = rig.client(Hello.of("stuck").receiveMaximum(2)).subscribe(JOBS, 1);
+        TestClient working = rig.client(Hello.of("working").receiveMaximum(1)).subscribe(JOBS, 1);
+        publish(100, 1);
+        assertThat(working.receiveAll()).hasSize(98);
+        assertThat(stuck.poll()).hasSize(2);
+        rig.client(Hello.durable("offline")).expectNothing();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 2", "2, 0"})
+    void v5_4_8_2_5_anEndedSessionHandsOnQos1ButNeverABegunQos2(int qos, int handedOn) {
+        TestClient leaving = rig.client("leaving").subscribe(JOBS, 2);
+        publish(3, qos);
+        leaving.receive();
+        TestClient staying = rig.client("staying").subscribe(JOBS, 2);
+        leaving.close();
+        assertThat(staying.receiveAll()).hasSize(handedOn);
+    }
+
+    @Test
+    void v5_4_8_2_4_aDurableMemberKeepsWhatItWasSentAndReturnsTheRest() {
+        TestClient away = rig.client(Hello.durable("away")).subscribe(JOBS, 2);
+        away.link().holdAtMost(1);
+        publisher.publish("jobs/x", "sent", 2);
+        publisher.publish("jobs/x", "not sent", 2);
+        away.close();
+        assertThat(rig.client("other").subscribe(JOBS, 2).receiveTexts()).containsExactly("not sent");
+        assertThat(rig.client(Hello.durable("away")).receiveTexts()).containsExactly("sent");
+    }
+
+    @Test
+    void aGroupWithADurableMemberKeepsItsMessagesThroughACrash() {
+        rig.client(Hello.of("transient").receiveMaximum(1)).subscribe(JOBS, 1);
+        publish(3, 1);
+        rig.client(Hello.durable("durable").receiveMaximum(1)).subscribe(JOBS, 1);
+        rig.crash();
+        assertThat(rig.client(Hello.durable("durable")).receiveTexts())
+                .containsExactlyInAnyOrder("job 0", "job 1", "job 2");
+    }
+
+    @Test
+    void aGroupOfTransientMembersWritesNothingAndEndsWithItsLast() {
+        TestClient member = rig.client(Hello.of("member").receiveMaximum(1)).subscribe(JOBS, 1);
+        publish(3, 1);
+        assertThat(rig.store.keySpaces()).isEmpty();
+        member.expectPublish();
+        member.unsubscribe(JOBS);
+        assertThat(rig.discards(JOBS)).isEqualTo(Map.of(Discard.SESSION_ENDED, 2L));
+    }
+
+    @Test
+    void aGroupInMemoryThatNobodyDrainsRefusesPublishers() {
+        rig.heapBytes = 64 << 20;
+        rig.crash();
+        TestClient publisher = rig.client("publisher");
+        rig.client(Hello.of("stuck").receiveMaximum(1)).subscribe(JOBS, 1);
+        rig.passSeconds(1);
+        List<Integer> codes = Stream.generate(() -> {
+                    rig.passMillis(50);
+                    return publisher.publish("jobs/x", "x".repeat(100_000), 1);
+                })
+                .limit(80)
+                .toList();
+        assertThat(codes.indexOf(0x97)).isBetween(60, 75);
+        assertThat(publisher.publish(retained("elsewhere", "m", 1))).isZero();
+    }
+}

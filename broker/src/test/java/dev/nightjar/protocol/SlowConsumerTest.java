@@ -1,0 +1,171 @@
+package dev.nightjar.protocol;
+
+import static dev.nightjar.testing.Packets.message;
+import static dev.nightjar.testing.Packets.retained;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.Message;
+import dev.nightjar.session.Loop;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.TestClient;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SlowConsumerTest {
+    private static final String KILOBYTE = "x".repeat(1000);
+
+    private final Rig rig = new Rig();
+
+    private TestClient stuck(String id, int qos) {
+        TestClient client = rig.client(id).subscribe("t", qos);
+        client.link().holdAtMost(1);
+        return client;
+    }
+
+    /** Publishes in writes of 100 kilobytes, as a socket would bring them. */
+    private static void flood(TestClient publisher, int megabytes, int qos) {
+        for (int i = 0; i < 10 * megabytes; i++) {
+            publisher.pipeline(100, n -> message("t", KILOBYTE, qos));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aBurstPassesBecauseASubscriberThatMakesProgressSlowsItsPublisher(int loops) {
+        rig.loopCount = loops;
+        rig.limits.put(Limit.BACKLOG_BYTES_PER_CLIENT, 4L << 20);
+        TestClient slow = stuck("slow", 0);
+        flood(rig.client("publisher"), 10, 0);
+        int received = 0;
+        for (int round = 0; round < 10; round++) {
+            received += Stream.generate(slow::receive).limit(200).toList().size();
+            rig.passMillis(400);
+        }
+        assertThat(received + slow.receiveAll().size()).isEqualTo(10_000);
+    }
+
+    @Test
+    void oneThatMakesNonePausesPublishersOnceAndTheirAcksAndPingsAreStillHandled() {
+        stuck("stuck", 0);
+        TestClient publisher =
+                rig.client(Hello.of("publisher").receiveMaximum(1)).subscribe("commands", 1);
+        TestClient healthy = rig.client("healthy").subscribe("t", 0);
+        rig.client("controller").pipeline(2, i -> message("commands", "c" + i, 1));
+        long beforePause = IntStream.range(0, 5000)
+                .takeWhile(i -> {
+                    publisher.publish("t", KILOBYTE, 0);
+                    return !healthy.receiveAll().isEmpty();
+                })
+                .count();
+        assertThat(beforePause).isBetween(1900L, 2200L);
+
+        publisher.ping();
+        assertThat(publisher.receiveTexts()).containsExactly("c0", "c1");
+
+        rig.passMillis(500 - 2 * Loop.TICK_MILLIS);
+        assertThat(healthy.receiveAll()).as("the message that waited").hasSize(1);
+        flood(publisher, 5, 0);
+        assertThat(healthy.receiveAll()).hasSize(5000);
+    }
+
+    @Test
+    void aClientIsNotBlamedForTimeInWhichItWasNotRead() {
+        rig.heapBytes = 64 << 20;
+        TestClient publisher = rig.client(Hello.of("publisher").keepAlive(1));
+        rig.logIsSlow = true;
+        for (int i = 0; i < 50; i++) {
+            publisher.publish(retained("t", KILOBYTE.repeat(100), 0));
+        }
+        assertThat(publisher.link().isReading()).isFalse();
+        assertThat(rig.heldBytes()).isLessThan(1 << 20);
+        rig.passSeconds(10);
+        rig.logIsSlow = false;
+        rig.passMillis(100);
+        publisher.ping();
+    }
+
+    @Test
+    void theBacklogHoldsFarMoreThan20000SmallMessages() {
+        TestClient client = stuck("c", 1);
+        TestClient publisher = rig.client("publisher");
+        for (int i = 0; i < 10; i++) {
+            publisher.pipeline(10_000, n -> message("t", "a small payload", 1));
+            rig.passSeconds(1);
+        }
+        client.link().holdAtMost(Integer.MAX_VALUE);
+        assertThat(client.receiveAll()).hasSize(100_000);
+    }
+
+    @Test
+    void pastTheLimitQos0IsShedAndCountedAndAnythingElseEndsTheSession() {
+        rig.limits.put(Limit.BACKLOG_BYTES_PER_CLIENT, 1L << 20);
+        TestClient shedding = stuck("shedding", 0);
+        TestClient ending = rig.client(Hello.of("ending").receiveMaximum(1)).subscribe("t", 1);
+        flood(rig.client("publisher"), 3, 1);
+        rig.passSeconds(1);
+        rig.passSeconds(1);
+
+        ending.expectPublish();
+        assertThat(ending.expectDisconnect()).isEqualTo(0x97);
+        assertThat(rig.discards("ending").get(Discard.SESSION_ENDED)).isGreaterThan(900);
+        shedding.link().holdAtMost(Integer.MAX_VALUE);
+        assertThat(shedding.receiveAll().size() + rig.discards("shedding").get(Discard.SHED))
+                .isEqualTo(3000);
+        shedding.ping();
+    }
+
+    @Test
+    void aDurableSubscriberThatNeverReadsSlowsNobodyAndLosesNothing() {
+        TestClient client = rig.client(Hello.durable("c")).subscribe("t", 1);
+        client.link().holdAtMost(1);
+        TestClient publisher = rig.client("publisher");
+        flood(publisher, 10, 1);
+        assertThat(publisher.poll()).hasSize(10_000);
+        assertThat(rig.heldBytes()).isLessThan(2 << 20);
+        client.link().holdAtMost(Integer.MAX_VALUE);
+        assertThat(client.receiveAll()).hasSize(10_000);
+    }
+
+    @Test
+    void aLargeMessageIsHeldOnceHoweverManyWaitForIt() {
+        rig.heapBytes = 128 << 20;
+        List<TestClient> clients =
+                IntStream.range(0, 100).mapToObj(i -> stuck("c" + i, 1)).toList();
+        rig.client("publisher")
+                .publish(Message.to("t").payload(new byte[2 << 20]).build());
+        assertThat(rig.heldBytes()).isLessThan(20 << 20);
+        for (TestClient client : clients) {
+            assertThat(client.receive().message().payload()).hasSize(2 << 20);
+        }
+    }
+
+    @Test
+    void halfSentPacketsCannotExhaustMemory() {
+        rig.heapBytes = 128 << 20;
+        TestClient healthy = rig.client("healthy");
+        for (int i = 0; i < 30; i++) {
+            TestClient client = rig.client("c" + i);
+            client.send(Arrays.copyOf(HexFormat.of().parseHex("30f0ffff07000174"), 4 << 20));
+            assertThat(rig.heldBytes()).isLessThan(60 << 20);
+        }
+        healthy.ping();
+    }
+
+    @Test
+    void aClientThatNeverReadsItsRepliesIsNotReadEither() {
+        TestClient client = stuck("c", 0);
+        byte[] pings = HexFormat.of().parseHex("c000".repeat(30_000));
+        IntStream.range(0, 100).forEach(i -> client.send(pings));
+        assertThat(client.link().isReading()).isFalse();
+        assertThat(rig.heldBytes()).isLessThan(1 << 20);
+    }
+}

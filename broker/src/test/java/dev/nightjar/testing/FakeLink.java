@@ -1,0 +1,107 @@
+package dev.nightjar.testing;
+
+import dev.nightjar.io.Link;
+import dev.nightjar.session.Access;
+import dev.nightjar.session.Connection;
+import dev.nightjar.session.Loop;
+import java.io.ByteArrayOutputStream;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.ArrayDeque;
+
+/** Both ends of a connection into a {@link Rig}. Like a socket, it holds only so much that has not been read. */
+public final class FakeLink implements Link, Pipe {
+    private final Rig rig;
+    private final Loop loop;
+    private final ByteArrayOutputStream toClient = new ByteArrayOutputStream();
+    private final ArrayDeque<byte[]> toBroker = new ArrayDeque<>();
+    private final Connection connection;
+    private int capacity = Integer.MAX_VALUE;
+    private boolean stuck;
+    private boolean reading = true;
+    private boolean clientClosed;
+    private boolean brokerClosed;
+
+    FakeLink(Rig rig, Loop loop, Access access) {
+        this.rig = rig;
+        this.loop = loop;
+        connection = loop.open(this, access);
+    }
+
+    /** Makes the link stick once this many bytes are unread. */
+    public void holdAtMost(int bytes) {
+        capacity = bytes;
+    }
+
+    public boolean isReading() {
+        return reading;
+    }
+
+    @Override
+    public void write(byte[] bytes) {
+        toBroker.add(bytes.clone());
+        loop.post(this::forward);
+        rig.settleUnlessStepping();
+    }
+
+    private void forward() {
+        if (reading && !toBroker.isEmpty()) {
+            byte[] bytes = toBroker.remove();
+            connection.onBytes(bytes, bytes.length);
+            loop.post(this::forward);
+            return;
+        }
+        if (clientClosed && toBroker.isEmpty()) {
+            connection.onClosed();
+        }
+    }
+
+    @Override
+    public byte[] read(boolean wait) {
+        byte[] bytes = toClient.toByteArray();
+        toClient.reset();
+        if (stuck) {
+            stuck = false;
+            loop.post(connection::onWritable);
+            rig.settleUnlessStepping();
+        }
+        if (bytes.length == 0 && !brokerClosed && wait) {
+            throw new AssertionError("the broker has sent nothing more, and has not closed");
+        }
+        return bytes.length == 0 && brokerClosed ? null : bytes;
+    }
+
+    @Override
+    public void close() {
+        clientClosed = true;
+        loop.post(this::forward);
+        rig.settleUnlessStepping();
+    }
+
+    @Override
+    public void write(byte[] data, int at, int length) {
+        toClient.write(data, at, length);
+    }
+
+    @Override
+    public boolean flush() {
+        stuck = toClient.size() >= capacity;
+        return !stuck;
+    }
+
+    @Override
+    public void setReading(boolean reading) {
+        this.reading = reading;
+        loop.post(this::forward);
+    }
+
+    @Override
+    public void close(boolean linger) {
+        brokerClosed = true;
+    }
+
+    @Override
+    public SocketAddress address() {
+        return InetSocketAddress.createUnresolved("rig", 1);
+    }
+}

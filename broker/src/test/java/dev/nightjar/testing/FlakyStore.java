@@ -1,0 +1,100 @@
+package dev.nightjar.testing;
+
+import dev.nightjar.store.MemoryStore;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.store.Store;
+import dev.nightjar.store.StoreException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+
+/** A store that fails when told to, and forgets unsynced writes as a disk does when the power goes. */
+public final class FlakyStore implements Store {
+    private final TreeMap<byte[], byte[]> synced = new TreeMap<>(KEY_ORDER);
+    private final List<SortedMap<byte[], byte[]>> unsynced = new ArrayList<>();
+    private final long limitBytes;
+    private MemoryStore current;
+    private BooleanSupplier fails = () -> false;
+    private int syncs;
+
+    public FlakyStore(long limitBytes) {
+        this.limitBytes = limitBytes;
+        current = new MemoryStore(limitBytes);
+    }
+
+    /** Is asked before each write and sync. */
+    public void failWhen(BooleanSupplier fails) {
+        this.fails = fails;
+    }
+
+    /** Keeps what was synced and the first few writes after it. */
+    public void losePower(int survivingWrites) {
+        unsynced.stream().limit(survivingWrites).forEach(this::persist);
+        unsynced.clear();
+        current = new MemoryStore(limitBytes);
+        current.write(synced);
+    }
+
+    private void persist(SortedMap<byte[], byte[]> changes) {
+        changes.forEach((key, value) -> synced.compute(key, (unused, old) -> value));
+    }
+
+    public int syncs() {
+        return syncs;
+    }
+
+    /** Returns the first byte of each key, in order. */
+    public String keySpaces() {
+        return Stores.contents(this).keySet().stream()
+                .map(key -> Character.toString(HexFormat.fromHexDigits(key, 0, 2)))
+                .collect(Collectors.joining());
+    }
+
+    @Override
+    public byte[] get(byte[] key) {
+        return current.get(key);
+    }
+
+    @Override
+    public Cursor scan(byte[] from, byte[] to) {
+        return current.scan(from, to);
+    }
+
+    @Override
+    public void write(SortedMap<byte[], byte[]> changes) {
+        failIfTold();
+        current.write(changes);
+        unsynced.add(new TreeMap<>(changes));
+    }
+
+    @Override
+    public void sync() {
+        failIfTold();
+        unsynced.forEach(this::persist);
+        unsynced.clear();
+        syncs++;
+    }
+
+    private void failIfTold() {
+        if (fails.getAsBoolean()) {
+            throw new StoreException("the disk failed");
+        }
+    }
+
+    @Override
+    public Pressure pressure() {
+        return current.pressure();
+    }
+
+    @Override
+    public void reopen() {
+        losePower(unsynced.size() / 2);
+    }
+
+    @Override
+    public void close() {}
+}

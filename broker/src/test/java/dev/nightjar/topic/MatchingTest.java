@@ -1,0 +1,154 @@
+package dev.nightjar.topic;
+
+import static dev.nightjar.testing.Packets.retained;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.TestClient;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Subscription;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.junit.jupiter.api.Test;
+
+/** Checks the index, and the search of retained messages, against a naive matcher. */
+class MatchingTest {
+    private static final List<String> NAMES =
+            List.of("", "a", "b", "a!", "$a", "seven77", "eight888", "eight889", "a longer level than most", "夜鷹");
+
+    private static final class Named extends Recipient {
+        @Override
+        public String clientId() {
+            return "";
+        }
+    }
+
+    private static boolean matches(String filter, String topic) {
+        String[] wanted = filter.split("/", -1);
+        String[] levels = topic.split("/", -1);
+        if (topic.startsWith("$") && (wanted[0].equals("+") || wanted[0].equals("#"))) {
+            return false;
+        }
+        for (int i = 0; i < wanted.length; i++) {
+            if (wanted[i].equals("#")) {
+                return true;
+            }
+            if (i == levels.length || !(wanted[i].equals("+") || wanted[i].equals(levels[i]))) {
+                return false;
+            }
+        }
+        return wanted.length == levels.length;
+    }
+
+    private static Arbitrary<List<String>> paths(Arbitrary<String> levels) {
+        return levels.list()
+                .ofMinSize(1)
+                .ofMaxSize(4)
+                .map(path -> String.join("/", path).replaceFirst("#.*", "#"))
+                .filter(path -> !path.isEmpty())
+                .list()
+                .ofMinSize(5)
+                .ofMaxSize(80);
+    }
+
+    @Provide
+    Arbitrary<List<String>> topics() {
+        return paths(Arbitraries.of(NAMES));
+    }
+
+    @Provide
+    Arbitrary<List<String>> filters() {
+        return paths(Arbitraries.oneOf(Arbitraries.of(NAMES), Arbitraries.of("+", "+", "#")));
+    }
+
+    private static Publication publication(String topic) {
+        var message = new Publication();
+        byte[] bytes = topic.getBytes(UTF_8);
+        message.setTopic(bytes, 0, bytes.length);
+        return message;
+    }
+
+    @Property(tries = 300, seed = "1")
+    void theIndexAgreesWhileSubscriptionsComeAndGo(
+            @ForAll("filters") List<String> filters, @ForAll("topics") List<String> topics, @ForAll long seed) {
+        var random = new Random(seed);
+        var index = new SubscriptionIndex<Named>();
+        var topic = new Topic();
+        var matcher = new Matcher<>(index, topic);
+        var audience = new Audience<>(matcher, 0b11);
+        var entries = new ArrayList<Entry<Named>>();
+        for (String filter : filters) {
+            entries.add(index.add(random.nextInt(3), new Named(), new Subscription(filter, false, Grant.UNCHANGED)));
+            if (random.nextInt(3) == 0) {
+                index.remove(entries.remove(random.nextInt(entries.size())));
+            }
+            for (String name :
+                    random.ints(5, 0, topics.size()).mapToObj(topics::get).toList()) {
+                List<Entry<Named>> expected = entries.stream()
+                        .filter(entry -> matches(entry.subscription.filter(), name))
+                        .toList();
+                topic.set(publication(name));
+                assertThat(matcher.match())
+                        .isEqualTo(expected.stream()
+                                .mapToLong(entry -> 1L << entry.lane.number)
+                                .distinct()
+                                .sum());
+                audience.update("");
+                assertThat(IntStream.range(0, audience.size()).mapToObj(audience::recipient))
+                        .containsExactlyInAnyOrderElementsOf(expected.stream()
+                                .filter(entry -> entry.lane.number < 2)
+                                .map(entry -> entry.recipient)
+                                .toList());
+            }
+        }
+        entries.forEach(index::remove);
+        assertThat(index.root.isUnused()).isTrue();
+        assertThat(index.heapBytes()).isZero();
+    }
+
+    @Property(tries = 150, seed = "2")
+    void retainedMessagesAreFoundByTheSameRules(
+            @ForAll("filters") List<String> filters, @ForAll("topics") List<String> topics) {
+        TestClient client = new Rig().client("c");
+        topics.forEach(topic -> client.publish(retained(topic, topic, 0)));
+        for (String filter : filters) {
+            assertThat(client.subscribe(filter, 0).receiveTexts())
+                    .as(filter)
+                    .containsExactlyInAnyOrderElementsOf(topics.stream()
+                            .distinct()
+                            .filter(topic -> matches(filter, topic))
+                            .toList());
+        }
+    }
+
+    @Test
+    void aReaderNeverMissesASubscriptionWhileItsNeighboursChange() {
+        var index = new SubscriptionIndex<Named>();
+        index.add(1, new Named(), new Subscription("site/steady", false, Grant.UNCHANGED));
+        CompletableFuture<Void> churn = CompletableFuture.runAsync(() -> {
+            for (int round = 0; round < 300; round++) {
+                IntStream.range(0, 1000)
+                        .mapToObj(i -> index.add(0, new Named(), new Subscription("site/" + i, false, Grant.UNCHANGED)))
+                        .toList()
+                        .forEach(index::remove);
+            }
+        });
+        var topic = new Topic();
+        var matcher = new Matcher<>(index, topic);
+        topic.set(publication("site/steady"));
+        do {
+            assertThat(matcher.match()).isEqualTo(0b10);
+        } while (!churn.isDone());
+        churn.join();
+    }
+}

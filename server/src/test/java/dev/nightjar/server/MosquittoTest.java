@@ -1,0 +1,129 @@
+package dev.nightjar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.Nightjar;
+import dev.nightjar.api.Client;
+import dev.nightjar.api.Events;
+import dev.nightjar.api.Message;
+import dev.nightjar.testing.Packets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Mosquitto's clients, and a real Mosquitto as a bridge. */
+class MosquittoTest {
+    @TempDir
+    Path folder;
+
+    private final BlockingQueue<String> subscriptions = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Message> received = new LinkedBlockingQueue<>();
+    private final Nightjar broker = Nightjar.builder()
+            .port(0)
+            .inMemory()
+            .events(new Events() {
+                @Override
+                public void subscribed(Client client, String filter, int qos) {
+                    subscriptions.add(filter);
+                }
+            })
+            .start();
+    private final String port = "" + broker.port();
+
+    @AfterEach
+    void stop() {
+        broker.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mqttv31", "mqttv311", "mqttv5"})
+    void pubReachesSub(String version) throws Exception {
+        try (var sub = Program.tool(
+                folder,
+                "mosquitto_sub",
+                "-h",
+                "127.0.0.1",
+                "-p",
+                port,
+                "-V",
+                version,
+                "-t",
+                "a/#",
+                "-q",
+                "2",
+                "-v",
+                "-C",
+                "1")) {
+            subscriptions.take();
+            try (var pub = Program.tool(
+                    folder,
+                    "mosquitto_pub",
+                    "-h",
+                    "127.0.0.1",
+                    "-p",
+                    port,
+                    "-V",
+                    version,
+                    "-t",
+                    "a/b",
+                    "-q",
+                    "2",
+                    "-m",
+                    "hello")) {
+                assertThat(pub.status()).isZero();
+            }
+            assertThat(sub.output()).containsExactly("a/b hello");
+        }
+    }
+
+    @Test
+    void rrGetsItsReply() throws Exception {
+        broker.subscribe(
+                "ask",
+                request -> broker.publish(Message.to(request.responseTopic().orElseThrow())
+                                .payload("re: " + request.text())
+                                .build())
+                        .join());
+        try (var rr = Program.tool(
+                folder, "mosquitto_rr", "-h", "127.0.0.1", "-p", port, "-t", "ask", "-e", "answer", "-m", "time")) {
+            assertThat(rr.output()).containsExactly("re: time");
+        }
+    }
+
+    @Test
+    void aMosquittoBridgeConnectsAndHearsNoEcho() throws Exception {
+        Path socket = folder.resolve("m.sock");
+        Files.writeString(folder.resolve("bridge.conf"), """
+                user %s
+                listener 0 %s
+                allow_anonymous true
+                connection cabin
+                address 127.0.0.1:%s
+                remote_clientid cabin
+                topic both/# both 1
+                """.formatted(System.getProperty("user.name"), socket, port));
+        broker.publish(Packets.retained("both/down", "from nightjar", 1)).join();
+        broker.subscribe("$SYS/broker/connection/cabin/state", received::add);
+        try (var mosquitto = Program.tool(folder, "mosquitto", "-c", "bridge.conf")) {
+            assertThat(received.take().text()).isEqualTo("1");
+            try (var sub =
+                    Program.tool(folder, "mosquitto_sub", "--unix", socket.toString(), "-t", "both/#", "-C", "3")) {
+                assertThat(sub.line()).isEqualTo("from nightjar");
+                broker.subscribe("both/up", received::add);
+                try (var pub = Program.tool(
+                        folder, "mosquitto_pub", "--unix", socket.toString(), "-t", "both/up", "-q", "1", "-m", "up")) {
+                    assertThat(received.take().text()).isEqualTo("up");
+                }
+                broker.publish(Packets.message("both/down", "last", 1)).join();
+                assertThat(sub.output()).containsExactly("up", "last");
+            }
+        }
+        assertThat(received.take().text()).as("its will").isEqualTo("0");
+    }
+}

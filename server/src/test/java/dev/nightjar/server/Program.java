@@ -1,0 +1,93 @@
+package dev.nightjar.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A real process whose output a test can read. Closing it kills it. */
+final class Program implements AutoCloseable {
+    private static final Pattern PORT = Pattern.compile("listening on .*?:(\\d+)");
+
+    final Process process;
+    private final BufferedReader out;
+    private final Path errors;
+    private int port;
+
+    private Program(Path folder, List<String> command) throws IOException {
+        errors = Files.createTempFile(folder, "stderr", ".txt");
+        process = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectError(errors.toFile())
+                .start();
+        out = process.inputReader(UTF_8);
+    }
+
+    /** Runs a program from the PATH, and skips the test if it is not installed. */
+    static Program tool(Path folder, String... command) throws IOException {
+        Optional<Path> found = Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":", -1))
+                .map(dir -> Path.of(dir, command[0]))
+                .filter(Files::isExecutable)
+                .findFirst();
+        assumeTrue(found.isPresent(), command[0] + " is not installed");
+        return new Program(
+                folder,
+                Stream.concat(
+                                Stream.of(found.orElseThrow().toString()),
+                                Stream.of(command).skip(1))
+                        .toList());
+    }
+
+    /** Runs the nightjar command. Arguments before the first without a dash go to the JVM. */
+    static Program nightjar(Path folder, String... arguments) throws IOException {
+        var command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-cp",
+                System.getProperty("java.class.path")));
+        Stream.of(arguments).takeWhile(argument -> argument.startsWith("-")).forEach(command::add);
+        command.add(Main.class.getName());
+        Stream.of(arguments).dropWhile(argument -> argument.startsWith("-")).forEach(command::add);
+        return new Program(folder, command);
+    }
+
+    /** Waits until the broker says where it listens. */
+    int port() throws IOException {
+        if (port == 0) {
+            var line = PORT.matcher(String.valueOf(line()));
+            assertThat(line.find()).as("started, with errors: %s", errors()).isTrue();
+            port = Integer.parseInt(line.group(1));
+        }
+        return port;
+    }
+
+    String line() throws IOException {
+        return out.readLine();
+    }
+
+    List<String> output() {
+        return out.lines().toList();
+    }
+
+    List<String> errors() throws IOException {
+        return Files.readAllLines(errors);
+    }
+
+    int status() throws InterruptedException {
+        return process.waitFor();
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+}
