@@ -15,6 +15,8 @@ import java.util.function.Function;
 
 /** What the event loops of one broker share, and the one order in which messages and effects reach them. */
 public final class Engine {
+    private static final long CROSSING_BYTES_PER_LOOP = 2 << 20;
+
     final Settings settings;
     /** The subscriptions of connected clients, in a lane for each loop. */
     final SubscriptionIndex<Outbox> index = new SubscriptionIndex<>();
@@ -34,7 +36,8 @@ public final class Engine {
         this.settings = settings;
         hooks = new Hooks(settings);
         toLog = new Gate(settings.transitBytes());
-        toOtherLoops = new Gate(settings.transitBytes());
+        // What is under way when a subscriber falls behind still lands in its backlog, so this is kept small.
+        toOtherLoops = new Gate(Math.min(settings.transitBytes(), executors.size() * CROSSING_BYTES_PER_LOOP));
         for (Executor executor : executors) {
             loops.add(new Loop(this, loops.size(), executors.size(), executor));
         }

@@ -42,15 +42,17 @@ class SlowConsumerTest {
     @ValueSource(ints = {1, 2})
     void aBurstPassesBecauseASubscriberThatMakesProgressSlowsItsPublisher(int loops) {
         rig.loopCount = loops;
-        rig.limits.put(Limit.BACKLOG_BYTES_PER_CLIENT, 4L << 20);
+        rig.limits.put(Limit.BACKLOG_BYTES_PER_CLIENT, 8L << 20);
         TestClient slow = stuck("slow", 0);
-        flood(rig.client("publisher"), 10, 0);
+        flood(rig.client("publisher"), 20, 0);
         int received = 0;
         for (int round = 0; round < 10; round++) {
             received += Stream.generate(slow::receive).limit(200).toList().size();
-            rig.passMillis(400);
+            rig.passMillis(150);
         }
-        assertThat(received + slow.receiveAll().size()).isEqualTo(10_000);
+        assertThat(received + slow.receiveAll().size())
+                .as("with discards %s", rig.discards("slow"))
+                .isEqualTo(20_000);
     }
 
     @Test
@@ -68,8 +70,8 @@ class SlowConsumerTest {
                 .count();
         assertThat(beforePause).isBetween(1900L, 2200L);
 
-        publisher.ping();
         assertThat(publisher.receiveTexts()).containsExactly("c0", "c1");
+        publisher.ping();
 
         rig.passMillis(500 - 2 * Loop.TICK_MILLIS);
         assertThat(healthy.receiveAll()).as("the message that waited").hasSize(1);
