@@ -19,6 +19,7 @@
 
   <modules>
     <module>broker</module>
+    <module>storage</module>
     <module>junit</module>
     <module>server</module>
   </modules>

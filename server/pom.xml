@@ -18,6 +18,11 @@
       <artifactId>nightjar-broker</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.nightjar</groupId>
+      <artifactId>nightjar-storage</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

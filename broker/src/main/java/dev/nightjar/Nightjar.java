@@ -22,6 +22,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -54,6 +55,7 @@ public final class Nightjar implements AutoCloseable {
             new LinkedBlockingQueue<>(WAITING_LOGINS),
             threads.named("worker"));
     private final ExecutorService handlers = Executors.newCachedThreadPool(threads.named("handler"));
+    private final ExecutorService callbacks = threads.callbackPool();
     private final Transport transport;
     private final Engine engine;
     private final LocalClients localClients;
@@ -65,7 +67,7 @@ public final class Nightjar implements AutoCloseable {
         workers.allowCoreThreadTimeOut(true);
         Settings settings = builder.settings(workers);
         InetSocketAddress wanted = builder.address();
-        Store store = builder.openStore(settings);
+        Store store = builder.openStore(settings, threads.named("store"));
         transport = new Transport(builder.threadCount(), threads.named("loop"));
         try {
             engine = new Engine(
@@ -79,7 +81,7 @@ public final class Nightjar implements AutoCloseable {
             store.close();
             throw e;
         }
-        localClients = new LocalClients(engine.loops(), handlers, settings.limit(Limit.PACKET_BYTES));
+        localClients = new LocalClients(engine.loops(), handlers, this::callBack, settings.limit(Limit.PACKET_BYTES));
         try {
             transport.drive(engine.loops());
             address = transport.listen(wanted, builder.access());
@@ -159,8 +161,17 @@ public final class Nightjar implements AutoCloseable {
             transport.close();
             workers.shutdownNow();
             handlers.shutdown();
+            callbacks.shutdown();
         }
         threads.awaitExit();
+    }
+
+    private void callBack(Runnable completion) {
+        try {
+            callbacks.execute(completion);
+        } catch (RejectedExecutionException e) {
+            completion.run(); // The last acknowledgements come while the broker closes.
+        }
     }
 
     private void stopLoops() {

@@ -9,24 +9,32 @@ import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.log.Clock;
 import dev.nightjar.session.Access;
+import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
-import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.store.StoreProvider;
 import dev.nightjar.wire.Text;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Configures a broker. With no settings it listens on 127.0.0.1:1883, where anyone may connect. */
+/** Configures a broker. With no settings it listens on 127.0.0.1:1883, where anyone may connect, and stores its
+ * state in {@code ./nightjar-data}. */
 public final class NightjarBuilder {
+    public static final Path DEFAULT_DATA_DIRECTORY = Path.of("nightjar-data");
+
     private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
     private String host = "127.0.0.1";
     private int port = 1883;
-    private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), SubscriptionIndex.LANES);
+    private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), Loop.MOST_LOOPS);
+    private @Nullable Path dataDirectory = DEFAULT_DATA_DIRECTORY;
     private boolean allowAnonymous;
     private @Nullable Authenticator authenticator;
     private @Nullable Authorizer authorizer;
@@ -58,14 +66,20 @@ public final class NightjarBuilder {
 
     /** Keeps sessions and retained messages in memory only, so that they end with the broker. */
     public NightjarBuilder inMemory() {
+        dataDirectory = null;
+        return this;
+    }
+
+    /** Sets the folder for the stored state, which needs {@code nightjar-storage} on the class path. */
+    public NightjarBuilder dataDirectory(Path folder) {
+        dataDirectory = folder;
         return this;
     }
 
     /** Sets the number of event loops. The default is one for each processor. */
     public NightjarBuilder threads(int count) {
-        if (count < 1 || count > SubscriptionIndex.LANES) {
-            throw new IllegalArgumentException(
-                    "threads must be from 1 to " + SubscriptionIndex.LANES + ", not " + count);
+        if (count < 1 || count > Loop.MOST_LOOPS) {
+            throw new IllegalArgumentException("threads must be from 1 to " + Loop.MOST_LOOPS + ", not " + count);
         }
         threadCount = count;
         return this;
@@ -124,8 +138,16 @@ public final class NightjarBuilder {
         return address;
     }
 
-    Store openStore(Settings settings) {
-        return new MemoryStore(settings.memoryStoreBytes());
+    Store openStore(Settings settings, ThreadFactory threads) {
+        if (dataDirectory == null) {
+            return new MemoryStore(settings.memoryStoreBytes());
+        }
+        return ServiceLoader.load(StoreProvider.class, StoreProvider.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(
+                        () -> new NightjarException(
+                                "storing state needs dev.nightjar:nightjar-storage on the class path; add it, or call inMemory()"))
+                .open(dataDirectory, settings.limit(Limit.STORE_BYTES), threads);
     }
 
     Access access() {

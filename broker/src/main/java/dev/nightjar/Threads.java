@@ -3,6 +3,8 @@ package dev.nightjar;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,10 +20,27 @@ final class Threads {
         return task -> {
             Thread thread = new FastThreadLocalThread(task, "nightjar-" + role + "-" + count.incrementAndGet());
             thread.setDaemon(false);
-            alive.removeIf(old -> old.getState() == Thread.State.TERMINATED);
-            alive.add(thread);
-            return thread;
+            return remembered(thread);
         };
+    }
+
+    /** Returns a pool for completing futures. If a callback waits for another future, it starts a thread in its place. */
+    ForkJoinPool callbackPool() {
+        return new ForkJoinPool(
+                1,
+                pool -> {
+                    ForkJoinWorkerThread thread = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
+                    thread.setName("nightjar-callback");
+                    return remembered(thread);
+                },
+                null,
+                true);
+    }
+
+    private <T extends Thread> T remembered(T thread) {
+        alive.removeIf(old -> old.getState() == Thread.State.TERMINATED);
+        alive.add(thread);
+        return thread;
     }
 
     /** Waits for the threads to end, and interrupts a handler or authenticator that does not return. */

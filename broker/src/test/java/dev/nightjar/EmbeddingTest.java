@@ -24,6 +24,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class EmbeddingTest {
@@ -196,5 +197,19 @@ class EmbeddingTest {
         assertThatThrownBy(() -> builder().bind("0.0.0.0").start())
                 .isInstanceOf(NightjarException.class)
                 .hasMessageContaining("without authentication");
+    }
+
+    @Test
+    void aCallbackMayWaitForAnotherPublish() throws InterruptedException {
+        try (var broker = builder().start()) {
+            broker.subscribe("second", received::add);
+            CompletableFuture.allOf(IntStream.range(0, 20)
+                            .mapToObj(i -> broker.publish(retained("first", "m", 1))
+                                    .thenRun(() -> broker.publish(message("second", "m", 1))
+                                            .join()))
+                            .toArray(CompletableFuture<?>[]::new))
+                    .join();
+            assertThat(received.take().topic()).isEqualTo("second");
+        }
     }
 }

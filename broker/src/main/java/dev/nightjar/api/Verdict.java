@@ -1,5 +1,7 @@
 package dev.nightjar.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import org.jspecify.annotations.Nullable;
 
 /** An {@link Authenticator}'s answer. */
@@ -25,7 +27,13 @@ public sealed interface Verdict {
     }
 
     /** Success, with the last Authentication Data for the client if the method has any. */
-    record Allow(@Nullable String identity, byte @Nullable [] data) implements Verdict {}
+    record Allow(@Nullable String identity, byte @Nullable [] data) implements Verdict {
+        public Allow {
+            if (identity != null && (identity.indexOf(0) >= 0 || identity.getBytes(UTF_8).length > 0xFFFF)) {
+                throw new IllegalArgumentException("an identity has at most 65,535 bytes, and no U+0000");
+            }
+        }
+    }
 
     /** Failure. The explanation is logged and sent to the client. */
     record Deny(ReasonCode reason, String explanation) implements Verdict {

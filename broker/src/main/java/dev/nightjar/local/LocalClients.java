@@ -27,11 +27,13 @@ import org.jspecify.annotations.Nullable;
 public final class LocalClients {
     private final List<Loop> loops;
     private final Executor handlers;
+    private final Executor callbacks;
     private final long packetLimit;
     private final AtomicInteger nextLoop = new AtomicInteger();
     private @Nullable LocalPublisher publisher;
 
-    public LocalClients(List<Loop> loops, Executor handlers, long packetLimit) {
+    public LocalClients(List<Loop> loops, Executor handlers, Executor callbacks, long packetLimit) {
+        this.callbacks = callbacks;
         this.loops = loops;
         this.handlers = handlers;
         this.packetLimit = packetLimit;
@@ -75,7 +77,7 @@ public final class LocalClients {
 
     private synchronized LocalPublisher publisher() {
         if (publisher == null || publisher.isClosed()) {
-            publisher = new LocalPublisher(nextLoop(), handlers);
+            publisher = new LocalPublisher(nextLoop(), handlers, callbacks);
         }
         return publisher;
     }

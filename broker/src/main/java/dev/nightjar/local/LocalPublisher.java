@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class LocalPublisher implements LocalLink.Receiver {
 
     private final LocalLink link;
+    private final Executor callbacks;
     /** The QoS 1 and 2 publishes that await their acknowledgement, which comes in the same order. */
     private final ArrayDeque<CompletableFuture<Void>> open = new ArrayDeque<>();
 
@@ -26,7 +27,8 @@ final class LocalPublisher implements LocalLink.Receiver {
     private RefusedException failure = new RefusedException(ReasonCode.UNSPECIFIED_ERROR, "the connection ended");
     private volatile boolean closed;
 
-    LocalPublisher(Loop loop, Executor handlers) {
+    LocalPublisher(Loop loop, Executor handlers, Executor callbacks) {
+        this.callbacks = callbacks;
         link = new LocalLink(loop, handlers, this);
         link.connect();
     }
@@ -67,11 +69,9 @@ final class LocalPublisher implements LocalLink.Receiver {
             body.packetId();
             int code = body.hasMore() ? body.u8() : 0;
             CompletableFuture<Void> oldest = requireNonNull(takeOldest());
-            if (code < 0x80) {
-                oldest.complete(null);
-            } else {
-                oldest.completeExceptionally(LocalLink.refusal(code, body, type));
-            }
+            RefusedException refusal = code < 0x80 ? null : LocalLink.refusal(code, body, type);
+            callbacks.execute(
+                    refusal == null ? () -> oldest.complete(null) : () -> oldest.completeExceptionally(refusal));
         } else {
             RefusedException farewell = LocalLink.farewell(type, body);
             synchronized (this) {

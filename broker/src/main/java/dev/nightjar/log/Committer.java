@@ -69,7 +69,7 @@ public final class Committer {
     }
 
     private List<Effect> apply(StateMachine target, List<Command> commands) {
-        Outcome outcome = target.apply(commands, clock.wallMillis(), store.pressure());
+        Outcome outcome = target.apply(commands, clock.wallMillis(), store.room());
         if (outcome.wrote()) {
             dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
         }

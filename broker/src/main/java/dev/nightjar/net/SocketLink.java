@@ -78,7 +78,13 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     @Override
     public void write(byte[] data, int at, int length) {
-        channel.write(channel.alloc().directBuffer(length).writeBytes(data, at, length), channel.voidPromise());
+        try {
+            channel.write(channel.alloc().directBuffer(length).writeBytes(data, at, length), channel.voidPromise());
+        } catch (
+                OutOfMemoryError
+                        e) { // Of direct memory. It must end this subscriber, not the publisher whose turn it is.
+            channel.pipeline().fireExceptionCaught(e);
+        }
     }
 
     @Override

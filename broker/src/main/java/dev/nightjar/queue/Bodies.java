@@ -50,8 +50,10 @@ final class Bodies {
         return body;
     }
 
-    void release(long id) {
-        users.put(id, users.computeIfAbsent(id, this::storedUsers) - 1);
+    void release(long id, int size) {
+        int left = users.computeIfAbsent(id, this::storedUsers) - 1;
+        users.put(id, left);
+        transaction.freed(left == 0 ? size : 0);
     }
 
     private int storedUsers(long id) {

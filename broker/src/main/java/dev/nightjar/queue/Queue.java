@@ -42,6 +42,9 @@ public final class Queue {
     /** No stored segment ends before this number. */
     private long firstSegmentEnd;
 
+    /** What this batch settled while an older message stayed open. */
+    private @Nullable SequenceSet settledAhead;
+
     private @Nullable Segment open;
     boolean changed;
 
@@ -84,15 +87,21 @@ public final class Queue {
                 storedMessages, tail - progress.head() - progress.settled().size());
     }
 
+    /** Estimates the size of the messages that {@link #size()} counts. */
+    public long openBytes() {
+        return storedMessages == 0 ? 0 : (long) ((double) storedBytes * size() / storedMessages);
+    }
+
+    /** Returns what the queue takes in the store, counting shared bodies in full. */
     public long bytes() {
         return progress.head() == tail ? 0 : storedBytes;
     }
 
     /** Adds a run, which {@code shared} says other queues get too, and returns it with its sequence numbers. */
-    public Run append(Run run, Grant grant, @Nullable String group, boolean shared) {
-        Run placed = run.placed(tail, grant, group);
+    public Run append(Run run, Grant grant, @Nullable Deal deal, boolean shared) {
+        Run placed = run.placed(tail, grant, deal);
         tail = placed.end();
-        if (group != null) {
+        if (deal != null) {
             groupsEnd = tail;
         }
         store(placed, shared);
@@ -104,7 +113,9 @@ public final class Queue {
         if (open == null) {
             open = new Segment();
         }
+        long before = open.storedBytes;
         open.add(new Segment.Item(run, inline ? 0 : store.addBody(run), run.size()));
+        store.openSegmentBytes += open.storedBytes - before;
         resize(run.count(), run.size());
         if (open.isFull()) {
             closeSegment();
@@ -122,6 +133,7 @@ public final class Queue {
         if (open != null) {
             long end = open.items.get(open.items.size() - 1).run().end();
             store.putSegment(Segment.key(id, end), open);
+            store.openSegmentBytes -= open.storedBytes;
             firstSegmentEnd = Math.min(firstSegmentEnd, end);
             open = null;
         }
@@ -157,6 +169,10 @@ public final class Queue {
     public void settle(long start, long stop) {
         progress.settle(start, stop);
         store.changed(this);
+        if (progress.head() < start) {
+            settledAhead = settledAhead == null ? new SequenceSet() : settledAhead;
+            settledAhead.add(start, stop);
+        }
     }
 
     public void received(SequenceSet numbers) {
@@ -244,10 +260,33 @@ public final class Queue {
         return allowance;
     }
 
+    /** Deletes the segments in a range that are wholly settled, so that one open message does not pin all after it. */
+    private void trimAhead(long start, long stop) {
+        if (stop <= progress.head()) {
+            return;
+        }
+        try (Store.Cursor cursor = segmentsAfter(Math.max(start, progress.head()))) {
+            for (byte[] key;
+                    (key = cursor.key()) != null
+                            && Segment.end(key) <= progress.settled().firstAbsent(start);
+                    cursor.next()) {
+                Segment segment = Segment.of(cursor.value());
+                if (progress.countOpen(segment.items.get(0).run().first(), Segment.end(key)) == 0) {
+                    segment.items.forEach(this::drop);
+                    store.deleteSegment(key, segment);
+                }
+            }
+        }
+    }
+
     /** Writes what the batch changed, deleting about as many settled runs as allowed, and returns what is left of that. */
     int save(int allowance) {
         closeSegment();
         int left = trim(progress.head(), allowance);
+        if (settledAhead != null) {
+            settledAhead.forEach(this::trimAhead);
+            settledAhead = null;
+        }
         if (owner == null && storedMessages == 0) {
             store.forget(this);
         } else {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.store.Deadlines;
 import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.store.Room;
 import dev.nightjar.store.StoreException;
 import dev.nightjar.store.Transaction;
 import dev.nightjar.wire.Bytes;
@@ -29,6 +31,10 @@ public final class QueueStore {
     private final Deadlines expiries;
     private final Map<Long, Queue> queues = new LinkedHashMap<>();
     private List<Queue> changed = new ArrayList<>();
+    private Room room = new Room(0, Long.MAX_VALUE, 0);
+    /** What the segments that are still open will take. */
+    long openSegmentBytes;
+
     private long nextId;
     private long savedNextId;
     private long totalBytes;
@@ -79,21 +85,27 @@ public final class QueueStore {
         return queue.bytes() > SMALL_QUEUE_BYTES && queue.bytes() >= totalBytes / occupiedQueues;
     }
 
-    public long totalBytes() {
-        return totalBytes;
+    /** Returns the pressure, counting what this batch has added so far. */
+    public Pressure pressure() {
+        return room.pressure(transaction.addedBytes() + openSegmentBytes);
+    }
+
+    public boolean hasReserve() {
+        return room.hasReserve(transaction.addedBytes() + openSegmentBytes);
     }
 
     public Stream<Queue> queues() {
         return queues.values().stream();
     }
 
-    /** Returns when {@link #sweep} or {@link #save} next has work to do. */
+    /** Returns when {@link #begin} or {@link #save} next has work to do. */
     public long nextDeadline() {
         return changed.isEmpty() ? expiries.earliestMillis() : 0;
     }
 
-    /** Drops some of the runs that have expired, so that they need not wait for a reader. */
-    public void sweep(long nowMillis) {
+    /** Begins a batch, and drops some of the runs that have expired, so that they need not wait for a reader. */
+    public void begin(long nowMillis, Room roomNow) {
+        room = roomNow;
         if (expiries.earliestMillis() <= nowMillis) {
             for (byte[] key : expiries.takeDue(nowMillis, SWEEPS_PER_BATCH)) {
                 Segment segment = Segment.of(requireNonNull(transaction.get(key)));
@@ -158,7 +170,9 @@ public final class QueueStore {
 
     void release(Segment.Item item) {
         if (item.body() != 0) {
-            bodies.release(item.body());
+            bodies.release(item.body(), item.size());
+        } else {
+            transaction.freed(item.size());
         }
     }
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param first the sequence number of the first message
  * @param qos the QoS at which they were published
- * @param group the shared subscription that dealt them to this queue, if one did
+ * @param deal how they came from a shared group, if they did
  */
 public record Run(
         long first,
@@ -18,7 +18,7 @@ public record Run(
         int qos,
         long expiresAt,
         Grant grant,
-        @Nullable String group,
+        @Nullable Deal deal,
         byte[] data,
         int from,
         int to) {
@@ -43,12 +43,12 @@ public record Run(
         return Math.min(qos, grant.qos());
     }
 
-    Run placed(long first, Grant grant, @Nullable String group) {
-        return new Run(first, count, qos, expiresAt, grant, group, data, from, to);
+    Run placed(long first, Grant grant, @Nullable Deal deal) {
+        return new Run(first, count, qos, expiresAt, grant, deal, data, from, to);
     }
 
     Run holding(byte[] data, int from, int to) {
-        return new Run(first, count, qos, expiresAt, grant, group, data, from, to);
+        return new Run(first, count, qos, expiresAt, grant, deal, data, from, to);
     }
 
     /** Returns the messages with sequence numbers from {@code start} to before {@code stop}. */
@@ -58,12 +58,12 @@ public record Run(
         }
         int sliceFrom = skip(from, start - first);
         int sliceTo = stop == end() ? to : skip(sliceFrom, stop - start);
-        return new Run(start, (int) (stop - start), qos, expiresAt, grant, group, data, sliceFrom, sliceTo);
+        return new Run(start, (int) (stop - start), qos, expiresAt, grant, deal, data, sliceFrom, sliceTo);
     }
 
     /** Returns what follows a slice from the start of this run. */
     public Run after(Run front) {
-        return new Run(front.end(), count - front.count, qos, expiresAt, grant, group, data, front.to, to);
+        return new Run(front.end(), count - front.count, qos, expiresAt, grant, deal, data, front.to, to);
     }
 
     private int skip(int at, long records) {

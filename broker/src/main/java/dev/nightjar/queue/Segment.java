@@ -11,8 +11,16 @@ import java.util.List;
 
 /** The runs that one batch added to one queue, stored under one key. */
 final class Segment {
+    private static final int ITEM_BYTES = 16;
     private static final int MOST_RUNS = 1024;
     private static final int MOST_BYTES = 256 << 10;
+
+    // The first byte of a stored run. It is numbered only where it does not follow the run before it.
+    private static final int QOS = 0x03;
+    private static final int NUMBERED = 0x04;
+    private static final int EXPIRES = 0x08;
+    private static final int HAS_BODY = 0x10;
+    private static final int DEALT = 0x20;
 
     /** A run whose records lie in a body or, where the body is 0, in the segment itself. */
     record Item(Run run, long body, int size) {}
@@ -21,11 +29,15 @@ final class Segment {
     /** When to look for expired runs. */
     long sweepAt = Publication.NEVER;
 
+    /** Roughly the size of the stored value. */
+    long storedBytes;
+
     private long bytes;
 
     void add(Item item) {
         items.add(item);
         bytes += item.size;
+        storedBytes += ITEM_BYTES + (item.body == 0 ? item.size : 0);
         sweepAt = Math.min(sweepAt, item.run.expiresAt());
     }
 
@@ -52,7 +64,11 @@ final class Segment {
             Run run = item.run;
             boolean numbered = run.first() != next;
             boolean expires = run.expiresAt() != Publication.NEVER;
-            out.u8(run.qos() | (numbered ? 4 : 0) | (expires ? 8 : 0) | (item.body != 0 ? 16 : 0));
+            out.u8(run.qos()
+                    | (numbered ? NUMBERED : 0)
+                    | (expires ? EXPIRES : 0)
+                    | (item.body != 0 ? HAS_BODY : 0)
+                    | (run.deal() != null ? DEALT : 0));
             if (numbered) {
                 out.i64(run.first());
             }
@@ -60,7 +76,10 @@ final class Segment {
                 out.i64(run.expiresAt());
             }
             run.grant().write(out);
-            out.optionalString(run.group()).varint(run.count()).u32(item.size);
+            if (run.deal() != null) {
+                run.deal().write(out);
+            }
+            out.varint(run.count()).u32(item.size);
             if (item.body != 0) {
                 out.i64(item.body);
             } else {
@@ -77,16 +96,18 @@ final class Segment {
         long sweepAt = in.i64();
         for (long next = -1; in.hasMore(); ) {
             int flags = in.u8();
-            long first = (flags & 4) != 0 ? in.i64() : next;
-            long expiresAt = (flags & 8) != 0 ? in.i64() : Publication.NEVER;
+            long first = (flags & NUMBERED) != 0 ? in.i64() : next;
+            long expiresAt = (flags & EXPIRES) != 0 ? in.i64() : Publication.NEVER;
             Grant grant = Grant.read(in);
-            String group = in.optionalString("a group");
+            Deal deal = (flags & DEALT) != 0 ? Deal.read(in) : null;
             int count = in.varint();
             int size = (int) in.u32();
-            long body = (flags & 16) != 0 ? in.i64() : 0;
+            long body = (flags & HAS_BODY) != 0 ? in.i64() : 0;
             int from = in.skip(body == 0 ? size : 0);
             segment.add(new Item(
-                    new Run(first, count, flags & 3, expiresAt, grant, group, value, from, in.position()), body, size));
+                    new Run(first, count, flags & QOS, expiresAt, grant, deal, value, from, in.position()),
+                    body,
+                    size));
             next = first + count;
         }
         segment.sweepAt = sweepAt;

@@ -102,8 +102,7 @@ final class Backlog {
         message.read(next.record, 0);
         if (message.expiresAt() < loop.wallMillis) {
             outbox.discard(Discard.EXPIRED, 1); // [MQTT-3.3.2-5]
-        } else if (outbox.send(message, null, next.grant, next.qos, InFlight.NOT_QUEUED, false)
-                == Outbox.Sent.NO_ROOM) {
+        } else if (!outbox.sendOrDiscard(message, null, next.grant, next.qos)) {
             return false;
         }
         release(messages.remove());

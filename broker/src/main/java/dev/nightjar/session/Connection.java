@@ -78,7 +78,7 @@ public final class Connection implements Input.Listener, Output.Owner {
             }
             heardAnything |= length > 0;
             input.accept(data, length);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             fail(e);
         }
         updateReading();
@@ -132,7 +132,7 @@ public final class Connection implements Input.Listener, Output.Owner {
             } else if (session != null && ending == null) {
                 session.outbox.onQueueEffect(effect);
             }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             fail(e);
         }
     }
@@ -144,17 +144,17 @@ public final class Connection implements Input.Listener, Output.Owner {
                 step.run();
                 markBusy();
             }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             fail(e);
         }
     }
 
-    private void fail(RuntimeException cause) {
+    private void fail(Throwable cause) {
         if (cause instanceof Violation violation) {
             end(Ending.of(violation));
         } else {
             LOG.error("Unexpected failure on the connection of {}", name(), cause);
-            end(Ending.byBroker(ReasonCode.UNSPECIFIED_ERROR, "the broker failed unexpectedly"));
+            abort(Ending.FAILURE);
         }
     }
 
@@ -278,10 +278,10 @@ public final class Connection implements Input.Listener, Output.Owner {
         end(why);
     }
 
-    /** Ends the connection without the replies that wait for the commit log, which will not come. */
-    void storeFailed() {
+    /** Ends the connection without the replies that wait for the commit log. One that has sent nothing is owed none. */
+    void abort(Ending why) {
         if (heardAnything) {
-            end(Ending.byBroker(ReasonCode.SERVER_UNAVAILABLE, "the broker's store has failed"));
+            end(why);
             close(true);
         }
     }

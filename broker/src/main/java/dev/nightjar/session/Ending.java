@@ -8,6 +8,8 @@ import dev.nightjar.wire.Violation;
 /** Why a connection ends, and who ended it. */
 record Ending(Kind kind, ReasonCode reason, String cause) {
     static final Ending SHUTDOWN = byBroker(ReasonCode.SERVER_SHUTTING_DOWN, "the broker is shutting down");
+    static final Ending FAILURE = byBroker(ReasonCode.UNSPECIFIED_ERROR, "the broker failed unexpectedly");
+    static final Ending STORE_FAILURE = byBroker(ReasonCode.SERVER_UNAVAILABLE, "the broker's store has failed");
     static final Ending LOST = new Ending(Kind.BY_CLIENT, ReasonCode.UNSPECIFIED_ERROR, "the connection was lost");
 
     enum Kind {

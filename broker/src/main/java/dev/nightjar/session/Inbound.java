@@ -69,6 +69,7 @@ final class Inbound {
                 || (qos == 2 && session.durable)
                 || router.isQueued(qos);
         boolean heard = logged || router.match();
+        logged = logged || router.isAwaited();
         if (logged
                 ? connection.waitsAt(loop.engine.toLog)
                 : router.crossesLoops() && connection.waitsAt(loop.engine.toOtherLoops)) {
@@ -126,7 +127,8 @@ final class Inbound {
         if (allAnswered == null) {
             allAnswered = new Signal();
         }
-        return !connection.waitFor(allAnswered);
+        boolean paused = connection.waitFor(allAnswered);
+        return !paused;
     }
 
     private void log(Publication message, int packetId) {

@@ -28,6 +28,11 @@ import org.slf4j.LoggerFactory;
  * is written once and the commands go to the log together.
  */
 public final class Loop {
+    /** The index has a lane for each loop, and one for subscriptions that the commit log has not answered yet. */
+    public static final int MOST_LOOPS = SubscriptionIndex.LANES - 1;
+
+    static final int PENDING_LANE = MOST_LOOPS;
+
     /** How often {@link #tick()} must be called. */
     public static final long TICK_MILLIS = 50;
 
@@ -52,7 +57,7 @@ public final class Loop {
 
     private final int number;
     private final Executor executor;
-    private final Runnable endTurn = this::endTurn;
+
     private final Map<Long, Connection> connections = new HashMap<>();
     private final List<Connection> busy = new ArrayList<>();
     private long serial;
@@ -104,13 +109,25 @@ public final class Loop {
     /** Runs a task on this loop, from any thread. Once the loop's thread has ended, the task is dropped. */
     public void post(Runnable task) {
         try {
-            executor.execute(() -> {
-                beginTurn();
-                task.run();
-            });
+            executor.execute(() -> run(task));
         } catch (RejectedExecutionException e) {
             LOG.debug("A task came after its event loop had ended", e);
         }
+    }
+
+    /** Work that was cut short may have dropped messages or answers, so no connection can be trusted to go on. */
+    private void run(Runnable task) {
+        try {
+            beginTurn();
+            task.run();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            LOG.error("An event loop failed unexpectedly, so its clients are disconnected", e);
+            abortAll(Ending.FAILURE);
+        }
+    }
+
+    private void abortAll(Ending why) {
+        List.copyOf(connections.values()).forEach(connection -> connection.abort(why));
     }
 
     void beginTurn() {
@@ -118,7 +135,7 @@ public final class Loop {
             inTurn = true;
             wallMillis = engine.settings.clock().wallMillis();
             steadyMillis = engine.settings.clock().steadyMillis();
-            executor.execute(endTurn);
+            executor.execute(() -> run(this::endTurn));
         }
     }
 
@@ -173,12 +190,13 @@ public final class Loop {
 
     /** Makes time pass. Call it on this loop's thread. */
     public void tick() {
-        beginTurn();
-        timers.run(steadyMillis);
-        relieveMemory();
-        if (wallMillis >= wakeStateAtMillis) {
-            wakeState(wallMillis);
-        }
+        run(() -> {
+            timers.run(steadyMillis);
+            relieveMemory();
+            if (wallMillis >= wakeStateAtMillis) {
+                wakeState(wallMillis);
+            }
+        });
     }
 
     private void wakeState(long atMillis) {
@@ -222,7 +240,7 @@ public final class Loop {
         } else if (effect instanceof Effect.Started started) {
             router.useStateIndex(started.index());
         } else if (effect instanceof Effect.Failed) {
-            List.copyOf(connections.values()).forEach(Connection::storeFailed);
+            abortAll(Ending.STORE_FAILURE);
             pageReads.reset();
         }
     }

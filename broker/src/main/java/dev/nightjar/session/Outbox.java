@@ -29,10 +29,18 @@ import org.jspecify.annotations.Nullable;
 final class Outbox extends Recipient {
     /** What became of an attempt to send. */
     enum Sent {
-        NO_ROOM,
-        AWAITING_ACK,
-        /** It has QoS 0, or was discarded. */
-        FINISHED
+        NO_ROOM(null),
+        AWAITING_ACK(null),
+        SENT_AT_QOS_0(null),
+        DENIED(Discard.NOT_AUTHORIZED),
+        TOO_LARGE(Discard.TOO_LARGE);
+
+        /** Why the client cannot have the message, if it cannot. */
+        final @Nullable Discard withheld;
+
+        Sent(@Nullable Discard withheld) {
+            this.withheld = withheld;
+        }
     }
 
     private final Session session;
@@ -81,7 +89,7 @@ final class Outbox extends Recipient {
             }
             qos = 0; // It was published while the subscription, if there was one, had QoS 0.
         }
-        if (!behind && send(message, topic, grant, qos, InFlight.NOT_QUEUED, false) != Sent.NO_ROOM) {
+        if (!behind && sendOrDiscard(message, topic, grant, qos)) {
             return null;
         }
         return closed ? null : holdBack(message, grant, qos);
@@ -97,17 +105,26 @@ final class Outbox extends Recipient {
         return relief;
     }
 
+    /** Is done with a message that is in no queue, unless there is no room for it yet. */
+    boolean sendOrDiscard(Publication message, @Nullable Topic topic, Grant grant, int qos) {
+        Sent sent = send(message, topic, grant, qos, InFlight.NOT_QUEUED, false);
+        if (sent.withheld != null) {
+            discard(sent.withheld, 1);
+        }
+        return sent != Sent.NO_ROOM;
+    }
+
     /** Writes one PUBLISH. {@code position} is its place in the session's queue, if it has one. */
     Sent send(Publication message, @Nullable Topic topic, Grant grant, int qos, long position, boolean duplicate) {
         if (!output.hasRoom() || (qos > 0 && inFlight.size() >= receiveMaximum)) { // [MQTT-3.3.4-9]
             return Sent.NO_ROOM;
         }
         if (hasRules && !session.permissions.mayReceive(topic != null ? topic.name() : message.topic())) {
-            return discard(Discard.NOT_AUTHORIZED, 1);
+            return Sent.DENIED;
         }
         int bodySize = PublishEncoder.bodySize(message, grant, qos, version);
         if (Frame.packetSize(bodySize) > maximumPacketSize) {
-            return discard(Discard.TOO_LARGE, 1); // [MQTT-3.1.2-25]
+            return Sent.TOO_LARGE; // [MQTT-3.1.2-25]
         }
         int packetId = qos == 0 ? 0 : inFlight.open(qos, position);
         output.publish(
@@ -118,7 +135,7 @@ final class Outbox extends Recipient {
                 packetId,
                 version,
                 loop.wallMillis);
-        return qos == 0 ? Sent.FINISHED : Sent.AWAITING_ACK;
+        return qos == 0 ? Sent.SENT_AT_QOS_0 : Sent.AWAITING_ACK;
     }
 
     /** Sends what waits, for as long as the client has room. */
@@ -203,13 +220,12 @@ final class Outbox extends Recipient {
     }
 
     /** Counts messages that this client's session gave up, or was not allowed to publish. */
-    Sent discard(Discard cause, long count) {
+    void discard(Discard cause, long count) {
         if (discards == null) {
             discards = new EnumMap<>(Discard.class);
             connection.markBusy();
         }
         discards.computeIfAbsent(cause, unused -> new long[1])[0] += count;
-        return Sent.FINISHED;
     }
 
     void endTurn() {

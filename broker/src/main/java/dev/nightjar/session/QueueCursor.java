@@ -111,27 +111,41 @@ final class QueueCursor {
         return true;
     }
 
+    /** Deals with the message at the position, unless there is no room for it yet. */
     private boolean send(Publication message, Run run) {
         boolean again = position < sentBefore;
-        if (again ? !inFlight.needsResend(position) : !settledBefore.isEmpty() && settledBefore.contains(position)) {
+        boolean settledEarlier =
+                again ? !inFlight.needsResend(position) : !settledBefore.isEmpty() && settledBefore.contains(position);
+        if (settledEarlier) {
             return true;
         }
         int qos = run.deliveryQos();
-        Outbox.Sent sent;
-        if (again && qos == 0 && run.group() != null) {
-            sent = Outbox.Sent.FINISHED; // At most once. A retained value, which must arrive, may well come twice.
-        } else if (!again && run.expiresAt() < loop.wallMillis) {
-            sent = outbox.discard(Discard.EXPIRED, 1); // Only until its delivery has begun [MQTT-4.3.3-7].
-        } else {
-            sent = outbox.send(message, null, run.grant(), qos, position, again && qos > 0);
-        }
-        if (sent == Outbox.Sent.FINISHED) {
-            if (again) {
-                inFlight.close(position);
+        if (!again && run.expiresAt() < loop.wallMillis) {
+            outbox.discard(Discard.EXPIRED, 1); // Only until its delivery has begun [MQTT-4.3.3-7].
+        } else if (!again
+                || qos > 0
+                || run.deal() == null) { // QoS 0 is not repeated, except a retained value, which must arrive.
+            Outbox.Sent sent = outbox.send(message, null, run.grant(), qos, position, again && qos > 0);
+            if (sent == Outbox.Sent.NO_ROOM || sent == Outbox.Sent.AWAITING_ACK) {
+                return sent == Outbox.Sent.AWAITING_ACK;
             }
-            settle(position, position + 1);
+            if (sent.withheld != null) {
+                withhold(run, sent.withheld, again && qos == 2);
+            }
         }
-        return sent != Outbox.Sent.NO_ROOM;
+        if (again) {
+            inFlight.close(position);
+        }
+        settle(position, position + 1);
+        return true;
+    }
+
+    private void withhold(Run run, Discard cause, boolean begunAtQos2) {
+        if (run.deal() == null || begunAtQos2) {
+            outbox.discard(cause, 1);
+        } else {
+            loop.commands.add(new Command.Decline(session.origin, position, cause), 0);
+        }
     }
 
     /** Passes over numbers whose messages expired and were swept from the store. */

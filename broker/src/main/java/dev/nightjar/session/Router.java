@@ -60,6 +60,11 @@ final class Router {
         return loopBits != 0;
     }
 
+    /** Tells whether a matching subscription has been read and is still in the log, so that the message must follow it. */
+    boolean isAwaited() {
+        return ((loopBits >> Loop.PENDING_LANE) & 1) != 0;
+    }
+
     boolean crossesLoops() {
         return (loopBits & ~ownBit) != 0;
     }

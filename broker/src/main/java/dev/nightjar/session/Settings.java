@@ -42,6 +42,10 @@ public record Settings(
         return Math.min(16 * MIB, heapBytes / 32);
     }
 
+    long filtersPerPacket() {
+        return heapBytes / 1024;
+    }
+
     long subscriptionBytes() {
         return heapBytes / 3;
     }

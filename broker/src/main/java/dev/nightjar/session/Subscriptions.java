@@ -5,7 +5,6 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.state.Command;
 import dev.nightjar.topic.Entry;
 import dev.nightjar.topic.Levels;
-import dev.nightjar.topic.SubscriptionIndex;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Subscribe;
 import dev.nightjar.wire.Subscription;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * answers, so that it has one place among the retained updates.
  */
 final class Subscriptions {
-    private static final int SLOT_BYTES = 64;
+    private static final int SLOT_BYTES = 256;
 
     /** A filter that the client has, and its entry in the index once that is in effect. Shared ones get none. */
     private static final class Slot {
@@ -38,6 +37,9 @@ final class Subscriptions {
     private final Map<String, Slot> slots = new HashMap<>(2);
     /** Slots that were unsubscribed, and stay in the index until that is answered. */
     private final ArrayDeque<Slot> leaving = new ArrayDeque<>(0);
+
+    /** Marks subscriptions on their way through the log, so that what is published meanwhile does not overtake them. */
+    private final ArrayDeque<Entry<Outbox>> pending = new ArrayDeque<>(0);
 
     Subscriptions(Session session, boolean bridge) {
         this.session = session;
@@ -54,7 +56,8 @@ final class Subscriptions {
     }
 
     void onSubscribe(Reader body) {
-        Subscribe packet = Subscribe.read(body, loop.properties, session.version, bridge);
+        Subscribe packet =
+                Subscribe.read(body, loop.properties, session.version, bridge, loop.engine.settings.filtersPerPacket());
         byte[] codes = new byte[packet.requests().size()];
         var granted = new ArrayList<Subscription>();
         var grantedSlots = new ArrayList<Slot>();
@@ -65,7 +68,7 @@ final class Subscriptions {
             Subscribe.Request request = packet.requests().get(i);
             Subscription subscription = request.subscription();
             boolean isNew = !slots.containsKey(subscription.filter());
-            Violation refusal = check(subscription, isNew, bytes);
+            Violation refusal = check(subscription, isNew);
             codes[i] = (byte)
                     (refusal != null
                             ? refusal.reason().code()
@@ -74,8 +77,9 @@ final class Subscriptions {
                 explanation = refusal.explanation();
                 continue;
             }
-            bytes += SubscriptionIndex.heapBytesAtMost(subscription.filter());
+            bytes += SLOT_BYTES + subscription.filter().length();
             granted.add(subscription);
+            pending.add(loop.engine.index.add(Loop.PENDING_LANE, session.outbox, subscription));
             grantedSlots.add(slots.computeIfAbsent(subscription.filter(), filter -> new Slot()));
             if (replays(request, isNew)) {
                 toReplay.add(subscription);
@@ -87,6 +91,7 @@ final class Subscriptions {
                     for (int i = 0; i < granted.size() && !session.connection.isEnding(); i++) {
                         Subscription subscription = granted.get(i);
                         activate(grantedSlots.get(i), subscription);
+                        loop.engine.index.remove(pending.remove());
                         loop.engine.hooks.emit(events -> events.subscribed(
                                 session.permissions.client,
                                 subscription.filter(),
@@ -107,7 +112,7 @@ final class Subscriptions {
     }
 
     /** Returns why a subscription is refused, or null. */
-    private @Nullable Violation check(Subscription subscription, boolean isNew, long pendingBytes) {
+    private @Nullable Violation check(Subscription subscription, boolean isNew) {
         Settings settings = loop.engine.settings;
         if (!Levels.withinLimit(subscription.topicFilter())) {
             return new Violation(ReasonCode.TOPIC_FILTER_INVALID, "a filter has more than " + Levels.LIMIT + " levels");
@@ -121,14 +126,17 @@ final class Subscriptions {
                     ReasonCode.QUOTA_EXCEEDED,
                     "a client may have " + settings.limit(Limit.SUBSCRIPTIONS_PER_CLIENT) + " subscriptions");
         }
-        if (isNew && loop.router.subscriptionBytes() + pendingBytes > settings.subscriptionBytes()) {
+        // A replacement needs memory only until it is answered, so it is still let through when new ones are not.
+        if (loop.router.subscriptionBytes()
+                > settings.subscriptionBytes() + (isNew ? 0 : settings.subscriptionBytes() / 4)) {
             return new Violation(ReasonCode.QUOTA_EXCEEDED, "the broker has no memory left for subscriptions");
         }
         return null;
     }
 
     void onUnsubscribe(Reader body) {
-        Unsubscribe packet = Unsubscribe.read(body, loop.properties, session.version);
+        Unsubscribe packet =
+                Unsubscribe.read(body, loop.properties, session.version, loop.engine.settings.filtersPerPacket());
         byte[] codes = new byte[packet.filters().size()];
         var removed = new ArrayList<String>();
         for (int i = 0; i < codes.length; i++) {
@@ -169,5 +177,6 @@ final class Subscriptions {
     void close() {
         slots.values().forEach(this::deactivate);
         leaving.forEach(this::deactivate);
+        pending.forEach(loop.engine.index::remove);
     }
 }

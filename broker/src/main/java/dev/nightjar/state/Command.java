@@ -1,5 +1,6 @@
 package dev.nightjar.state;
 
+import dev.nightjar.api.Discard;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Will;
@@ -11,7 +12,7 @@ public sealed interface Command {
     /** Makes time pass. */
     record Tick() implements Command {}
 
-    /** A command on behalf of a connection. All but {@link Settle} and {@link Read} get one answer, in order. */
+    /** A command on behalf of a connection. All but {@link Settle}, {@link Decline} and {@link Read} get one answer, in order. */
     sealed interface OfConnection extends Command {
         Origin origin();
     }
@@ -61,6 +62,9 @@ public sealed interface Command {
 
     /** Is done with these messages of the session's queue. */
     record Settle(Origin origin, SequenceSet numbers) implements OfConnection {}
+
+    /** Returns a message from a shared group that this member cannot receive, so that another gets it. */
+    record Decline(Origin origin, long position, Discard cause) implements OfConnection {}
 
     /** Asks for the session's queue from a sequence number on. */
     record Read(Origin origin, long from) implements OfConnection {}

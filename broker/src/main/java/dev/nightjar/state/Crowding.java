@@ -31,13 +31,14 @@ final class Crowding {
 
     /** Returns when to call again at the latest. */
     long check() {
+        Pressure pressure = step.storedQueues.pressure();
         boolean quiet = step.nowMillis - warnedAtMillis >= WARNING_MILLIS;
-        if (step.storePressure != warned && (quiet || step.storePressure.atLeast(warned))) {
-            warned = step.storePressure;
+        if (pressure != warned && (quiet || pressure.atLeast(warned))) {
+            warned = pressure;
             warnedAtMillis = step.nowMillis;
             report();
         }
-        if (!step.transientPressure.atLeast(Pressure.HIGH)) {
+        if (!step.transientQueues.pressure().atLeast(Pressure.HIGH)) {
             return Publication.NEVER;
         }
         if (step.nowMillis >= checkAtMillis) {
@@ -74,6 +75,9 @@ final class Crowding {
                 .map(queue -> "%s (%,d messages, %,d bytes)"
                         .formatted(Text.quote(requireNonNull(queue.owner()).name()), queue.size(), queue.bytes()))
                 .collect(Collectors.joining(", "));
-        LOG.warn("The store {}. Largest queues: {}", state, largest.isEmpty() ? "none" : largest);
+        LOG.warn(
+                "The store {}. {}",
+                state,
+                largest.isEmpty() ? "No queue holds anything; retained messages may." : "Largest queues: " + largest);
     }
 }

@@ -1,18 +1,18 @@
 package dev.nightjar.state;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.nightjar.api.Discard;
+import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
-import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.topic.Entry;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Writer;
-import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +25,10 @@ final class Group extends Holder {
     // acknowledges.
     private static final int FIRST_WINDOW_MESSAGES = 1024;
     private static final int LARGEST_WINDOW_MESSAGES = 8192;
-    private static final int MEMBER_WINDOW_BYTES = 1 << 20;
-    private static final int PAGE_BYTES = 128 << 10;
+    private static final int WINDOW_BYTES = 1 << 20;
     private static final long PATIENCE_MILLIS = 500;
+    private static final int GROUP_HEAP_BYTES = 700;
+    private static final int MEMBER_HEAP_BYTES = 350;
 
     /** One session's place in one group. */
     static final class Member {
@@ -42,44 +43,34 @@ final class Group extends Holder {
         }
     }
 
-    private final String filter;
+    final GroupQueue waiting;
+    private final Deal firstDeal;
     private final Entry<Holder> entry;
-    private final Set<Member> members = new LinkedHashSet<>();
-    /** The members that may have room, in the order of their turns. */
-    private final Set<Member> ready = new LinkedHashSet<>();
-    /** The front of the queue, read ahead. */
-    private final ArrayDeque<Run> front = new ArrayDeque<>(1);
+    private final Set<Member> members = new LinkedHashSet<>(2);
+    /** The members that may have room, in the order of their turns. The others wait in their sessions to be woken. */
+    private final Set<Member> ready = new LinkedHashSet<>(2);
 
     private int durableMembers;
-    private boolean stored;
     private long dealtAtMillis;
 
-    /** Makes a group, around its stored queue unless that id is 0. */
-    Group(Step step, String filter, long queueId) {
+    /** Makes a group, from its stored record unless that is empty. */
+    Group(Step step, String filter, byte[] record) {
         super(step);
-        this.filter = filter;
-        stored = queueId != 0;
-        queue = stored ? step.storedQueues.claim(queueId, this) : step.transientQueues.create(this);
+        firstDeal = new Deal(filter, List.of());
+        waiting = new GroupQueue(step, this, record);
         entry = step.index.add(Step.GROUP_LANE, this, new Subscription(filter, false, Grant.UNCHANGED));
-    }
-
-    static byte[] key(String filter) {
-        return KeySpace.GROUP.key().string(filter).toBytes();
-    }
-
-    private Queue queue() {
-        return requireNonNull(queue);
+        step.index.charge(GROUP_HEAP_BYTES);
     }
 
     void add(Member member) {
         members.add(member);
+        member.session.rest(member);
+        step.index.charge(MEMBER_HEAP_BYTES + name().length());
         durableMembers += member.session.durable ? 1 : 0;
-        if (durableMembers > 0 && !stored) {
-            stored = true;
-            queue().moveTo(step.storedQueues);
-            step.transaction.put(key(filter), new Writer().i64(queue().id()).toBytes());
+        if (durableMembers > 0 && !waiting.isStored()) {
+            waiting.setStored(true);
             members.forEach(each -> each.session.serveStoredGroup());
-        } else if (stored) {
+        } else if (waiting.isStored()) {
             member.session.serveStoredGroup();
         }
     }
@@ -87,6 +78,7 @@ final class Group extends Holder {
     void remove(Member member) {
         members.remove(member);
         ready.remove(member);
+        step.index.charge(-MEMBER_HEAP_BYTES - name().length());
         durableMembers -= member.session.durable ? 1 : 0;
     }
 
@@ -96,55 +88,39 @@ final class Group extends Holder {
 
     void end() {
         step.index.remove(entry);
-        abandonQueue();
-        if (stored) {
-            step.transaction.delete(key(filter));
-        }
+        step.index.charge(-GROUP_HEAP_BYTES);
+        step.discard(name(), Discard.SESSION_ENDED, waiting.abandon());
     }
 
-    void hasRoom(Member member) {
+    void wake(Member member) {
         ready.add(member);
     }
 
     /** Tells whether the members are working, but the queue in memory grows all the same. */
     boolean isFallingBehind() {
-        return !stored
-                && pressure().atLeast(Pressure.RISING)
+        return !waiting.isStored()
                 && step.nowMillis - dealtAtMillis < PATIENCE_MILLIS
+                && queueStore().pressure().atLeast(Pressure.RISING)
                 && queueStore().isLarge(queue());
     }
 
     @Override
     void take(Run run, Grant grant, boolean shared) {
-        Run rest = queue().size() == 0 ? deal(run) : run;
+        Run rest = waiting.isEmpty() ? deal(run) : run;
         // Like a session, a group does not keep QoS 0 for members that are all offline.
         if (rest != null && (rest.qos() > 0 || members.stream().anyMatch(member -> member.session.isSending()))) {
-            append(queue(), rest, Grant.UNCHANGED, null, shared);
+            append(waiting.last(), rest, Grant.UNCHANGED, null, shared);
         }
     }
 
     /** Deals from the queue while members have room. */
     void drain() {
-        Queue waiting = queue();
-        while (waiting.progress().head() < waiting.tail() && nextWithRoom() != null) {
-            long head = waiting.progress().head();
-            if (front.isEmpty()) {
-                front.addAll(waiting.read(head, PAGE_BYTES).runs());
-            }
-            if (stored) {
-                step.requireSync(); // Or a crash could deal the same QoS 0 message twice.
-            }
-            Run run = front.poll();
-            Run rest = run == null ? null : deal(run);
-            waiting.settle(head, run == null ? waiting.tail() : rest == null ? run.end() : rest.first());
-            if (rest != null) {
-                front.addFirst(rest);
-            }
+        boolean more = true;
+        while (more && nextWithRoom() != null) {
+            more = waiting.dealNext(this::deal);
         }
-        if (stored && durableMembers == 0 && waiting.size() == 0) {
-            stored = false;
-            waiting.moveTo(step.transientQueues);
-            step.transaction.delete(key(filter));
+        if (durableMembers == 0 && waiting.isEmpty()) {
+            waiting.setStored(false);
         }
     }
 
@@ -152,18 +128,16 @@ final class Group extends Holder {
     private @Nullable Run deal(Run run) {
         long count = run.count();
         for (Member member; (member = nextWithRoom()) != null; ) {
-            long fairShare = (count + ready.size() - 1) / ready.size();
-            long bytesLeft = MEMBER_WINDOW_BYTES - member.session.queuedBytes();
-            long fitting = Math.min(room(member.session), 1 + bytesLeft * run.count() / run.size());
+            SessionState session = member.session;
             // Idle members get equal parts. Busy ones take runs whole, which is cheaper and evens out by turns.
-            long stop = run.first()
-                    + Math.min(run.count(), Math.min(Math.max(fairShare, member.session.queued()), fitting));
-            Run share = run.slice(run.first(), stop);
-            member.session.enqueue(share, member.subscription.grant(), filter, false);
+            long portion = Math.max((count + ready.size() - 1) / ready.size(), session.queued());
+            long fitting = Math.min(room(session), 1 + (WINDOW_BYTES - session.openBytes()) * run.count() / run.size());
+            Run share = run.slice(run.first(), run.first() + Math.min(run.count(), Math.min(portion, fitting)));
+            session.enqueue(share, member.subscription.grant(), firstDeal, false);
             dealtAtMillis = step.nowMillis;
             ready.remove(member);
             ready.add(member);
-            if (stop == run.end()) {
+            if (share.end() == run.end()) {
                 return null;
             }
             run = run.after(share);
@@ -171,14 +145,25 @@ final class Group extends Holder {
         return run;
     }
 
+    /** Gives a run to the least busy member that has not declined it, and tells whether there was one. */
+    boolean passOn(Run run, Deal deal) {
+        Optional<Member> next = members.stream()
+                .filter(member -> !deal.declinedBy().contains(member.session.id))
+                .filter(member -> member.session.isSending() || run.qos() > 0)
+                .min(Comparator.<Member, Boolean>comparing(member -> !member.session.isSending())
+                        .thenComparingLong(member -> member.session.queued()));
+        next.ifPresent(member -> member.session.enqueue(run, member.subscription.grant(), deal, false));
+        return next.isPresent();
+    }
+
     private @Nullable Member nextWithRoom() {
         for (Iterator<Member> turns = ready.iterator(); turns.hasNext(); turns.remove()) {
             Member member = turns.next();
-            if (member.session.isSending()
-                    && room(member.session) > 0
-                    && member.session.queuedBytes() < MEMBER_WINDOW_BYTES) {
+            SessionState session = member.session;
+            if (session.isSending() && room(session) > 0 && session.openBytes() < WINDOW_BYTES) {
                 return member;
             }
+            session.rest(member);
         }
         return null;
     }
@@ -189,8 +174,13 @@ final class Group extends Holder {
     }
 
     @Override
+    Queue queue() {
+        return waiting.last();
+    }
+
+    @Override
     public String name() {
-        return filter;
+        return firstDeal.group();
     }
 
     @Override
@@ -200,7 +190,7 @@ final class Group extends Holder {
 
     @Override
     boolean isQueueStored() {
-        return stored;
+        return waiting.isStored();
     }
 
     @Override
@@ -210,7 +200,7 @@ final class Group extends Holder {
 
     @Override
     public void expired(long count) {
-        front.clear();
+        waiting.forgetFront();
         super.expired(count);
     }
 }

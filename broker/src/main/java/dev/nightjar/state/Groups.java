@@ -1,5 +1,9 @@
 package dev.nightjar.state;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Page;
 import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.Queue;
@@ -8,6 +12,8 @@ import dev.nightjar.store.KeySpace;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Subscription;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,17 +23,21 @@ import java.util.function.Predicate;
 
 /** The shared subscriptions: who belongs to which, and what returns to a group when a member goes. */
 final class Groups {
-    private static final int PAGE_BYTES = 1 << 20;
+
+    private static final int READING_AHEAD = 32;
 
     private final Step step;
     private final Map<String, Group> byFilter = new LinkedHashMap<>();
     private final Set<Group> toDrain = new LinkedHashSet<>();
 
+    /** The groups that keep a page of their queue in memory, the latest last. */
+    private final Set<Group> readingAhead = new LinkedHashSet<>();
+
     Groups(Step step) {
         this.step = step;
         step.transaction.forEach(KeySpace.GROUP, (key, value) -> {
             String filter = key.string("a shared filter");
-            byFilter.put(filter, new Group(step, filter, Bytes.getLong(value, 0)));
+            byFilter.put(filter, new Group(step, filter, value));
         });
     }
 
@@ -42,7 +52,7 @@ final class Groups {
             member.subscription = subscription;
             return;
         }
-        Group group = byFilter.computeIfAbsent(subscription.filter(), filter -> new Group(step, filter, 0));
+        Group group = byFilter.computeIfAbsent(subscription.filter(), filter -> new Group(step, filter, Bytes.NONE));
         member = new Group.Member(group, session, subscription);
         session.memberships = SessionState.growable(session.memberships);
         session.memberships.put(subscription.filter(), member);
@@ -52,6 +62,9 @@ final class Groups {
     void leave(SessionState session, String filter) {
         if (session.memberships.containsKey(filter)) {
             Group.Member member = session.memberships.remove(filter);
+            if (session.resting.contains(member)) {
+                session.resting.remove(member);
+            }
             member.group.remove(member);
             toDrain.add(member.group);
             endIfEmpty(member.group);
@@ -62,20 +75,44 @@ final class Groups {
         if (group.isEmpty()) {
             byFilter.remove(group.name());
             toDrain.remove(group);
+            readingAhead.remove(group);
             group.end();
         }
     }
 
     void hasRoom(SessionState session) {
-        for (Group.Member member : session.memberships.values()) {
-            member.group.hasRoom(member);
+        for (Group.Member member : session.resting) {
+            member.group.wake(member);
             toDrain.add(member.group);
         }
+        session.resting = Set.of();
     }
 
     void drain() {
-        toDrain.forEach(Group::drain);
+        for (Group group : toDrain) {
+            group.drain();
+            readingAhead.remove(group);
+            readingAhead.add(group);
+            if (readingAhead.size() > READING_AHEAD) {
+                Group oldest = readingAhead.iterator().next();
+                oldest.waiting.forgetFront();
+                readingAhead.remove(oldest);
+            }
+        }
         toDrain.clear();
+    }
+
+    /** Passes a message that a member cannot receive to another, or discards it if all have declined. */
+    void passOn(SessionState session, long position, Discard cause) {
+        Queue queue = requireNonNull(session.queue);
+        for (Run run : runs(queue, position, position + 1)) {
+            queue.settle(position, position + 1);
+            Deal deal = requireNonNull(run.deal()).declinedAlsoBy(session.id);
+            Group group = byFilter.get(deal.group());
+            if (group == null || !group.passOn(run, deal)) {
+                step.discard(session.id, cause, run.count());
+            }
+        }
     }
 
     /** Takes back what a member had not been sent when it disconnected. */
@@ -90,32 +127,43 @@ final class Groups {
 
     private void takeBack(SessionState session, Predicate<Run> evenIfSent) {
         Queue queue = session.queue;
-        for (long from = queue == null ? 0 : queue.progress().head(); queue != null && from < queue.groupsEnd(); ) {
-            Page page = queue.read(from, PAGE_BYTES);
-            for (Run run : page.runs()) {
-                Group group = run.group() == null ? null : byFilter.get(run.group());
-                if (group != null) {
-                    handBack(
-                            queue,
-                            run,
-                            evenIfSent.test(run) ? 0 : queue.progress().sent(),
-                            group);
+        if (queue == null) {
+            return;
+        }
+        Progress progress = queue.progress();
+        var returned = new HashMap<Group, Queue>();
+        for (long start = progress.head(); start < queue.groupsEnd(); ) {
+            long stop = Math.min(progress.settled().firstPresent(start), queue.groupsEnd());
+            for (Run run : runs(queue, start, stop)) {
+                Group group =
+                        run.deal() == null ? null : byFilter.get(run.deal().group());
+                long from = evenIfSent.test(run) ? run.first() : Math.max(run.first(), progress.sent());
+                if (group != null && from < run.end()) {
+                    group.append(
+                            returned.computeIfAbsent(group, unused -> group.waiting.addFirst()),
+                            run.slice(from, run.end()),
+                            Grant.UNCHANGED,
+                            null,
+                            false);
+                    queue.settle(from, run.end());
+                    toDrain.add(group);
                 }
             }
-            from = page.to();
+            start = Math.max(progress.head(), progress.settled().firstAbsent(stop));
         }
     }
 
-    private static void handBack(Queue queue, Run run, long from, Group group) {
-        Progress progress = queue.progress();
-        while (true) {
-            long start = progress.settled().firstAbsent(Math.max(Math.max(from, run.first()), progress.head()));
-            if (start >= run.end()) {
-                return;
-            }
-            long stop = Math.min(progress.settled().firstPresent(start), run.end());
-            queue.settle(start, stop);
-            group.take(run.slice(start, stop), Grant.UNCHANGED, false);
+    /** Returns a queue's messages from one number to before another. A member holds few enough to read at once. */
+    private static List<Run> runs(Queue queue, long start, long stop) {
+        var runs = new ArrayList<Run>();
+        for (long from = start; from < stop; ) {
+            // Every message has at least a byte, so a short range reads little.
+            Page page = queue.read(from, (int) Math.min(stop - from, Integer.MAX_VALUE));
+            page.runs().stream()
+                    .filter(run -> run.first() < stop)
+                    .forEach(run -> runs.add(run.slice(run.first(), Math.min(stop, run.end()))));
+            from = page.to();
         }
+        return runs;
     }
 }

@@ -1,6 +1,7 @@
 package dev.nightjar.state;
 
 import dev.nightjar.api.Discard;
+import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.QueueStore;
 import dev.nightjar.queue.Run;
@@ -13,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class Holder extends Recipient implements Queue.Owner permits SessionState, Group {
     final Step step;
 
-    @Nullable
-    Queue queue;
-
     Holder(Step step) {
         this.step = step;
     }
@@ -24,6 +22,9 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
     public static boolean anyQueues(long laneBits, int qos) {
         return (laneBits & (1L << Step.GROUP_LANE | (qos > 0 ? 1L << Step.QUEUEING_LANE : 0))) != 0;
     }
+
+    /** Returns the queue that new messages join, if there is one yet. */
+    abstract @Nullable Queue queue();
 
     /** Tells whether the queue must survive a crash. */
     abstract boolean isQueueStored();
@@ -35,33 +36,23 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
     abstract void take(Run run, Grant grant, boolean shared);
 
     final QueueStore queueStore() {
-        return isQueueStored() ? step.storedQueues : step.transientQueues;
-    }
-
-    final Pressure pressure() {
-        return isQueueStored() ? step.storePressure : step.transientPressure;
+        return step.queues(isQueueStored());
     }
 
     /** Tells whether more messages must be refused. The largest queues are first, so that they do not stop the rest. */
     final boolean isOutOfRoom() {
-        return pressure() == Pressure.FULL
-                || (pressure() == Pressure.HIGH && queue != null && queueStore().isLarge(queue));
+        Pressure pressure = queueStore().pressure();
+        Queue queue = queue();
+        return pressure == Pressure.FULL
+                || (pressure == Pressure.HIGH && queue != null && queueStore().isLarge(queue));
     }
 
     /** Adds to the queue. Whoever published the messages is answered only once they are on disk. */
-    final Run append(Queue target, Run run, Grant grant, @Nullable String group, boolean shared) {
+    final Run append(Queue target, Run run, Grant grant, @Nullable Deal deal, boolean shared) {
         if (run.qos() > 0 && isQueueStored()) {
             step.requireSync();
         }
-        return target.append(run, grant, group, shared);
-    }
-
-    final void abandonQueue() {
-        if (queue != null) {
-            step.discard(name(), Discard.SESSION_ENDED, queue.size());
-            queue.abandon();
-            queue = null;
-        }
+        return target.append(run, grant, deal, shared);
     }
 
     @Override

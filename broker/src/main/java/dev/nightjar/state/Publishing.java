@@ -35,7 +35,7 @@ final class Publishing {
         audience = new Audience<>(matcher, -1);
     }
 
-    void publish(SessionState publisher, Burst burst, byte[] packetIds) {
+    Effect.Published publish(SessionState publisher, Burst burst, byte[] packetIds) {
         PacketIds refused = NONE_REFUSED;
         tooFast = false;
         for (int at = 0, idAt = 0; at < burst.records().length; ) {
@@ -54,12 +54,12 @@ final class Publishing {
             at = run.to();
             idAt = idsEnd;
         }
-        step.emit(new Effect.Published(publisher.owner, refused, tooFast));
+        return new Effect.Published(publisher.owner, refused, tooFast);
     }
 
-    /** Publishes a will. Its room was granted with the CONNACK, so it is never refused. */
+    /** Publishes a will. Nobody can be refused now, so it may use a full store's reserve, and is shed only past that. */
     void publishWill(Burst will) {
-        accept(will, nextRun(will, 0), false);
+        accept(will, nextRun(will, 0), !step.storedQueues.hasReserve() || !step.transientQueues.hasReserve());
     }
 
     void release(SessionState publisher, SequenceSet packetIds) {
@@ -90,7 +90,10 @@ final class Publishing {
         message.clear();
     }
 
-    /** Finds the longest run of messages that have one audience and are treated alike. A retained one stands alone. */
+    /**
+     * Finds the longest run of messages that have one audience and are treated alike; a retained one stands alone. Until the
+     * next call, {@code audience} is that audience and {@code message} is one of the run's.
+     */
     private Run nextRun(Burst burst, int from) {
         byte[] records = burst.records();
         String sender = burst.origin().clientId();
@@ -121,7 +124,8 @@ final class Publishing {
     }
 
     private boolean hasRoomFor(Run run) {
-        if (!step.storePressure.atLeast(Pressure.HIGH) && !step.transientPressure.atLeast(Pressure.HIGH)) {
+        if (!step.storedQueues.pressure().atLeast(Pressure.HIGH)
+                && !step.transientQueues.pressure().atLeast(Pressure.HIGH)) {
             return true;
         }
         for (int seat = 0; seat < audience.size(); seat++) {
@@ -134,7 +138,7 @@ final class Publishing {
     }
 
     private boolean needsRetainedRoom() {
-        return message.retain() && message.payloadLength() > 0 && step.storePressure == Pressure.FULL;
+        return message.retain() && message.payloadLength() > 0 && step.isStoreFull();
     }
 
     private void accept(Burst burst, Run run, boolean mayShed) {

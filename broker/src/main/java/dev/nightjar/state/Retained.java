@@ -48,8 +48,16 @@ final class Retained {
 
     void remove(Publication message) {
         byte[] key = LevelKeys.of(message);
-        forgetExpiry(key);
+        byte[] old = step.transaction.get(key);
+        if (old != null) {
+            delete(key, old);
+        }
+    }
+
+    private void delete(byte[] key, byte[] old) {
+        expiries.remove(Value.of(old).message.expiresAt(), key);
         step.transaction.delete(key);
+        step.transaction.freed(old.length);
     }
 
     private void forgetExpiry(byte[] key) {
@@ -67,8 +75,9 @@ final class Retained {
     void sweep() {
         if (nextDeadline() <= step.nowMillis) {
             for (byte[] key : expiries.takeDue(step.nowMillis, EXPIRIES_PER_BATCH)) {
-                step.discard(Value.of(requireNonNull(step.transaction.get(key))).publisher, Discard.EXPIRED, 1);
-                step.transaction.delete(key);
+                byte[] old = requireNonNull(step.transaction.get(key));
+                step.discard(Value.of(old).publisher, Discard.EXPIRED, 1);
+                delete(key, old);
             }
         }
     }

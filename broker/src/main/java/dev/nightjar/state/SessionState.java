@@ -1,6 +1,8 @@
 package dev.nightjar.state;
 
 import dev.nightjar.api.Discard;
+import dev.nightjar.queue.Deal;
+import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
 import dev.nightjar.topic.Entry;
 import dev.nightjar.wire.Grant;
@@ -9,8 +11,10 @@ import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,8 +54,14 @@ final class SessionState extends Holder {
     Map<String, Replay> replays = Map.of();
     List<Command.Claim> waitingClaims = List.of();
 
+    /** The memberships that had no room when their groups last looked. */
+    Set<Group.Member> resting = Set.of();
+
     @Nullable
     PacketIds unreleasedIds;
+
+    @Nullable
+    Queue queue;
 
     SessionState(Step step, String id, @Nullable String identity, boolean durable) {
         super(step);
@@ -95,7 +105,7 @@ final class SessionState extends Holder {
         }
     }
 
-    void enqueue(Run run, Grant grant, @Nullable String group, boolean shared) {
+    void enqueue(Run run, Grant grant, @Nullable Deal deal, boolean shared) {
         if (queue == null) {
             queue = queueStore().create(this);
             SessionRecords.save(this);
@@ -103,7 +113,7 @@ final class SessionState extends Holder {
         if (queue.size() == 0) {
             progressAtMillis = step.nowMillis;
         }
-        Run placed = append(queue, run, grant, group, shared);
+        Run placed = append(queue, run, grant, deal, shared);
         if (isSending()) {
             step.emit(new Effect.Appended(owner, placed));
         }
@@ -113,8 +123,27 @@ final class SessionState extends Holder {
         return queue == null ? 0 : queue.size();
     }
 
-    long queuedBytes() {
-        return queue == null ? 0 : queue.bytes();
+    long openBytes() {
+        return queue == null ? 0 : queue.openBytes();
+    }
+
+    @Override
+    @Nullable
+    Queue queue() {
+        return queue;
+    }
+
+    void abandonQueue() {
+        if (queue != null) {
+            step.discard(id, Discard.SESSION_ENDED, queue.size());
+            queue.abandon();
+            queue = null;
+        }
+    }
+
+    void rest(Group.Member member) {
+        resting = resting.isEmpty() ? new LinkedHashSet<>(2) : resting;
+        resting.add(member);
     }
 
     /** Makes sure that what a stored group deals to this session can go back to the group after a crash. */
@@ -129,9 +158,10 @@ final class SessionState extends Holder {
     }
 
     void subscribe(Subscription subscription) {
-        unsubscribe(subscription.filter());
         int lane = subscription.grant().qos() > 0 ? Step.QUEUEING_LANE : Step.PASSIVE_LANE;
         Entry<Holder> entry = step.index.add(lane, this, subscription);
+        // Only now does the old entry go, since loops read the index meanwhile [MQTT-3.8.4-4].
+        unsubscribe(subscription.filter());
         subscriptions = growable(subscriptions);
         subscriptions.put(subscription.filter(), entry);
     }

@@ -3,7 +3,6 @@ package dev.nightjar.state;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.Queue;
-import dev.nightjar.store.Pressure;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Publication;
@@ -89,7 +88,7 @@ final class Sessions {
     }
 
     private boolean needsMoreRoom(Command.Claim claim, @Nullable SessionState existing) {
-        boolean full = step.storePressure == Pressure.FULL;
+        boolean full = step.isStoreFull();
         return (existing == null && claim.expirySeconds() > 0 && (full || byId.size() >= step.rules.sessions()))
                 || (full && claim.will() != null && claim.will().record().length > SMALL_WILL_BYTES);
     }
@@ -165,6 +164,9 @@ final class Sessions {
             session.queue.sentUpTo(sentUpTo);
         }
         groups.takeBackUnsent(session);
+        if (session.queue != null) {
+            session.queue.advanceMark(); // Handing back may have moved the head.
+        }
         runTimer(session);
     }
 

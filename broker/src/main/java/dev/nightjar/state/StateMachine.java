@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.SequenceSet;
-import dev.nightjar.store.Pressure;
+import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.wire.Publication;
 import java.util.List;
@@ -37,8 +37,8 @@ public final class StateMachine {
     }
 
     /** Applies commands and whatever has fallen due, and writes the changes to the store without syncing. */
-    public Outcome apply(List<Command> commands, long nowMillis, Pressure storePressure) {
-        step.begin(nowMillis, storePressure);
+    public Outcome apply(List<Command> commands, long nowMillis, Room room) {
+        step.begin(nowMillis, room);
         retained.sweep();
         sessions.runTimers();
         boolean ticked = false;
@@ -75,25 +75,29 @@ public final class StateMachine {
     }
 
     private void apply(SessionState session, Command.OfConnection command) {
+        var done = new Effect.Done(session.owner);
         if (command instanceof Command.Publish publish) {
-            publishing.publish(session, publish.burst(), publish.packetIds());
+            step.emit(publishing.publish(session, publish.burst(), publish.packetIds()));
+        } else if (command instanceof Command.Release release) {
+            publishing.release(session, release.packetIds());
+            step.emit(done);
+        } else if (command instanceof Command.Received received) {
+            requireNonNull(session.queue).received(received.numbers());
+            step.requireSync();
+            step.emit(done);
+        } else if (command instanceof Command.AddSubscriptions add) {
+            step.emit(done); // The answer precedes the messages that the subscriptions bring.
+            subscribing.add(session, add.subscriptions(), add.toReplay());
+        } else if (command instanceof Command.RemoveSubscriptions remove) {
+            remove.filters().forEach(filter -> subscribing.remove(session, filter));
+            step.emit(done);
         } else if (command instanceof Command.Settle settle) {
             settle(session, settle.numbers());
+        } else if (command instanceof Command.Decline decline) {
+            groups.passOn(session, decline.position(), decline.cause());
         } else if (command instanceof Command.Read read) {
             step.emit(new Effect.Loaded(
                     session.owner, requireNonNull(session.queue).read(read.from(), PAGE_BYTES)));
-        } else if (command instanceof Command.AddSubscriptions add) {
-            subscribing.add(session, add.subscriptions(), add.toReplay());
-        } else {
-            if (command instanceof Command.RemoveSubscriptions remove) {
-                remove.filters().forEach(filter -> subscribing.remove(session, filter));
-            } else if (command instanceof Command.Release release) {
-                publishing.release(session, release.packetIds());
-            } else if (command instanceof Command.Received received) {
-                requireNonNull(session.queue).received(received.numbers());
-                step.requireSync();
-            }
-            step.emit(new Effect.Done(session.owner));
         }
     }
 

@@ -4,6 +4,7 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.queue.QueueStore;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Pressure;
+import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.Transaction;
 import dev.nightjar.topic.SubscriptionIndex;
@@ -28,8 +29,7 @@ final class Step {
     private final Transaction transientTransaction;
 
     long nowMillis;
-    Pressure storePressure = Pressure.NONE;
-    Pressure transientPressure = Pressure.NONE;
+
     private List<Effect> effects = new ArrayList<>();
     private boolean needsSync;
 
@@ -42,12 +42,18 @@ final class Step {
         transientQueues = new QueueStore(transientTransaction);
     }
 
-    void begin(long nowMillis, Pressure storePressure) {
+    void begin(long nowMillis, Room room) {
         this.nowMillis = nowMillis;
-        this.storePressure = storePressure;
-        transientPressure = transientStore.pressure();
-        storedQueues.sweep(nowMillis);
-        transientQueues.sweep(nowMillis);
+        storedQueues.begin(nowMillis, room);
+        transientQueues.begin(nowMillis, transientStore.room());
+    }
+
+    QueueStore queues(boolean stored) {
+        return stored ? storedQueues : transientQueues;
+    }
+
+    boolean isStoreFull() {
+        return storedQueues.pressure() == Pressure.FULL;
     }
 
     /** Returns when the queues next have work to do. */
@@ -55,11 +61,6 @@ final class Step {
         storedQueues.save();
         transientQueues.save();
         return Math.min(storedQueues.nextDeadline(), transientQueues.nextDeadline());
-    }
-
-    /** Tells whether transient queues can take more, counting what this batch has added to them. */
-    boolean hasTransientRoom() {
-        return transientPressure != Pressure.FULL && transientQueues.totalBytes() < rules.transientBytes();
     }
 
     Outcome commit() {

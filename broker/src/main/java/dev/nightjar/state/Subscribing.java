@@ -45,8 +45,7 @@ final class Subscribing {
             stopReplay(session, subscription.filter());
             added.add(new Replay(subscription));
         }
-        // The answer precedes the messages that the subscriptions bring.
-        step.emit(new Effect.Done(session.owner));
+
         for (Replay replay : added) {
             if (!advance(session, replay)) {
                 session.replays = SessionState.growable(session.replays);
@@ -140,12 +139,12 @@ final class Subscribing {
     }
 
     private boolean mayReplay(SessionState session) {
-        return visitsLeft > 0 && windowIsOpen(session) && (session.isQueueStored() || step.hasTransientRoom());
+        return visitsLeft > 0 && windowIsOpen(session) && session.queueStore().hasReserve();
     }
 
     private static boolean windowIsOpen(SessionState session) {
         return session.isSending()
                 && session.queued() < REPLAY_WINDOW_MESSAGES
-                && session.queuedBytes() < REPLAY_WINDOW_BYTES;
+                && session.openBytes() < REPLAY_WINDOW_BYTES;
     }
 }

@@ -55,7 +55,7 @@ public final class MemoryStore implements Store {
     }
 
     @Override
-    public void write(SortedMap<byte[], byte @Nullable []> changes) {
+    public void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes) {
         changes.forEach((key, value) -> {
             byte[] old = value == null ? entries.remove(key) : entries.put(key, value);
             usedBytes += size(key, value) - size(key, old);
@@ -70,8 +70,8 @@ public final class MemoryStore implements Store {
     public void sync() {}
 
     @Override
-    public Pressure pressure() {
-        return Pressure.of(usedBytes, limitBytes);
+    public Room room() {
+        return new Room(usedBytes, limitBytes, limitBytes / 8);
     }
 
     @Override

@@ -17,13 +17,17 @@ public interface Store extends AutoCloseable {
     /** Opens a cursor on the first key that is at least {@code from}. It ends before {@code to}. */
     Cursor scan(byte[] from, byte[] to);
 
-    /** Makes all of the changes or none. A null value deletes. A crash may undo those made since the last sync. */
-    void write(SortedMap<byte[], byte @Nullable []> changes);
+    /**
+     * Makes all of the changes or none. A null value deletes. A crash may undo those made since the last sync.
+     *
+     * @param freedBytes roughly the size of what is deleted, for a store that must work to get its space back
+     */
+    void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes);
 
     /** Returns when everything written so far would survive a loss of power. */
     void sync();
 
-    Pressure pressure();
+    Room room();
 
     /** Makes the store usable again after it failed, holding at least what was synced. */
     void reopen();

@@ -12,6 +12,9 @@ public final class Transaction {
     private final Store store;
     private final TreeMap<byte[], byte @Nullable []> changes = new TreeMap<>(Store.KEY_ORDER);
 
+    private long addedBytes;
+    private long freedBytes;
+
     public Transaction(Store store) {
         this.store = store;
     }
@@ -22,11 +25,23 @@ public final class Transaction {
     }
 
     public void put(byte[] key, byte[] value) {
-        changes.put(key, value);
+        byte[] replaced = changes.put(key, value);
+        addedBytes += replaced == null ? key.length + value.length : value.length - replaced.length;
+    }
+
+    /** Returns roughly how much the changes will make the store grow. */
+    public long addedBytes() {
+        return addedBytes;
     }
 
     public void delete(byte[] key) {
         changes.put(key, null);
+        freedBytes += key.length;
+    }
+
+    /** Notes the size of values that are deleted. */
+    public void freed(long bytes) {
+        freedBytes += bytes;
     }
 
     /** Writes the changes to the store, and tells whether there were any. */
@@ -34,7 +49,9 @@ public final class Transaction {
         if (changes.isEmpty()) {
             return false;
         }
-        store.write(changes);
+        store.write(changes, freedBytes);
+        addedBytes = 0;
+        freedBytes = 0;
         changes.clear();
         return true;
     }

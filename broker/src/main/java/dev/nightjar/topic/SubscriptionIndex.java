@@ -50,6 +50,11 @@ public final class SubscriptionIndex<R extends Recipient> {
         changed(-freed);
     }
 
+    /** Adds to {@link #heapBytes()} what is kept elsewhere for a subscription. */
+    public synchronized void charge(long bytes) {
+        heapBytes += bytes;
+    }
+
     private synchronized void changed(long bytes) {
         heapBytes += bytes;
         version++;
@@ -58,13 +63,6 @@ public final class SubscriptionIndex<R extends Recipient> {
     /** Returns an estimate of the heap that the subscriptions take. */
     public long heapBytes() {
         return heapBytes;
-    }
-
-    /** Returns the most that one more subscription can add to {@link #heapBytes()}. */
-    public static long heapBytesAtMost(String filter) {
-        return ENTRY_BYTES
-                + 2L * filter.length()
-                + NODE_BYTES * (1 + filter.chars().filter(c -> c == '/').count());
     }
 
     int version() {

@@ -18,7 +18,7 @@ public record Subscribe(int packetId, List<Request> requests) {
     public record Request(Subscription subscription, RetainHandling retainHandling) {}
 
     /** Reads the packet. A bridge gets No Local and Retain As Published, which it cannot ask for before MQTT 5. */
-    public static Subscribe read(Reader in, Properties properties, Version version, boolean bridge) {
+    public static Subscribe read(Reader in, Properties properties, Version version, boolean bridge, long mostFilters) {
         int packetId = in.packetId();
         int identifier =
                 (int) properties.read(in, PacketType.SUBSCRIBE, version).positive(Property.SUBSCRIPTION_IDENTIFIER, 0);
@@ -27,6 +27,7 @@ public record Subscribe(int packetId, List<Request> requests) {
         }
         var requests = new ArrayList<Request>();
         while (in.hasMore()) {
+            Subscription.checkCount(requests.size(), mostFilters);
             String filter = Subscription.readFilter(in);
             int options = checked(in.u8(), filter, version) | (bridge ? NO_LOCAL | RETAIN_AS_PUBLISHED : 0);
             var grant = new Grant(options & 3, (options & RETAIN_AS_PUBLISHED) != 0, identifier, null);

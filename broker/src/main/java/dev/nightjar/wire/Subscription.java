@@ -1,5 +1,7 @@
 package dev.nightjar.wire;
 
+import dev.nightjar.api.ReasonCode;
+
 /** One filter of a SUBSCRIBE with its options. The filter is as the client wrote it, {@code $share/name/} included. */
 public record Subscription(String filter, boolean noLocal, Grant grant) {
     private static final String SHARE_PREFIX = "$share/";
@@ -47,6 +49,12 @@ public record Subscription(String filter, boolean noLocal, Grant grant) {
             }
         }
         return filter;
+    }
+
+    static void checkCount(int filtersSoFar, long most) {
+        if (filtersSoFar >= most) {
+            throw new Violation(ReasonCode.QUOTA_EXCEEDED, "one packet may have at most " + most + " topic filters");
+        }
     }
 
     private static Violation invalid(String filter, String why) {

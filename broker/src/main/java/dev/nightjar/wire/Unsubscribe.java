@@ -5,7 +5,7 @@ import java.util.List;
 
 /** An UNSUBSCRIBE packet. */
 public record Unsubscribe(int packetId, List<String> filters) {
-    public static Unsubscribe read(Reader in, Properties properties, Version version) {
+    public static Unsubscribe read(Reader in, Properties properties, Version version, long mostFilters) {
         int packetId = in.packetId();
         properties.read(in, PacketType.UNSUBSCRIBE, version);
         if (!in.hasMore()) {
@@ -13,6 +13,7 @@ public record Unsubscribe(int packetId, List<String> filters) {
         }
         var filters = new ArrayList<String>();
         while (in.hasMore()) {
+            Subscription.checkCount(filters.size(), mostFilters);
             filters.add(Subscription.readFilter(in));
         }
         return new Unsubscribe(packetId, filters);

@@ -20,8 +20,11 @@ import dev.nightjar.testing.TestClient;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An acknowledgement waits for what it promises, and that survives a loss of power. */
 class AcknowledgementTest {
@@ -188,5 +191,31 @@ class AcknowledgementTest {
         rig.client("publisher").pipeline(5, i -> message("t", "m" + i, 1));
         assertThat(rig.client(Hello.durable("c")).receiveTexts()).containsExactly("m0", "m1", "m2");
         assertThat(rig.discards("c")).isEqualTo(Map.of(Discard.QUEUE_FULL, 2L));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"replays", "wills", "one write"})
+    void nothingGetsFarPastTheStoresLimit(String way) {
+        rig.store = new FlakyStore(1 << 20);
+        TestClient publisher = rig.client("publisher");
+        publisher.publish(retained("large", "x".repeat(100_000), 1));
+        for (int i = 0; i < 600; i++) {
+            if (way.equals("wills")) {
+                rig.client(Hello.of("c").will(retained("status/" + i, "x".repeat(4000), 1), 0))
+                        .close();
+            } else if (i < 100) {
+                rig.client(Hello.durable("c" + i).maximumPacketSize(200_000).receiveMaximum(1))
+                        .subscribe("t/" + i % 2, 1)
+                        .subscribe("t/+", 1);
+            }
+        }
+        if (way.equals("replays")) {
+            IntStream.range(0, 100)
+                    .forEach(i -> rig.client(Hello.durable("c" + i)).subscribe("large", 1));
+        }
+        if (way.equals("one write")) {
+            publisher.pipeline(1000, i -> message("t/" + i % 2, "x".repeat(40), 1));
+        }
+        assertThat(rig.store.room().usedBytes()).isBetween(700_000L, 1_400_000L);
     }
 }

@@ -8,8 +8,10 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
+import io.netty.handler.codec.mqtt.MqttMessage;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -108,5 +110,44 @@ class SharedSubscriptionTest {
                 .toList();
         assertThat(codes.indexOf(0x97)).isBetween(60, 75);
         assertThat(publisher.publish(retained("elsewhere", "m", 1))).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 70})
+    void aMemberThatComesAndGoesUnservedStillGetsEverythingInOrder(int times) {
+        rig.client(Hello.durable("c")).subscribe(JOBS, 1).disconnect();
+        publish(2000, 1);
+        for (int i = 0; i < times; i++) {
+            rig.open().send(Hello.durable("c").build(), MqttMessage.DISCONNECT);
+        }
+        rig.crash();
+        assertThat(rig.client(Hello.durable("c")).receiveTexts())
+                .isEqualTo(IntStream.range(0, 2000).mapToObj(i -> "job " + i).toList());
+        assertThat(rig.store.keySpaces()).doesNotContain("b", "d");
+    }
+
+    @Test
+    void whatOneMemberCannotReceiveGoesToAnotherAndIsDiscardedOnlyIfNoneCan() {
+        TestClient small = rig.client(Hello.of("small").maximumPacketSize(50)).subscribe(JOBS, 1);
+        TestClient larger =
+                rig.client(Hello.of("larger").maximumPacketSize(500)).subscribe(JOBS, 1);
+        publisher.pipeline(7, i -> message("jobs/x", "x".repeat(i == 0 ? 1000 : 100), 1));
+        assertThat(larger.receiveAll()).hasSize(6);
+        small.expectNothing();
+        assertThat(rig.discards("small")).isEmpty();
+        assertThat(rig.discards("larger")).isEqualTo(Map.of(Discard.TOO_LARGE, 1L));
+    }
+
+    @Test
+    void oneLongJobNeitherStopsAMemberNorPinsWhatItHasFinished() {
+        TestClient worker = rig.client(Hello.durable("worker")).subscribe(JOBS, 1);
+        publisher.publish("jobs/x", "long", 1);
+        worker.expectPublish();
+        for (int i = 0; i < 300; i++) {
+            publisher.publish("jobs/x", "x".repeat(10_000), 1);
+            assertThat(worker.receiveAll()).hasSize(1);
+        }
+        assertThat(rig.store.keySpaces()).doesNotContain("b").containsOnlyOnce("d");
+        assertThat(rig.client(Hello.durable("worker")).receiveTexts()).containsExactly("long");
     }
 }

@@ -17,6 +17,7 @@ import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import io.netty.handler.codec.mqtt.MqttMessageBuilders;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -169,5 +170,38 @@ class SubscribeTest {
                                 .mapToObj(i -> i + "/a".repeat(127))
                                 .toArray(String[]::new));
         assertThat(codes.indexOf(0x97)).isBetween(50, 100);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whatIsPublishedAfterASubscribeWasReadReachesItBehindTheSuback(boolean durable) {
+        TestClient client = client(durable);
+        TestClient publisher = rig.client("publisher");
+        rig.logIsSlow = true;
+        client.send(Packets.subscribe(1, 1, 0, "t"));
+        publisher.send(Packets.publish(message("t", "m", 1), 1, false));
+        rig.logIsSlow = false;
+        rig.settle();
+        client.expect(SUBACK);
+        assertThat(client.receiveAll()).extracting(Delivery::qos).containsExactly(1);
+    }
+
+    @Test
+    void sharedSubscriptionsCountTowardsTheHeapToo() {
+        rig.heapBytes = 3 << 20;
+        String[] filters =
+                IntStream.range(0, 200).mapToObj(i -> "$share/g/" + i).toArray(String[]::new);
+        assertThat(IntStream.range(0, 20)
+                        .mapToObj(i -> rig.client("c" + i).trySubscribe(0, 0, filters))
+                        .flatMap(List::stream))
+                .contains(0, 0x97);
+    }
+
+    @Test
+    void onePacketCannotExhaustTheHeapWithRepeatedFilters() {
+        rig.heapBytes = 3 << 20;
+        TestClient client = rig.client("c");
+        client.send(Packets.subscribe(1, 0, 0, Collections.nCopies(3073, "t").toArray(String[]::new)));
+        assertThat(client.expectDisconnect()).isEqualTo(0x97);
     }
 }

@@ -1,7 +1,7 @@
 package dev.nightjar.testing;
 
 import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Pressure;
+import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ public final class FlakyStore implements Store {
         unsynced.stream().limit(survivingWrites).forEach(this::persist);
         unsynced.clear();
         current = new MemoryStore(limitBytes);
-        current.write(synced);
+        current.write(synced, 0);
     }
 
     private void persist(SortedMap<byte[], byte[]> changes) {
@@ -65,9 +65,9 @@ public final class FlakyStore implements Store {
     }
 
     @Override
-    public void write(SortedMap<byte[], byte[]> changes) {
+    public void write(SortedMap<byte[], byte[]> changes, long freedBytes) {
         failIfTold();
-        current.write(changes);
+        current.write(changes, freedBytes);
         unsynced.add(new TreeMap<>(changes));
     }
 
@@ -86,8 +86,8 @@ public final class FlakyStore implements Store {
     }
 
     @Override
-    public Pressure pressure() {
-        return current.pressure();
+    public Room room() {
+        return current.room();
     }
 
     @Override

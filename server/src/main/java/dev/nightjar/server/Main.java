@@ -18,7 +18,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
-        subcommands = Serve.class)
+        subcommands = {Serve.class, Backup.class, Restore.class})
 public final class Main {
     private static final int FAILED = 1;
     private static final int MISUSED = 2;

@@ -2,11 +2,12 @@ package dev.nightjar.server;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.NightjarBuilder;
+import dev.nightjar.api.Limit;
 import io.netty.util.NetUtil;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Runs the broker until the process is told to stop. */
@@ -21,9 +22,8 @@ final class Serve implements Callable<Integer> {
     @Option(names = "--allow-anonymous", description = "Listen beyond loopback without authentication.")
     boolean allowAnonymous;
 
-    @Option(names = "--data-dir", paramLabel = "DIR", description = "Folder for the stored state.")
-    @Nullable
-    Path dataDirectory;
+    @Mixin
+    DataFolderOption data = new DataFolderOption();
 
     @Option(names = "--in-memory", description = "Store nothing: sessions and retained messages end with the process.")
     boolean inMemory;
@@ -31,6 +31,18 @@ final class Serve implements Callable<Integer> {
     @Option(names = "--threads", paramLabel = "N", description = "Event loops. Default: one for each processor.")
     @Nullable
     Integer threads;
+
+    @Option(
+            names = "--store-bytes",
+            paramLabel = "N",
+            description = "Size at which the store is full. Default: the whole disk.")
+    long storeBytes;
+
+    @Option(
+            names = "--queued-messages-per-session",
+            paramLabel = "N",
+            description = "Drop what exceeds this. Default: no cap.")
+    long queuedMessages;
 
     @Override
     public Integer call() throws InterruptedException {
@@ -41,10 +53,11 @@ final class Serve implements Callable<Integer> {
         if (threads != null) {
             builder.threads(threads);
         }
-        Nightjar broker = builder.inMemory().start();
+        builder.limit(Limit.STORE_BYTES, storeBytes).limit(Limit.QUEUED_MESSAGES_PER_SESSION, queuedMessages);
+        Nightjar broker = (inMemory ? builder.inMemory() : builder.dataDirectory(data.folder)).start();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker), "nightjar-stop"));
         System.out.println("Nightjar is listening on " + NetUtil.toSocketAddressString(broker.address())
-                + ", with its state in memory");
+                + ", with its state in " + (inMemory ? "memory" : data.folder.toAbsolutePath()));
         System.out.println(
                 "Try: mosquitto_sub -h " + broker.uri().getHost() + " -p " + broker.port() + " -t 'demo/#' -v");
         Thread.currentThread().join();

@@ -1,18 +1,35 @@
 package dev.nightjar.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HexFormat;
+import org.rocksdb.util.Environment;
 
-/** Does briefly what a server does, so that the launcher can archive the classes that this loads. */
+/**
+ * Prepares the launcher's build folder for quick starts: unpacks RocksDB's native library, and does briefly what a server
+ * does, so that the JVM can archive the classes that this loads.
+ */
 public final class TrialRun {
     private TrialRun() {}
 
     public static void main(String[] args) throws IOException {
         Main.commandLine().parseArgs("serve", "--port", "0", "--data-dir", args[0]);
-        try (Nightjar broker = Nightjar.builder().port(0).inMemory().start();
+        Path build = Path.of(args[0]);
+        String library = Environment.getJniLibraryFileName("rocksdb");
+        try (InputStream packed = requireNonNull(TrialRun.class.getResourceAsStream("/" + library), library)) {
+            Files.copy(packed, build.resolve(library));
+        }
+        try (Nightjar broker = Nightjar.builder()
+                        .port(0)
+                        .dataDirectory(build.resolve("trial"))
+                        .start();
                 var socket = new Socket(broker.address().getAddress(), broker.port())) {
             broker.subscribe("trial/#", message -> {});
             broker.publish(Message.to("trial/run").payload("x").retain(true).build())

@@ -38,7 +38,7 @@ class CommandTest {
             value = {
                 "serve --prot 1 | did you mean --port", "serve --port many | 'many' is not an int",
                         "serve --port 70000 | from 0 to 65535",
-                "serve --threads 0 | from 1 to 64", "serve --port 0 --bind 0.0.0.0 | --allow-anonymous",
+                "serve --threads 0 | from 1 to 63", "serve --port 0 --bind 0.0.0.0 | --allow-anonymous",
                         "srve | did you mean serve"
             },
             quoteCharacter = '`')

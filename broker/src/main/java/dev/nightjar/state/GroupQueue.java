@@ -1,0 +1,129 @@
+package dev.nightjar.state;
+
+import dev.nightjar.queue.Queue;
+import dev.nightjar.queue.Run;
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What waits for a shared group's members. What a member hands back is older than the rest, so it forms a queue of its
+ * own that goes first.
+ */
+final class GroupQueue {
+    private static final int PAGE_BYTES = 64 << 10;
+
+    /** Deals what it can of a run, and returns the rest. */
+    interface Dealer {
+        @Nullable
+        Run deal(Run run);
+    }
+
+    private final Step step;
+    private final Group group;
+    /** In the order in which they are dealt. New messages join the last, which always exists. */
+    private final ArrayDeque<Queue> queues = new ArrayDeque<>(1);
+    /** The front of the first queue, read ahead. */
+    private ArrayDeque<Run> front = new ArrayDeque<>(0);
+
+    private boolean stored;
+
+    /** Makes an empty queue in memory or, given a group's record, takes up its stored ones. */
+    GroupQueue(Step step, Group group, byte[] record) {
+        this.step = step;
+        this.group = group;
+        stored = record.length > 0;
+        for (var in = Reader.of(record); in.hasMore(); ) {
+            queues.add(step.storedQueues.claim(in.i64(), group));
+        }
+        if (!stored) {
+            queues.add(step.transientQueues.create(group));
+        }
+    }
+
+    Queue last() {
+        return queues.getLast();
+    }
+
+    boolean isStored() {
+        return stored;
+    }
+
+    boolean isEmpty() {
+        return queues.size() == 1 && last().size() == 0;
+    }
+
+    /** Adds an empty queue that goes before all others. */
+    Queue addFirst() {
+        queues.addFirst(step.queues(stored).create(group));
+        forgetFront();
+        save();
+        return queues.getFirst();
+    }
+
+    void setStored(boolean wanted) {
+        if (wanted != stored) {
+            stored = wanted;
+            queues.forEach(queue -> queue.moveTo(step.queues(stored)));
+            save();
+            if (!stored) {
+                step.transaction.delete(key());
+            }
+        }
+    }
+
+    /** Takes one step from the front. Returns false if nothing waits. */
+    boolean dealNext(Dealer dealer) {
+        Queue queue = queues.getFirst();
+        long head = queue.progress().head();
+        if (head == queue.tail()) {
+            if (queues.size() == 1) {
+                return false;
+            }
+            queues.removeFirst().abandon();
+            save();
+            return true;
+        }
+        if (front.isEmpty()) {
+            front.addAll(queue.read(head, PAGE_BYTES).runs());
+        }
+        if (stored) {
+            step.requireSync(); // Or a crash could deal the same QoS 0 message twice.
+        }
+        Run run = front.poll();
+        Run rest = run == null ? null : dealer.deal(run);
+        queue.settle(head, run == null ? queue.tail() : rest == null ? run.end() : rest.first());
+        if (rest != null) {
+            front.addFirst(rest);
+        }
+        return true;
+    }
+
+    void forgetFront() {
+        front = new ArrayDeque<>(0);
+    }
+
+    /** Gives up every message, and returns how many there were. */
+    long abandon() {
+        long count = queues.stream().mapToLong(Queue::size).sum();
+        queues.forEach(Queue::abandon);
+        if (stored) {
+            step.transaction.delete(key());
+        }
+        return count;
+    }
+
+    private void save() {
+        if (stored) {
+            var ids = new Writer();
+            queues.forEach(queue -> ids.i64(queue.id()));
+            step.transaction.put(key(), ids.toBytes());
+        }
+    }
+
+    private byte[] key() {
+        return KeySpace.GROUP.key().string(group.name()).toBytes();
+    }
+}

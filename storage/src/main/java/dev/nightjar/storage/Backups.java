@@ -1,0 +1,134 @@
+package dev.nightjar.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.store.Store;
+import java.io.BufferedOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+import java.util.zip.Deflater;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
+import java.util.zip.ZipOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Copies a data folder's state to and from one zip file. */
+public final class Backups {
+    private static final Pattern DATABASE_FILE = Pattern.compile(DataFolder.DATABASE + "/[A-Za-z0-9][A-Za-z0-9.-]*");
+
+    private Backups() {}
+
+    /**
+     * Writes everything that was acknowledged before the call to a new file, whether or not a broker is using the folder.
+     *
+     * @throws NightjarException if that cannot be done; then no file is left
+     */
+    public static void backUp(Path dataFolder, Path file) throws InterruptedException {
+        if (!Files.exists(dataFolder.resolve(DataFolder.FORMAT_FILE))) {
+            throw new NightjarException("there is no Nightjar data in " + dataFolder
+                    + (Files.exists(dataFolder) && !Files.isReadable(dataFolder) ? " that this user may read" : ""));
+        }
+        if (Files.exists(file)) {
+            throw new NightjarException(file + " already exists");
+        }
+        try (Store unused = openUnlessServing(dataFolder)) {
+            Path partial = Files.createTempFile(
+                    requireNonNull(file.toAbsolutePath().getParent()), ".nightjar-backup", ".partial");
+            try {
+                new Snapshots(DataFolder.snapshotsIn(dataFolder))
+                        .request((snapshot, progress) -> zip(dataFolder, snapshot, partial, progress));
+                Disk.rename(partial, file);
+            } finally {
+                Files.deleteIfExists(partial);
+            }
+        } catch (IOException e) {
+            throw Disk.failure("back up to " + file, e);
+        }
+    }
+
+    private static @Nullable Store openUnlessServing(Path dataFolder) {
+        try {
+            return new RocksStores().open(dataFolder, 0, Executors.defaultThreadFactory());
+        } catch (DataFolder.InUse e) {
+            return null;
+        }
+    }
+
+    private static void zip(Path dataFolder, Path snapshot, Path file, Snapshots.Progress progress) throws IOException {
+        try (var zip = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(file), 1 << 20))) {
+            zip.setLevel(Deflater.NO_COMPRESSION); // The tables are compressed already.
+            zip.putNextEntry(new ZipEntry(DataFolder.FORMAT_FILE));
+            Files.copy(dataFolder.resolve(DataFolder.FORMAT_FILE), zip);
+            for (Path part : Disk.list(snapshot)) {
+                zip.putNextEntry(new ZipEntry(DataFolder.DATABASE + "/" + part.getFileName()));
+                Files.copy(part, zip);
+                progress.made();
+            }
+        }
+    }
+
+    /**
+     * Makes a data folder from a backup.
+     *
+     * @throws NightjarException if the folder already has data, or the backup is damaged or too new
+     */
+    public static void restore(Path file, Path dataFolder) {
+        try (var zip = new ZipFile(file.toFile())) {
+            ZipEntry format = zip.getEntry(DataFolder.FORMAT_FILE);
+            if (format == null) {
+                throw new ZipException("it names no format");
+            }
+            DataFolder.checkFormat(zip.getInputStream(format).readNBytes(100), "the backup " + file);
+            try (DataFolder folder = DataFolder.lock(dataFolder)) {
+                restore(zip, folder);
+            }
+        } catch (ZipException | EOFException e) {
+            throw new NightjarException(file + " is damaged or is not a Nightjar backup: " + e.getMessage(), e);
+        } catch (IOException e) {
+            throw Disk.failure("restore from " + file, e);
+        }
+    }
+
+    private static void restore(ZipFile zip, DataFolder folder) throws IOException {
+        if (!folder.isNew()) {
+            throw new NightjarException(
+                    "the data folder " + folder.path + " already has data; move it away, or restore to another");
+        }
+        folder.beginCreating();
+        try {
+            for (ZipEntry entry : Collections.list(zip.entries())) {
+                if (DATABASE_FILE.matcher(entry.getName()).matches()) {
+                    extract(zip, entry, folder.path.resolve(entry.getName()));
+                }
+            }
+            if (!Files.exists(folder.database().resolve("CURRENT"))) {
+                throw new ZipException("it holds no store");
+            }
+        } catch (IOException e) {
+            Disk.deleteTree(folder.database());
+            throw e;
+        }
+        Disk.sync(folder.database());
+        folder.finishCreating();
+        folder.makePrivate();
+    }
+
+    private static void extract(ZipFile zip, ZipEntry entry, Path target) throws IOException {
+        try (var in = new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
+            Files.copy(in, target);
+            if (in.getChecksum().getValue() != entry.getCrc()) {
+                throw new ZipException(entry.getName() + " has a wrong checksum");
+            }
+        }
+        Disk.sync(target);
+    }
+}

@@ -1,0 +1,170 @@
+package dev.nightjar.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.store.StoreException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A locked data folder and its layout. Nothing in an existing one is changed until its format has been checked. */
+final class DataFolder implements AutoCloseable {
+    static final int FORMAT = 1;
+    static final String FORMAT_FILE = "format";
+    static final String DATABASE = "store";
+
+    private static final Logger LOG = LoggerFactory.getLogger(DataFolder.class);
+    private static final String FORMAT_WORDS = "nightjar data format ";
+    /** Becomes the format file once the database exists, so that an interrupted first start can begin again. */
+    private static final String UNFINISHED = "format.new";
+
+    private static final String LOCK = "lock";
+    /** Closing any channel to a file drops the process's lock on it, so this process must not open one twice. */
+    private static final Set<Path> LOCKED_HERE = ConcurrentHashMap.newKeySet();
+
+    /** Another broker has the folder. */
+    static final class InUse extends NightjarException {
+        InUse(Path path) {
+            super("the data folder " + path + " is in use by another broker");
+        }
+    }
+
+    final Path path;
+    private final FileChannel lock;
+
+    private DataFolder(Path path, FileChannel lock) {
+        this.path = path;
+        this.lock = lock;
+    }
+
+    /** Locks a folder, which is made if it does not exist. */
+    static DataFolder lock(Path folder) {
+        try {
+            Disk.createPrivateFolder(folder);
+            Path path = folder.toRealPath();
+            checkFormat(path);
+            if (!LOCKED_HERE.add(path)) {
+                throw new InUse(path);
+            }
+            try {
+                return new DataFolder(path, lockFile(path));
+            } catch (IOException | InUse e) {
+                LOCKED_HERE.remove(path);
+                throw e;
+            }
+        } catch (IOException e) {
+            throw Disk.failure("use the data folder " + folder, e);
+        }
+    }
+
+    private static FileChannel lockFile(Path path) throws IOException {
+        var channel = FileChannel.open(path.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        if (channel.tryLock() == null) {
+            channel.close();
+            throw new InUse(path);
+        }
+        return channel;
+    }
+
+    private static void checkFormat(Path path) throws IOException {
+        boolean hasDatabase = Files.exists(path.resolve(DATABASE));
+        if (Files.exists(path.resolve(FORMAT_FILE))) {
+            checkFormat(Files.readAllBytes(path.resolve(FORMAT_FILE)), "the data folder " + path);
+            if (!hasDatabase) {
+                throw damaged(path, "its folder \"" + DATABASE + "\" is missing");
+            }
+        } else if (hasDatabase && !Files.exists(path.resolve(UNFINISHED))) {
+            throw damaged(path, "its file \"" + FORMAT_FILE + "\" is missing");
+        }
+    }
+
+    static void checkFormat(byte[] formatFile, String what) {
+        String text = new String(formatFile, UTF_8).strip();
+        if (!text.matches(FORMAT_WORDS + "[1-9]\\d{0,8}")) {
+            throw new StoreException(what + " is damaged: its file \"" + FORMAT_FILE + "\" does not name a format");
+        }
+        int format = Integer.parseInt(text.substring(FORMAT_WORDS.length()));
+        if (format > FORMAT) {
+            throw new StoreException(what + " has format " + format
+                    + ", which needs a newer Nightjar; this one reads up to format " + FORMAT);
+        }
+    }
+
+    static StoreException damaged(Path path, String how) {
+        return new StoreException("the data folder " + path + " is damaged: " + how + "; nothing in it was changed");
+    }
+
+    boolean isNew() {
+        return !Files.exists(path.resolve(FORMAT_FILE));
+    }
+
+    /** Prepares an empty place for the database. Until {@link #finishCreating()}, a crash leaves the folder new. */
+    void beginCreating() throws IOException {
+        Disk.sync(Files.writeString(path.resolve(UNFINISHED), FORMAT_WORDS + FORMAT + "\n"));
+        Disk.sync(path);
+        Disk.deleteTree(database());
+        Files.deleteIfExists(syncMark());
+        Disk.createPrivateFolder(database());
+    }
+
+    void finishCreating() throws IOException {
+        Disk.rename(path.resolve(UNFINISHED), path.resolve(FORMAT_FILE));
+    }
+
+    /** Closes the folder to other users, unless it also holds files of theirs or is not ours to change. */
+    void makePrivate() throws IOException {
+        Disk.makePrivate(database());
+        var own = Set.of(
+                path.resolve(LOCK),
+                path.resolve(FORMAT_FILE),
+                path.resolve("lost+found"),
+                database(),
+                syncMark(),
+                ballast(),
+                snapshots());
+        try {
+            if (own.containsAll(Disk.list(path))) {
+                Disk.makePrivate(path);
+            }
+        } catch (IOException e) {
+            LOG.info("Only the inner folder {} is private: {}", database(), e.getMessage());
+        }
+    }
+
+    Path database() {
+        return path.resolve(DATABASE);
+    }
+
+    Path syncMark() {
+        return path.resolve("synced");
+    }
+
+    Path ballast() {
+        return path.resolve("ballast");
+    }
+
+    Path snapshots() {
+        return snapshotsIn(path);
+    }
+
+    static Path snapshotsIn(Path folder) {
+        return folder.resolve("snapshots");
+    }
+
+    @Override
+    public void close() {
+        try {
+            lock.close();
+        } catch (IOException e) {
+            LOG.warn("The lock on {} was not released cleanly: {}", path, e.getMessage());
+        }
+        LOCKED_HERE.remove(path);
+    }
+}

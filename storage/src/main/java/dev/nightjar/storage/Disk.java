@@ -1,0 +1,94 @@
+package dev.nightjar.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.store.StoreException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** File operations that must be private or survive a loss of power. */
+final class Disk {
+    private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rwx------");
+
+    private Disk() {}
+
+    static void createPrivateFolder(Path folder) throws IOException {
+        Path parent = folder.toAbsolutePath().getParent();
+        if (parent != null && !Files.isDirectory(folder)) {
+            Files.createDirectories(parent);
+            FileAttribute<?>[] attributes = isPosix(folder)
+                    ? new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(OWNER_ONLY)}
+                    : new FileAttribute<?>[0];
+            Files.createDirectories(folder, attributes);
+            sync(parent);
+        }
+    }
+
+    static void makePrivate(Path folder) throws IOException {
+        if (isPosix(folder) && !Files.getPosixFilePermissions(folder).equals(OWNER_ONLY)) {
+            Files.setPosixFilePermissions(folder, OWNER_ONLY);
+        }
+    }
+
+    private static boolean isPosix(Path path) {
+        return path.getFileSystem().supportedFileAttributeViews().contains("posix");
+    }
+
+    /** Syncs a file or, where the system needs and allows it, a folder's list of names. */
+    static void sync(Path path) throws IOException {
+        boolean folder = Files.isDirectory(path);
+        if (!folder || isPosix(path)) {
+            try (var channel = FileChannel.open(path, folder ? StandardOpenOption.READ : StandardOpenOption.WRITE)) {
+                channel.force(true);
+            }
+        }
+    }
+
+    static void rename(Path from, Path to) throws IOException {
+        sync(from);
+        Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+        sync(requireNonNull(to.toAbsolutePath().getParent()));
+    }
+
+    /** Lists a folder, which need not exist. */
+    static List<Path> list(Path folder) throws IOException {
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.sorted().toList();
+        } catch (NoSuchFileException e) {
+            return List.of();
+        }
+    }
+
+    static void deleteTree(Path path) throws IOException {
+        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+            for (Path entry : list(path)) {
+                deleteTree(entry);
+            }
+        }
+        Files.deleteIfExists(path);
+    }
+
+    /** Words a failure. Java's commonest ones name only the file. */
+    static StoreException failure(String doing, IOException cause) {
+        String why = cause instanceof AccessDeniedException
+                ? ": permission denied"
+                : cause instanceof NoSuchFileException
+                        ? ": no such file or folder"
+                        : cause instanceof FileAlreadyExistsException ? " exists and is not a folder" : "";
+        return new StoreException("cannot " + doing + ": " + cause.getMessage() + why, cause);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.nightjar.storage;
+
+import dev.nightjar.store.Room;
+import dev.nightjar.store.Store;
+import java.io.IOException;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.concurrent.ThreadFactory;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
+
+/** The store in a data folder. Each write is one record in RocksDB's log, and a sync is one fdatasync of that log. */
+final class RocksStore implements Store {
+    private static final long KEPT_BATCH_BYTES = 24 << 20;
+
+    private final DataFolder folder;
+    private final Space space;
+    private final Database database;
+    private final Housekeeper housekeeper;
+    private final WriteOptions unsynced = new WriteOptions();
+    private WriteBatch batch = new WriteBatch();
+
+    private RocksStore(DataFolder folder, Space space, Database database, ThreadFactory threads) {
+        this.folder = folder;
+        this.space = space;
+        this.database = database;
+        housekeeper = new Housekeeper(folder, space, database, threads);
+    }
+
+    /** Opens or makes the store. From here on it owns the folder's lock. */
+    static RocksStore open(DataFolder folder, long limitBytes, ThreadFactory threads) {
+        Database database = null;
+        try {
+            NativeLibrary.load();
+            var space = new Space(folder, limitBytes);
+            database = new Database(folder, space.bufferBytes());
+            if (folder.isNew()) {
+                folder.beginCreating();
+                database.open();
+                folder.finishCreating();
+            } else {
+                database.check();
+                space.measure();
+                database.open();
+            }
+            Disk.createPrivateFolder(folder.snapshots());
+            folder.makePrivate();
+            space.measure();
+            return new RocksStore(folder, space, database, threads);
+        } catch (IOException | RuntimeException e) {
+            try (folder;
+                    Database failed = database) {
+                throw e instanceof IOException io
+                        ? Disk.failure("use the data folder " + folder.path, io)
+                        : (RuntimeException) e;
+            }
+        }
+    }
+
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+        return database.<byte @Nullable []>call(rocks -> rocks.get(key));
+    }
+
+    @Override
+    public Cursor scan(byte[] from, byte[] to) {
+        return RocksCursor.open(database, from, to);
+    }
+
+    @Override
+    public void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes) {
+        database.run(rocks -> {
+            batch.clear();
+            for (Map.Entry<byte[], byte @Nullable []> change : changes.entrySet()) {
+                if (change.getValue() == null) {
+                    batch.delete(change.getKey());
+                } else {
+                    batch.put(change.getKey(), change.getValue());
+                }
+            }
+            rocks.write(unsynced, batch);
+        });
+        long bytes = batch.getDataSize();
+        space.wrote(bytes);
+        housekeeper.wrote(freedBytes);
+        if (bytes > KEPT_BATCH_BYTES) {
+            batch.close();
+            batch = new WriteBatch();
+        }
+    }
+
+    @Override
+    public void sync() {
+        database.sync();
+    }
+
+    @Override
+    public Room room() {
+        return space.room();
+    }
+
+    @Override
+    public void reopen() {
+        database.interrupt();
+        space.measure();
+        database.open();
+        space.measure();
+    }
+
+    @Override
+    public void close() {
+        try (folder;
+                database;
+                unsynced;
+                WriteBatch last = batch) {
+            database.interrupt();
+            housekeeper.close();
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.nightjar.storage;
+
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.CompressionType;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.WALRecoveryMode;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** RocksDB's options, and the native objects behind them. */
+final class Tuning implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Tuning.class);
+
+    final Options options;
+    private final LRUCache cache = new LRUCache(16 << 20, 2);
+    private final BloomFilter filter = new BloomFilter(10);
+    private final RocksLog log = new RocksLog();
+
+    /** Sizes files after the write buffer, so that a small disk has room to compact. */
+    Tuning(long bufferBytes) {
+        options = new Options()
+                .setLogger(log)
+                .setStatsDumpPeriodSec(0)
+                .setStatsPersistPeriodSec(0)
+                // Most messages are deleted while still in the buffer, and so never reach a table.
+                .setWriteBufferSize(bufferBytes)
+                .setMaxWriteBufferNumber(3)
+                .setArenaBlockSize(Math.min(bufferBytes / 8, 1 << 20))
+                .setTargetFileSizeBase(bufferBytes)
+                .setMaxBytesForLevelBase(4 * bufferBytes)
+                .setMaxCompactionBytes(4 * bufferBytes)
+                // Syncing over an old log is several times faster than syncing a growing one.
+                .setRecycleLogFileNum(Integer.getInteger("recycle", 2))
+                .setWalRecoveryMode(WALRecoveryMode.PointInTimeRecovery)
+                .setAllowFAllocate(false)
+                .setMaxManifestFileSize(bufferBytes / 4)
+                // The broker recovers from errors by loading its state again.
+                .setMaxBgErrorResumeCount(0)
+                .setAllowConcurrentMemtableWrite(false)
+                .setMaxOpenFiles(512)
+                .setMaxFileOpeningThreads(2)
+                .setCompressionType(CompressionType.LZ4_COMPRESSION)
+                .setTableFormatConfig(new BlockBasedTableConfig()
+                        .setBlockCache(cache)
+                        .setFilterPolicy(filter)
+                        .setBlockSize(16 << 10));
+    }
+
+    @Override
+    public void close() {
+        options.close();
+        filter.close();
+        cache.close();
+        log.close();
+    }
+
+    /** Takes the place of RocksDB's log files. */
+    private static final class RocksLog extends org.rocksdb.Logger {
+        RocksLog() {
+            super(InfoLogLevel.ERROR_LEVEL);
+        }
+
+        @Override
+        protected void log(InfoLogLevel level, String message) {
+            if (level != InfoLogLevel.HEADER_LEVEL) {
+                LOG.debug("RocksDB: {}", message);
+            }
+        }
+    }
+}
