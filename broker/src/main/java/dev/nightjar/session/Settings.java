@@ -39,7 +39,7 @@ public record Settings(
 
     /** Returns what may be on its way to the commit log, and again to other loops. */
     long transitBytes() {
-        return Math.min(16 * MIB, heapBytes / 32);
+        return Math.min(32 * MIB, heapBytes / 32);
     }
 
     long filtersPerPacket() {

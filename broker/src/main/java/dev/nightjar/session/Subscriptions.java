@@ -1,5 +1,7 @@
 package dev.nightjar.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.state.Command;
@@ -35,11 +37,8 @@ final class Subscriptions {
     private final Loop loop;
     private final boolean bridge;
     private final Map<String, Slot> slots = new HashMap<>(2);
-    /** Slots that were unsubscribed, and stay in the index until that is answered. */
-    private final ArrayDeque<Slot> leaving = new ArrayDeque<>(0);
-
-    /** Marks subscriptions on their way through the log, so that what is published meanwhile does not overtake them. */
-    private final ArrayDeque<Entry<Outbox>> pending = new ArrayDeque<>(0);
+    /** What is in the index only until a change is answered, oldest first. Idle clients need none. */
+    private @Nullable ArrayDeque<Slot> untilAnswered;
 
     Subscriptions(Session session, boolean bridge) {
         this.session = session;
@@ -79,7 +78,10 @@ final class Subscriptions {
             }
             bytes += SLOT_BYTES + subscription.filter().length();
             granted.add(subscription);
-            pending.add(loop.engine.index.add(Loop.PENDING_LANE, session.outbox, subscription));
+            // The mark makes what is published meanwhile follow the subscription through the log.
+            var mark = new Slot();
+            mark.entry = loop.engine.index.add(Loop.PENDING_LANE, session.outbox, subscription);
+            keepUntilAnswered(mark);
             grantedSlots.add(slots.computeIfAbsent(subscription.filter(), filter -> new Slot()));
             if (replays(request, isNew)) {
                 toReplay.add(subscription);
@@ -91,7 +93,7 @@ final class Subscriptions {
                     for (int i = 0; i < granted.size() && !session.connection.isEnding(); i++) {
                         Subscription subscription = granted.get(i);
                         activate(grantedSlots.get(i), subscription);
-                        loop.engine.index.remove(pending.remove());
+                        dropOldestKept();
                         loop.engine.hooks.emit(events -> events.subscribed(
                                 session.permissions.client,
                                 subscription.filter(),
@@ -143,7 +145,7 @@ final class Subscriptions {
             Slot slot = slots.remove(packet.filters().get(i));
             codes[i] = (byte) (slot == null ? ReasonCode.NO_SUBSCRIPTION_EXISTED : ReasonCode.SUCCESS).code();
             if (slot != null) {
-                leaving.add(slot);
+                keepUntilAnswered(slot);
                 removed.add(packet.filters().get(i));
             }
         }
@@ -151,11 +153,24 @@ final class Subscriptions {
         long bytes = unsuback.length + (long) SLOT_BYTES * removed.size();
         session.connection.replies.submit(new Command.RemoveSubscriptions(session.origin, removed), bytes, answer -> {
             for (String filter : removed) {
-                deactivate(leaving.remove());
+                dropOldestKept();
                 loop.engine.hooks.emit(events -> events.unsubscribed(session.permissions.client, filter));
             }
             session.connection.send(unsuback);
         });
+    }
+
+    private void keepUntilAnswered(Slot slot) {
+        if (untilAnswered == null) {
+            untilAnswered = new ArrayDeque<>(2);
+        }
+        untilAnswered.add(slot);
+    }
+
+    private void dropOldestKept() {
+        ArrayDeque<Slot> kept = requireNonNull(untilAnswered);
+        deactivate(kept.remove());
+        untilAnswered = kept.isEmpty() ? null : kept;
     }
 
     private void activate(Slot slot, Subscription subscription) {
@@ -176,7 +191,8 @@ final class Subscriptions {
 
     void close() {
         slots.values().forEach(this::deactivate);
-        leaving.forEach(this::deactivate);
-        pending.forEach(loop.engine.index::remove);
+        if (untilAnswered != null) {
+            untilAnswered.forEach(this::deactivate);
+        }
     }
 }

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 public final class Device {
     /** A message by its publisher, QoS and number. Its payload begins with the three. */
     public record Stamp(String publisher, int qos, int number) {
-        static Stamp of(String payload) {
+        public static Stamp of(String payload) {
             String[] parts = payload.split(" ", 4);
             return new Stamp(parts[0], Integer.parseInt(parts[1]), Integer.parseInt(parts[2]));
         }

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import org.rocksdb.util.Environment;
+import org.slf4j.LoggerFactory;
 
 /**
  * Prepares the launcher's build folder for quick starts: unpacks RocksDB's native library, and does briefly what a server
@@ -36,6 +37,7 @@ public final class TrialRun {
                     .join();
             socket.getOutputStream().write(HexFormat.of().parseHex("100d00044d5154540402003c000178"));
             socket.getInputStream().readNBytes(4);
+            LoggerFactory.getLogger(TrialRun.class).info("The trial run has ended");
         }
     }
 }

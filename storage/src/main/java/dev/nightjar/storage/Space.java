@@ -32,9 +32,7 @@ final class Space {
         this.folder = folder;
         this.limitBytes = limitBytes == 0 ? Long.MAX_VALUE : limitBytes;
         disk = Files.getFileStore(folder.path);
-        bufferBytes = Math.max(
-                MIB / 16,
-                Math.min(Long.getLong("buffer", 32) * MIB, Math.min(this.limitBytes, disk.getTotalSpace()) / 32));
+        bufferBytes = Math.max(MIB / 16, Math.min(32 * MIB, Math.min(this.limitBytes, disk.getTotalSpace()) / 32));
     }
 
     /** Returns the size for RocksDB's write buffer, and so of its logs and tables. */

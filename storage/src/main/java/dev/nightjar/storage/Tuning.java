@@ -33,7 +33,7 @@ final class Tuning implements AutoCloseable {
                 .setMaxBytesForLevelBase(4 * bufferBytes)
                 .setMaxCompactionBytes(4 * bufferBytes)
                 // Syncing over an old log is several times faster than syncing a growing one.
-                .setRecycleLogFileNum(Integer.getInteger("recycle", 2))
+                .setRecycleLogFileNum(2)
                 .setWalRecoveryMode(WALRecoveryMode.PointInTimeRecovery)
                 .setAllowFAllocate(false)
                 .setMaxManifestFileSize(bufferBytes / 4)

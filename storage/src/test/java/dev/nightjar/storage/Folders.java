@@ -1,0 +1,58 @@
+package dev.nightjar.storage;
+
+import dev.nightjar.Nightjar;
+import dev.nightjar.NightjarBuilder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Looks at and copies folders. */
+final class Folders {
+    private Folders() {}
+
+    static List<Path> files(Path folder) throws IOException {
+        try (Stream<Path> all = Files.walk(folder)) {
+            return all.filter(Files::isRegularFile).sorted().toList();
+        }
+    }
+
+    static Map<Path, Integer> fingerprints(Path folder) throws IOException {
+        var fingerprints = new TreeMap<Path, Integer>();
+        for (Path file : files(folder)) {
+            fingerprints.put(file, Arrays.hashCode(Files.readAllBytes(file)));
+        }
+        return fingerprints;
+    }
+
+    static Path copy(Path from, Path to) throws IOException {
+        for (Path file : files(from)) {
+            Path target = to.resolve(from.relativize(file));
+            Files.createDirectories(target.getParent());
+            Files.copy(file, target);
+        }
+        return to;
+    }
+
+    static Path largest(Path folder, String suffix) throws IOException {
+        return files(folder).stream()
+                .filter(file -> file.getFileName().toString().matches(suffix))
+                .max(Comparator.comparingLong(file -> file.toFile().length()))
+                .orElseThrow();
+    }
+
+    static void flipByteAt(Path file, double share) throws IOException {
+        byte[] bytes = Files.readAllBytes(file);
+        bytes[(int) (bytes.length * share)] ^= 0x55;
+        Files.write(file, bytes);
+    }
+
+    static NightjarBuilder broker(Path folder) {
+        return Nightjar.builder().port(0).dataDirectory(folder);
+    }
+}

@@ -1,0 +1,49 @@
+package dev.nightjar.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.state.Outcome;
+import dev.nightjar.state.Rules;
+import dev.nightjar.state.StateMachine;
+import dev.nightjar.store.MemoryStore;
+import dev.nightjar.store.Room;
+import dev.nightjar.store.Store;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.Simulation;
+import dev.nightjar.testing.Stores;
+import java.nio.file.Path;
+import java.util.concurrent.Executors;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SameStateTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4})
+    void oneCommandStreamLeavesTheSameStateInMemoryAndInRocksDb(long seed) {
+        var simulation = new Simulation(seed, false);
+        simulation.run(6000);
+        Rules rules = simulation.rig.settings().rules();
+        var room = new Room(0, Long.MAX_VALUE, 0);
+        try (Store memory = new MemoryStore(Long.MAX_VALUE);
+                Store rocks = new RocksStores().open(folder, 4 << 20, Executors.defaultThreadFactory())) {
+            var inMemory = new StateMachine(memory, rules, 0);
+            var onDisk = new StateMachine(rocks, rules, 0);
+            for (Rig.Batch batch : simulation.rig.history) {
+                Outcome expected = inMemory.apply(batch.commands(), batch.wallMillis(), room);
+                Outcome actual = onDisk.apply(batch.commands(), batch.wallMillis(), room);
+                assertThat(actual.effects())
+                        .map(Object::getClass)
+                        .isEqualTo(expected.effects().stream()
+                                .map(Object::getClass)
+                                .toList());
+                assertThat(Stores.contents(rocks)).isEqualTo(Stores.contents(memory));
+            }
+            rocks.reopen();
+            assertThat(Stores.contents(rocks)).isNotEmpty().isEqualTo(Stores.contents(simulation.rig.store));
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package dev.nightjar.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.Message;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.TestClient;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SpaceTest {
+    @TempDir
+    Path folder;
+
+    private final Random random = new Random(1);
+
+    private Message noise(String topic) {
+        byte[] payload = new byte[20_000];
+        random.nextBytes(payload);
+        return Message.to(topic).payload(payload).build();
+    }
+
+    private long databaseBytes() throws IOException {
+        return Disk.list(folder.resolve("store")).stream()
+                .mapToLong(file -> file.toFile().length())
+                .sum();
+    }
+
+    @Test
+    void aFullStoreRefusesTheLargestQueueAndRecoversWhileAnotherSessionNeverReturns() throws Exception {
+        try (var broker = Folders.broker(folder)
+                        .limit(Limit.STORE_BYTES, 16 << 20)
+                        .start();
+                var publisher = TestClient.connect(broker.port(), Hello.of("publisher"))) {
+            TestClient.connect(broker.port(), Hello.durable("abandoned"))
+                    .subscribe("rare", 1)
+                    .disconnect();
+            TestClient.connect(broker.port(), Hello.durable("returning"))
+                    .subscribe("busy", 1)
+                    .disconnect();
+            int accepted = 0;
+            for (; publisher.publish(noise("busy")) == 0; accepted++) {
+                if (accepted % 50 == 0) {
+                    assertThat(publisher.publish(noise("rare"))).isZero();
+                }
+            }
+            assertThat(accepted).isBetween(450, 680);
+            assertThat(publisher.publish(noise("rare"))).isZero();
+
+            try (var returning = TestClient.connect(broker.port(), Hello.durable("returning"))) {
+                for (int i = 0; i < accepted; i++) {
+                    returning.receive();
+                }
+            }
+            while (databaseBytes() > 3 << 20) {
+                Thread.sleep(50);
+            }
+            assertThat(publisher.publish(noise("busy"))).isZero();
+        }
+    }
+}
