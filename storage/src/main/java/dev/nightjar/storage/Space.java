@@ -32,7 +32,8 @@ final class Space {
         this.folder = folder;
         this.limitBytes = limitBytes == 0 ? Long.MAX_VALUE : limitBytes;
         disk = Files.getFileStore(folder.path);
-        bufferBytes = Math.max(MIB / 16, Math.min(32 * MIB, Math.min(this.limitBytes, disk.getTotalSpace()) / 32));
+        measure();
+        bufferBytes = Math.max(MIB / 16, Math.min(32 * MIB, Math.min(this.limitBytes, usedBytes + usableBytes) / 32));
     }
 
     /** Returns the size for RocksDB's write buffer, and so of its logs and tables. */
@@ -67,8 +68,8 @@ final class Space {
             }
             usableBytes = disk.getUsableSpace();
             unmeasuredBytes = 0;
-            if (usableBytes < 2 * bufferBytes) {
-                Files.deleteIfExists(folder.ballast());
+            if (usableBytes < 2 * bufferBytes && Files.deleteIfExists(folder.ballast())) {
+                usableBytes = disk.getUsableSpace();
             }
         } catch (IOException e) {
             throw Disk.failure("measure the data folder " + folder.path, e);
