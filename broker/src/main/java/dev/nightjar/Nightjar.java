@@ -7,6 +7,7 @@ import dev.nightjar.api.Subscriber;
 import dev.nightjar.local.LocalClients;
 import dev.nightjar.log.Committer;
 import dev.nightjar.log.LocalCommitLog;
+import dev.nightjar.net.Endpoint;
 import dev.nightjar.net.Transport;
 import dev.nightjar.session.Engine;
 import dev.nightjar.session.Loop;
@@ -16,14 +17,14 @@ import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -41,40 +42,38 @@ import org.slf4j.LoggerFactory;
  */
 public final class Nightjar implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Nightjar.class);
-    private static final int WORKERS = 16;
+    private static final int WORKERS = 64;
     private static final int WAITING_LOGINS = 50_000;
-    private static final long IDLE_THREAD_SECONDS = 30;
+
     private static final long STOP_SECONDS = 10;
 
     private final Threads threads = new Threads();
-    private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
-            WORKERS,
-            WORKERS,
-            IDLE_THREAD_SECONDS,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(WAITING_LOGINS),
-            threads.named("worker"));
+    private final ExecutorService workers = threads.pool("worker", WORKERS, WAITING_LOGINS);
+    private final ExecutorService reviewers = threads.pool("reviewer", 1, Integer.MAX_VALUE);
+    private final ExecutorService handshakes =
+            threads.pool("tls", Math.max(1, Runtime.getRuntime().availableProcessors() / 2), Integer.MAX_VALUE);
     private final ExecutorService handlers = Executors.newCachedThreadPool(threads.named("handler"));
     private final ExecutorService callbacks = threads.callbackPool();
     private final Transport transport;
     private final Engine engine;
     private final LocalClients localClients;
-    private final InetSocketAddress address;
+    private final List<InetSocketAddress> addresses = new ArrayList<>();
+    private final List<URI> uris = new ArrayList<>();
     private final Object closing = new Object();
     private volatile boolean closed;
 
     Nightjar(NightjarBuilder builder) {
-        workers.allowCoreThreadTimeOut(true);
-        Settings settings = builder.settings(workers);
-        InetSocketAddress wanted = builder.address();
+        Settings settings = builder.settings(workers, reviewers);
+        List<Endpoint> endpoints = builder.endpoints();
         Store store = builder.openStore(settings, threads.named("store"));
-        transport = new Transport(builder.threadCount(), threads.named("loop"));
+        transport = new Transport(
+                builder.threadCount(), threads.named("loop"), handshakes, settings.limit(Limit.PACKET_BYTES));
         try {
             engine = new Engine(
                     settings,
                     transport.executors(),
                     listener -> new LocalCommitLog(
-                            new Committer(store, settings.rules(), settings.clock(), listener),
+                            new Committer(store, settings.bounds(), settings.clock(), listener),
                             threads.named("commit")));
         } catch (RuntimeException e) {
             transport.close();
@@ -84,7 +83,12 @@ public final class Nightjar implements AutoCloseable {
         localClients = new LocalClients(engine.loops(), handlers, this::callBack, settings.limit(Limit.PACKET_BYTES));
         try {
             transport.drive(engine.loops());
-            address = transport.listen(wanted, builder.access());
+            for (Endpoint endpoint : endpoints) {
+                engine.register(endpoint.access());
+                InetSocketAddress address = transport.listen(endpoint);
+                addresses.add(address);
+                uris.add(uri(endpoint, address));
+            }
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -95,21 +99,44 @@ public final class Nightjar implements AutoCloseable {
         return new NightjarBuilder();
     }
 
-    /** Returns where the broker listens, with the port that it got. */
+    private static URI uri(Endpoint endpoint, InetSocketAddress address) {
+        InetAddress host =
+                address.getAddress().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : address.getAddress();
+        return URI.create(endpoint.scheme() + "://"
+                + NetUtil.toSocketAddressString(NetUtil.toAddressString(host), address.getPort())
+                + (endpoint.origins() != null ? "/mqtt" : ""));
+    }
+
+    /** Returns where the first listener listens, with the port that it got. */
     public InetSocketAddress address() {
-        return address;
+        return addresses.get(0);
+    }
+
+    /** Returns where each listener listens. */
+    public List<InetSocketAddress> addresses() {
+        return List.copyOf(addresses);
     }
 
     public int port() {
-        return address.getPort();
+        return address().getPort();
     }
 
-    /** Returns an address such as {@code tcp://127.0.0.1:1883}, as Java's MQTT clients take it. */
+    /** Returns the first listener's address as Java's MQTT clients take it, such as {@code tcp://127.0.0.1:1883}. */
     public URI uri() {
-        boolean everywhere = address.getAddress().isAnyLocalAddress();
-        return URI.create("tcp://"
-                + NetUtil.toSocketAddressString(
-                        everywhere ? new InetSocketAddress(InetAddress.getLoopbackAddress(), port()) : address));
+        return uris.get(0);
+    }
+
+    /** Returns each listener's address, with the scheme {@code tcp}, {@code ssl}, {@code ws} or {@code wss}. */
+    public List<URI> uris() {
+        return List.copyOf(uris);
+    }
+
+    /**
+     * Asks again about every connected client: the policy for its rules, and the authenticator whether it may stay. Call it
+     * when either has changed its mind.
+     */
+    public void reviewAccess() {
+        engine.reviewAccess();
     }
 
     /**
@@ -159,7 +186,7 @@ public final class Nightjar implements AutoCloseable {
             stopLoops();
             engine.log().close();
             transport.close();
-            workers.shutdownNow();
+            List.of(workers, reviewers, handshakes).forEach(ExecutorService::shutdownNow);
             handlers.shutdown();
             callbacks.shutdown();
         }

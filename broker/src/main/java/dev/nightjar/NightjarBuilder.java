@@ -1,5 +1,6 @@
 package dev.nightjar;
 
+import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
@@ -8,21 +9,23 @@ import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.log.Clock;
-import dev.nightjar.session.Access;
+import dev.nightjar.net.Endpoint;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreProvider;
-import dev.nightjar.wire.Text;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Configures a broker. With no settings it listens on 127.0.0.1:1883, where anyone may connect, and stores its
@@ -31,13 +34,14 @@ public final class NightjarBuilder {
     public static final Path DEFAULT_DATA_DIRECTORY = Path.of("nightjar-data");
 
     private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
-    private String host = "127.0.0.1";
-    private int port = 1883;
+    /** The listener that {@link #port} and {@link #bind} describe, which also holds the hooks for all. */
+    private final Listener main = Listener.tcp(1883);
+
+    private final List<Listener> others = new ArrayList<>();
+    private boolean mainIsWanted;
     private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), Loop.MOST_LOOPS);
     private @Nullable Path dataDirectory = DEFAULT_DATA_DIRECTORY;
-    private boolean allowAnonymous;
-    private @Nullable Authenticator authenticator;
-    private @Nullable Authorizer authorizer;
+
     private @Nullable Events events;
     private @Nullable BiConsumer<Client, Message> onPublish;
 
@@ -45,22 +49,21 @@ public final class NightjarBuilder {
 
     /** Sets the TCP port. With 0 the system picks a free one, which {@link Nightjar#port()} then tells. */
     public NightjarBuilder port(int port) {
-        if (port < 0 || port > 0xFFFF) {
-            throw new IllegalArgumentException("the port must be from 0 to 65535, not " + port);
-        }
-        this.port = port;
+        main.port(port);
+        mainIsWanted = true;
         return this;
     }
 
     /** Sets the address to listen on. Any but loopback needs an authenticator or {@link #allowAnonymous()}. */
     public NightjarBuilder bind(String host) {
-        this.host = host;
+        main.bind(host);
+        mainIsWanted = true;
         return this;
     }
 
     /** Lets anyone who can reach a non-loopback address connect without authentication. */
     public NightjarBuilder allowAnonymous() {
-        allowAnonymous = true;
+        main.allowAnonymous();
         return this;
     }
 
@@ -91,12 +94,23 @@ public final class NightjarBuilder {
     }
 
     public NightjarBuilder authenticator(Authenticator authenticator) {
-        this.authenticator = authenticator;
+        main.authenticator(authenticator);
         return this;
     }
 
     public NightjarBuilder authorizer(Authorizer authorizer) {
-        this.authorizer = authorizer;
+        main.authorizer(authorizer);
+        return this;
+    }
+
+    public NightjarBuilder policy(Policy policy) {
+        main.policy(policy);
+        return this;
+    }
+
+    /** Adds a listener. The default one then opens only if {@link #port} or {@link #bind} is called too. */
+    public NightjarBuilder listener(Listener listener) {
+        others.add(listener);
         return this;
     }
 
@@ -120,22 +134,33 @@ public final class NightjarBuilder {
         return new Nightjar(this);
     }
 
-    Settings settings(Executor workers) {
-        return new Settings(
-                new EnumMap<>(limits), Runtime.getRuntime().maxMemory(), Clock.SYSTEM, workers, events, onPublish);
+    /**
+     * Checks the settings as {@link #start()} would, without opening a port or the store.
+     *
+     * @throws NightjarException if a listener would be refused
+     */
+    public void check() {
+        endpoints();
     }
 
-    InetSocketAddress address() {
-        var address = new InetSocketAddress(host, port);
-        if (address.isUnresolved()) {
-            throw new NightjarException("cannot listen on " + Text.quote(host) + ": there is no such host");
-        }
-        if (!address.getAddress().isLoopbackAddress() && authenticator == null && !allowAnonymous) {
-            throw new NightjarException(
-                    "refusing to listen on " + host
-                            + " without authentication, since anyone who reaches it could connect; configure authentication or allow anonymous clients (--allow-anonymous)");
-        }
-        return address;
+    Settings settings(Executor workers, Executor reviewers) {
+        return new Settings(
+                new EnumMap<>(limits),
+                Runtime.getRuntime().maxMemory(),
+                Clock.SYSTEM,
+                workers,
+                reviewers,
+                events,
+                onPublish);
+    }
+
+    List<Endpoint> endpoints() {
+        List<Listener> all = Stream.concat(
+                        mainIsWanted || others.isEmpty() ? Stream.of(main) : Stream.empty(), others.stream())
+                .toList();
+        return IntStream.range(0, all.size())
+                .mapToObj(i -> all.get(i).toEndpoint(i, main))
+                .toList();
     }
 
     Store openStore(Settings settings, ThreadFactory threads) {
@@ -148,10 +173,6 @@ public final class NightjarBuilder {
                         () -> new NightjarException(
                                 "storing state needs dev.nightjar:nightjar-storage on the class path; add it, or call inMemory()"))
                 .open(dataDirectory, settings.limit(Limit.STORE_BYTES), threads);
-    }
-
-    Access access() {
-        return new Access(authenticator, authorizer, false);
     }
 
     int threadCount() {

@@ -3,15 +3,19 @@ package dev.nightjar;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Makes one broker's threads and remembers them, so that closing can wait for the last. */
 final class Threads {
     private static final long EXIT_MILLIS = 5000;
+    private static final long IDLE_SECONDS = 30;
 
     private final Set<Thread> alive = ConcurrentHashMap.newKeySet();
 
@@ -22,6 +26,19 @@ final class Threads {
             thread.setDaemon(false);
             return remembered(thread);
         };
+    }
+
+    /** Returns a pool whose threads come as they are needed and go when idle. */
+    ExecutorService pool(String role, int mostThreads, int mostWaiting) {
+        var pool = new ThreadPoolExecutor(
+                mostThreads,
+                mostThreads,
+                IDLE_SECONDS,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(mostWaiting),
+                named(role));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     /** Returns a pool for completing futures. If a callback waits for another future, it starts a thread in its place. */

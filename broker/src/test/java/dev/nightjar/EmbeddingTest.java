@@ -173,7 +173,9 @@ class EmbeddingTest {
     void brokersInOneJvmShareNothingAndCloseFreesThreadsAndPorts() throws IOException {
         int port;
         TestClient client;
-        try (var first = builder().authenticator(login -> Verdict.allow()).start();
+        try (var first = builder()
+                        .authenticator(login -> Verdict.allowAnonymously())
+                        .start();
                 var second = builder().start()) {
             port = first.port();
             second.subscribe("t", received::add);

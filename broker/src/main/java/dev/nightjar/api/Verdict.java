@@ -2,18 +2,19 @@ package dev.nightjar.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** An {@link Authenticator}'s answer. */
 public sealed interface Verdict {
-    /** Lets the client in under its user name. */
-    static Verdict allow() {
-        return new Allow(null, null);
+    /** Lets the client in as someone. A session can only be resumed or taken over by the identity that made it. */
+    static Allow allowAs(String identity) {
+        return new Allow(identity, null, null, null);
     }
 
-    /** Lets the client in as someone. A session can only be resumed or taken over by the identity that made it. */
-    static Verdict allowAs(String identity) {
-        return new Allow(identity, null);
+    /** Lets the client in as nobody in particular. */
+    static Allow allowAnonymously() {
+        return new Allow(null, null, null, null);
     }
 
     /** Keeps the client out with 0x87. */
@@ -26,12 +27,34 @@ public sealed interface Verdict {
         return new Challenge(data, next);
     }
 
-    /** Success, with the last Authentication Data for the client if the method has any. */
-    record Allow(@Nullable String identity, byte @Nullable [] data) implements Verdict {
+    /**
+     * Success.
+     *
+     * @param data the last Authentication Data for the client, if the method has any
+     * @param expiresAt when the client is disconnected unless it has authenticated again
+     * @param attachment anything that hooks should find in {@link Client#attachment()}
+     */
+    record Allow(
+            @Nullable String identity,
+            byte @Nullable [] data,
+            @Nullable Instant expiresAt,
+            @Nullable Object attachment) implements Verdict {
         public Allow {
             if (identity != null && (identity.indexOf(0) >= 0 || identity.getBytes(UTF_8).length > 0xFFFF)) {
                 throw new IllegalArgumentException("an identity has at most 65,535 bytes, and no U+0000");
             }
+        }
+
+        public Allow withData(byte[] data) {
+            return new Allow(identity, data, expiresAt, attachment);
+        }
+
+        public Allow until(@Nullable Instant expiresAt) {
+            return new Allow(identity, data, expiresAt, attachment);
+        }
+
+        public Allow attach(Object attachment) {
+            return new Allow(identity, data, expiresAt, attachment);
         }
     }
 

@@ -1,6 +1,9 @@
 package dev.nightjar.io;
 
 import java.net.SocketAddress;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.Map;
 
 /** The transport under one connection. Called on the connection's event loop. */
 public interface Link {
@@ -16,4 +19,14 @@ public interface Link {
     void close(boolean linger);
 
     SocketAddress address();
+
+    /** Returns the certificates that the other side showed and TLS verified. */
+    default List<X509Certificate> certificates() {
+        return List.of();
+    }
+
+    /** Returns the parameters of a WebSocket's URL, once, since they may be secret. */
+    default Map<String, List<String>> takeQuery() {
+        return Map.of();
+    }
 }

@@ -14,7 +14,6 @@ import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
-import dev.nightjar.wire.Writer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -85,12 +84,9 @@ public final class LocalClients {
     /** Subscribes, and returns once the subscription is in effect. */
     public Subscriber subscribe(String filter, Consumer<Message> handler) {
         try {
-            Subscription.readFilter(Reader.of(new Writer().string(filter).toBytes()));
-            var subscriber = new LocalSubscriber(nextLoop(), handlers, filter, handler);
+            var subscriber = new LocalSubscriber(nextLoop(), handlers, Subscription.checked(filter), handler);
             subscriber.start().join();
             return subscriber;
-        } catch (Violation e) {
-            throw new IllegalArgumentException(e.explanation(), e);
         } catch (CompletionException e) {
             throw e.getCause() instanceof RefusedException refused ? refused : e;
         }

@@ -99,7 +99,7 @@ final class LocalLink implements Link {
             notifyAll();
         }
         if (connection == null) {
-            connection = loop.open(this, Access.IN_PROCESS);
+            connection = loop.open(this, Access.forProgram());
         }
         connection.onBytes(bytes.data(), bytes.size());
     }

@@ -1,9 +1,9 @@
 package dev.nightjar.log;
 
+import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Outcome;
-import dev.nightjar.state.Rules;
 import dev.nightjar.state.StateMachine;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
@@ -22,7 +22,7 @@ public final class Committer {
     private static final long NOT_DUE = Long.MAX_VALUE;
 
     private final Store store;
-    private final Rules rules;
+    private final Bounds bounds;
     private final Clock clock;
     private final CommitLog.Listener listener;
     private @Nullable StateMachine machine;
@@ -30,16 +30,16 @@ public final class Committer {
     private long dueAtMillis = NOT_DUE;
 
     /** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
-    public Committer(Store store, Rules rules, Clock clock, CommitLog.Listener listener) {
+    public Committer(Store store, Bounds bounds, Clock clock, CommitLog.Listener listener) {
         this.store = store;
-        this.rules = rules;
+        this.bounds = bounds;
         this.clock = clock;
         this.listener = listener;
         load();
     }
 
     private void load() {
-        var loaded = new StateMachine(store, rules, clock.wallMillis());
+        var loaded = new StateMachine(store, bounds, clock.wallMillis());
         // What was read may not have been synced before the last run ended.
         dueAtMillis = clock.steadyMillis();
         listener.committed(apply(loaded, List.of(new Command.Tick())), 0);

@@ -3,6 +3,7 @@ package dev.nightjar.net;
 import dev.nightjar.io.Link;
 import dev.nightjar.session.Access;
 import dev.nightjar.session.Connection;
+import dev.nightjar.wire.Text;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -10,13 +11,27 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelOutputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.codec.DecoderException;
+import io.netty.handler.codec.haproxy.HAProxyMessage;
+import io.netty.handler.codec.haproxy.HAProxyProtocolException;
+import io.netty.handler.ssl.NotSslRecordException;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.util.NetUtil;
+import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
-import java.net.SocketAddress;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLPeerUnverifiedException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries one connection's bytes over a Netty channel. */
+/** Carries one connection's bytes over a Netty channel, at the end of whatever TLS or WebSocket its pipeline has. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close shows as the channel closing.
 final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     private static final Logger LOG = LoggerFactory.getLogger(SocketLink.class);
@@ -24,24 +39,31 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     private final Channel channel;
     private final Reads reads;
-    private final SocketAddress address;
     private final Connection connection;
+    private InetSocketAddress address;
+    private Map<String, List<String>> query = Map.of();
     private boolean stuck;
+    private boolean carriedMqtt;
 
     SocketLink(Channel channel, Reads reads, Access access) {
         this.channel = channel;
         this.reads = reads;
-        address = channel.remoteAddress();
+        address = (InetSocketAddress) channel.remoteAddress();
         connection = reads.loop.open(this, access);
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        var received = (ByteBuf) message;
         try {
-            reads.deliver(received, connection);
+            if (message instanceof ByteBuf received) {
+                carriedMqtt = true;
+                reads.deliver(received, connection);
+            } else if (message instanceof HAProxyMessage header && header.sourceAddress() != null) {
+                InetAddress source = NetUtil.createInetAddressFromIpAddressString(header.sourceAddress());
+                address = source == null ? address : new InetSocketAddress(source, header.sourcePort());
+            }
         } finally {
-            received.release();
+            ReferenceCountUtil.release(message);
         }
     }
 
@@ -56,7 +78,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        reads.loop.post(connection::onClosed);
+        endOfStream();
     }
 
     @Override
@@ -67,13 +89,39 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     }
 
     @Override
-    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (cause instanceof IOException) {
+    public void exceptionCaught(ChannelHandlerContext context, Throwable thrown) {
+        Throwable cause = thrown instanceof DecoderException && thrown.getCause() != null ? thrown.getCause() : thrown;
+        // Netty's messages for the first two hold the bytes that came, which may be a CONNECT with its password.
+        if (cause instanceof NotSslRecordException) {
+            fail("this port takes TLS, and it sent something else");
+        } else if (cause instanceof HAProxyProtocolException || thrown instanceof HAProxyProtocolException) {
+            fail("it is a trusted proxy, and sent no valid PROXY header");
+        } else if (cause instanceof SSLException || thrown instanceof DecoderException) {
+            fail((cause instanceof SSLException ? "TLS failed: " : "its bytes could not be decoded: ")
+                    + Text.quote(String.valueOf(cause.getMessage())));
+        } else if (cause instanceof IOException) {
             LOG.debug("The connection from {} failed: {}", address, cause.toString());
         } else {
             LOG.error("Unexpected failure on the connection from {}", address, cause);
             channel.close();
         }
+    }
+
+    void upgraded(Map<String, List<String>> urlQuery) {
+        query = urlQuery;
+    }
+
+    void endOfStream() {
+        reads.loop.post(connection::onClosed);
+    }
+
+    /** Ends the connection because a layer beneath MQTT went wrong. */
+    void fail(String explanation) {
+        connection.onBroken(explanation);
+    }
+
+    void holds(long bytes) {
+        connection.onLinkHolds(bytes);
     }
 
     @Override
@@ -102,22 +150,55 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     /** Closing with unread input would reset the connection and could destroy the last packets, so input is drained. */
     @Override
     public void close(boolean linger) {
-        if (!linger || !channel.isActive()) {
+        WebSocketStream.close(channel.pipeline());
+        if (!linger || !carriedMqtt || !channel.isActive()) {
             channel.close();
             return;
         }
         channel.config().setAutoRead(true);
         reads.lingering.incrementAndGet();
-        channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(written -> {
-            reads.lingering.decrementAndGet();
-            ((DuplexChannel) channel).shutdownOutput();
-        });
+        SslHandler tls = channel.pipeline().get(SslHandler.class);
+        (tls != null ? tls.closeOutbound() : channel.pipeline().firstContext().writeAndFlush(Unpooled.EMPTY_BUFFER))
+                .addListener(written -> {
+                    reads.lingering.decrementAndGet();
+                    ((DuplexChannel) channel).shutdownOutput();
+                });
+        channel.pipeline().addFirst(new Drain());
         var timeout = channel.eventLoop().schedule(() -> channel.close(), LINGER_MILLIS, TimeUnit.MILLISECONDS);
         channel.closeFuture().addListener(closed -> timeout.cancel(false));
     }
 
     @Override
-    public SocketAddress address() {
+    public InetSocketAddress address() {
         return address;
+    }
+
+    @Override
+    public List<X509Certificate> certificates() {
+        SslHandler tls = channel.pipeline().get(SslHandler.class);
+        try {
+            return tls == null
+                    ? List.of()
+                    : Stream.of(tls.engine().getSession().getPeerCertificates())
+                            .map(X509Certificate.class::cast)
+                            .toList();
+        } catch (SSLPeerUnverifiedException e) {
+            return List.of();
+        }
+    }
+
+    @Override
+    public Map<String, List<String>> takeQuery() {
+        Map<String, List<String>> taken = query;
+        query = Map.of();
+        return taken;
+    }
+
+    /** Drops input before any decoder can gather it. */
+    private static final class Drain extends ChannelInboundHandlerAdapter {
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object message) {
+            ReferenceCountUtil.release(message);
+        }
     }
 }

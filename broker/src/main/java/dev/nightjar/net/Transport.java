@@ -3,15 +3,16 @@ package dev.nightjar.net;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.session.Access;
 import dev.nightjar.session.Loop;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPipeline;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
@@ -23,6 +24,8 @@ import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketProtocolFamily;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.haproxy.HAProxyMessageDecoder;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.EventExecutor;
 import java.net.Inet4Address;
@@ -43,13 +46,22 @@ public final class Transport implements AutoCloseable {
     /** Keeps little unsent in the kernel, so that a slow client's progress shows in small steps. */
     private static final long UNSENT_BYTES = 256 << 10;
 
+    private static final int DECODED_READ_BYTES = 128 << 10;
+    /** A WebSocket frame may hold many packets. */
+    private static final long SMALLEST_FRAME_LIMIT = 17 << 20;
+
     private final boolean epoll = Epoll.isAvailable();
+    private final Executor handshakes;
+    private final int frameLimit;
     private final EventLoopGroup group;
     private final List<EventExecutor> executors = new ArrayList<>();
     private final Map<EventExecutor, Reads> reads = new HashMap<>();
     private final List<Channel> listeners = new ArrayList<>();
 
-    public Transport(int threadCount, ThreadFactory threads) {
+    /** TLS handshakes are computed on the given executor, so that a storm of them does not delay connected clients. */
+    public Transport(int threadCount, ThreadFactory threads, Executor handshakes, long packetLimit) {
+        this.handshakes = handshakes;
+        frameLimit = (int) Math.max(packetLimit, SMALLEST_FRAME_LIMIT);
         group = new MultiThreadIoEventLoopGroup(
                 threadCount, threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
         group.forEach(executors::add);
@@ -71,8 +83,9 @@ public final class Transport implements AutoCloseable {
         }
     }
 
-    /** Accepts MQTT over TCP, and returns the address with the port that it got. */
-    public InetSocketAddress listen(InetSocketAddress address, Access access) {
+    /** Accepts connections, and returns the address with the port that it got. */
+    public InetSocketAddress listen(Endpoint endpoint) {
+        InetSocketAddress address = endpoint.address();
         var family =
                 address.getAddress() instanceof Inet4Address ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6;
         ChannelFactory<ServerChannel> sockets = () -> epoll
@@ -89,9 +102,7 @@ public final class Transport implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        Reads loopReads = requireNonNull(reads.get(channel.eventLoop()));
-                        channel.config().setRecvByteBufAllocator(loopReads);
-                        channel.pipeline().addLast("mqtt", new SocketLink(channel, loopReads, access));
+                        accept(channel, endpoint);
                     }
                 });
         if (epoll) {
@@ -105,6 +116,36 @@ public final class Transport implements AutoCloseable {
         }
         listeners.add(bound.channel());
         return (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    private void accept(Channel channel, Endpoint endpoint) {
+        Reads loopReads = requireNonNull(reads.get(channel.eventLoop()));
+        var link = new SocketLink(channel, loopReads, endpoint.access());
+        ChannelPipeline pipeline = channel.pipeline();
+        boolean proxied = endpoint.proxies().stream().anyMatch(range -> range.matches(link.address()));
+        if (proxied) {
+            pipeline.addLast(new HAProxyMessageDecoder());
+        }
+        if (endpoint.tls() != null) {
+            pipeline.addLast(secured(endpoint.tls().get().newHandler(channel.alloc(), handshakes)));
+        }
+        if (endpoint.origins() != null) {
+            WebSocketUpgrade.addTo(pipeline, link, endpoint.origins(), frameLimit);
+        }
+        // Decoders keep part of what they read, so they cannot share the loop's buffer.
+        boolean decoded = proxied || endpoint.tls() != null || endpoint.origins() != null;
+        channel.config()
+                .setRecvByteBufAllocator(
+                        decoded
+                                ? new AdaptiveRecvByteBufAllocator(64, 2048, DECODED_READ_BYTES).maxMessagesPerRead(4)
+                                : loopReads);
+        pipeline.addLast("mqtt", link);
+    }
+
+    private static SslHandler secured(SslHandler tls) {
+        tls.setHandshakeTimeoutMillis(0); // The time-out for connecting covers it.
+        tls.setCloseNotifyFlushTimeoutMillis(LINGER_AT_CLOSE_MILLIS);
+        return tls;
     }
 
     public boolean isOwnThread() {

@@ -8,6 +8,7 @@ import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that wait for one session or shared group, numbered in the order of their delivery. */
@@ -108,13 +109,17 @@ public final class Queue {
         return placed;
     }
 
-    private void store(Run run, boolean shared) {
+    private Segment.Item item(Run run, boolean shared) {
         boolean inline = run.size() <= (shared ? SHARED_INLINE_BYTES : SOLE_INLINE_BYTES);
+        return new Segment.Item(run, inline ? 0 : store.addBody(run), run.size());
+    }
+
+    private void store(Run run, boolean shared) {
         if (open == null) {
             open = new Segment();
         }
         long before = open.storedBytes;
-        open.add(new Segment.Item(run, inline ? 0 : store.addBody(run), run.size()));
+        open.add(item(run, shared));
         store.openSegmentBytes += open.storedBytes - before;
         resize(run.count(), run.size());
         if (open.isFull()) {
@@ -230,6 +235,50 @@ public final class Queue {
         store.putSegment(key, kept);
         if (owner != null && expired > 0) {
             owner.expired(expired);
+        }
+    }
+
+    /**
+     * Drops the unsent messages that fail a test, from a number on and for about so many bytes, and returns how far it came.
+     * What a shared group dealt stays, since the group may still pass it on.
+     */
+    public long keepOnly(long from, int mostBytes, Predicate<Publication> test) {
+        closeSegment();
+        long unsent = Math.max(progress.head(), progress.sent());
+        long bytes = 0;
+        try (Store.Cursor cursor = segmentsAfter(Math.max(from, unsent))) {
+            for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
+                Segment segment = Segment.of(cursor.value());
+                var kept = new Segment();
+                for (Segment.Item item : segment.items) {
+                    bytes += item.size();
+                    boolean exempt = item.run().first() < unsent || item.run().deal() != null;
+                    keep(
+                            kept,
+                            item,
+                            exempt ? List.of(item.run()) : store.load(item).passing(test));
+                }
+                if (!kept.items.equals(segment.items)) {
+                    store.deleteSegment(key, segment);
+                    store.putSegment(key, kept);
+                }
+                if (bytes >= mostBytes) {
+                    return Segment.end(key);
+                }
+            }
+        }
+        return tail;
+    }
+
+    private void keep(Segment kept, Segment.Item item, List<Run> parts) {
+        if (parts.size() == 1 && parts.get(0).count() == item.run().count()) {
+            kept.add(item);
+            return;
+        }
+        drop(item);
+        for (Run part : parts) {
+            kept.add(item(part, false));
+            resize(part.count(), part.size());
         }
     }
 

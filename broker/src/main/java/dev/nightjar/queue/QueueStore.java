@@ -23,7 +23,6 @@ public final class QueueStore {
     /** Runs to delete in one batch, beyond one segment for each queue, so that a huge queue goes without a pause. */
     private static final int TRIMS_PER_BATCH = 8192;
 
-    private static final int SWEEPS_PER_BATCH = 512;
     private static final long SMALL_QUEUE_BYTES = 16 << 10;
 
     final Transaction transaction;
@@ -106,12 +105,10 @@ public final class QueueStore {
     /** Begins a batch, and drops some of the runs that have expired, so that they need not wait for a reader. */
     public void begin(long nowMillis, Room roomNow) {
         room = roomNow;
-        if (expiries.earliestMillis() <= nowMillis) {
-            for (byte[] key : expiries.takeDue(nowMillis, SWEEPS_PER_BATCH)) {
-                Segment segment = Segment.of(requireNonNull(transaction.get(key)));
-                requireNonNull(queues.get(Segment.queueId(key))).sweep(key, segment, nowMillis);
-            }
-        }
+        expiries.handleDue(nowMillis, key -> {
+            Segment segment = Segment.of(requireNonNull(transaction.get(key)));
+            requireNonNull(queues.get(Segment.queueId(key))).sweep(key, segment, nowMillis);
+        });
     }
 
     /** Puts what the batch changed into the transaction. */

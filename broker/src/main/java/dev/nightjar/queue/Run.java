@@ -2,6 +2,9 @@ package dev.nightjar.queue;
 
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +67,29 @@ public record Run(
     /** Returns what follows a slice from the start of this run. */
     public Run after(Run front) {
         return new Run(front.end(), count - front.count, qos, expiresAt, grant, deal, data, front.to, to);
+    }
+
+    /** Returns the stretches of messages that pass a test. */
+    List<Run> passing(Predicate<Publication> test) {
+        var stretches = new ArrayList<Run>();
+        var message = new Publication();
+        int stretchFrom = from;
+        int length = 0;
+        for (int i = 0, at = from; i <= count; i++) {
+            int next = i < count ? message.read(data, at) : at;
+            if (i < count && test.test(message)) {
+                length++;
+            } else {
+                if (length > 0) {
+                    stretches.add(
+                            new Run(first + i - length, length, qos, expiresAt, grant, deal, data, stretchFrom, at));
+                }
+                stretchFrom = next;
+                length = 0;
+            }
+            at = next;
+        }
+        return stretches;
     }
 
     private int skip(int at, long records) {

@@ -1,15 +1,25 @@
 package dev.nightjar.session;
 
+import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Who may connect through a listener, and what they may do.
  *
+ * @param name what the stored sessions know the listener by
  * @param inProcess whether the clients are the embedding program itself, which no rule or client limit restrains
  */
 public record Access(
-        @Nullable Authenticator authenticator, @Nullable Authorizer authorizer, boolean inProcess) {
-    public static final Access IN_PROCESS = new Access(null, null, true);
+        String name,
+        @Nullable Authenticator authenticator,
+        @Nullable Authorizer authorizer,
+        @Nullable Policy policy,
+        Quotas quotas,
+        boolean inProcess) {
+    public static Access forProgram() {
+        return new Access("in-process", null, null, null, new Quotas(Map.of()), true);
+    }
 }

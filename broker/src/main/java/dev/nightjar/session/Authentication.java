@@ -13,6 +13,7 @@ import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Writer;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,21 +22,23 @@ import org.slf4j.LoggerFactory;
 final class Authentication {
     private static final Logger LOG = LoggerFactory.getLogger(Authentication.class);
 
-    /** Hears of success: who the client is, and the last data for it. */
-    interface Success {
-        void allowed(@Nullable String identity, byte @Nullable [] data);
-    }
-
     private final Connection connection;
     private final Login login;
-    private final Success success;
+    private final int accessVersion;
+    private final Consumer<Verdict.Allow> success;
     private Verdict.@Nullable Step nextStep;
     private volatile boolean cancelled;
 
-    Authentication(Connection connection, Login login, Success success) {
+    Authentication(Connection connection, Login login, Consumer<Verdict.Allow> success) {
         this.connection = connection;
         this.login = login;
         this.success = success;
+        accessVersion = connection.loop.engine.accessVersion.get();
+    }
+
+    /** Tells whether access was reviewed after this began, so that its verdict may rest on what is no longer true. */
+    boolean isOutdated() {
+        return accessVersion != connection.loop.engine.accessVersion.get();
     }
 
     static Writer properties(String method, byte @Nullable [] data) {
@@ -54,7 +57,7 @@ final class Authentication {
                     ? authenticator.authenticate(login)
                     : unknown(method));
         } else {
-            act(method == null ? null : unknown(method));
+            act(method == null ? Verdict.allowAnonymously() : unknown(method));
         }
     }
 
@@ -108,13 +111,10 @@ final class Authentication {
         }
     }
 
-    /** Acts on a verdict. Without an authenticator there is none, and the client is anonymous. */
-    private void act(@Nullable Verdict verdict) {
+    private void act(Verdict verdict) {
         String method = login.method();
-        if (verdict == null) {
-            success.allowed(null, null);
-        } else if (verdict instanceof Verdict.Allow allow) {
-            success.allowed(allow.identity() != null ? allow.identity() : login.username(), allow.data());
+        if (verdict instanceof Verdict.Allow allow) {
+            success.accept(allow);
         } else if (verdict instanceof Verdict.Deny deny) {
             throw new Violation(deny.reason(), deny.explanation());
         } else if (verdict instanceof Verdict.Challenge challenge && method != null) {

@@ -1,7 +1,6 @@
 package dev.nightjar.session;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Connect;
@@ -10,7 +9,6 @@ import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Property;
 import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Writer;
-import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,10 +20,10 @@ final class Connack {
     private final List<Writer> optional = new ArrayList<>();
 
     /** Throws if the client's Maximum Packet Size leaves no room for what it must be told. */
-    Connack(Settings settings, Peer peer, Connect connect, String clientId, byte @Nullable [] authenticationData) {
+    Connack(Settings settings, Peer peer, Connect connect, Client client, byte @Nullable [] authenticationData) {
         this.peer = peer;
         if (connect.clientId().isEmpty()) {
-            required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(clientId); // [MQTT-3.2.2-16]
+            required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(client.id()); // [MQTT-3.2.2-16]
         }
         String method = connect.options().authenticationMethod();
         if (method != null) {
@@ -38,7 +36,7 @@ final class Connack {
             add(Property.MAXIMUM_PACKET_SIZE).u32(settings.limit(Limit.PACKET_BYTES));
         }
         if (connect.options().wantsResponseInformation()) {
-            addResponseInformation(clientId);
+            addResponseInformation(Permissions.replyPrefix(client));
         }
         if (settings.limit(Limit.TOPIC_ALIASES) != 0) {
             add(Property.TOPIC_ALIAS_MAXIMUM).u16((int) settings.limit(Limit.TOPIC_ALIASES));
@@ -49,9 +47,7 @@ final class Connack {
         }
     }
 
-    /** Names a topic that is this client's alone. The id is escaped so that it fills one level and has no wildcard. */
-    private void addResponseInformation(String clientId) {
-        String prefix = "reply/" + URLEncoder.encode(clientId, UTF_8).replace("+", "%20");
+    private void addResponseInformation(String prefix) {
         if (prefix.length() <= 0xFFFF) {
             add(Property.RESPONSE_INFORMATION).string(prefix);
         }

@@ -2,6 +2,7 @@ package dev.nightjar.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.io.Input;
@@ -44,6 +45,8 @@ public final class Connection implements Input.Listener, Output.Owner {
     private boolean reading = true;
     private boolean finishing;
     private boolean heardAnything;
+    private boolean admitted;
+    private long linkBytes;
     private @Nullable Signal awaited;
     private Timers.@Nullable Timer timer;
     private long heardAtMillis;
@@ -100,6 +103,23 @@ public final class Connection implements Input.Listener, Output.Owner {
         if (ending == null) {
             loop.beginTurn();
             input.end();
+        }
+    }
+
+    /** Hears that TLS, WebSocket or whatever else lies beneath MQTT has failed. */
+    public void onBroken(String explanation) {
+        loop.beginTurn();
+        end(Ending.byBroker(ReasonCode.PROTOCOL_ERROR, explanation));
+    }
+
+    /** Hears how many received bytes the link holds that it cannot pass on yet. */
+    public void onLinkHolds(long bytes) {
+        if (!closed && bytes != linkBytes) {
+            loop.beginTurn();
+            heardAtMillis = loop.steadyMillis;
+            loop.memory.add(bytes - linkBytes);
+            linkBytes = bytes;
+            loop.relieveMemory();
         }
     }
 
@@ -167,6 +187,25 @@ public final class Connection implements Input.Listener, Output.Owner {
         }
     }
 
+    /** Counts the connection against its listener's quotas, or throws. */
+    void admit() {
+        access.quotas().enter(link.address(), loop.steadyMillis);
+        admitted = true;
+    }
+
+    void reviewAccess() {
+        if (session != null) {
+            guarded(session.credentials::review);
+        }
+    }
+
+    /** Ends the connection, unless its client has authenticated again meanwhile. */
+    void revoke(Client client) {
+        if (session != null && session.permissions.client().equals(client)) {
+            end(Ending.REVOKED);
+        }
+    }
+
     /** Stops the time-out for connecting: the client has done its part. */
     void authenticated() {
         loop.timers.cancel(timer);
@@ -205,6 +244,12 @@ public final class Connection implements Input.Listener, Output.Owner {
             })));
         }
         return !finishing;
+    }
+
+    void pauseFor(long millis) {
+        var over = new Signal();
+        loop.timers.at(loop.steadyMillis + millis, over::fire);
+        waitFor(over);
     }
 
     /** Tells whether the packet in hand must wait for a gate to open, and if so pauses. */
@@ -246,7 +291,8 @@ public final class Connection implements Input.Listener, Output.Owner {
     long heldBytes() {
         return closed
                 ? 0
-                : input.heldBytes()
+                : linkBytes
+                        + input.heldBytes()
                         + output.heldBytes()
                         + (session == null || ending != null ? 0 : session.heldBytes());
     }
@@ -320,6 +366,10 @@ public final class Connection implements Input.Listener, Output.Owner {
         output.close();
         link.close(byBroker && mayLinger);
         loop.closed(this);
+        loop.memory.add(-linkBytes);
+        if (admitted) {
+            access.quotas().leave(link.address());
+        }
         loop.engine.connectionCount.decrementAndGet();
     }
 

@@ -9,7 +9,8 @@ import dev.nightjar.wire.Violation;
 record Ending(Kind kind, ReasonCode reason, String cause) {
     static final Ending SHUTDOWN = byBroker(ReasonCode.SERVER_SHUTTING_DOWN, "the broker is shutting down");
     static final Ending FAILURE = byBroker(ReasonCode.UNSPECIFIED_ERROR, "the broker failed unexpectedly");
-    static final Ending STORE_FAILURE = byBroker(ReasonCode.SERVER_UNAVAILABLE, "the broker's store has failed");
+    static final Ending STORE_FAILURE = byBroker(ReasonCode.SERVER_BUSY, "the broker's store has failed");
+    static final Ending REVOKED = byBroker(ReasonCode.NOT_AUTHORIZED, "its credentials have been revoked");
     static final Ending LOST = new Ending(Kind.BY_CLIENT, ReasonCode.UNSPECIFIED_ERROR, "the connection was lost");
 
     enum Kind {
@@ -30,8 +31,8 @@ record Ending(Kind kind, ReasonCode reason, String cause) {
         return new Ending(Kind.BY_CLIENT, ReasonCode.of(packet.reasonCode()), "the client disconnected" + words);
     }
 
-    /** Only a normal DISCONNECT withdraws the will [MQTT-3.1.2-8]. */
+    /** A normal DISCONNECT withdraws the will [MQTT-3.1.2-8], and a client that is no longer trusted has no last word. */
     boolean keepsWill() {
-        return reason != ReasonCode.SUCCESS;
+        return reason != ReasonCode.SUCCESS && !equals(REVOKED);
     }
 }

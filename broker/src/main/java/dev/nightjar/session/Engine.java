@@ -1,12 +1,21 @@
 package dev.nightjar.session;
 
+import dev.nightjar.access.Policy;
+import dev.nightjar.api.Client;
 import dev.nightjar.api.Discard;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.state.Burst;
+import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.state.Principal;
 import dev.nightjar.topic.SubscriptionIndex;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -15,6 +24,7 @@ import java.util.function.Function;
 
 /** What the event loops of one broker share, and the one order in which messages and effects reach them. */
 public final class Engine {
+    private static final SocketAddress OFFLINE = InetSocketAddress.createUnresolved("offline", 0);
     private static final long CROSSING_BYTES_PER_LOOP = 2 << 20;
 
     final Settings settings;
@@ -23,12 +33,14 @@ public final class Engine {
 
     final AtomicLong memoryUsed = new AtomicLong();
     final AtomicLong connectionCount = new AtomicLong();
+    final AtomicInteger accessVersion = new AtomicInteger();
     final Hooks hooks;
     final Gate toLog;
     final Gate toOtherLoops;
     private final Discards discards = new Discards();
     private final List<Loop> loops = new ArrayList<>();
     private final Object postingOrder = new Object();
+    private final Map<String, Policy> policies = new ConcurrentHashMap<>();
     private final CommitLog log;
 
     /** Makes a loop on each executor, which must run its tasks one at a time and in order. */
@@ -54,6 +66,36 @@ public final class Engine {
 
     public Discards discards() {
         return discards;
+    }
+
+    /** Makes a listener's policy known, for the sessions that came through it and are offline. */
+    public void register(Access access) {
+        if (access.policy() != null) {
+            policies.put(access.name(), access.policy());
+        }
+    }
+
+    /** Asks the hooks again about every connected client. */
+    public void reviewAccess() {
+        accessVersion.incrementAndGet();
+        loops.forEach(loop -> loop.post(loop::reviewAccess));
+    }
+
+    /** Returns the command that brings an offline session's rules, unless they cannot be known. */
+    Optional<Command> screening(Effect.RulesWanted wanted) {
+        Principal principal = wanted.principal();
+        Policy policy = policies.get(principal.listener());
+        var client = new Client(
+                wanted.clientId(), principal.username(), wanted.identity(), OFFLINE, principal.protocolLevel(), null);
+        return policy == null
+                ? Optional.empty()
+                : Hooks.ask(
+                        "The policy",
+                        () -> new Command.Screen(
+                                client.id(),
+                                client.identity(),
+                                principal,
+                                Permissions.forQueue(client, policy.rulesFor(client))));
     }
 
     Loop loopOf(long connection) {

@@ -2,14 +2,16 @@ package dev.nightjar.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.access.Policy;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Login;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.Verdict;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
-import dev.nightjar.topic.Levels;
+import dev.nightjar.state.Principal;
 import dev.nightjar.wire.Auth;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Connect;
@@ -17,7 +19,6 @@ import dev.nightjar.wire.Disconnect;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Properties;
-import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
@@ -75,10 +76,7 @@ final class Handshake implements Phase {
                     ReasonCode.QUOTA_EXCEEDED,
                     "the broker has its limit of " + settings.limit(Limit.CONNECTIONS) + " connections");
         }
-        if (packet.will() != null
-                && !Levels.withinLimit(Publication.of(packet.will().record()).topic())) {
-            throw Levels.tooDeep();
-        }
+        connection.admit();
         String clientId = clientId(packet, version);
         connection.clientId = clientId;
         Connect.Options options = packet.options();
@@ -88,9 +86,10 @@ final class Handshake implements Phase {
                 packet.username(),
                 packet.password(),
                 options.authenticationMethod(),
-                options.authenticationData());
-        authentication =
-                new Authentication(connection, login, (identity, data) -> claim(packet, login, identity, data));
+                options.authenticationData(),
+                connection.link.certificates(),
+                connection.link.takeQuery());
+        authentication = new Authentication(connection, login, allow -> claim(packet, login, allow));
         authentication.start();
     }
 
@@ -107,16 +106,20 @@ final class Handshake implements Phase {
                 + UUID.randomUUID().toString().replace("-", "").substring(11); // 23 characters, which any server takes
     }
 
-    private void claim(Connect packet, Login login, @Nullable String identity, byte @Nullable [] authenticationData) {
+    private void claim(Connect packet, Login login, Verdict.Allow allow) {
         Version version = connection.peer.version();
-        var client = new Client(login.clientId(), packet.username(), identity, login.address(), version.level());
+        var client = new Client(
+                login.clientId(),
+                packet.username(),
+                allow.identity(),
+                login.address(),
+                version.level(),
+                allow.attachment());
         var permissions = new Permissions(client, connection.access);
-        if (packet.will() != null
-                && !permissions.mayPublish(
-                        Publication.of(packet.will().record()).topic())) {
+        if (packet.will() != null && !permissions.mayPublish(packet.will())) {
             throw new Violation(ReasonCode.NOT_AUTHORIZED, "the client may not publish to its will's topic");
         }
-        var connack = new Connack(settings, connection.peer, packet, client.id(), authenticationData);
+        var connack = new Connack(settings, connection.peer, packet, client, allow.data());
         var origin = new Origin(connection.id, client.id());
         claimed = origin;
         connection.authenticated();
@@ -124,7 +127,8 @@ final class Handshake implements Phase {
         Connect.Options options = packet.options();
         var claim = new Command.Claim(
                 origin,
-                identity,
+                client.identity(),
+                principal(client),
                 packet.cleanStart(),
                 options.sessionExpirySeconds(),
                 options.receiveMaximum(),
@@ -140,9 +144,20 @@ final class Handshake implements Phase {
                 var session = new Session(connection, origin, permissions, packet, granted);
                 connection.begin(session, packet.keepAliveSeconds());
                 connection.loop.engine.hooks.emit(events -> events.connected(client, granted.resumed() != null));
+                session.credentials.expireAt(allow.expiresAt());
+                if (requireNonNull(authentication).isOutdated()) {
+                    session.credentials.review();
+                }
                 connection.input.resume();
             }
         });
+    }
+
+    private @Nullable Principal principal(Client client) {
+        Policy policy = connection.access.policy();
+        return policy != null && Hooks.allows(() -> policy.appliesOffline(client))
+                ? new Principal(connection.access.name(), client.username(), client.protocolLevel())
+                : null;
     }
 
     @Override

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Message;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,10 +28,7 @@ final class Hooks {
 
     void emit(Consumer<Events> event) {
         if (events != null) {
-            call("An event listener", () -> {
-                event.accept(requireNonNull(events));
-                return true;
-            });
+            call("An event listener", () -> event.accept(requireNonNull(events)));
         }
     }
 
@@ -38,22 +37,27 @@ final class Hooks {
     }
 
     void published(Client client, Message message) {
-        call("The publish listener", () -> {
-            requireNonNull(onPublish).accept(client, message);
+        call("The publish listener", () -> requireNonNull(onPublish).accept(client, message));
+    }
+
+    static boolean allows(BooleanSupplier question) {
+        return ask("An access hook", question::getAsBoolean).orElse(false);
+    }
+
+    private static void call(String hook, Runnable call) {
+        ask(hook, () -> {
+            call.run();
             return true;
         });
     }
 
-    static boolean allows(BooleanSupplier question) {
-        return call("The authorizer", question);
-    }
-
-    private static boolean call(String hook, BooleanSupplier call) {
+    /** Returns the hook's answer, or nothing if it fails. */
+    static <T> Optional<T> ask(String hook, Supplier<T> question) {
         try {
-            return call.getAsBoolean();
+            return Optional.of(question.get());
         } catch (Throwable e) { // A failed assertion in a test's hook is an Error.
             LOG.error("{} failed", hook, e);
-            return false;
+            return Optional.empty();
         }
     }
 }

@@ -29,6 +29,7 @@ final class Inbound {
     private final PacketIds unreleased;
 
     private final int mostUnreleased;
+    private final Rate[] rates;
     private @Nullable Aliases aliases;
     private int unansweredCommands;
     private @Nullable Signal allAnswered;
@@ -38,6 +39,7 @@ final class Inbound {
         connection = session.connection;
         loop = session.loop;
         unreleased = PacketIds.of(unreleasedIds);
+        rates = connection.access.quotas().publishRates(loop.steadyMillis);
         // A client's quota starts afresh with each connection.
         mostUnreleased = session.version == Version.V5 && !connection.access.inProcess()
                 ? (int) loop.engine.settings.limit(Limit.RECEIVE_MAXIMUM) + unreleased.size()
@@ -58,7 +60,7 @@ final class Inbound {
         if (qos == 2 && !isNew(packetId)) {
             return onRepeat(packetId);
         }
-        if (!session.permissions.mayPublish(topic)) {
+        if (!session.permissions.mayPublish(topic, qos, message.retain())) {
             session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
             acknowledge(qos, packetId, ReasonCode.NOT_AUTHORIZED);
             return true;
@@ -77,7 +79,7 @@ final class Inbound {
         }
         decoder.accept(loop.wallMillis);
         if (loop.engine.hooks.hearsMessages()) {
-            loop.engine.hooks.published(session.permissions.client, Messages.from(message, loop.wallMillis));
+            loop.engine.hooks.published(session.permissions.client(), Messages.from(message, loop.wallMillis));
         }
         if (qos == 2) {
             unreleased.add(packetId);
@@ -94,7 +96,14 @@ final class Inbound {
         return true;
     }
 
+    /** Ends the handling of a PUBLISH, which counts against the rates whatever became of it. */
     private void acknowledge(int qos, int packetId, ReasonCode reason) {
+        for (Rate rate : rates) {
+            long waitMillis = rate.spend(loop.steadyMillis);
+            if (waitMillis > 0) {
+                connection.pauseFor(waitMillis);
+            }
+        }
         if (qos > 0) {
             connection.replies.send(Ack.of(qos == 1 ? PacketType.PUBACK : PacketType.PUBREC, packetId, reason));
         }
@@ -145,9 +154,7 @@ final class Inbound {
             allAnswered = null;
         }
         if (answer.tooFast()) {
-            var rested = new Signal();
-            loop.timers.at(loop.steadyMillis + PAUSE_FOR_GROUP_MILLIS, rested::fire);
-            connection.waitFor(rested);
+            connection.pauseFor(PAUSE_FOR_GROUP_MILLIS);
         }
     }
 

@@ -6,6 +6,7 @@ import dev.nightjar.io.Memory;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Properties;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
@@ -55,6 +56,7 @@ public final class Loop {
     long wallMillis;
     long steadyMillis;
 
+    private final Topic outgoingTopic = new Topic();
     private final int number;
     private final Executor executor;
 
@@ -100,6 +102,16 @@ public final class Loop {
     @Nullable
     Connection connection(long id) {
         return numberOf(id) == number ? connections.get(id >>> NUMBER_BITS) : null;
+    }
+
+    /** Splits the topic of a message that had to wait. */
+    Topic topicOf(Publication message) {
+        outgoingTopic.set(message);
+        return outgoingTopic;
+    }
+
+    void reviewAccess() {
+        List.copyOf(connections.values()).forEach(Connection::reviewAccess);
     }
 
     void closed(Connection connection) {
@@ -211,7 +223,11 @@ public final class Loop {
         if (effect instanceof Effect.OnConnection on) {
             return 1L << numberOf(on.connection());
         }
-        return effect instanceof Effect.WakeAt || effect instanceof Effect.Discarded ? 1 : -1;
+        return effect instanceof Effect.WakeAt
+                        || effect instanceof Effect.Discarded
+                        || effect instanceof Effect.RulesWanted
+                ? 1
+                : -1;
     }
 
     void apply(List<Effect> effects) {
@@ -235,6 +251,8 @@ public final class Loop {
             router.deliver(deliver.burst(), deliver.from(), deliver.to(), true);
         } else if (effect instanceof Effect.Discarded discarded) {
             engine.discarded(discarded.clientId(), discarded.cause(), discarded.count());
+        } else if (effect instanceof Effect.RulesWanted wanted) {
+            engine.screening(wanted).ifPresent(screen -> commands.add(screen, 0));
         } else if (effect instanceof Effect.WakeAt wake) {
             wakeState(wake.millis());
         } else if (effect instanceof Effect.Started started) {

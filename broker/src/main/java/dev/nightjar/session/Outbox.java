@@ -49,7 +49,7 @@ final class Outbox extends Recipient {
     private final Output output;
     private final Version version;
     private final boolean durable;
-    private final boolean hasRules;
+    private final @Nullable Permissions permissions;
     private final int receiveMaximum;
     private final int maximumPacketSize;
     private final InFlight inFlight;
@@ -69,7 +69,7 @@ final class Outbox extends Recipient {
         output = connection.output;
         version = session.version;
         durable = session.durable;
-        hasRules = session.permissions.hasRules();
+        permissions = session.permissions.isRestricted() ? session.permissions : null;
         maximumPacketSize = connection.peer.maximumPacketSize();
         inFlight = new InFlight(loop.memory, durable);
     }
@@ -90,6 +90,10 @@ final class Outbox extends Recipient {
             qos = 0; // It was published while the subscription, if there was one, had QoS 0.
         }
         if (!behind && sendOrDiscard(message, topic, grant, qos)) {
+            return null;
+        }
+        if (!closed && permissions != null && !permissions.mayReceive(topic)) {
+            discard(Discard.NOT_AUTHORIZED, 1); // Now already, or it could slow publishers that it may not hear.
             return null;
         }
         return closed ? null : holdBack(message, grant, qos);
@@ -119,7 +123,7 @@ final class Outbox extends Recipient {
         if (!output.hasRoom() || (qos > 0 && inFlight.size() >= receiveMaximum)) { // [MQTT-3.3.4-9]
             return Sent.NO_ROOM;
         }
-        if (hasRules && !session.permissions.mayReceive(topic != null ? topic.name() : message.topic())) {
+        if (permissions != null && !permissions.mayReceive(topic != null ? topic : loop.topicOf(message))) {
             return Sent.DENIED;
         }
         int bodySize = PublishEncoder.bodySize(message, grant, qos, version);

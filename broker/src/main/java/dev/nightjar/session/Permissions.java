@@ -1,52 +1,140 @@
 package dev.nightjar.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.access.Action;
+import dev.nightjar.access.Policy;
+import dev.nightjar.access.Rules;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
 import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Will;
+import java.net.URLEncoder;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What one client may do. */
+/** What one client may do, by its listener's policy and authorizer. */
 final class Permissions {
     private static final Pattern BRIDGE_STATE = Pattern.compile("\\$SYS/broker/connection/[^/]*/state");
+    private static final String REPLIES = "$reply/";
+    private static final int RECEIVE = Action.RECEIVE.bits();
 
-    final Client client;
-    private final @Nullable Authorizer authorizer;
-    private final boolean inProcess;
+    private final Access access;
+    private final boolean restricted;
+    private Client client;
+    private @Nullable Rules rules;
+
+    // The rules' answers for the latest topic, which the next message most likely has too.
+    private @Nullable Topic lastTopic;
+    private long lastSerial;
+    private int lastAction;
+    private boolean lastAnswer;
 
     Permissions(Client client, Access access) {
+        this.access = access;
         this.client = client;
-        authorizer = access.authorizer();
-        inProcess = access.inProcess();
+        restricted = access.authorizer() != null || access.policy() != null;
+        update(client);
+    }
+
+    Client client() {
+        return client;
+    }
+
+    /** Asks the policy again. If that fails, nothing is allowed. */
+    void update(Client current) {
+        client = current;
+        lastTopic = null;
+        Policy policy = access.policy();
+        rules = policy == null
+                ? null
+                : Hooks.ask("The policy", () -> policy.rulesFor(current)).orElse(Rules.NONE);
     }
 
     /** Tells whether topics must be looked at for deliveries. */
-    boolean hasRules() {
-        return authorizer != null;
+    boolean isRestricted() {
+        return restricted;
     }
 
-    boolean mayPublish(Topic topic) {
-        return (authorizer == null && !topic.isReserved()) || mayPublish(topic.name());
+    /** Returns the topic under which only this client may read. Its names are escaped so that they fill one level. */
+    String replyPrefix() {
+        return replyPrefix(client);
+    }
+
+    static String replyPrefix(Client client) {
+        return REPLIES + (client.identity() == null ? "" : escape(client.identity()) + ":") + escape(client.id());
+    }
+
+    private static String escape(String name) {
+        return URLEncoder.encode(name, UTF_8).replace("+", "%20");
+    }
+
+    boolean mayPublish(Will will) {
+        Publication message = Publication.of(will.record());
+        var topic = new Topic();
+        topic.set(message);
+        boolean allowed = mayPublish(topic, message.qos(), message.retain());
+        lastTopic = null;
+        return allowed;
+    }
+
+    boolean mayPublish(Topic topic, int qos, boolean retain) {
+        if (topic.isReserved() && !access.inProcess() && isBrokersOwn(topic.name())) {
+            return false;
+        }
+        return !restricted
+                || (rulesAllow(Action.publishBit(qos, retain), topic)
+                        && (access.authorizer() == null || ask(hook -> hook.mayPublish(client, topic.name()))));
     }
 
     /** {@code $SYS} is the broker's own, except where bridges report their state. */
-    boolean mayPublish(String topic) {
-        boolean system = topic.equals("$SYS") || topic.startsWith("$SYS/");
-        return (!system || inProcess || BRIDGE_STATE.matcher(topic).matches())
-                && ask(rules -> rules.mayPublish(client, topic));
+    private static boolean isBrokersOwn(String topic) {
+        return (topic.equals("$SYS") || topic.startsWith("$SYS/"))
+                && !BRIDGE_STATE.matcher(topic).matches();
     }
 
-    boolean maySubscribe(String filter) {
-        return ask(rules -> rules.maySubscribe(client, filter));
+    boolean maySubscribe(String filter, int qos) {
+        return (rules == null || rules.allow(Action.subscribe(qos), filter) || isOwnReply(filter))
+                && ask(hook -> hook.maySubscribe(client, filter));
     }
 
-    boolean mayReceive(String topic) {
-        return ask(rules -> rules.mayReceive(client, topic));
+    boolean mayReceive(Topic topic) {
+        return rulesAllow(RECEIVE, topic)
+                && (access.authorizer() == null || ask(hook -> hook.mayReceive(client, topic.name())));
+    }
+
+    private boolean rulesAllow(int action, Topic topic) {
+        if (rules == null) {
+            return true;
+        }
+        if (topic.serial() != lastSerial || action != lastAction || topic != lastTopic) {
+            boolean reply = topic.isReserved() && topic.name().startsWith(REPLIES);
+            lastAnswer =
+                    reply ? action != RECEIVE || isOwnReply(topic.name()) : rules.allowedBits(action, topic, null) != 0;
+            lastTopic = topic;
+            lastSerial = topic.serial();
+            lastAction = action;
+        }
+        return lastAnswer;
+    }
+
+    private boolean isOwnReply(String topicOrFilter) {
+        return topicOrFilter.startsWith(REPLIES) && (topicOrFilter + "/").startsWith(replyPrefix() + "/");
+    }
+
+    /** Returns what decides an offline client's deliveries, as {@link #mayReceive} would by the rules alone. */
+    static Rules forQueue(Client client, Rules rules) {
+        return Rules.builder()
+                .allow(Action.RECEIVE, replyPrefix(client) + "/#")
+                .deny(Action.RECEIVE, REPLIES + "#")
+                .build()
+                .then(rules);
     }
 
     private boolean ask(Predicate<Authorizer> question) {
-        Authorizer rules = authorizer;
-        return rules == null || Hooks.allows(() -> question.test(rules));
+        Authorizer hook = access.authorizer();
+        return hook == null || Hooks.allows(() -> question.test(hook));
     }
 }

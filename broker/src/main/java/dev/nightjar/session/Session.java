@@ -1,8 +1,5 @@
 package dev.nightjar.session;
 
-import dev.nightjar.api.Client;
-import dev.nightjar.api.Login;
-import dev.nightjar.api.ReasonCode;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
@@ -15,7 +12,7 @@ import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
-import java.util.Objects;
+import dev.nightjar.wire.Will;
 import org.jspecify.annotations.Nullable;
 
 /** A connection after its CONNACK: passes each packet to the part that handles it. */
@@ -27,11 +24,13 @@ final class Session implements Phase {
     final Version version;
     final boolean durable;
     final Outbox outbox;
+    final Credentials credentials;
     private final Inbound inbound;
     private final Subscriptions subscriptions;
     private final boolean expiresAtOnce;
-    private final @Nullable String authenticationMethod;
-    private @Nullable Authentication reauthentication;
+    /** The will without its payload, kept where rules could come to forbid it. */
+    private final @Nullable Will will;
+
     private long newExpirySeconds = -1;
 
     Session(Connection connection, Origin origin, Permissions permissions, Connect connect, Effect.Granted granted) {
@@ -42,7 +41,10 @@ final class Session implements Phase {
         version = connection.peer.version();
         durable = granted.durable();
         expiresAtOnce = connect.options().sessionExpirySeconds() == 0;
-        authenticationMethod = connect.options().authenticationMethod();
+        credentials = new Credentials(connection, permissions, connect.options().authenticationMethod());
+        will = connect.will() != null && permissions.isRestricted()
+                ? connect.will().withoutContent()
+                : null;
         Effect.Resumed resumed = granted.resumed();
         inbound = new Inbound(this, resumed == null ? Bytes.NONE : resumed.unreleasedIds());
         outbox = new Outbox(this, connect.options().receiveMaximum());
@@ -83,7 +85,7 @@ final class Session implements Phase {
                 connection.replies.send(Ack.PINGRESP);
             }
             case PacketType.DISCONNECT -> onDisconnect(Disconnect.read(body, loop.properties, version));
-            case PacketType.AUTH -> onAuth(Auth.read(body, loop.properties, version));
+            case PacketType.AUTH -> credentials.onAuth(Auth.read(body, loop.properties, version));
             case PacketType.CONNECT -> throw Violation.protocolError("it sent a second CONNECT"); // [MQTT-3.1.0-2]
             case 0 -> throw Violation.malformed("it sent " + PacketType.name(type));
             default -> throw Violation.protocolError("only a server may send " + PacketType.name(type));
@@ -99,41 +101,19 @@ final class Session implements Phase {
         connection.end(Ending.of(packet));
     }
 
-    private void onAuth(Auth packet) {
-        if (reauthentication != null) {
-            reauthentication.onAnswer(packet);
-            return;
-        }
-        Authentication.checkMethod(packet, authenticationMethod);
-        if (packet.reason() != ReasonCode.REAUTHENTICATE) {
-            throw Violation.protocolError("this AUTH does not answer a challenge");
-        }
-        Client client = permissions.client;
-        var login = new Login(client.id(), client.address(), client.username(), null, packet.method(), packet.data());
-        reauthentication = new Authentication(connection, login, (identity, data) -> {
-            reauthentication = null;
-            if (!Objects.equals(identity, client.identity())) {
-                throw new Violation(ReasonCode.NOT_AUTHORIZED, "it authenticated again as someone else");
-            }
-            connection.send(connection.peer.auth(ReasonCode.SUCCESS, Authentication.properties(packet.method(), data)));
-        });
-        reauthentication.start();
-    }
-
     long heldBytes() {
         return inbound.heldBytes() + outbox.heldBytes();
     }
 
     @Override
     public Command.Leave leave(Ending ending) {
-        if (reauthentication != null) {
-            reauthentication.cancel();
-        }
+        credentials.close();
         subscriptions.close();
         inbound.close();
         long sentUpTo = outbox.close();
-        loop.engine.hooks.emit(events -> events.disconnected(permissions.client, ending.reason(), ending.cause()));
-        return new Command.Leave(origin, ending.keepsWill(), newExpirySeconds, sentUpTo);
+        loop.engine.hooks.emit(events -> events.disconnected(permissions.client(), ending.reason(), ending.cause()));
+        boolean keepWill = ending.keepsWill() && (will == null || permissions.mayPublish(will));
+        return new Command.Leave(origin, keepWill, newExpirySeconds, sentUpTo);
     }
 
     @Override

@@ -5,7 +5,7 @@ import dev.nightjar.api.Events;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.log.Clock;
-import dev.nightjar.state.Rules;
+import dev.nightjar.state.Bounds;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * What a broker runs with.
  *
  * @param heapBytes the heap that the budgets are shares of
- * @param workers runs what may block
+ * @param workers runs the authenticator for logins, and rejects them when too many wait
+ * @param reviewers runs it for connected clients, and rejects none
  * @param onPublish hears each message that a client may publish, as it arrives
  */
 public record Settings(
@@ -23,6 +24,7 @@ public record Settings(
         long heapBytes,
         Clock clock,
         Executor workers,
+        Executor reviewers,
         @Nullable Events events,
         @Nullable BiConsumer<Client, Message> onPublish) {
 
@@ -54,7 +56,7 @@ public record Settings(
         return limit(Limit.STORE_BYTES) > 0 ? limit(Limit.STORE_BYTES) : heapBytes / 8;
     }
 
-    public Rules rules() {
-        return new Rules(heapBytes / 1024, limit(Limit.QUEUED_MESSAGES_PER_SESSION), heapBytes / 8);
+    public Bounds bounds() {
+        return new Bounds(heapBytes / 1024, limit(Limit.QUEUED_MESSAGES_PER_SESSION), heapBytes / 8);
     }
 }

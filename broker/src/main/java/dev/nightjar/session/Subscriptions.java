@@ -95,7 +95,7 @@ final class Subscriptions {
                         activate(grantedSlots.get(i), subscription);
                         dropOldestKept();
                         loop.engine.hooks.emit(events -> events.subscribed(
-                                session.permissions.client,
+                                session.permissions.client(),
                                 subscription.filter(),
                                 subscription.grant().qos()));
                     }
@@ -119,7 +119,8 @@ final class Subscriptions {
         if (!Levels.withinLimit(subscription.topicFilter())) {
             return new Violation(ReasonCode.TOPIC_FILTER_INVALID, "a filter has more than " + Levels.LIMIT + " levels");
         }
-        if (!session.permissions.maySubscribe(subscription.topicFilter())) {
+        if (!session.permissions.maySubscribe(
+                subscription.topicFilter(), subscription.grant().qos())) {
             return new Violation(
                     ReasonCode.NOT_AUTHORIZED, "the client may not subscribe to " + Text.quote(subscription.filter()));
         }
@@ -154,7 +155,7 @@ final class Subscriptions {
         session.connection.replies.submit(new Command.RemoveSubscriptions(session.origin, removed), bytes, answer -> {
             for (String filter : removed) {
                 dropOldestKept();
-                loop.engine.hooks.emit(events -> events.unsubscribed(session.permissions.client, filter));
+                loop.engine.hooks.emit(events -> events.unsubscribed(session.permissions.client(), filter));
             }
             session.connection.send(unsuback);
         });

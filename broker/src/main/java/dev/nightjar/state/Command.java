@@ -1,5 +1,6 @@
 package dev.nightjar.state;
 
+import dev.nightjar.access.Rules;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.wire.Subscription;
@@ -11,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Command {
     /** Makes time pass. */
     record Tick() implements Command {}
+
+    /** Removes from an offline session's queue what these rules do not let it receive. */
+    record Screen(String clientId, @Nullable String identity, Principal principal, Rules rules) implements Command {}
 
     /** A command on behalf of a connection. All but {@link Settle}, {@link Decline} and {@link Read} get one answer, in order. */
     sealed interface OfConnection extends Command {
@@ -25,6 +29,7 @@ public sealed interface Command {
     record Claim(
             Origin origin,
             @Nullable String identity,
+            @Nullable Principal principal,
             boolean cleanStart,
             long expirySeconds,
             int receiveMaximum,

@@ -27,6 +27,9 @@ public sealed interface Effect {
     /** The state machine wants a {@link Command.Tick} at this time. */
     record WakeAt(long millis) implements Effect {}
 
+    /** The state machine wants a {@link Command.Screen} for an offline session. */
+    record RulesWanted(String clientId, @Nullable String identity, Principal principal) implements Effect {}
+
     /** An effect for one connection. */
     sealed interface OnConnection extends Effect {
         long connection();

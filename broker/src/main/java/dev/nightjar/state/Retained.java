@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The retained messages, stored in the order of their topics' levels. */
 final class Retained {
-    private static final int EXPIRIES_PER_BATCH = 2048;
 
     private final Step step;
     private final Deadlines expiries;
@@ -73,13 +72,11 @@ final class Retained {
     }
 
     void sweep() {
-        if (nextDeadline() <= step.nowMillis) {
-            for (byte[] key : expiries.takeDue(step.nowMillis, EXPIRIES_PER_BATCH)) {
-                byte[] old = requireNonNull(step.transaction.get(key));
-                step.discard(Value.of(old).publisher, Discard.EXPIRED, 1);
-                delete(key, old);
-            }
-        }
+        expiries.handleDue(step.nowMillis, key -> {
+            byte[] old = requireNonNull(step.transaction.get(key));
+            step.discard(Value.of(old).publisher, Discard.EXPIRED, 1);
+            delete(key, old);
+        });
     }
 
     /** Begins a search at a position from an earlier one, or at the start if that is empty. */

@@ -41,6 +41,12 @@ final class SessionRecords {
                     .i64(session.leftAtMillis)
                     .i64(session.willDelaySeconds)
                     .i64(queue != null && session.isQueueStored() ? queue.id() : 0);
+            Principal principal = session.principal;
+            if (principal != null) {
+                out.string(principal.listener())
+                        .optionalString(principal.username())
+                        .u8(principal.protocolLevel());
+            }
             session.step.transaction.put(key(session, MAIN, ""), out.toBytes());
             session.recorded = true;
         }
@@ -144,6 +150,9 @@ final class SessionRecords {
         if (queueId != 0) {
             session.servesStoredGroup = !session.durable;
             session.queue = step.storedQueues.claim(queueId, session);
+        }
+        if (in.hasMore()) {
+            session.principal = new Principal(in.string("a listener"), in.optionalString("a user name"), in.u8());
         }
         return session;
     }

@@ -30,6 +30,13 @@ final class SessionState extends Holder {
     @Nullable
     String identity;
 
+    @Nullable
+    Principal principal;
+
+    long screenedTo;
+    long unscreenedBytes;
+    boolean awaitsScreening;
+
     long owner = Origin.NOBODY;
     long expirySeconds;
     long leftAtMillis;
@@ -97,7 +104,7 @@ final class SessionState extends Holder {
 
     @Override
     void take(Run run, Grant grant, boolean shared) {
-        long cap = step.rules.queuedPerSession();
+        long cap = step.bounds.queuedPerSession();
         int taken = cap == 0 ? run.count() : (int) Math.min(run.count(), Math.max(0, cap - queued()));
         step.discard(id, Discard.QUEUE_FULL, run.count() - taken);
         if (taken > 0) {
@@ -116,6 +123,11 @@ final class SessionState extends Holder {
         Run placed = append(queue, run, grant, deal, shared);
         if (isSending()) {
             step.emit(new Effect.Appended(owner, placed));
+        } else {
+            unscreenedBytes += run.size();
+            if (unscreenedBytes >= Screening.STEP_BYTES) {
+                Screening.request(this);
+            }
         }
     }
 

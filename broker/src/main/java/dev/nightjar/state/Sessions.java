@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** The registry of client ids, and each session's life: claim, takeover, disconnection, will and expiry. */
 final class Sessions {
     private static final int TIMERS_PER_BATCH = 1024;
+    /** Wills wait on disk, and all of them may fall due at once. */
+    private static final int WILL_BYTES_PER_BATCH = 4 << 20;
+
     private static final int SMALL_WILL_BYTES = 4096;
 
     private final Step step;
@@ -27,6 +30,8 @@ final class Sessions {
     private final TreeSet<SessionState> byDeadline =
             new TreeSet<>(Comparator.<SessionState>comparingLong(session -> session.deadlineMillis)
                     .thenComparing(session -> session.id));
+
+    private long willBytes;
 
     Sessions(Step step, Subscribing subscribing, Groups groups, Publishing publishing) {
         this.step = step;
@@ -59,6 +64,11 @@ final class Sessions {
         byId.values().forEach(this::schedule);
     }
 
+    @Nullable
+    SessionState withId(String clientId) {
+        return byId.get(clientId);
+    }
+
     /** Returns the session, if this connection still owns it. */
     @Nullable
     SessionState ownedBy(Origin origin) {
@@ -69,6 +79,10 @@ final class Sessions {
     void claim(Command.Claim claim) {
         long connection = claim.origin().connection();
         SessionState session = byId.get(claim.origin().clientId());
+        if (session != null && session.deadlineMillis <= step.nowMillis) {
+            runTimer(session);
+            session = byId.get(session.id);
+        }
         if (session != null && session.identity != null && !session.identity.equals(claim.identity())) {
             step.emit(new Effect.Denied(
                     connection, ReasonCode.NOT_AUTHORIZED, "the client id belongs to another user's session"));
@@ -89,15 +103,12 @@ final class Sessions {
 
     private boolean needsMoreRoom(Command.Claim claim, @Nullable SessionState existing) {
         boolean full = step.isStoreFull();
-        return (existing == null && claim.expirySeconds() > 0 && (full || byId.size() >= step.rules.sessions()))
+        return (existing == null && claim.expirySeconds() > 0 && (full || byId.size() >= step.bounds.sessions()))
                 || (full && claim.will() != null && claim.will().record().length > SMALL_WILL_BYTES);
     }
 
     private void grant(Command.Claim claim, @Nullable SessionState existing) {
-        if (existing != null && existing.deadlineMillis <= step.nowMillis) {
-            runTimer(existing);
-            existing = byId.get(existing.id);
-        }
+
         if (existing != null && claim.cleanStart()) {
             end(existing);
             existing = null;
@@ -107,6 +118,8 @@ final class Sessions {
                 : new SessionState(step, claim.origin().clientId(), claim.identity(), claim.expirySeconds() > 0);
         byId.put(session.id, session);
         session.identity = claim.identity();
+        session.principal = session.durable ? claim.principal() : null;
+        session.awaitsScreening = false;
         session.owner = claim.origin().connection();
         session.expirySeconds = claim.expirySeconds();
         session.receiveMaximum = claim.receiveMaximum();
@@ -164,18 +177,29 @@ final class Sessions {
             session.queue.sentUpTo(sentUpTo);
         }
         groups.takeBackUnsent(session);
+        if (session.openBytes() >= Screening.STEP_BYTES) {
+            Screening.request(session);
+        }
         if (session.queue != null) {
             session.queue.advanceMark(); // Handing back may have moved the head.
         }
-        runTimer(session);
+        if (willBytes < WILL_BYTES_PER_BATCH) {
+            runTimer(session);
+        } else {
+            save(session); // Its timer is due, and runs in one of the next batches.
+        }
     }
 
     long nextDeadline() {
         return byDeadline.isEmpty() ? Publication.NEVER : byDeadline.first().deadlineMillis;
     }
 
+    /** Begins a batch. */
     void runTimers() {
-        for (int i = 0; i < TIMERS_PER_BATCH && nextDeadline() <= step.nowMillis; i++) {
+        willBytes = 0;
+        for (int i = 0;
+                i < TIMERS_PER_BATCH && willBytes < WILL_BYTES_PER_BATCH && nextDeadline() <= step.nowMillis;
+                i++) {
             runTimer(byDeadline.first());
         }
     }
@@ -208,6 +232,7 @@ final class Sessions {
     private void publishWill(SessionState session) {
         if (session.willDelaySeconds != SessionState.NO_WILL) {
             byte[] record = SessionRecords.loadWill(session).recordAt(step.nowMillis);
+            willBytes += record.length;
             SessionRecords.deleteWill(session);
             publishing.publishWill(new Burst(new Origin(Origin.NOBODY, session.id), record));
         }

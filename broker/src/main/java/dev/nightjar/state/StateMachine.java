@@ -8,6 +8,7 @@ import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.wire.Publication;
 import java.util.List;
+import java.util.Optional;
 
 /** Applies batches of commands to the store. After any exception it must be replaced by one loaded afresh. */
 public final class StateMachine {
@@ -20,11 +21,12 @@ public final class StateMachine {
     private final Subscribing subscribing;
     private final Sessions sessions;
     private final Crowding crowding;
+    private final Screening screening;
     private long announcedDeadline = Publication.NEVER;
 
     /** Loads the state. What a restart brings about is committed with the first batch. */
-    public StateMachine(Store store, Rules rules, long nowMillis) {
-        step = new Step(store, rules);
+    public StateMachine(Store store, Bounds bounds, long nowMillis) {
+        step = new Step(store, bounds);
         step.nowMillis = nowMillis;
         step.emit(new Effect.Started(step.index));
         retained = new Retained(step);
@@ -33,6 +35,7 @@ public final class StateMachine {
         subscribing = new Subscribing(step, groups, retained);
         sessions = new Sessions(step, subscribing, groups, publishing);
         crowding = new Crowding(step);
+        screening = new Screening(step);
         sessions.restore();
     }
 
@@ -45,6 +48,9 @@ public final class StateMachine {
         for (Command command : commands) {
             if (command instanceof Command.OfConnection ofConnection) {
                 apply(ofConnection);
+            } else if (command instanceof Command.Screen screen) {
+                Optional.ofNullable(sessions.withId(screen.clientId()))
+                        .ifPresent(session -> screening.screen(session, screen));
             } else {
                 ticked = true;
             }

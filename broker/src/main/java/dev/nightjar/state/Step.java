@@ -20,7 +20,7 @@ final class Step {
     /** Lane of the QoS 0 subscriptions, which only lend their identifiers to overlapping ones. */
     static final int PASSIVE_LANE = 2;
 
-    final Rules rules;
+    final Bounds bounds;
     final Transaction transaction;
     final SubscriptionIndex<Holder> index = new SubscriptionIndex<>();
     final QueueStore storedQueues;
@@ -33,11 +33,11 @@ final class Step {
     private List<Effect> effects = new ArrayList<>();
     private boolean needsSync;
 
-    Step(Store store, Rules rules) {
-        this.rules = rules;
+    Step(Store store, Bounds bounds) {
+        this.bounds = bounds;
         transaction = new Transaction(store);
         storedQueues = new QueueStore(transaction);
-        transientStore = new MemoryStore(rules.transientBytes());
+        transientStore = new MemoryStore(bounds.transientBytes());
         transientTransaction = new Transaction(transientStore);
         transientQueues = new QueueStore(transientTransaction);
     }

@@ -5,9 +5,13 @@ import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** A stored list of things to look at again, in order of time. */
 public final class Deadlines {
+    private static final int TAKEN_AT_ONCE = 32;
+    private static final int ROUNDS_PER_BATCH = 32;
+
     private final Transaction transaction;
     private final KeySpace space;
     /** No entry is earlier. Scans begin here, so that they do not wade through what was deleted. */
@@ -37,8 +41,16 @@ public final class Deadlines {
         return earliestMillis;
     }
 
-    /** Removes and returns the first subjects whose time has come. */
-    public List<byte[]> takeDue(long nowMillis, int most) {
+    /** Handles subjects whose time has come, until the batch has done enough: the rest wait for the next. */
+    public void handleDue(long nowMillis, Consumer<byte[]> handler) {
+        for (int round = 0;
+                round < ROUNDS_PER_BATCH && earliestMillis <= nowMillis && !transaction.isLarge();
+                round++) {
+            takeDue(nowMillis, TAKEN_AT_ONCE).forEach(handler);
+        }
+    }
+
+    private List<byte[]> takeDue(long nowMillis, int most) {
         var subjects = new ArrayList<byte[]>();
         try (Store.Cursor cursor = transaction.scan(space.key(earliestMillis), space.end())) {
             for (byte[] key; (key = cursor.key()) != null; cursor.next()) {

@@ -1,6 +1,5 @@
 package dev.nightjar.store;
 
-import dev.nightjar.topic.Entry;
 import dev.nightjar.wire.Reader;
 import java.util.Arrays;
 import java.util.Map;
@@ -10,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The changes of one batch. Reads see them at once; the store gets them together. */
 public final class Transaction {
+    private static final long LARGE_BYTES = 8 << 20;
+
     private final Store store;
     private final TreeMap<byte[], byte @Nullable []> changes = new TreeMap<>(Store.KEY_ORDER);
 
@@ -38,6 +39,11 @@ public final class Transaction {
     public void delete(byte[] key) {
         changes.put(key, null);
         freedBytes += key.length;
+    }
+
+    /** Tells whether work that can wait should, because this batch has already moved many bytes. */
+    public boolean isLarge() {
+        return addedBytes + freedBytes >= LARGE_BYTES;
     }
 
     /** Notes the size of values that are deleted. */

@@ -1,5 +1,7 @@
 package dev.nightjar.topic;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Text;
@@ -27,6 +29,13 @@ public final class Levels {
     public static boolean withinLimit(String topicOrFilter) {
         return topicOrFilter.length() < LIMIT
                 || topicOrFilter.chars().filter(c -> c == '/').count() < LIMIT;
+    }
+
+    static Levels of(String topicOrFilter) {
+        var levels = new Levels();
+        byte[] text = topicOrFilter.getBytes(UTF_8);
+        levels.split(text, 0, text.length);
+        return levels;
     }
 
     public static Violation tooDeep() {
@@ -93,7 +102,7 @@ public final class Levels {
         return keys[level] >= 0 ? Bytes.NONE : Arrays.copyOfRange(data, starts[level], starts[level + 1] - 1);
     }
 
-    boolean hasLongName(int level, byte[] name) {
+    boolean hasName(int level, byte[] name) {
         return starts[level + 1] - 1 - starts[level] == name.length
                 && Bytes.same(data, starts[level], name, 0, name.length);
     }

@@ -2,10 +2,9 @@ package dev.nightjar.topic;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** One thread's search of an index. It remembers its last result for as long as neither topic nor index changes. */
-public final class Matcher<R extends Recipient> {
+public final class Matcher<R extends Recipient> extends Search<R> {
     private final SubscriptionIndex<R> index;
     private final Topic topic;
     private final List<Node<R>> found = new ArrayList<>();
@@ -24,16 +23,16 @@ public final class Matcher<R extends Recipient> {
     public long match() {
         int version = index.version();
         if (topic.serial() != topicSerial || version != indexVersion) {
-            search(version);
+            renew(version);
         }
         return laneBits;
     }
 
-    private void search(int version) {
+    private void renew(int version) {
         int countBefore = foundCount;
         foundCount = 0;
         laneBits = 0;
-        collect(index.root, topic.levels, 0, !topic.levels.isReserved());
+        search(index.root, topic.levels);
         if (version != indexVersion || foundCount != countBefore) {
             serial++;
         }
@@ -41,24 +40,8 @@ public final class Matcher<R extends Recipient> {
         topicSerial = topic.serial();
     }
 
-    private void collect(@Nullable Node<R> node, Levels levels, int level, boolean wildcardsMatch) {
-        for (; node != null; node = node.child(levels, level++), wildcardsMatch = true) {
-            Node<R> anyRest = node.anyRest;
-            if (anyRest != null && wildcardsMatch) {
-                note(anyRest);
-            }
-            if (level == levels.count()) {
-                note(node);
-                return;
-            }
-            Node<R> anyLevel = node.anyLevel;
-            if (anyLevel != null && wildcardsMatch) {
-                collect(anyLevel, levels, level + 1, true);
-            }
-        }
-    }
-
-    private void note(Node<R> node) {
+    @Override
+    void found(Node<R> node) {
         long bits = node.laneBits;
         if (bits == 0) {
             return;

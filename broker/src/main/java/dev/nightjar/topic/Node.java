@@ -38,7 +38,7 @@ final class Node<R extends Recipient> {
         long wanted = levels.key(level);
         for (int slot = firstSlot(wanted, table); ; slot = (slot + 1) & (table.length - 1)) {
             Node<?> child = table[slot];
-            if (child == null || (child.key == wanted && (wanted >= 0 || levels.hasLongName(level, child.longName)))) {
+            if (child == null || (child.key == wanted && (wanted >= 0 || levels.hasName(level, child.longName)))) {
                 return (Node<R>) child;
             }
         }

@@ -12,10 +12,20 @@ public final class Topic {
     private static final int SLACK = Long.BYTES;
 
     final Levels levels = new Levels();
+    final FilterBits.Lookup lookup = new FilterBits.Lookup();
     private byte[] text = new byte[128];
     private int length = -1;
     private long serial;
     private @Nullable String name;
+
+    /** Returns a valid filter, or topic, to look up in {@link FilterBits}. */
+    public static Topic ofFilter(String filter) {
+        var topic = new Topic();
+        topic.text = filter.getBytes(UTF_8);
+        topic.length = topic.text.length;
+        topic.levels.split(topic.text, 0, topic.length);
+        return topic;
+    }
 
     /** Takes up a message's topic, and throws if it is not a valid topic name. */
     public void set(Publication message) {
@@ -41,7 +51,7 @@ public final class Topic {
     }
 
     /** Returns a number that changes whenever the topic does. */
-    long serial() {
+    public long serial() {
         return serial;
     }
 

@@ -24,7 +24,7 @@ public record Subscription(String filter, boolean noLocal, Grant grant) {
     }
 
     /** Reads a filter and checks its share name [MQTT-4.8.2-1, -2] and wildcards [MQTT-4.7.1-1, -2]. */
-    public static String readFilter(Reader in) {
+    static String readFilter(Reader in) {
         String filter = in.string("a topic filter");
         if (isShared(filter)) {
             int slash = filter.indexOf('/', SHARE_PREFIX.length());
@@ -49,6 +49,15 @@ public record Subscription(String filter, boolean noLocal, Grant grant) {
             }
         }
         return filter;
+    }
+
+    /** Returns a filter that a program gave, or throws {@link IllegalArgumentException} if it is not valid. */
+    public static String checked(String filter) {
+        try {
+            return readFilter(Reader.of(new Writer().string(filter).toBytes()));
+        } catch (Violation e) {
+            throw new IllegalArgumentException(e.explanation(), e);
+        }
     }
 
     static void checkCount(int filtersSoFar, long most) {

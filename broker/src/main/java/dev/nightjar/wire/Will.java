@@ -26,6 +26,15 @@ public record Will(byte[] record, long delaySeconds, long expirySeconds) {
         return new Will(message.record(), delay, expiry);
     }
 
+    /** Returns a will with only what access rules look at. */
+    public Will withoutContent() {
+        Publication message = Publication.of(record);
+        message.payloadAt = message.propertiesAt;
+        message.end = message.propertiesAt;
+        message.record = null;
+        return new Will(message.record(), delaySeconds, expirySeconds);
+    }
+
     /** Returns the record to publish now. */
     public byte[] recordAt(long nowMillis) {
         Publication message = Publication.of(record);

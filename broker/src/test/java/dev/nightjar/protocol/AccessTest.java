@@ -48,13 +48,15 @@ class AccessTest {
                     return Verdict.challenge(
                             bytes("riddle"),
                             answer -> Arrays.equals(answer, bytes("solved"))
-                                    ? new Verdict.Allow(user, bytes("proof"))
+                                    ? Verdict.allowAs(user).withData(bytes("proof"))
                                     : Verdict.deny());
                 }
                 if (login.clientId().equals("crash")) {
                     throw new IllegalStateException("the directory is down");
                 }
-                return Arrays.equals(login.password(), bytes("wrong")) ? Verdict.deny() : Verdict.allow();
+                return Arrays.equals(login.password(), bytes("wrong"))
+                        ? Verdict.deny()
+                        : login.username() == null ? Verdict.allowAnonymously() : Verdict.allowAs(login.username());
             }
 
             @Override

@@ -128,8 +128,8 @@ class AcknowledgementTest {
 
         publisher.send(Packets.publish(message("t", "m", 1), 1, false));
 
-        assertThat(publisher.expectDisconnect()).isEqualTo(0x80);
-        assertThat(rig.open().connect(Hello.of("publisher"))).isEqualTo(0x88);
+        assertThat(publisher.expectDisconnect()).isEqualTo(0x89);
+        assertThat(rig.open().connect(Hello.of("publisher"))).isEqualTo(0x89);
         rig.store.failWhen(() -> false);
         rig.passSeconds(1);
         assertThat(rig.client("publisher").publish("t", "again", 1)).isZero();

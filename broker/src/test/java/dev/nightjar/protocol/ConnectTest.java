@@ -72,7 +72,7 @@ class ConnectTest {
                         rig.client(Hello.of("a/+ #").with(REQUEST_RESPONSE_INFORMATION, 1))
                                 .connack(),
                         RESPONSE_INFORMATION))
-                .isEqualTo("reply/a%2F%2B%20%23");
+                .isEqualTo("$reply/a%2F%2B%20%23");
     }
 
     @Test
@@ -122,7 +122,7 @@ class ConnectTest {
 
     @Test
     void v5_3_1_4_6_packetsBehindARefusedConnectAreNotHandled() {
-        rig.authenticator = login -> login.clientId().equals("c") ? Verdict.deny() : Verdict.allow();
+        rig.authenticator = login -> login.clientId().equals("c") ? Verdict.deny() : Verdict.allowAnonymously();
         TestClient subscriber = rig.client("subscriber").subscribe("t", 1);
         TestClient client = rig.open();
         client.send(Hello.of("c").build(), Packets.publish(message("t", "m", 0), 0, false));

@@ -93,4 +93,15 @@ class WillTest {
         rig.passSeconds(30);
         assertThat(again.receiveTexts()).containsExactly("delayed");
     }
+
+    @Test
+    void moreWillsThanOneBatchShouldHoldAllGoOut() {
+        for (int i = 0; i < 200; i++) {
+            rig.client(Hello.of("c" + i).will(message("status", "x".repeat(60_000), 1), 0));
+        }
+        int batches = rig.history.size();
+        rig.crash();
+        assertThat(rig.history.size()).isGreaterThan(batches);
+        assertThat(rig.client(Hello.durable("watcher")).receiveAll()).hasSize(200);
+    }
 }

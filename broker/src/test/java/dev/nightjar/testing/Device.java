@@ -145,7 +145,7 @@ public final class Device {
             default ->
                 assertThat(Packets.reasonCode(packet))
                         .as("%s got %s", id, packet)
-                        .isIn(0x80, 0x8B, 0x8E);
+                        .isIn(0x89, 0x8B, 0x8E);
         }
     }
 

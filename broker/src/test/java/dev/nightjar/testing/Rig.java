@@ -2,6 +2,7 @@ package dev.nightjar.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
@@ -15,6 +16,7 @@ import dev.nightjar.log.Committer;
 import dev.nightjar.session.Access;
 import dev.nightjar.session.Engine;
 import dev.nightjar.session.Loop;
+import dev.nightjar.session.Quotas;
 import dev.nightjar.session.Settings;
 import dev.nightjar.state.Command;
 import java.util.ArrayDeque;
@@ -38,6 +40,8 @@ public final class Rig {
     public int loopCount = 2;
     public Authenticator authenticator;
     public Authorizer authorizer;
+    public Policy policy;
+    public Quotas quotas = new Quotas(Map.of());
     public Events events;
     public BiConsumer<Client, Message> onPublish;
     /** While set, nothing is committed. */
@@ -72,7 +76,7 @@ public final class Rig {
                 return millis - 1_900_000_000_000L;
             }
         };
-        return new Settings(limits, heapBytes, clock, Runnable::run, events, onPublish);
+        return new Settings(limits, heapBytes, clock, Runnable::run, Runnable::run, events, onPublish);
     }
 
     private void start() {
@@ -87,7 +91,7 @@ public final class Rig {
         }
         Settings settings = settings();
         engine = new Engine(settings, executors, listener -> {
-            committer = new Committer(store, settings.rules(), settings.clock(), listener);
+            committer = new Committer(store, settings.bounds(), settings.clock(), listener);
             return new CommitLog() {
                 @Override
                 public void submit(List<Command> commands, long bytes) {
@@ -105,7 +109,18 @@ public final class Rig {
     /** Opens a connection, on each loop in turn. */
     public FakeLink link() {
         Loop loop = engine().loops().get(nextLoop++ % loopCount);
-        return new FakeLink(this, loop, new Access(authenticator, authorizer, false));
+        return new FakeLink(this, loop, access());
+    }
+
+    private Access access() {
+        var access = new Access("rig", authenticator, authorizer, policy, quotas, false);
+        engine.register(access);
+        return access;
+    }
+
+    public void reviewAccess() {
+        engine().reviewAccess();
+        settleUnlessStepping();
     }
 
     public TestClient open() {

@@ -13,12 +13,12 @@ final class Backup implements Callable<Integer> {
     Path file = Path.of("");
 
     @Mixin
-    DataFolderOption data = new DataFolderOption();
+    DataFolderOptions data = new DataFolderOptions();
 
     @Override
     public Integer call() throws InterruptedException {
-        Backups.backUp(data.folder, file);
-        System.out.println("Backed up " + data.folder + " to " + file);
+        Backups.backUp(data.folder(), file);
+        System.out.println("Backed up " + data.folder() + " to " + file);
         return 0;
     }
 }

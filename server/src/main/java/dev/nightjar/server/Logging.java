@@ -44,9 +44,16 @@ public final class Logging extends ContextAwareBase implements Configurator {
         async.addAppender(console);
         async.start();
 
-        loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.INFO);
+        loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
+        loggers.getLogger("dev.nightjar").setLevel(Level.INFO);
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(async);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
+    }
+
+    /** Netty's own debugging is of no use to an operator, and prints what clients sent. */
+    static void setLevel(String level) {
+        var loggers = (LoggerContext) LoggerFactory.getILoggerFactory();
+        loggers.getLogger("dev.nightjar").setLevel(Level.toLevel(level));
     }
 
     static void flush() {

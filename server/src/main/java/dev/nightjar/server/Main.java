@@ -1,6 +1,9 @@
 package dev.nightjar.server;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.config.Mistake;
+import dev.nightjar.server.config.Nearest;
+import dev.nightjar.wire.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -14,11 +17,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point. A mistake gets one line that names the cause, and no stack trace. */
 @Command(
         name = "nightjar",
-        description = "An MQTT 5.0, 3.1.1 and 3.1 broker. Without a command, it serves.",
+        description = "An MQTT 5.0, 3.1.1 and 3.1 broker. Without a command, it serves; see 'nightjar serve --help'.",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
-        subcommands = {Serve.class, Backup.class, Restore.class})
+        subcommands = {Serve.class, Check.class, Passwd.class, ImportMosquitto.class, Backup.class, Restore.class})
 public final class Main {
     private static final int FAILED = 1;
     private static final int MISUSED = 2;
@@ -31,7 +34,9 @@ public final class Main {
         if (arguments.isEmpty() || (args[0].startsWith("-") && !OWN_OPTIONS.contains(args[0]))) {
             arguments.add(0, "serve");
         }
-        System.exit(commandLine().execute(arguments.toArray(String[]::new)));
+        int status = commandLine().execute(arguments.toArray(String[]::new));
+        Logging.flush();
+        System.exit(status);
     }
 
     static CommandLine commandLine() {
@@ -41,7 +46,9 @@ public final class Main {
                 .setExecutionExceptionHandler((failure, command, unused) -> {
                     if (failure instanceof NightjarException || failure instanceof IllegalArgumentException) {
                         command.getErr().println("nightjar: " + failure.getMessage());
-                        return failure instanceof NightjarException ? FAILED : MISUSED;
+                        return failure instanceof Mistake || failure instanceof IllegalArgumentException
+                                ? MISUSED
+                                : FAILED;
                     }
                     throw failure;
                 });
@@ -56,7 +63,11 @@ public final class Main {
                 : Optional.empty();
         String hint = meant.map(name -> "did you mean " + name + "?")
                 .orElse("see '" + command.getCommandSpec().qualifiedName() + " --help'");
-        command.getErr().println("nightjar: " + mistake.getMessage() + "; " + hint);
+        // Only the first unknown word is repeated, since its value may be a secret.
+        String what = mistake instanceof UnmatchedArgumentException unknown
+                ? "unknown argument " + Text.quote(unknown.getUnmatched().get(0).replaceFirst("=.*", ""))
+                : mistake.getMessage();
+        command.getErr().println("nightjar: " + what + "; " + hint);
         return MISUSED;
     }
 

@@ -12,11 +12,11 @@ final class Restore implements Runnable {
     Path file = Path.of("");
 
     @Mixin
-    DataFolderOption data = new DataFolderOption();
+    DataFolderOptions data = new DataFolderOptions();
 
     @Override
     public void run() {
-        Backups.restore(file, data.folder);
-        System.out.println("Restored " + file + " to " + data.folder);
+        Backups.restore(file, data.folder());
+        System.out.println("Restored " + file + " to " + data.folder());
     }
 }

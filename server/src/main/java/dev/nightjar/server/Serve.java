@@ -1,67 +1,79 @@
 package dev.nightjar.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.Nightjar;
-import dev.nightjar.NightjarBuilder;
-import dev.nightjar.api.Limit;
+import dev.nightjar.server.config.Configuration;
+import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Section;
 import io.netty.util.NetUtil;
+import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** Runs the broker until the process is told to stop. */
-@Command(name = "serve", description = "Run the broker.", sortOptions = false)
+@Command(
+        name = "serve",
+        description = "Run the broker.",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        modelTransformer = SettingFlags.class)
 final class Serve implements Callable<Integer> {
-    @Option(names = "--port", paramLabel = "N", description = "TCP port; 0 picks a free one. Default: 1883.")
-    int port = 1883;
+    private static final long WATCH_MILLIS = 500;
 
-    @Option(names = "--bind", paramLabel = "ADDRESS", description = "Address to listen on. Default: 127.0.0.1.")
-    String bind = "127.0.0.1";
-
-    @Option(names = "--allow-anonymous", description = "Listen beyond loopback without authentication.")
-    boolean allowAnonymous;
-
-    @Mixin
-    DataFolderOption data = new DataFolderOption();
-
-    @Option(names = "--in-memory", description = "Store nothing: sessions and retained messages end with the process.")
-    boolean inMemory;
-
-    @Option(names = "--threads", paramLabel = "N", description = "Event loops. Default: one for each processor.")
+    @Option(
+            names = {"-c", "--config"},
+            paramLabel = "FILE",
+            description = "A TOML file. Environment variables and flags override it.")
     @Nullable
-    Integer threads;
+    Path file;
 
-    @Option(
-            names = "--store-bytes",
-            paramLabel = "N",
-            description = "Size at which the store is full. Default: the whole disk.")
-    long storeBytes;
-
-    @Option(
-            names = "--queued-messages-per-session",
-            paramLabel = "N",
-            description = "Drop what exceeds this. Default: no cap.")
-    long queuedMessages;
+    @Spec
+    @Nullable
+    CommandSpec command;
 
     @Override
     public Integer call() throws InterruptedException {
-        NightjarBuilder builder = Nightjar.builder().port(port).bind(bind);
-        if (allowAnonymous) {
-            builder.allowAnonymous();
-        }
-        if (threads != null) {
-            builder.threads(threads);
-        }
-        builder.limit(Limit.STORE_BYTES, storeBytes).limit(Limit.QUEUED_MESSAGES_PER_SESSION, queuedMessages);
-        Nightjar broker = (inMemory ? builder.inMemory() : builder.dataDirectory(data.folder)).start();
+        Configuration configuration =
+                Configuration.load(file, System.getenv(), SettingFlags.given(requireNonNull(command)));
+        var assembly = new Assembly(configuration);
+        var hangUps = new Semaphore(0);
+        HangUp.onSignal(hangUps::release);
+        Nightjar broker = assembly.builder.start();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker), "nightjar-stop"));
-        System.out.println("Nightjar is listening on " + NetUtil.toSocketAddressString(broker.address())
-                + ", with its state in " + (inMemory ? "memory" : data.folder.toAbsolutePath()));
-        System.out.println(
-                "Try: mosquitto_sub -h " + broker.uri().getHost() + " -p " + broker.port() + " -t 'demo/#' -v");
-        Thread.currentThread().join();
-        return 0;
+        announce(broker, configuration);
+        while (true) {
+            if (assembly.reloader.reload(hangUps.tryAcquire(WATCH_MILLIS, TimeUnit.MILLISECONDS))) {
+                broker.reviewAccess();
+            }
+        }
+    }
+
+    private static void announce(Nightjar broker, Configuration configuration) {
+        var lines = new StringBuilder();
+        String hint = "";
+        for (int i = 0; i < broker.addresses().size(); i++) {
+            String protocol = configuration.listeners().get(i).get(Keys.PROTOCOL);
+            lines.append("Nightjar is listening on ")
+                    .append(NetUtil.toSocketAddressString(broker.addresses().get(i)))
+                    .append(" (")
+                    .append(protocol)
+                    .append(")\n");
+            if (hint.isEmpty() && protocol.equals("mqtt")) {
+                hint = "Try: mosquitto_sub -h " + broker.uris().get(i).getHost().replaceAll("[\\[\\]]", "") + " -p "
+                        + broker.uris().get(i).getPort() + " -t 'demo/#' -v\n";
+            }
+        }
+        Section top = configuration.top();
+        System.out.print(lines + "Its state is in "
+                + (top.get(Keys.IN_MEMORY) ? "memory" : top.get(Keys.DATA_DIR).toAbsolutePath()) + "\n" + hint);
+        System.out.flush();
     }
 
     private static void stop(Nightjar broker) {

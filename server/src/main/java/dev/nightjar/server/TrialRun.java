@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.config.Configuration;
+import dev.nightjar.server.config.Keys;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.Map;
 import org.rocksdb.util.Environment;
 import org.slf4j.LoggerFactory;
 
@@ -21,16 +24,22 @@ public final class TrialRun {
     private TrialRun() {}
 
     public static void main(String[] args) throws IOException {
-        Main.commandLine().parseArgs("serve", "--port", "0", "--data-dir", args[0]);
+        Main.commandLine().parseArgs("serve", "--port", "0");
+        HangUp.onSignal(() -> {});
         Path build = Path.of(args[0]);
         String library = Environment.getJniLibraryFileName("rocksdb");
         try (InputStream packed = requireNonNull(TrialRun.class.getResourceAsStream("/" + library), library)) {
             Files.copy(packed, build.resolve(library));
         }
-        try (Nightjar broker = Nightjar.builder()
-                        .port(0)
-                        .dataDirectory(build.resolve("trial"))
-                        .start();
+        try (Nightjar broker = new Assembly(Configuration.load(
+                                null,
+                                Map.of(),
+                                Map.of(
+                                        Keys.PORT,
+                                        "0",
+                                        Keys.DATA_DIR,
+                                        build.resolve("trial").toString())))
+                        .builder.start();
                 var socket = new Socket(broker.address().getAddress(), broker.port())) {
             broker.subscribe("trial/#", message -> {});
             broker.publish(Message.to("trial/run").payload("x").retain(true).build())

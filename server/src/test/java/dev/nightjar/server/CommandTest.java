@@ -22,6 +22,7 @@ class CommandTest {
     void sigtermTellsClientsAndExitsCleanly(String transport) throws Exception {
         try (var broker = Program.nightjar(folder, transport, "serve", "--port", "0");
                 var client = TestClient.connect(broker.port(), Hello.of("c"))) {
+            assertThat(broker.line()).endsWith("nightjar-data");
             assertThat(broker.line()).startsWith("Try: mosquitto_sub").contains("-p " + broker.port());
             client.subscribe("t", 1).publish("t", "x".repeat(3_000_000), 1);
             assertThat(client.receive().text()).hasSize(3_000_000);
@@ -36,7 +37,7 @@ class CommandTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "serve --prot 1 | did you mean --port", "serve --port many | 'many' is not an int",
+                "serve --prot 1 | did you mean --port", "serve --port many | --port must be a whole number",
                         "serve --port 70000 | from 0 to 65535",
                 "serve --threads 0 | from 1 to 63", "serve --port 0 --bind 0.0.0.0 | --allow-anonymous",
                         "srve | did you mean serve"

@@ -1,7 +1,5 @@
 package dev.nightjar.storage;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.store.Store;
 import java.io.BufferedOutputStream;
@@ -9,7 +7,9 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.Collections;
+import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
@@ -37,12 +37,13 @@ public final class Backups {
             throw new NightjarException("there is no Nightjar data in " + dataFolder
                     + (Files.exists(dataFolder) && !Files.isReadable(dataFolder) ? " that this user may read" : ""));
         }
-        if (Files.exists(file)) {
-            throw new NightjarException(file + " already exists");
+        Path target = file.toAbsolutePath().getParent();
+        if (Files.exists(file) || target == null || !Files.isDirectory(target)) {
+            throw new NightjarException(Files.exists(file) ? file + " already exists" : "there is no folder " + target);
         }
         try (Store unused = openUnlessServing(dataFolder)) {
-            Path partial = Files.createTempFile(
-                    requireNonNull(file.toAbsolutePath().getParent()), ".nightjar-backup", ".partial");
+            Path partial = Files.createTempFile(target, ".nightjar-backup", ".partial");
+            partial.toFile().deleteOnExit();
             try {
                 new Snapshots(DataFolder.snapshotsIn(dataFolder))
                         .request((snapshot, progress) -> zip(dataFolder, snapshot, partial, progress));
@@ -64,6 +65,9 @@ public final class Backups {
     }
 
     private static void zip(Path dataFolder, Path snapshot, Path file, Snapshots.Progress progress) throws IOException {
+        Database.damageIn(snapshot).ifPresent(damage -> {
+            throw DataFolder.damaged(dataFolder, damage);
+        });
         try (var zip = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(file), 1 << 20))) {
             zip.setLevel(Deflater.NO_COMPRESSION); // The tables are compressed already.
             zip.putNextEntry(new ZipEntry(DataFolder.FORMAT_FILE));
@@ -103,28 +107,37 @@ public final class Backups {
             throw new NightjarException(
                     "the data folder " + folder.path + " already has data; move it away, or restore to another");
         }
-        folder.beginCreating();
+        // While this folder exists the broker does not start, so a failed restore cannot pass for an empty store.
+        Path staging = folder.restoring();
+        Disk.createPrivateFolder(staging);
         try {
             for (ZipEntry entry : Collections.list(zip.entries())) {
                 if (DATABASE_FILE.matcher(entry.getName()).matches()) {
-                    extract(zip, entry, folder.path.resolve(entry.getName()));
+                    extract(zip, entry, staging.resolve(entry.getName().substring(DataFolder.DATABASE.length() + 1)));
                 }
             }
-            if (!Files.exists(folder.database().resolve("CURRENT"))) {
-                throw new ZipException("it holds no store");
+            Optional<String> damage = Database.damageIn(staging);
+            if (damage.isPresent()) {
+                throw new ZipException(damage.get());
             }
-        } catch (IOException e) {
-            Disk.deleteTree(folder.database());
-            throw e;
+            folder.beginCreating();
+            for (Path part : Disk.list(staging)) {
+                Files.move(part, folder.database().resolve(part.getFileName()));
+            }
+            Disk.sync(folder.database());
+            folder.finishCreating();
+        } finally {
+            for (Path part : Disk.list(staging)) {
+                Files.delete(part);
+            }
         }
-        Disk.sync(folder.database());
-        folder.finishCreating();
+        Files.delete(staging);
         folder.makePrivate();
     }
 
     private static void extract(ZipFile zip, ZipEntry entry, Path target) throws IOException {
         try (var in = new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
-            Files.copy(in, target);
+            Files.copy(in, target, StandardCopyOption.REPLACE_EXISTING);
             if (in.getChecksum().getValue() != entry.getCrc()) {
                 throw new ZipException(entry.getName() + " has a wrong checksum");
             }

@@ -142,6 +142,10 @@ final class DataFolder implements AutoCloseable {
         return path.resolve(DATABASE);
     }
 
+    Path restoring() {
+        return path.resolve("restoring");
+    }
+
     Path syncMark() {
         return path.resolve("synced");
     }

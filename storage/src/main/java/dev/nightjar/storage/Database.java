@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -11,17 +13,25 @@ import org.jspecify.annotations.Nullable;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.Status;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The RocksDB handle, which the commit thread and the housekeeper share. It is never closed while either uses it. */
 final class Database implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Database.class);
     /** Tables up to this size are read and checked in full before the broker starts. */
-    private static final long CHECKED_AT_START_BYTES = 4L << 30;
+    private static final long CHECKED_AT_START_BYTES = 2L << 30;
 
     private final DataFolder folder;
     private final Tuning tuning;
+    private final WriteOptions unsynced = new WriteOptions();
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private @Nullable RocksDB rocks;
     private @Nullable SyncMark mark;
+    private @Nullable Baton baton;
+    private long beforeLastWrite;
 
     /** Something done with the open database. */
     interface Use<T extends @Nullable Object> {
@@ -38,14 +48,26 @@ final class Database implements AutoCloseable {
         tuning = new Tuning(bufferBytes);
     }
 
+    /** Reads and checks all of a copy of the database, and returns what is wrong with it. */
+    static Optional<String> damageIn(Path copy) throws IOException {
+        NativeLibrary.load();
+        try (var tuning = new Tuning(1 << 20);
+                RocksDB readOnly = RocksDB.openReadOnly(tuning.options, copy.toString())) {
+            readOnly.verifyChecksum();
+            return Optional.empty();
+        } catch (RocksDBException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
     /** Looks for damage without changing anything. */
     void check() throws IOException {
         try (RocksDB readOnly =
                 RocksDB.openReadOnly(tuning.options, folder.database().toString())) {
-            SyncMark.check(folder, readOnly.getLatestSequenceNumber());
             if (readOnly.getLongProperty("rocksdb.total-sst-files-size") <= CHECKED_AT_START_BYTES) {
                 readOnly.verifyChecksum();
             }
+            SyncMark.check(folder, readOnly.getLatestSequenceNumber(), new Baton(readOnly).showsGap());
         } catch (RocksDBException e) {
             boolean unreadable = e.getStatus() != null
                     && e.getStatus().getCode() == Status.Code.IOError
@@ -62,8 +84,14 @@ final class Database implements AutoCloseable {
                 rocks = RocksDB.open(
                         tuning.options.setCreateIfMissing(folder.isNew()),
                         folder.database().toString());
-                SyncMark.check(folder, rocks.getLatestSequenceNumber());
-                mark = new SyncMark(folder.syncMark(), rocks.getLatestSequenceNumber());
+                baton = new Baton(rocks);
+                beforeLastWrite = rocks.getLatestSequenceNumber();
+                if (SyncMark.check(folder, beforeLastWrite, baton.showsGap())) {
+                    LOG.warn(
+                            "The last write to {} is incomplete and was dropped. If the disk lost it after its sync, it had been acknowledged.",
+                            folder.path);
+                }
+                mark = new SyncMark(folder.syncMark(), beforeLastWrite);
             } catch (RocksDBException | IOException | StoreException e) {
                 closeHandles();
                 throw failure(e);
@@ -79,11 +107,24 @@ final class Database implements AutoCloseable {
         });
     }
 
+    /** Writes a batch without syncing. The estimate of deleted bytes goes with it, for {@link #garbageAtOpening()}. */
+    void write(WriteBatch batch, long garbageBytes) {
+        run(open -> {
+            beforeLastWrite = open.getLatestSequenceNumber();
+            requireNonNull(baton).pass(batch, beforeLastWrite, garbageBytes);
+            open.write(unsynced, batch);
+        });
+    }
+
+    long garbageAtOpening() {
+        return requireNonNull(baton).carried();
+    }
+
     void sync() {
         run(open -> {
             long sequence = open.getLatestSequenceNumber();
             open.syncWal();
-            requireNonNull(mark).synced(sequence);
+            requireNonNull(mark).synced(beforeLastWrite, sequence);
         });
     }
 
@@ -154,7 +195,8 @@ final class Database implements AutoCloseable {
 
     @Override
     public void close() {
-        try (tuning) {
+        try (tuning;
+                unsynced) {
             exclusively(this::closeHandles);
         }
     }

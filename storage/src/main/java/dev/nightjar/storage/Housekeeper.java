@@ -2,13 +2,11 @@ package dev.nightjar.storage;
 
 import dev.nightjar.store.Pressure;
 import dev.nightjar.store.StoreException;
-import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import org.rocksdb.LiveFileMetaData;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,20 +30,21 @@ final class Housekeeper implements AutoCloseable {
     private volatile long wroteAtNanos = System.nanoTime();
     private long compactedAtNanos = System.nanoTime();
     private long compactionNanos;
+    private boolean logsAreSpare;
 
     @SuppressWarnings("FutureReturnValueIgnored") // The rounds end with the executor.
     Housekeeper(DataFolder folder, Space space, Database database, ThreadFactory threads) {
         this.space = space;
         this.database = database;
-        garbageBytes.set(database.call(rocks -> inheritedGarbage(rocks.getLiveFilesMetaData())));
+        garbageBytes.set(database.garbageAtOpening());
         var snapshots = new Snapshots(folder.snapshots());
         // Two threads, so that the disk is watched during a long compaction.
         executor = Executors.newScheduledThreadPool(2, threads);
         executor.scheduleWithFixedDelay(
                 () -> attempt(rocks -> {
+                    snapshots.serveRequests(rocks);
                     space.measure();
                     space.adjustBallast();
-                    snapshots.serveRequests(rocks);
                 }),
                 ROUND_MILLIS,
                 ROUND_MILLIS,
@@ -53,17 +52,10 @@ final class Housekeeper implements AutoCloseable {
         executor.scheduleWithFixedDelay(this::reclaim, ROUND_MILLIS, ROUND_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    /** Guesses what an earlier run deleted and did not get back. */
-    private static long inheritedGarbage(List<LiveFileMetaData> tables) {
-        double deletions =
-                tables.stream().mapToLong(LiveFileMetaData::numDeletions).sum();
-        long entries = tables.stream().mapToLong(LiveFileMetaData::numEntries).sum();
-        return (long) (tables.stream().mapToLong(LiveFileMetaData::size).sum() * 2 * deletions / Math.max(1, entries));
-    }
-
-    void wrote(long freedBytes) {
-        garbageBytes.addAndGet(freedBytes);
+    /** Returns the estimate of what has been deleted and not got back. Any write may replace something, so it counts too. */
+    long wrote(long freedBytes) {
         wroteAtNanos = System.nanoTime();
+        return garbageBytes.addAndGet(freedBytes + 1);
     }
 
     private void reclaim() {
@@ -78,7 +70,13 @@ final class Housekeeper implements AutoCloseable {
             });
             compactedAtNanos = System.nanoTime();
             compactionNanos = compactedAtNanos - began;
-            if (compactedAtNanos - wroteAtNanos >= QUIET_NANOS && space.logBytes() > WORTHWHILE_BYTES) {
+            logsAreSpare = true;
+        }
+        boolean logsMatter = quiet
+                || (space.room().pressure(0).atLeast(Pressure.HIGH) && space.logBytes() > 4 * space.bufferBytes());
+        if (logsAreSpare && logsMatter) {
+            logsAreSpare = false;
+            if (space.logBytes() > WORTHWHILE_BYTES) {
                 attempt(database::dropSpareLogs);
             }
         }
@@ -105,6 +103,8 @@ final class Housekeeper implements AutoCloseable {
             work.run();
         } catch (StoreException e) {
             LOG.debug("Housekeeping failed, and will be tried again", e);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            LOG.error("Housekeeping failed unexpectedly, and will be tried again", e);
         }
     }
 

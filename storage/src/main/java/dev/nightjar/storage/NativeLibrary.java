@@ -25,7 +25,12 @@ final class NativeLibrary {
         if (loaded) {
             return;
         }
-        Path folder = Files.createTempDirectory(PREFIX + ProcessHandle.current().pid() + "-");
+        Path folder;
+        try {
+            folder = Files.createTempDirectory(PREFIX + ProcessHandle.current().pid() + "-");
+        } catch (IOException e) {
+            throw Disk.failure("use the temp folder, from which RocksDB is loaded", e);
+        }
         try {
             NativeLibraryLoader.getInstance().loadLibrary(folder.toString());
             RocksDB.loadLibrary();

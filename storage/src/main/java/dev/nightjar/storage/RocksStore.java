@@ -2,13 +2,15 @@ package dev.nightjar.storage;
 
 import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
+import dev.nightjar.store.StoreException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.RocksDBException;
 import org.rocksdb.WriteBatch;
-import org.rocksdb.WriteOptions;
 
 /** The store in a data folder. Each write is one record in RocksDB's log, and a sync is one fdatasync of that log. */
 final class RocksStore implements Store {
@@ -18,7 +20,7 @@ final class RocksStore implements Store {
     private final Space space;
     private final Database database;
     private final Housekeeper housekeeper;
-    private final WriteOptions unsynced = new WriteOptions();
+
     private WriteBatch batch = new WriteBatch();
 
     private RocksStore(DataFolder folder, Space space, Database database, ThreadFactory threads) {
@@ -35,6 +37,10 @@ final class RocksStore implements Store {
             NativeLibrary.load();
             var space = new Space(folder, limitBytes);
             database = new Database(folder, space.bufferBytes());
+            if (folder.isNew() && Files.exists(folder.restoring())) {
+                throw new StoreException("a restore into " + folder.path + " did not finish; run it again, or delete "
+                        + folder.restoring() + " to start empty");
+            }
             if (folder.isNew()) {
                 folder.beginCreating();
                 database.open();
@@ -70,7 +76,7 @@ final class RocksStore implements Store {
 
     @Override
     public void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes) {
-        database.run(rocks -> {
+        try {
             batch.clear();
             for (Map.Entry<byte[], byte @Nullable []> change : changes.entrySet()) {
                 if (change.getValue() == null) {
@@ -79,11 +85,12 @@ final class RocksStore implements Store {
                     batch.put(change.getKey(), change.getValue());
                 }
             }
-            rocks.write(unsynced, batch);
-        });
+        } catch (RocksDBException e) {
+            throw database.failure(e);
+        }
+        database.write(batch, housekeeper.wrote(freedBytes));
         long bytes = batch.getDataSize();
         space.wrote(bytes);
-        housekeeper.wrote(freedBytes);
         if (bytes > KEPT_BATCH_BYTES) {
             batch.close();
             batch = new WriteBatch();
@@ -112,7 +119,6 @@ final class RocksStore implements Store {
     public void close() {
         try (folder;
                 database;
-                unsynced;
                 WriteBatch last = batch) {
             database.interrupt();
             housekeeper.close();

@@ -22,7 +22,7 @@ final class Snapshots {
     private static final String FAILED = ".failed";
     private static final long POLL_MILLIS = 20;
     private static final Duration PATIENCE = Duration.ofMinutes(2);
-    private static final Duration ABANDONED = Duration.ofMinutes(1);
+    private static final Duration ABANDONED = Duration.ofMinutes(10);
 
     private final Path folder;
 

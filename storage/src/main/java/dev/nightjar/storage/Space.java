@@ -94,15 +94,16 @@ final class Space {
             wanted = MIB / 4 + Math.min(usedBytes, 2 * bufferBytes);
         }
         long size = folder.ballast().toFile().length();
-        if (size < wanted / 2 || size > 2 * wanted) {
+        if (size < wanted || size > 3 * wanted) {
+            long target = Math.min(wanted + wanted / 2, MIB / 4 + 2 * bufferBytes);
             try (var file = FileChannel.open(
                     folder.ballast(), StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.APPEND)) {
                 byte[] noise = new byte[64 << 10];
                 new SplittableRandom().nextBytes(noise); // A file system could compress zeros away.
-                while (file.size() < wanted) {
+                while (file.size() < target) {
                     file.write(ByteBuffer.wrap(noise));
                 }
-                file.truncate(wanted);
+                file.truncate(target);
             }
         }
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.store.Store;
+import dev.nightjar.store.StoreException;
 import dev.nightjar.testing.Stores;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -152,10 +153,37 @@ class DataFolderTest {
         Path damaged = Files.copy(backup, temp.resolve("damaged.zip"));
         Folders.flipByteAt(damaged, 0.3);
         assertThatThrownBy(() -> Backups.restore(damaged, folder)).hasMessageContaining("is damaged");
+        assertThatThrownBy(this::open).hasMessageContaining("did not finish");
 
         Backups.restore(backup, folder);
         try (Store store = open()) {
             assertThat(Stores.contents(store)).hasSize(2 * WRITES);
         }
+    }
+
+    @Test
+    void noCutOfTheManifestLosesAnythingSilently() throws IOException {
+        Path whole = folder;
+        for (int cut = 1; cut < 160; cut += 7) {
+            folder = Folders.copy(whole, temp.resolve("cut" + cut));
+            Path manifest = Folders.largest(folder, "MANIFEST.*");
+            Files.write(manifest, Arrays.copyOf(Files.readAllBytes(manifest), (int) Files.size(manifest) - cut));
+            Map<Path, Integer> before = Folders.fingerprints(folder);
+            try (Store store = open()) {
+                assertThat(Stores.contents(store)).hasSize(2 * WRITES);
+            } catch (StoreException e) {
+                assertThat(Folders.fingerprints(folder)).isEqualTo(before);
+            }
+        }
+    }
+
+    @Test
+    void aDamagedServingStoreGivesNoBackup() throws IOException {
+        try (Store serving = open()) {
+            Folders.flipByteAt(Folders.largest(folder, ".*\\.sst"), 0.5);
+            assertThatThrownBy(() -> Backups.backUp(folder, temp.resolve("backup.zip")))
+                    .hasMessageContaining("checksum mismatch");
+        }
+        assertThat(temp.toFile().list()).containsExactly("data");
     }
 }

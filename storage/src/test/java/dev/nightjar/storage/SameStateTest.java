@@ -2,8 +2,8 @@ package dev.nightjar.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Outcome;
-import dev.nightjar.state.Rules;
 import dev.nightjar.state.StateMachine;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Room;
@@ -26,12 +26,12 @@ class SameStateTest {
     void oneCommandStreamLeavesTheSameStateInMemoryAndInRocksDb(long seed) {
         var simulation = new Simulation(seed, false);
         simulation.run(6000);
-        Rules rules = simulation.rig.settings().rules();
+        Bounds bounds = simulation.rig.settings().bounds();
         var room = new Room(0, Long.MAX_VALUE, 0);
         try (Store memory = new MemoryStore(Long.MAX_VALUE);
                 Store rocks = new RocksStores().open(folder, 4 << 20, Executors.defaultThreadFactory())) {
-            var inMemory = new StateMachine(memory, rules, 0);
-            var onDisk = new StateMachine(rocks, rules, 0);
+            var inMemory = new StateMachine(memory, bounds, 0);
+            var onDisk = new StateMachine(rocks, bounds, 0);
             for (Rig.Batch batch : simulation.rig.history) {
                 Outcome expected = inMemory.apply(batch.commands(), batch.wallMillis(), room);
                 Outcome actual = onDisk.apply(batch.commands(), batch.wallMillis(), room);

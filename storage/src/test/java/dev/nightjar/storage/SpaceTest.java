@@ -2,15 +2,19 @@ package dev.nightjar.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.Nightjar;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SpaceTest {
     @TempDir
@@ -60,6 +64,33 @@ class SpaceTest {
                 Thread.sleep(50);
             }
             assertThat(publisher.publish(noise("busy"))).isZero();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theSpaceOfOneLargeWriteComesBackAlsoAcrossARestart(boolean restart) throws Exception {
+        byte[] payload = new byte[14 << 20];
+        random.nextBytes(payload);
+        Nightjar broker = Folders.broker(folder)
+                .limit(Limit.STORE_BYTES, restart ? 0 : 16 << 20)
+                .start();
+        broker.publish(Message.to("t").payload(payload).retain(true).build()).join();
+        if (restart) {
+            broker.close();
+            broker = Folders.broker(folder).start();
+        }
+        broker.publish(Packets.retained("t", "", 1)).join();
+        if (restart) {
+            broker.close();
+            broker = Folders.broker(folder).start();
+        }
+        try (Nightjar running = broker) {
+            while (databaseBytes() > 1 << 20) {
+                Thread.sleep(50);
+            }
+            running.publish(Message.to("t").payload(payload).retain(true).build())
+                    .join();
         }
     }
 }

@@ -6,4 +6,4 @@ package dev.nightjar.state;
  * @param queuedPerSession the most messages in a durable session's queue, or 0 for no limit
  * @param transientBytes the heap for the queues of transient sessions and of their shared groups
  */
-public record Rules(long sessions, long queuedPerSession, long transientBytes) {}
+public record Bounds(long sessions, long queuedPerSession, long transientBytes) {}

@@ -1,0 +1,163 @@
+package dev.nightjar;
+
+import dev.nightjar.access.Policy;
+import dev.nightjar.api.Authenticator;
+import dev.nightjar.api.Authorizer;
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.api.Quota;
+import dev.nightjar.net.Endpoint;
+import dev.nightjar.net.Origins;
+import dev.nightjar.session.Access;
+import dev.nightjar.session.Quotas;
+import dev.nightjar.wire.Text;
+import io.netty.handler.ipfilter.IpFilterRule;
+import io.netty.handler.ipfilter.IpFilterRuleType;
+import io.netty.handler.ipfilter.IpSubnetFilterRule;
+import io.netty.handler.ssl.SslContext;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** One port to listen on, with its own access settings. Hooks that it does not set are taken from the builder. */
+public final class Listener {
+    private static final Pattern ORIGIN = Pattern.compile("\\*|null|[A-Za-z][A-Za-z0-9+.-]*://[^/*\\s]+");
+
+    private final Map<Quota, Long> quotas = new EnumMap<>(Quota.class);
+    private final boolean webSocket;
+    private int port;
+    private String host = "127.0.0.1";
+    private @Nullable Supplier<SslContext> tls;
+    private boolean allowAnonymous;
+    private @Nullable Authenticator authenticator;
+    private @Nullable Authorizer authorizer;
+    private @Nullable Policy policy;
+    private List<String> origins = List.of();
+    private List<IpFilterRule> proxies = List.of();
+
+    private Listener(boolean webSocket) {
+        this.webSocket = webSocket;
+    }
+
+    /** Takes MQTT straight on TCP, on loopback. With port 0 the system picks a free one. */
+    public static Listener tcp(int port) {
+        return new Listener(false).port(port);
+    }
+
+    /** Takes MQTT over WebSocket at {@code /} and {@code /mqtt}, on loopback. */
+    public static Listener webSocket(int port) {
+        return new Listener(true).port(port);
+    }
+
+    Listener port(int port) {
+        if (port < 0 || port > 0xFFFF) {
+            throw new IllegalArgumentException("the port must be from 0 to 65535, not " + port);
+        }
+        this.port = port;
+        return this;
+    }
+
+    /** Sets the address to listen on. Any but loopback needs an authenticator or {@link #allowAnonymous()}. */
+    public Listener bind(String host) {
+        this.host = host;
+        return this;
+    }
+
+    /** Adds TLS. The supplier is asked for each connection, so it can hand out renewed certificates. */
+    public Listener tls(Supplier<SslContext> contexts) {
+        tls = contexts;
+        return this;
+    }
+
+    /** Says that clients may connect without credentials, also from beyond loopback. */
+    public Listener allowAnonymous() {
+        allowAnonymous = true;
+        return this;
+    }
+
+    public Listener authenticator(Authenticator authenticator) {
+        this.authenticator = authenticator;
+        return this;
+    }
+
+    public Listener authorizer(Authorizer authorizer) {
+        this.authorizer = authorizer;
+        return this;
+    }
+
+    public Listener policy(Policy policy) {
+        this.policy = policy;
+        return this;
+    }
+
+    /**
+     * Admits web pages from these origins only, or with {@code *} from all. Otherwise pages from other machines are
+     * admitted only where clients need credentials.
+     */
+    public Listener allowedOrigins(List<String> allowed) {
+        for (String origin : allowed) {
+            if (!ORIGIN.matcher(origin).matches()) {
+                throw new IllegalArgumentException(
+                        Text.quote(origin) + " is no origin such as \"https://app.example.com\", without a path");
+            }
+        }
+        origins = List.copyOf(allowed);
+        return this;
+    }
+
+    /** Expects a PROXY protocol header from these addresses or ranges, such as {@code 192.0.2.0/24}, and from no other. */
+    public Listener trustedProxies(List<String> ranges) {
+        proxies = ranges.stream().map(Listener::range).toList();
+        return this;
+    }
+
+    private static IpFilterRule range(String text) {
+        String[] parts = text.split("/", 2);
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(parts[0]);
+        if (address == null || (parts.length > 1 && !parts[1].matches("\\d{1,3}"))) {
+            throw new IllegalArgumentException(Text.quote(text) + " is no IP address or range");
+        }
+        return new IpSubnetFilterRule(
+                address,
+                parts.length > 1 ? Integer.parseInt(parts[1]) : 8 * address.getAddress().length,
+                IpFilterRuleType.ACCEPT);
+    }
+
+    public Listener quota(Quota quota, long value) {
+        if (value < 1 || value > Integer.MAX_VALUE) {
+            throw new IllegalArgumentException(quota + " must be from 1 to " + Integer.MAX_VALUE + ", not " + value);
+        }
+        quotas.put(quota, value);
+        return this;
+    }
+
+    Endpoint toEndpoint(int number, Listener defaults) {
+        var access = new Access(
+                number + " " + host + " " + port,
+                authenticator != null ? authenticator : defaults.authenticator,
+                authorizer != null ? authorizer : defaults.authorizer,
+                policy != null ? policy : defaults.policy,
+                new Quotas(quotas),
+                false);
+        var address = new InetSocketAddress(host, port);
+        if (address.isUnresolved()) {
+            throw new NightjarException("cannot listen on " + Text.quote(host) + ": there is no such host");
+        }
+        if (!address.getAddress().isLoopbackAddress() && access.authenticator() == null && !allowAnonymous) {
+            throw new NightjarException(
+                    "refusing to listen on " + host
+                            + " without authentication, since anyone who reaches it could connect; configure authentication or allow anonymous clients (--allow-anonymous)");
+        }
+        return new Endpoint(
+                address,
+                tls,
+                webSocket ? new Origins(origins, access.authenticator() != null && !allowAnonymous) : null,
+                proxies,
+                access);
+    }
+}

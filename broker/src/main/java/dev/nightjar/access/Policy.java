@@ -1,0 +1,20 @@
+package dev.nightjar.access;
+
+import dev.nightjar.api.Client;
+
+/**
+ * Says which {@link Rules} bind a client. It is asked when the client connects or authenticates again, and after {@code
+ * Nightjar.reviewAccess()}. It runs on the event loops, so it must be thread-safe and must not block.
+ */
+@FunctionalInterface
+public interface Policy {
+    Rules rulesFor(Client client);
+
+    /**
+     * Tells whether the client's rules follow from its id and names alone. If so, the policy is also asked while the
+     * client is offline, and what the client may not receive is removed from its queue.
+     */
+    default boolean appliesOffline(Client client) {
+        return client.attachment() == null;
+    }
+}

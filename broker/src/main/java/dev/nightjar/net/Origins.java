@@ -1,0 +1,39 @@
+package dev.nightjar.net;
+
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which web pages may open a WebSocket. A browser lets any page try, from inside the user's network and with the user's
+ * client certificate, so where nothing else is asked of a client its origin must be known.
+ *
+ * @param allowed origins such as {@code https://app.example.com}, or {@code *}
+ * @param needsCredentials whether clients must bring a secret that a foreign page does not have
+ */
+public record Origins(List<String> allowed, boolean needsCredentials) {
+    private static final Pattern WEB_ORIGIN = Pattern.compile("https?://(?:\\[(.*)]|([^:]*))(?::\\d+)?");
+
+    boolean admit(@Nullable String origin, InetSocketAddress client, boolean hasCertificate) {
+        if (origin == null || allowed.contains("*") || allowed.stream().anyMatch(origin::equalsIgnoreCase)) {
+            return true;
+        }
+        return allowed.isEmpty()
+                && ((needsCredentials && !hasCertificate)
+                        || (client.getAddress().isLoopbackAddress() && isLocalPage(origin)));
+    }
+
+    /** Names are never looked up: a foreign one can be made to point at loopback. */
+    private static boolean isLocalPage(String origin) {
+        var parts = WEB_ORIGIN.matcher(origin);
+        if (!parts.matches()) {
+            return false;
+        }
+        String host = parts.group(1) != null ? parts.group(1) : parts.group(2);
+        InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
+        return host.equals("localhost") || (literal != null && literal.isLoopbackAddress());
+    }
+}

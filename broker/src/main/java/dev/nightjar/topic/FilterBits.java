@@ -1,0 +1,69 @@
+package dev.nightjar.topic;
+
+import dev.nightjar.wire.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/** Filters that each carry some bits, for access rules. It is filled first, and then only read. */
+public final class FilterBits {
+    // Levels that stand for the client's id and name. No topic can spell them.
+    public static final String CLIENT_ID = "+c";
+    public static final String NAME = "+u";
+
+    private static final Levels PLACEHOLDERS = Levels.of(CLIENT_ID + "/" + NAME);
+
+    private final Node<Recipient> root = new Node<>(null, 0, Bytes.NONE);
+    private boolean hasPlaceholders;
+
+    public void add(String filter, long bits) {
+        Levels levels = Levels.of(filter);
+        Node<Recipient> node = root;
+        for (int level = 0; level < levels.count(); level++) {
+            Node<Recipient> child = node.filterChild(levels, level);
+            node = child != null ? child : node.add(levels, level);
+            hasPlaceholders |= levels.key(level) == PLACEHOLDERS.key(0) || levels.key(level) == PLACEHOLDERS.key(1);
+        }
+        long all = node.laneBits | bits;
+        node.laneBits = all;
+    }
+
+    /** Returns the bits of every filter that matches. A placeholder matches a level that is exactly the given text. */
+    public long match(Topic topic, byte @Nullable [] clientId, byte @Nullable [] name) {
+        Lookup lookup = topic.lookup;
+        // The publisher and its subscribers often ask the same filters about the same topic.
+        if (lookup.filters != this || lookup.topicSerial != topic.serial() || hasPlaceholders) {
+            lookup.topicSerial = topic.serial();
+            lookup.filters = this;
+            lookup.clientId = hasPlaceholders ? clientId : null;
+            lookup.name = hasPlaceholders ? name : null;
+            lookup.bits = 0;
+            lookup.search(root, topic.levels);
+        }
+        return lookup.bits;
+    }
+
+    /** One thread's latest search. */
+    static final class Lookup extends Search<Recipient> {
+        private @Nullable FilterBits filters;
+        private long topicSerial;
+        private byte @Nullable [] clientId;
+        private byte @Nullable [] name;
+        private long bits;
+
+        @Override
+        void found(Node<Recipient> node) {
+            bits |= node.laneBits;
+        }
+
+        @Override
+        void branch(Node<Recipient> node, Levels levels, int level) {
+            if (level > 0 || !levels.isReserved()) { // Or a name could reach into $SYS.
+                if (clientId != null && levels.hasName(level, clientId)) {
+                    walk(node.child(PLACEHOLDERS, 0), levels, level + 1, true);
+                }
+                if (name != null && levels.hasName(level, name)) {
+                    walk(node.child(PLACEHOLDERS, 1), levels, level + 1, true);
+                }
+            }
+        }
+    }
+}

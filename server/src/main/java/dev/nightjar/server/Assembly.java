@@ -1,0 +1,113 @@
+package dev.nightjar.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.Listener;
+import dev.nightjar.Nightjar;
+import dev.nightjar.NightjarBuilder;
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.config.Configuration;
+import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Reloader;
+import dev.nightjar.server.config.Section;
+import dev.nightjar.server.config.Setting;
+import dev.nightjar.server.identity.ListenerPolicy;
+import dev.nightjar.server.identity.Logins;
+import dev.nightjar.server.tls.ClientTrust;
+import dev.nightjar.server.tls.ServerTls;
+import java.util.HashSet;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns a configuration into a broker that is ready to start, loading every file that it names. */
+final class Assembly {
+    private static final Logger LOG = LoggerFactory.getLogger(Assembly.class);
+
+    final NightjarBuilder builder = Nightjar.builder();
+    final Reloader reloader = new Reloader();
+
+    Assembly(Configuration configuration) {
+        Section top = configuration.top();
+        Logging.setLevel(top.get(Keys.LOG_LEVEL));
+        if (top.get(Keys.IN_MEMORY)) {
+            builder.inMemory();
+        } else {
+            builder.dataDirectory(top.get(Keys.DATA_DIR));
+        }
+        top.use(Keys.THREADS, count -> builder.threads(saturated(count)));
+        Keys.LIMITS.forEach((limit, setting) -> top.use(setting, value -> builder.limit(limit, value)));
+        var addresses = new HashSet<String>();
+        for (Section listener : configuration.listeners()) {
+            long port = listener.get(Keys.LISTENER_PORT);
+            if (port != 0 && !addresses.add(listener.get(Keys.BIND) + " " + port)) {
+                throw listener.mistake("has the same address and port as an earlier one");
+            }
+            builder.listener(listener(listener));
+            try {
+                builder.check();
+            } catch (NightjarException e) {
+                throw listener.mistake("cannot open: " + e.getMessage());
+            }
+        }
+        if (configuration.listeners().stream().noneMatch(Assembly::usesTls)) {
+            refuseTlsSettings(top, "no listener uses TLS; add tls_port or wss_port");
+        }
+    }
+
+    private Listener listener(Section section) {
+        boolean webSocket = section.get(Keys.PROTOCOL).startsWith("ws");
+        Listener listener = section.use(
+                        Keys.LISTENER_PORT,
+                        port -> webSocket ? Listener.webSocket(saturated(port)) : Listener.tcp(saturated(port)))
+                .orElseThrow();
+        listener.bind(section.get(Keys.BIND));
+        section.use(Keys.ALLOWED_ORIGINS, listener::allowedOrigins);
+        section.use(Keys.TRUSTED_PROXIES, listener::trustedProxies);
+        Keys.QUOTAS.forEach((quota, setting) -> section.use(setting, value -> listener.quota(quota, value)));
+        if (section.find(Keys.ALLOW_ANONYMOUS).orElse(false)) {
+            listener.allowAnonymous();
+        }
+        var logins = new Logins(section, reloader, addTls(section, listener));
+        if (logins.areNeeded()) {
+            listener.authenticator(logins);
+        }
+        ListenerPolicy.of(section, reloader, logins).ifPresent(listener::policy);
+        if (section.has(Keys.ACL_FILE) && !logins.identifies()) {
+            LOG.warn(
+                    "Port {} has an ACL file but no way to log in, so clients choose their own user names",
+                    section.get(Keys.LISTENER_PORT));
+        }
+        return listener;
+    }
+
+    /** Returns the trust in client certificates, if the listener asks for any. */
+    private @Nullable Supplier<ClientTrust> addTls(Section section, Listener listener) {
+        if (!usesTls(section)) {
+            refuseTlsSettings(section, "the protocol is " + section.get(Keys.PROTOCOL) + "; use mqtts or wss");
+            return null;
+        }
+        Supplier<ServerTls> tls = ServerTls.watch(section, reloader);
+        listener.tls(() -> tls.get().context());
+        return section.has(Keys.CLIENT_CA) ? () -> requireNonNull(tls.get().trust()) : null;
+    }
+
+    private static boolean usesTls(Section listener) {
+        return List.of("mqtts", "wss").contains(listener.get(Keys.PROTOCOL));
+    }
+
+    /** Ignoring these would leave an operator believing that a port is encrypted. */
+    private static void refuseTlsSettings(Section section, String why) {
+        for (Setting<?> setting : Keys.FOR_TLS) {
+            if (section.setsItself(setting)) {
+                throw section.mistake(setting, "is set, but " + why);
+            }
+        }
+    }
+
+    private static int saturated(long number) {
+        return (int) Math.min(number, Integer.MAX_VALUE);
+    }
+}

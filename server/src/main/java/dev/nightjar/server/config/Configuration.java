@@ -1,0 +1,85 @@
+package dev.nightjar.server.config;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The settings in force: a flag beats an environment variable, which beats the top of the file. */
+public record Configuration(Section top, List<Section> listeners) {
+    private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
+    private static final Path HERE = Path.of("");
+    private static final List<Map.Entry<Setting<Long>, String>> PORTS = List.of(
+            Map.entry(Keys.PORT, "mqtt"),
+            Map.entry(Keys.TLS_PORT, "mqtts"),
+            Map.entry(Keys.WS_PORT, "ws"),
+            Map.entry(Keys.WSS_PORT, "wss"));
+
+    public static Configuration load(
+            @Nullable Path file, Map<String, String> environment, Map<Setting<?>, String> flags) {
+        return of(file == null ? null : new TomlFile(file, TextFile.read(file)), environment, flags);
+    }
+
+    /** Reads TOML that is in no file yet. */
+    public static Configuration parse(String name, String toml) {
+        return of(new TomlFile(Path.of(name), toml), Map.of(), Map.of());
+    }
+
+    private static Configuration of(
+            @Nullable TomlFile file, Map<String, String> environment, Map<Setting<?>, String> flags) {
+        var top = new Section(null, "the configuration");
+        if (file != null) {
+            file.readTop(top);
+        }
+        readEnvironment(top, environment);
+        flags.forEach((setting, text) -> top.put(setting, text, HERE, setting.flag()));
+
+        boolean portFlags = PORTS.stream().anyMatch(port -> flags.containsKey(port.getKey()));
+        var listeners = new ArrayList<Section>();
+        for (Map.Entry<Setting<Long>, String> port : PORTS) {
+            if (portFlags ? flags.containsKey(port.getKey()) : top.has(port.getKey())) {
+                listeners.add(listener(top, port.getKey().key(), top.get(port.getKey()), port.getValue()));
+            }
+        }
+        List<Section> tables = file == null
+                ? List.of()
+                : file.readTables(TomlFile.LISTENER, top, Keys.in(Setting.Scope.ONE_LISTENER, Setting.Scope.LISTENERS));
+        if (!portFlags) {
+            listeners.addAll(tables);
+        }
+        if (listeners.isEmpty()) {
+            listeners.addAll(List.of(listener(top, "port", 1883, "mqtt"), listener(top, "ws_port", 8083, "ws")));
+        }
+        return new Configuration(top, listeners);
+    }
+
+    private static Section listener(Section top, String key, long port, String protocol) {
+        var listener = new Section(top, "the listener on port " + port);
+        listener.put(Keys.LISTENER_PORT, port, HERE, key);
+        listener.put(Keys.PROTOCOL, protocol, HERE, key);
+        return listener;
+    }
+
+    /** An empty variable counts as not set, since that is what an unfilled template leaves. */
+    private static void readEnvironment(Section top, Map<String, String> environment) {
+        Map<String, Setting<?>> byVariable =
+                Keys.top().stream().collect(Collectors.toMap(Setting::variable, setting -> setting));
+        environment.forEach((name, text) -> {
+            Setting<?> setting = byVariable.get(name);
+            if (setting != null && !text.isEmpty()) {
+                top.put(setting, text, HERE, name);
+            } else if (setting == null && name.startsWith("NIGHTJAR_")) {
+                LOG.warn(
+                        "Ignoring the unknown variable {}{}",
+                        name,
+                        Nearest.to(name, byVariable.keySet())
+                                .map(meant -> "; did you mean " + meant + "?")
+                                .orElse(""));
+            }
+        });
+    }
+}

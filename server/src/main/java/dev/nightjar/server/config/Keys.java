@@ -1,0 +1,183 @@
+package dev.nightjar.server.config;
+
+import static dev.nightjar.server.config.Kind.BYTES;
+import static dev.nightjar.server.config.Kind.FILE;
+import static dev.nightjar.server.config.Kind.FOLDER;
+import static dev.nightjar.server.config.Kind.LIST;
+import static dev.nightjar.server.config.Kind.NUMBER;
+import static dev.nightjar.server.config.Kind.SWITCH;
+import static dev.nightjar.server.config.Kind.TEXT;
+import static dev.nightjar.server.config.Kind.oneOf;
+import static dev.nightjar.server.config.Setting.Scope.BROKER;
+import static dev.nightjar.server.config.Setting.Scope.LISTENERS;
+import static dev.nightjar.server.config.Setting.Scope.ONE_LISTENER;
+
+import dev.nightjar.NightjarBuilder;
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.Quota;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Every setting, defined once. A test holds docs/configuration.md to this list. */
+public final class Keys {
+    private static final List<Setting<?>> ALL = new ArrayList<>();
+
+    public static final Setting<Long> PORT =
+            define("port", BROKER, NUMBER, null, "Opens a listener for MQTT; 0 picks a free port");
+    public static final Setting<Long> TLS_PORT =
+            define("tls_port", BROKER, NUMBER, null, "Opens one for MQTT over TLS");
+    public static final Setting<Long> WS_PORT = define("ws_port", BROKER, NUMBER, null, "Opens one for WebSocket");
+    public static final Setting<Long> WSS_PORT =
+            define("wss_port", BROKER, NUMBER, null, "Opens one for WebSocket over TLS");
+    public static final Setting<Path> DATA_DIR = define(
+            "data_dir",
+            BROKER,
+            FOLDER,
+            NightjarBuilder.DEFAULT_DATA_DIRECTORY.toString(),
+            "Folder for the stored state");
+    public static final Setting<Boolean> IN_MEMORY =
+            define("in_memory", BROKER, SWITCH, "false", "Stores nothing, and ignores the data folder");
+    public static final Setting<Long> THREADS =
+            define("threads", BROKER, NUMBER, null, "Event loops; one for each processor if not set");
+    public static final Setting<String> LOG_LEVEL =
+            define("log_level", BROKER, oneOf("debug", "info", "warn", "error"), "info", "The least that is logged");
+    public static final Map<Limit, Setting<Long>> LIMITS = each(
+            Limit.class,
+            limit -> define(
+                    lower(limit),
+                    BROKER,
+                    limit.name().contains("BYTES") ? BYTES : NUMBER,
+                    Long.toString(limit.defaultValue()),
+                    limit.meaning()));
+
+    public static final Setting<Long> LISTENER_PORT = define("port", ONE_LISTENER, NUMBER, null, "The port; required");
+    public static final Setting<String> PROTOCOL = define(
+            "protocol",
+            ONE_LISTENER,
+            oneOf("mqtt", "mqtts", "ws", "wss"),
+            "mqtt",
+            "TCP, TLS, WebSocket or WebSocket over TLS");
+
+    public static final Setting<String> BIND = define("bind", LISTENERS, TEXT, "127.0.0.1", "Address to listen on");
+    public static final Setting<Boolean> ALLOW_ANONYMOUS = define(
+            "allow_anonymous",
+            LISTENERS,
+            SWITCH,
+            null,
+            "Admits clients without credentials; if not set, only on loopback with no authentication");
+    public static final Setting<List<String>> ALLOWED_ORIGINS =
+            define("allowed_origins", LISTENERS, LIST, null, "Origins of the web pages that may connect, or *");
+    public static final Setting<List<String>> TRUSTED_PROXIES =
+            define("trusted_proxies", LISTENERS, LIST, null, "Addresses or ranges that send a PROXY header");
+    public static final Map<Quota, Setting<Long>> QUOTAS =
+            each(Quota.class, quota -> define("max_" + lower(quota), LISTENERS, NUMBER, null, quota.meaning()));
+
+    public static final Setting<Path> CERTIFICATE =
+            define("certificate", LISTENERS, FILE, null, "The server's certificate chain, in PEM");
+    public static final Setting<Path> KEY = define(
+            "key", LISTENERS, FILE, null, "Its private key, in PEM; if not set, it is in the certificate's file");
+    public static final Setting<Path> KEYSTORE =
+            define("keystore", LISTENERS, FILE, null, "Both in one PKCS#12 file instead");
+    public static final Setting<String> KEY_PASSWORD =
+            define("key_password", LISTENERS, TEXT, null, "Password of the key or keystore");
+    public static final Setting<String> TLS_MIN_VERSION =
+            define("tls_min_version", LISTENERS, oneOf("1.2", "1.3"), "1.2", "The oldest TLS that is accepted");
+    public static final Setting<Path> CLIENT_CA =
+            define("client_ca", LISTENERS, FILE, null, "Asks for client certificates from these authorities, in PEM");
+    public static final Setting<String> CLIENT_CERTIFICATE = define(
+            "client_certificate",
+            LISTENERS,
+            oneOf("required", "optional"),
+            "required",
+            "Whether a client must show one");
+    public static final Setting<String> CERTIFICATE_IDENTITY = define(
+            "certificate_identity",
+            LISTENERS,
+            oneOf("common_name", "subject", "none"),
+            "common_name",
+            "What of its certificate names a client, which then needs no password");
+    public static final Setting<Path> CRL_FILE =
+            define("crl_file", LISTENERS, FILE, null, "Lists of revoked client certificates, in PEM or DER");
+
+    public static final Setting<Path> PASSWORD_FILE =
+            define("password_file", LISTENERS, FILE, null, "Users and their password hashes");
+    public static final Setting<Path> ACL_FILE =
+            define("acl_file", LISTENERS, FILE, null, "Access rules in Mosquitto's format");
+    public static final Setting<String> JWT_SECRET =
+            define("jwt_secret", LISTENERS, TEXT, null, "Accepts tokens signed with this secret of at least 32 bytes");
+    public static final Setting<Path> JWT_PUBLIC_KEY = define(
+            "jwt_public_key",
+            LISTENERS,
+            FILE,
+            null,
+            "Accepts tokens signed for these RSA or EC keys: PEM, or a JWKS file");
+    public static final Setting<String> JWT_JWKS_URL =
+            define("jwt_jwks_url", LISTENERS, TEXT, null, "Accepts tokens signed for the keys at this URL");
+    public static final Setting<String> JWT_ISSUER =
+            define("jwt_issuer", LISTENERS, TEXT, null, "The issuer that tokens must name");
+    public static final Setting<String> JWT_AUDIENCE =
+            define("jwt_audience", LISTENERS, TEXT, null, "An audience that tokens must name");
+    public static final Setting<List<String>> JWT_QUERY_PARAMETERS = define(
+            "jwt_query_parameters",
+            LISTENERS,
+            LIST,
+            "token,access_token,jwt",
+            "Where a WebSocket URL may hold the token");
+    public static final Setting<String> AUTH_URL =
+            define("auth_url", LISTENERS, TEXT, null, "Asks this HTTP service about other logins");
+    public static final Setting<List<String>> AUTH_HEADERS =
+            define("auth_headers", LISTENERS, LIST, null, "Headers for it, each as \"Name: value\"");
+    public static final Setting<Long> AUTH_TIMEOUT_SECONDS =
+            define("auth_timeout_seconds", LISTENERS, NUMBER, "5", "How long it may take");
+
+    /** The settings that only a listener with TLS uses. */
+    public static final List<Setting<?>> FOR_TLS = List.of(
+            CERTIFICATE,
+            KEY,
+            KEYSTORE,
+            KEY_PASSWORD,
+            TLS_MIN_VERSION,
+            CLIENT_CA,
+            CLIENT_CERTIFICATE,
+            CERTIFICATE_IDENTITY,
+            CRL_FILE);
+
+    private Keys() {}
+
+    public static List<Setting<?>> in(Setting.Scope... scopes) {
+        return ALL.stream()
+                .filter(setting -> List.of(scopes).contains(setting.scope()))
+                .toList();
+    }
+
+    /** Returns the settings of the top of the file, which are also flags and environment variables. */
+    public static List<Setting<?>> top() {
+        return in(BROKER, LISTENERS);
+    }
+
+    private static <T> Setting<T> define(
+            String key, Setting.Scope scope, Kind<T> kind, @Nullable String fallback, String meaning) {
+        var setting = new Setting<>(key, scope, kind, fallback, meaning);
+        ALL.add(setting);
+        return setting;
+    }
+
+    private static <E extends Enum<E>> Map<E, Setting<Long>> each(
+            Class<E> type, Function<E, Setting<Long>> definition) {
+        var settings = new EnumMap<E, Setting<Long>>(type);
+        EnumSet.allOf(type).forEach(constant -> settings.put(constant, definition.apply(constant)));
+        return Collections.unmodifiableMap(settings);
+    }
+
+    private static String lower(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+}

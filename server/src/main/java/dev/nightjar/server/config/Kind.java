@@ -1,0 +1,74 @@
+package dev.nightjar.server.config;
+
+import dev.nightjar.wire.Text;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.BiFunction;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.tomlj.TomlArray;
+
+/**
+ * A type of setting. Its values come as text from flags and the environment, or as TOML's own types.
+ *
+ * @param label how help and the reference name it
+ * @param reader takes a value and the folder that paths are relative to; throws {@link IllegalArgumentException}
+ */
+public record Kind<T>(String label, BiFunction<Object, Path, T> reader) {
+    private static final Pattern SIZE = Pattern.compile("(\\d{1,18}) ?(|[KMGT]i?B)", Pattern.CASE_INSENSITIVE);
+
+    static final Kind<String> TEXT = new Kind<>("TEXT", (value, folder) -> text(value));
+    static final Kind<Path> FILE = new Kind<>("FILE", (value, folder) -> folder.resolve(text(value)));
+    static final Kind<Path> FOLDER = new Kind<>("DIR", FILE.reader);
+    static final Kind<Long> NUMBER = new Kind<>("N", (value, folder) -> number(value));
+    static final Kind<Long> BYTES = new Kind<>("SIZE", (value, folder) -> size(value));
+    static final Kind<Boolean> SWITCH = new Kind<>(
+            "true/false",
+            (value, folder) -> Boolean.valueOf(oneOf("true", "false").reader.apply(value.toString(), folder)));
+    static final Kind<List<String>> LIST = new Kind<>("LIST", (value, folder) -> list(value));
+
+    static Kind<String> oneOf(String... choices) {
+        return new Kind<>(String.join("/", choices), (value, folder) -> {
+            if (!List.of(choices).contains(value.toString())) {
+                throw new IllegalArgumentException(
+                        "must be " + String.join(" or ", choices) + ", not " + Text.quote(value.toString()));
+            }
+            return value.toString();
+        });
+    }
+
+    /** The message never repeats the value, which may be a secret. */
+    private static String text(Object value) {
+        if (value instanceof String text) {
+            return text;
+        }
+        throw new IllegalArgumentException("must be text in quotes");
+    }
+
+    private static long number(Object value) {
+        if (!value.toString().matches("\\d{1,18}")) {
+            throw new IllegalArgumentException("must be a whole number from 0 up, not " + Text.quote(value.toString()));
+        }
+        return Long.parseLong(value.toString());
+    }
+
+    private static long size(Object value) {
+        var parts = SIZE.matcher(value.toString());
+        if (!parts.matches()) {
+            throw new IllegalArgumentException(
+                    "must be a number of bytes or a size such as \"16MiB\", not " + Text.quote(value.toString()));
+        }
+        String unit = parts.group(2).toUpperCase(Locale.ROOT);
+        double factor =
+                unit.isEmpty() ? 1 : Math.pow(unit.contains("I") ? 1024 : 1000, "KMGT".indexOf(unit.charAt(0)) + 1);
+        return (long) (Long.parseLong(parts.group(1)) * factor);
+    }
+
+    private static List<String> list(Object value) {
+        Stream<String> items = value instanceof TomlArray array
+                ? array.toList().stream().map(Kind::text)
+                : Stream.of(text(value).split(",", -1));
+        return items.map(String::strip).filter(item -> !item.isEmpty()).toList();
+    }
+}

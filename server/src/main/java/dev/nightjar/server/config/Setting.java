@@ -1,0 +1,38 @@
+package dev.nightjar.server.config;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One setting. Its key in the file also gives its flag and its environment variable.
+ *
+ * @param fallback the default, written as a user would; null if there is none
+ */
+public record Setting<T>(
+        String key, Scope scope, Kind<T> kind, @Nullable String fallback, String meaning) {
+    /** Where a setting may stand. */
+    public enum Scope {
+        /** At the top of the file. */
+        BROKER,
+        /** In a listener, or at the top as the default for all listeners. */
+        LISTENERS,
+        /** Only in a listener. */
+        ONE_LISTENER
+    }
+
+    public String flag() {
+        return "--" + key.replace('_', '-');
+    }
+
+    public String variable() {
+        return "NIGHTJAR_" + key.toUpperCase(Locale.ROOT);
+    }
+
+    public boolean isSwitch() {
+        return kind.equals(Kind.SWITCH);
+    }
+
+    public boolean isList() {
+        return kind.equals(Kind.LIST);
+    }
+}

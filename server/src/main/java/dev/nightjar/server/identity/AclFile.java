@@ -1,0 +1,105 @@
+package dev.nightjar.server.identity;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.access.Action;
+import dev.nightjar.access.Rules;
+import dev.nightjar.server.config.TextFile;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Text;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** An ACL file with Mosquitto 2.1's meaning: the user's denials, its grants, the patterns' denials, and their grants. */
+public final class AclFile {
+    private static final Map<String, Action> GRANTS =
+            Map.of("read", Action.READ, "write", Action.PUBLISH, "readwrite", Action.ALL);
+    private static final String DENY = "deny";
+    private static final List<String> KEYWORDS = List.of("user", "topic", "pattern");
+
+    private record Rule(TextFile.Line line, String access, String filter) {}
+
+    private final Map<String, Rules> byUser = new HashMap<>();
+    private final Rules anonymous;
+    private final Rules patterns;
+
+    public AclFile(Path file) {
+        var anonymousRules = new ArrayList<Rule>();
+        var patternRules = new ArrayList<Rule>();
+        var userRules = new HashMap<String, List<Rule>>();
+        List<Rule> current = anonymousRules;
+        for (TextFile.Line line : TextFile.lines(file)) {
+            List<String> words = line.words(2);
+            if (!KEYWORDS.contains(words.get(0))) {
+                throw line.mistake("a line must begin with user, topic or pattern, not " + Text.quote(words.get(0)));
+            }
+            if (words.size() < 2) {
+                throw line.mistake("nothing follows \"" + words.get(0) + "\"");
+            }
+            switch (words.get(0)) {
+                case "user" -> current = userRules.computeIfAbsent(words.get(1), unused -> new ArrayList<>());
+                case "topic" -> current.add(rule(line, false));
+                default -> patternRules.add(rule(line, true));
+            }
+        }
+        anonymous = compile(anonymousRules);
+        patterns = compile(patternRules);
+        userRules.forEach((user, rules) -> byUser.put(user, compile(rules)));
+    }
+
+    private static Rule rule(TextFile.Line line, boolean pattern) {
+        List<String> words = line.words(3);
+        String access = words.size() == 2 ? "readwrite" : words.get(1);
+        if (!access.equals(DENY) && !GRANTS.containsKey(access)) {
+            throw line.mistake("the access must be read, write, readwrite or deny, not " + Text.quote(access));
+        }
+        try {
+            Stream<String> levels =
+                    Stream.of(Subscription.checked(words.get(words.size() - 1)).split("/", -1));
+            return new Rule(
+                    line,
+                    access,
+                    levels.map(level -> !pattern
+                                    ? level
+                                    : level.equals("%c") ? Rules.CLIENT_ID : level.equals("%u") ? Rules.NAME : level)
+                            .collect(Collectors.joining("/")));
+        } catch (IllegalArgumentException e) {
+            throw line.mistake(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static Rules compile(List<Rule> rules) {
+        Rules.Builder builder = Rules.builder();
+        for (Rule rule : rules.stream()
+                .sorted(Comparator.comparing(each -> !each.access.equals(DENY)))
+                .toList()) {
+            try {
+                if (rule.access.equals(DENY)) {
+                    builder.deny(Action.ALL, rule.filter);
+                } else {
+                    builder.allow(requireNonNull(GRANTS.get(rule.access)), rule.filter);
+                }
+            } catch (IllegalArgumentException e) {
+                throw rule.line.mistake(String.valueOf(e.getMessage()));
+            }
+        }
+        return builder.build();
+    }
+
+    Rules rulesFor(String clientId, @Nullable String user) {
+        Rules own = user == null ? anonymous : byUser.getOrDefault(user, Rules.NONE);
+        boolean hostile = hasWildcard(clientId) || (user != null && hasWildcard(user));
+        return hostile ? own : own.then(patterns.about(clientId, user));
+    }
+
+    private static boolean hasWildcard(String name) {
+        return name.contains("+") || name.contains("#");
+    }
+}

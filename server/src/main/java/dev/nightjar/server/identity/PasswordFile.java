@@ -1,0 +1,54 @@
+package dev.nightjar.server.identity;
+
+import dev.nightjar.server.config.TextFile;
+import dev.nightjar.wire.Text;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A password file in Mosquitto's format: a line {@code user:hash} for each user. */
+public final class PasswordFile {
+    private final Map<String, PasswordHash> hashes = new LinkedHashMap<>();
+
+    public PasswordFile(Path file) {
+        for (TextFile.Line line : TextFile.lines(file)) {
+            String user = userOf(line.text());
+            if (user.isEmpty()) {
+                continue; // As Mosquitto does.
+            }
+            try {
+                if (hashes.put(
+                                user,
+                                PasswordHash.parse(line.text()
+                                        .substring(line.text().indexOf(':') + 1)
+                                        .strip()))
+                        != null) {
+                    throw line.mistake("the user " + Text.quote(user) + " appears twice");
+                }
+            } catch (IllegalArgumentException e) {
+                throw line.mistake(
+                        "the password of " + Text.quote(user) + " is not a valid hash; set it with 'nightjar passwd'");
+            }
+        }
+    }
+
+    /** Returns the user that a line is about, or nothing for any other line. */
+    public static String userOf(String line) {
+        return line.strip().startsWith("#")
+                ? ""
+                : line.substring(0, Math.max(0, line.indexOf(':'))).strip();
+    }
+
+    @Nullable
+    PasswordHash hashOf(String user) {
+        return hashes.get(user);
+    }
+
+    /** Spends the time that checking a password would, so that the answer does not tell which users exist. */
+    void pretendToCheck(byte[] password) throws InterruptedException {
+        if (!hashes.isEmpty()) {
+            hashes.values().iterator().next().matches(password);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+package dev.nightjar.server.identity;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.nimbusds.jose.JOSEException;
+import com.nimbusds.jose.crypto.factories.DefaultJWSVerifierFactory;
+import com.nimbusds.jwt.JWTClaimsSet;
+import com.nimbusds.jwt.SignedJWT;
+import com.nimbusds.jwt.proc.BadJWTException;
+import com.nimbusds.jwt.proc.DefaultJWTClaimsVerifier;
+import dev.nightjar.api.Login;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.Verdict;
+import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Reloader;
+import dev.nightjar.server.config.Section;
+import dev.nightjar.wire.Text;
+import java.security.Key;
+import java.text.ParseException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Date;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Lets clients in by JSON Web Token. */
+final class Tokens {
+    /** The Authentication Methods under which MQTT 5 clients can bring a token, and later a fresh one. */
+    static final Set<String> METHODS = Set.of("JWT", "OAUTH2-JWT", "CUSTOM-JWT");
+
+    private static final Logger LOG = LoggerFactory.getLogger(Tokens.class);
+    private static final Pattern SHAPE = Pattern.compile("ey[\\w-]+\\.[\\w-]+\\.[\\w-]*");
+    private static final Verdict.Deny BAD_TOKEN =
+            new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token or its signature is not valid");
+
+    private final List<Supplier<TokenKeys>> keys = new ArrayList<>();
+    private final List<String> queryParameters;
+    private final DefaultJWTClaimsVerifier<?> verifier;
+
+    Tokens(Section listener, Reloader reloader) {
+        listener.use(Keys.JWT_SECRET, TokenKeys::secret).ifPresent(secret -> keys.add(() -> secret));
+        listener.use(Keys.JWT_PUBLIC_KEY, file -> reloader.shared(TokenKeys.class, file, TokenKeys::file))
+                .ifPresent(keys::add);
+        listener.use(Keys.JWT_JWKS_URL, TokenKeys::url).ifPresent(remote -> keys.add(() -> remote));
+        queryParameters = listener.get(Keys.JWT_QUERY_PARAMETERS);
+        var required = new JWTClaimsSet.Builder();
+        listener.find(Keys.JWT_ISSUER).ifPresent(required::issuer);
+        verifier =
+                new DefaultJWTClaimsVerifier<>(listener.find(Keys.JWT_AUDIENCE).orElse(null), required.build(), null);
+        verifier.setMaxClockSkew(5);
+    }
+
+    /** Finds the token in the AUTH data, the URL or the password. */
+    Optional<String> find(Login login) {
+        if (login.method() != null) {
+            return Optional.of(new String(Objects.requireNonNullElse(login.data(), new byte[0]), UTF_8));
+        }
+        return queryParameters.stream()
+                .flatMap(name -> login.query().getOrDefault(name, List.of()).stream())
+                .findFirst()
+                .or(() -> Optional.ofNullable(login.password())
+                        .map(bytes -> new String(bytes, UTF_8))
+                        .filter(SHAPE.asMatchPredicate()));
+    }
+
+    Verdict check(String token, Login login) {
+        try {
+            SignedJWT jwt = SignedJWT.parse(token);
+            for (Supplier<TokenKeys> source : keys) {
+                TokenKeys used = source.get();
+                if (isSignedBy(jwt, used)) {
+                    return admit(
+                            jwt.getJWTClaimsSet(),
+                            login,
+                            () -> source.get() == used || isStillSigned(token, source.get()));
+                }
+            }
+            return BAD_TOKEN;
+        } catch (ParseException e) {
+            return BAD_TOKEN;
+        }
+    }
+
+    private static boolean isStillSigned(String token, TokenKeys current) {
+        try {
+            return isSignedBy(SignedJWT.parse(token), current);
+        } catch (ParseException e) {
+            return false;
+        }
+    }
+
+    private static boolean isSignedBy(SignedJWT jwt, TokenKeys source) {
+        try {
+            return source.candidatesFor(jwt.getHeader()).stream().anyMatch(key -> verifies(jwt, key));
+        } catch (JOSEException e) {
+            LOG.warn("The keys for tokens cannot be had: {}", Text.quote(String.valueOf(e.getMessage())));
+            return false;
+        }
+    }
+
+    private static boolean verifies(SignedJWT jwt, Key key) {
+        try {
+            return jwt.verify(new DefaultJWSVerifierFactory().createJWSVerifier(jwt.getHeader(), key));
+        } catch (JOSEException e) {
+            return false; // The key is for another kind of algorithm.
+        }
+    }
+
+    private Verdict admit(JWTClaimsSet claims, Login login, BooleanSupplier holds) throws ParseException {
+        try {
+            verifier.verify(claims, null);
+            Instant expiry = Optional.ofNullable(claims.getExpirationTime())
+                    .map(Date::toInstant)
+                    .orElse(null);
+            if (expiry != null && !expiry.isAfter(Instant.now())) {
+                throw new BadJWTException("Expired JWT"); // The allowance for skewed clocks is only for "not before".
+            }
+            String clientId = claims.getStringClaim("clientid");
+            if (clientId != null && !clientId.equals(login.clientId())) {
+                throw new BadJWTException("it is for another client id");
+            }
+            // The user name in CONNECT is anybody's to choose, so it never names the bearer.
+            String name = claims.getSubject() != null ? claims.getSubject() : claims.getStringClaim("username");
+            return new Proof(holds, Claims.rules(claims.getClaims(), login, name))
+                    .admit(name)
+                    .until(expiry);
+        } catch (BadJWTException | IllegalArgumentException e) {
+            return new Verdict.Deny(
+                    ReasonCode.BAD_USER_NAME_OR_PASSWORD,
+                    "the token is refused: " + Text.quote(String.valueOf(e.getMessage())));
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package dev.nightjar.server.mosquitto;
+
+import dev.nightjar.server.config.Setting;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.tomlj.Toml;
+
+/** TOML in the making. */
+final class TomlText {
+    private final StringBuilder text = new StringBuilder();
+
+    void table(String name) {
+        text.append("\n[[").append(name).append("]]\n");
+    }
+
+    void set(Setting<?> setting, Object value) {
+        text.append(setting.key()).append(" = ").append(format(value)).append('\n');
+    }
+
+    private static String format(Object value) {
+        if (value instanceof List<?> list) {
+            return list.stream().map(TomlText::format).collect(Collectors.joining(", ", "[", "]"));
+        }
+        return value instanceof String string ? "\"" + Toml.tomlEscape(string) + "\"" : value.toString();
+    }
+
+    @Override
+    public String toString() {
+        return text.toString();
+    }
+}
