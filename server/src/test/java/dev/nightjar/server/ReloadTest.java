@@ -1,0 +1,74 @@
+package dev.nightjar.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.TestClient;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReloadTest {
+    @TempDir
+    Path folder;
+
+    private void passwd(String password, String... arguments) throws Exception {
+        try (var command = Program.nightjar(
+                folder,
+                Stream.concat(Stream.of("passwd", "passwd"), Stream.of(arguments))
+                        .toArray(String[]::new))) {
+            try (OutputStream in = command.process.getOutputStream()) {
+                in.write((password + "\r\n").getBytes(UTF_8));
+            }
+            assertThat(command.status()).as("%s", command.errors()).isZero();
+        }
+    }
+
+    @Test
+    void changedFilesTakeEffectAndABrokenOneKeepsTheOldRules() throws Exception {
+        passwd("a", "ann");
+        passwd("b", "bob");
+        assertThat(Files.getPosixFilePermissions(folder.resolve("passwd")))
+                .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+        Path acl = Files.writeString(folder.resolve("acl"), "pattern a");
+        try (var broker = Program.nightjar(
+                        folder,
+                        "serve",
+                        "--port",
+                        "0",
+                        "--in-memory",
+                        "--password-file",
+                        "passwd",
+                        "--acl-file",
+                        "acl");
+                var ann = TestClient.connect(broker.port(), Hello.of("ann").user("ann", "a"));
+                var bob = TestClient.connect(broker.port(), Hello.of("bob").user("bob", "b"))) {
+            passwd("", "--delete", "bob");
+            assertThat(bob.expectDisconnect()).isEqualTo(0x87);
+
+            // The same size and time, so that only the signal can reload it.
+            var time = Files.getLastModifiedTime(acl);
+            Files.setLastModifiedTime(Files.writeString(acl, "pattern b"), time);
+            assertThat(new ProcessBuilder("sh", "-c", "kill -HUP " + broker.process.pid())
+                            .start()
+                            .waitFor())
+                    .isZero();
+            while (ann.publish("b", "m", 1) == 0x87) {
+                Thread.sleep(20);
+            }
+
+            Files.writeString(acl, "pattern a\nnonsense");
+            while (broker.errors().stream().noneMatch(line -> line.contains("Keeping") && line.contains("acl:2:"))) {
+                Thread.sleep(20);
+            }
+            assertThat(List.of(ann.publish("a", "m", 1), ann.publish("b", "m", 1)))
+                    .containsExactly(0x87, 0x10);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+package dev.nightjar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Logs;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.SocketPipe;
+import dev.nightjar.testing.TestClient;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TlsTest {
+    private static final String LISTENER = "tls_port = 0\ncertificate = 'server.crt'\nkey = 'server.key'\n";
+
+    @TempDir
+    Path folder;
+
+    private Authority authority;
+
+    @BeforeEach
+    void makeAuthority() throws Exception {
+        authority = new Authority(folder);
+    }
+
+    private Program mosquitto(Served served, String program, String arguments) throws IOException {
+        return Program.tool(
+                folder,
+                (program + " -h 127.0.0.1 -p " + served.broker.port() + " --cafile ca.crt -V 5 -q 1 " + arguments)
+                        .split(" ", -1));
+    }
+
+    private boolean publishes(Served served, String arguments) throws Exception {
+        try (var pub = mosquitto(served, "mosquitto_pub", "-m m " + arguments)) {
+            return pub.status() == 0 && pub.errors().isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "genrsa -out KEY 2048",
+                "genrsa -traditional -out KEY 2048",
+                "genrsa -traditional -aes128 -passout pass:sesame -out KEY 2048",
+                "ecparam -name prime256v1 -genkey -out KEY",
+                "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-384 -aes256 -pass pass:sesame -out KEY"
+            })
+    void keysWorkAsOpensslWritesThemAndAfterAnEditorSavedThem(String keyCommand) throws Exception {
+        authority.issue("server", keyCommand, "IP:127.0.0.1");
+        Files.writeString(
+                folder.resolve("server.crt"),
+                Served.untidy(
+                        Files.readString(folder.resolve("server.crt")) + Files.readString(folder.resolve("ca.crt"))));
+        try (var served = new Served(folder, LISTENER + "key_password = 'sesame'")) {
+            assertThat(publishes(served, "-t t")).isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1.2, -tls1_2, 0", "1.2, -tls1_3, 0", "1.3, -tls1_2, 1"})
+    void aPkcs12FileServesTheAllowedVersions(String least, String offered, int status) throws Exception {
+        authority.issue("server");
+        authority.openssl("pkcs12 -export -in server.crt -inkey server.key -passout pass:sesame -out server.p12");
+        try (var served = new Served(
+                        folder,
+                        "tls_port = 0\nkeystore = 'server.p12'\nkey_password = 'sesame'\ntls_min_version = '" + least
+                                + "'");
+                var client = Program.tool(
+                        folder, "openssl", "s_client", "-connect", "127.0.0.1:" + served.broker.port(), offered)) {
+            client.process.getOutputStream().close();
+            assertThat(client.status()).isEqualTo(status);
+        }
+    }
+
+    @Test
+    void aCertificateNamesItsClientUntilItIsRevoked() throws Exception {
+        for (String name : List.of("server", "ann", "bob")) {
+            authority.issue(name);
+        }
+        authority.revoke();
+        authority.openssl("req -x509 -key ann.key -out forged.crt -subj /CN=ann");
+        Files.writeString(folder.resolve("acl"), "pattern u/%u");
+        try (var served =
+                new Served(folder, LISTENER + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\nacl_file = 'acl'")) {
+            assertThat(publishes(served, "-r -t u/ann --cert ann.crt --key ann.key -u bob"))
+                    .isTrue();
+            assertThat(publishes(served, "-r -t u/bob --cert bob.crt --key bob.key"))
+                    .isTrue();
+            assertThat(publishes(served, "-t u/bob --cert ann.crt --key ann.key -u bob"))
+                    .isFalse();
+            assertThat(publishes(served, "-t u/ann --cert forged.crt --key ann.key"))
+                    .isFalse();
+            assertThat(publishes(served, "-t u/ann")).isFalse();
+            try (var ann = mosquitto(served, "mosquitto_sub", "-t u/+ -C 2 --cert ann.crt --key ann.key");
+                    var bob = mosquitto(served, "mosquitto_sub", "-t u/+ --cert bob.crt --key bob.key")) {
+                assertThat(List.of(ann.line(), bob.line())).containsOnly("m");
+                authority.revoke("bob");
+                served.reload();
+
+                assertThat(bob.output()).isEmpty();
+                assertThat(publishes(served, "-t u/bob --cert bob.crt --key bob.key"))
+                        .isFalse();
+                served.broker.publish(Packets.message("u/ann", "still here", 1)).join();
+                assertThat(ann.output()).containsExactly("still here");
+            }
+        }
+    }
+
+    @Test
+    void aRenewedCertificateIsServedOnlyOnceItsKeyHasComeToo() throws Exception {
+        authority.issue("server", "genrsa -out KEY 2048", "DNS:old.example");
+        authority.issue("renewed");
+        try (var served = new Served(folder, LISTENER)) {
+            Files.copy(
+                    folder.resolve("renewed.crt"), folder.resolve("server.crt"), StandardCopyOption.REPLACE_EXISTING);
+            served.reload();
+            assertThat(List.of(publishes(served, "-t t --insecure"), publishes(served, "-t t")))
+                    .containsExactly(true, false);
+            Files.copy(
+                    folder.resolve("renewed.key"), folder.resolve("server.key"), StandardCopyOption.REPLACE_EXISTING);
+            served.reload();
+            assertThat(publishes(served, "-t t")).isTrue();
+        }
+    }
+
+    @Test
+    void plainTextOnATlsPortIsLoggedWithoutItsBytes() throws Exception {
+        authority.issue("server");
+        try (var logs = new Logs();
+                var served = new Served(folder, LISTENER);
+                var client = new TestClient(new SocketPipe(served.broker.port()))) {
+            client.send(Hello.of("c").user("ann", "s3cret").build());
+            while (logs.lines().isEmpty()) {
+                Thread.sleep(10);
+            }
+            assertThat(logs.lines())
+                    .singleElement()
+                    .asString()
+                    .endsWith("this port takes TLS, and it sent something else");
+        }
+    }
+}

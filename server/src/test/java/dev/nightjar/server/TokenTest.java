@@ -1,0 +1,160 @@
+package dev.nightjar.server;
+
+import static dev.nightjar.testing.Packets.message;
+import static dev.nightjar.testing.Packets.retained;
+import static io.netty.handler.codec.mqtt.MqttMessageType.AUTH;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.nimbusds.jose.JOSEException;
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.JWSHeader;
+import com.nimbusds.jose.JWSObject;
+import com.nimbusds.jose.JWSSigner;
+import com.nimbusds.jose.Payload;
+import com.nimbusds.jose.PlainObject;
+import com.nimbusds.jose.crypto.ECDSASigner;
+import com.nimbusds.jose.crypto.MACSigner;
+import com.nimbusds.jose.crypto.RSASSASigner;
+import com.nimbusds.jose.jwk.Curve;
+import com.nimbusds.jose.jwk.ECKey;
+import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jose.jwk.RSAKey;
+import com.nimbusds.jose.jwk.gen.ECKeyGenerator;
+import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TokenTest {
+    static final String SECRET = "thirty-two bytes or more of secret";
+    private static final String BY_SECRET = "jwt_secret = '" + SECRET + "'\n";
+
+    @TempDir
+    Path folder;
+
+    private static String signed(JWSAlgorithm algorithm, JWSSigner signer, String claims) throws JOSEException {
+        var token = new JWSObject(new JWSHeader(algorithm), new Payload(claims.replace('\'', '"')));
+        token.sign(signer);
+        return token.serialize();
+    }
+
+    private static String token(String claims) throws JOSEException {
+        return signed(JWSAlgorithm.HS256, new MACSigner(SECRET), claims);
+    }
+
+    private static Hello bearing(String token) {
+        return Hello.of("c").user("anything", token);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {'iss':'us','aud':['other','mqtt']} | 0
+            {'iss':'them','aud':'mqtt'} | 134
+            {'iss':'us'} | 134
+            {'iss':'us','aud':'mqtt','exp':1} | 134
+            {'iss':'us','aud':'mqtt','nbf':99999999999} | 134
+            {'iss':'us','aud':'mqtt','clientid':'other'} | 134
+            {'iss':'us','aud':'mqtt','acl':'all'} | 134
+            {'iss':'us','aud':'mqtt','acl':[{'permission':'allow','action':'fly','topic':'a'}]} | 134
+            {'iss':'us','aud':'mqtt','acl':{'pub':['a/#/b']}} | 134
+            """)
+    void claimsAreChecked(String claims, int code) throws Exception {
+        try (var served = new Served(folder, BY_SECRET + "jwt_issuer = 'us'\njwt_audience = 'mqtt'")) {
+            assertThat(served.login(bearing(token(claims)))).isEqualTo(code);
+        }
+    }
+
+    @Test
+    void aPublicKeyAdmitsOnlyItsOwnSignaturesUntilItIsReplaced() throws Exception {
+        RSAKey key = new RSAKeyGenerator(2048).generate();
+        String pem = "-----BEGIN PUBLIC KEY-----\n"
+                + Base64.getMimeEncoder().encodeToString(key.toPublicKey().getEncoded())
+                + "\n-----END PUBLIC KEY-----\n";
+        Path file = Files.writeString(folder.resolve("key"), pem);
+        try (var served = new Served(folder, "jwt_public_key = 'key'");
+                var client = served.client(
+                        Hello.of("kept").user("", signed(JWSAlgorithm.RS256, new RSASSASigner(key), "{}")))) {
+            assertThat(served.login(bearing(signed(JWSAlgorithm.HS256, new MACSigner(pem), "{}"))))
+                    .isEqualTo(0x87);
+            assertThat(served.login(bearing(new PlainObject(new Payload("{}")).serialize())))
+                    .isEqualTo(0x87);
+            assertThat(served.login(Hello.of("c"))).isEqualTo(0x87);
+            served.reload();
+            client.ping();
+            Files.writeString(file, new JWKSet(new ECKeyGenerator(Curve.P_256).generate()).toString());
+            served.reload();
+            assertThat(client.expectDisconnect()).isEqualTo(0x87);
+        }
+    }
+
+    @Test
+    void keysComeFromAJwksUrlAndItsFailureDenies() throws Exception {
+        ECKey key = new ECKeyGenerator(Curve.P_256).generate();
+        String token = signed(JWSAlgorithm.ES256, new ECDSASigner(key), "{}");
+        for (int status : new int[] {200, 500}) {
+            try (var service = new Service(request -> new Service.Answer(status, new JWKSet(key).toString()));
+                    var served = new Served(folder, "jwt_jwks_url = '" + service.url() + "'")) {
+                assertThat(served.login(bearing(token))).isEqualTo(status == 200 ? 0 : 0x87);
+            }
+        }
+    }
+
+    @Test
+    void theAclClaimAsAListDecidesInOrderAndFallsThroughToTheFile() throws Exception {
+        Files.writeString(folder.resolve("acl"), "user ann\ntopic filed/#\nuser anything\ntopic #");
+        String claims = """
+                {'sub':'ann','client_attrs':{'site':'oslo'},'acl':[
+                 {'permission':'deny','action':'all','topic':'u/${username}/secret'},
+                 {'permission':'allow','action':'all','topics':['u/${username}/+','s/${client_attrs.site}','c/${clientid}/#']},
+                 {'permission':'allow','action':'pub','topic':'calm','qos':[0,1],'retain':false},
+                 {'permission':'allow','action':'sub','topic':'eq exact/#'}]}""";
+        try (var served = new Served(folder, BY_SECRET + "acl_file = 'acl'");
+                var client = served.client(Hello.of("+").user("anything", token(claims)))) {
+            assertThat(Stream.of(
+                                    "u/ann/a",
+                                    "u/ann/secret",
+                                    "u/anything/a",
+                                    "s/oslo",
+                                    "c/x/y",
+                                    "calm",
+                                    "filed/x",
+                                    "else")
+                            .filter(topic -> client.publish(topic, "", 1) < 0x80))
+                    .containsExactly("u/ann/a", "s/oslo", "calm", "filed/x");
+            assertThat(List.of(client.publish("calm", "", 2), client.publish(retained("calm", "m", 1))))
+                    .containsOnly(0x87);
+            assertThat(client.trySubscribe(0, 0, "u/ann/+", "u/ann/#", "#", "exact/#", "exact/a", "$share/g/else"))
+                    .containsExactly(0, 0x87, 0x87, 0, 0x87, 0x87);
+            List.of("u/ann/secret", "exact/a")
+                    .forEach(topic ->
+                            served.broker.publish(message(topic, topic, 1)).join());
+            assertThat(client.receive().text()).isEqualTo("exact/a");
+        }
+    }
+
+    @Test
+    void theAclClaimAsAnObjectDeniesAllElseAndRenewingReplacesIt() throws Exception {
+        Files.writeString(folder.resolve("acl"), "user ann\ntopic #");
+        try (var served = new Served(folder, BY_SECRET + "acl_file = 'acl'");
+                var client = served.client(
+                        Hello.of("c").authentication("JWT", token("{'sub':'ann','acl':{'pub':['a']}}")))) {
+            assertThat(List.of(client.publish("a", "", 1), client.publish("b", "", 1)))
+                    .containsExactly(0x10, 0x87);
+            client.send(Packets.auth(0x19, "JWT", token("{'sub':'ann','acl':{'all':['b']}}")));
+            client.expect(AUTH);
+            assertThat(List.of(client.publish("a", "", 1), client.publish("b", "", 1)))
+                    .containsExactly(0x87, 0x10);
+            assertThat(served.login(bearing(token("{'sub':'bob'}"))))
+                    .as("another's client id")
+                    .isEqualTo(0x87);
+        }
+    }
+}
