@@ -16,7 +16,7 @@ public final class Output {
     private static final int GATHER_BYTES = 64 << 10;
     private static final int LARGE_BYTES = 32 << 10;
     private static final int SMALLEST_FLUSH = 8 << 10;
-    private static final int LARGEST_FLUSH = 1 << 20;
+    private static final int LARGEST_FLUSH = 512 << 10;
     private static final int ACK_BYTES = 5;
 
     /** Flushes an output before the turn ends. */

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets all the sockets of one loop read into the same buffers, so that none holds a buffer of its own. */
 final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.ExtendedHandle {
-    private static final int READ_BYTES = 512 << 10;
+
     private static final int SPARING_READ_BYTES = 8 << 10;
     /** Reads from one socket before the others have their turn. */
     private static final int READS_IN_A_ROW = 4;
@@ -23,10 +23,9 @@ final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.Extended
     /** The links that are closed and still have bytes to write. */
     final AtomicInteger lingering = new AtomicInteger();
 
-    private final byte[] copy = new byte[READ_BYTES];
-    private final ByteBuf direct =
-            Unpooled.unreleasableBuffer(UnpooledByteBufAllocator.DEFAULT.directBuffer(READ_BYTES));
-    private final ByteBuf small = direct.slice(0, SPARING_READ_BYTES);
+    private final byte[] copy;
+    private final ByteBuf direct;
+    private final ByteBuf small;
     private @Nullable ChannelConfig config;
     private int reads;
     private int attemptedBytes;
@@ -34,6 +33,9 @@ final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.Extended
 
     Reads(Loop loop) {
         this.loop = loop;
+        copy = new byte[loop.readBytes()];
+        direct = Unpooled.unreleasableBuffer(UnpooledByteBufAllocator.DEFAULT.directBuffer(copy.length));
+        small = direct.slice(0, SPARING_READ_BYTES);
     }
 
     /** Passes received bytes on as an array, which is faster to parse than any buffer. */
@@ -65,7 +67,7 @@ final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.Extended
 
     @Override
     public int guess() {
-        return READ_BYTES;
+        return copy.length;
     }
 
     @Override

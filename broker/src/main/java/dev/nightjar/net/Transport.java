@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.session.Loop;
 import io.netty.bootstrap.ServerBootstrap;
-import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
@@ -97,7 +96,6 @@ public final class Transport implements AutoCloseable {
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 // After a failed write, what the client sent before it closed must still be read.
                 .childOption(ChannelOption.AUTO_CLOSE, false)
-                .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(2048, 4096))
                 .childHandler(new ChannelInitializer<>() {
                     @Override

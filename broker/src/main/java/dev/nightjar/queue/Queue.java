@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Queue {
     // A reference costs about this much, and a body with one user is worth its own key only when it is large.
     private static final int SHARED_INLINE_BYTES = 64;
-    private static final int SOLE_INLINE_BYTES = 1024;
+    private static final int SOLE_INLINE_BYTES = 4096;
     private static final int RUN_HEAP_BYTES = 64;
     private static final long SWEEP_AGAIN_MILLIS = 60_000;
 

@@ -12,6 +12,7 @@ import java.util.List;
 /** The runs that one batch added to one queue, stored under one key. */
 final class Segment {
     private static final int ITEM_BYTES = 16;
+    private static final int EXTRA_BYTES = 48;
     private static final int MOST_RUNS = 1024;
     private static final int MOST_BYTES = 256 << 10;
 
@@ -58,7 +59,7 @@ final class Segment {
     }
 
     byte[] toBytes() {
-        var out = new Writer().i64(sweepAt);
+        var out = new Writer((int) storedBytes + EXTRA_BYTES * items.size()).i64(sweepAt);
         long next = -1;
         for (Item item : items) {
             Run run = item.run;

@@ -68,7 +68,7 @@ final class Handshake implements Phase {
         }
         Connect packet = Connect.read(body, connection.loop.properties, version, id -> connection.clientId = id);
         connect = packet;
-        connection.peer = new Peer(
+        connection.peer = Peer.of(
                 version, packet.options().maximumPacketSize(), packet.options().wantsProblemInformation());
         if (!connection.access.inProcess()
                 && connection.loop.engine.connectionCount.get() > settings.limit(Limit.CONNECTIONS)) {

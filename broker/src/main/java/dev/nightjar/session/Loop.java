@@ -278,6 +278,11 @@ public final class Loop {
         return memory.used();
     }
 
+    /** Returns how much to read from a socket at once. */
+    public int readBytes() {
+        return (int) Math.max(32 << 10, Math.min(640 << 10, memory.fairShare() / 32));
+    }
+
     /** Tells whether reads should be small, because many packets already wait. */
     public boolean readsSparingly() {
         return memory.hasMuchInput();

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 public final class Quotas {
     private static final int REMEMBERED_ADDRESSES = 100_000;
 
+    private static final Rate[] NO_RATES = {};
+
     private final Map<Quota, Long> limits;
     private final Map<Object, Integer> connectionsByAddress = new HashMap<>();
     private final Map<Object, Rate> connectsByAddress = new LinkedHashMap<>(16, 0.75f, true);
@@ -72,6 +74,9 @@ public final class Quotas {
 
     /** Returns the rates that a new client's publishes count against. */
     synchronized Rate[] publishRates(long nowMillis) {
+        if (limits.isEmpty()) {
+            return NO_RATES;
+        }
         publishes = publishes != null ? publishes : rate(Quota.PUBLISH_RATE, nowMillis);
         return Stream.of(publishes, rate(Quota.PUBLISH_RATE_PER_CLIENT, nowMillis))
                 .filter(Objects::nonNull)

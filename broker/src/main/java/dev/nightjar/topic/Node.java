@@ -22,6 +22,7 @@ final class Node<R extends Recipient> {
 
     // Open addressing, at most half full. A child's final fields make it safe to read as soon as it is seen.
     private volatile @Nullable Node<?>[] children = NO_CHILDREN;
+
     private int childCount;
     private int usedSlots;
 

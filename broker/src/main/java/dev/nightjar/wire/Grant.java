@@ -1,11 +1,17 @@
 package dev.nightjar.wire;
 
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** How a message goes to one subscriber: what all of its matching subscriptions add up to. */
 public final class Grant {
     /** Leaves a message as it was published. */
     public static final Grant UNCHANGED = new Grant(2, true, 0, null);
+
+    private static final List<Grant> WITHOUT_IDENTIFIER = IntStream.range(0, 6)
+            .mapToObj(i -> new Grant(i / 2, i % 2 == 1, 0, null))
+            .toList();
 
     private final int qos;
     private final boolean keepsRetain;
@@ -14,13 +20,20 @@ public final class Grant {
     private final @Nullable Grant others;
     private final int identifiersSize;
 
-    Grant(int qos, boolean keepsRetain, int identifier, @Nullable Grant others) {
+    private Grant(int qos, boolean keepsRetain, int identifier, @Nullable Grant others) {
         this.qos = qos;
         this.keepsRetain = keepsRetain;
         this.identifier = identifier;
         this.others = others;
         int ownSize = identifier == 0 ? 0 : 1 + Bytes.varintSize(identifier);
         this.identifiersSize = ownSize + (others == null ? 0 : others.identifiersSize);
+    }
+
+    /** Returns one subscription's grant. An identifier of 0 is none. */
+    public static Grant of(int qos, boolean keepsRetain, int identifier) {
+        return identifier == 0
+                ? WITHOUT_IDENTIFIER.get(2 * qos + (keepsRetain ? 1 : 0))
+                : new Grant(qos, keepsRetain, identifier, null);
     }
 
     /** Adds one subscription's grant: the highest QoS [MQTT-3.3.4-2] and every identifier [MQTT-3.3.4-4]. */
@@ -30,7 +43,7 @@ public final class Grant {
 
     /** Returns one subscription's grant for replaying retained messages, which keep their flag [MQTT-3.3.1-9]. */
     public Grant forReplay() {
-        return new Grant(qos, true, identifier, null);
+        return of(qos, true, identifier);
     }
 
     public int qos() {
@@ -71,6 +84,6 @@ public final class Grant {
         for (int identifier = in.varint(); identifier != 0; identifier = in.varint()) {
             grant = new Grant(flags & 3, flags > 3, identifier, grant);
         }
-        return grant != null ? grant : new Grant(flags & 3, flags > 3, 0, null);
+        return grant != null ? grant : of(flags & 3, flags > 3, 0);
     }
 }

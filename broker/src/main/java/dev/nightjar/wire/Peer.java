@@ -1,7 +1,12 @@
 package dev.nightjar.wire;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.api.ReasonCode;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,9 +14,19 @@ import org.jspecify.annotations.Nullable;
  * its Maximum Packet Size are left out [MQTT-3.1.2-24].
  */
 public record Peer(Version version, int maximumPacketSize, boolean wantsProblemInformation) {
-    /** A client whose CONNECT has not been read to the end. */
+    private static final Map<Version, Peer> USUAL = Stream.of(Version.values())
+            .collect(Collectors.toUnmodifiableMap(
+                    version -> version, version -> new Peer(version, Connect.LARGEST_PACKET, true)));
+
+    /** Returns a client that asks for nothing special. */
     public static Peer of(Version version) {
-        return new Peer(version, Connect.LARGEST_PACKET, true);
+        return requireNonNull(USUAL.get(version));
+    }
+
+    public static Peer of(Version version, int maximumPacketSize, boolean wantsProblemInformation) {
+        return maximumPacketSize == Connect.LARGEST_PACKET && wantsProblemInformation
+                ? of(version)
+                : new Peer(version, maximumPacketSize, wantsProblemInformation);
     }
 
     /** Writes a successful CONNACK. Optional properties come in the order of their importance. */

@@ -30,7 +30,7 @@ public record Subscribe(int packetId, List<Request> requests) {
             Subscription.checkCount(requests.size(), mostFilters);
             String filter = Subscription.readFilter(in);
             int options = checked(in.u8(), filter, version) | (bridge ? NO_LOCAL | RETAIN_AS_PUBLISHED : 0);
-            var grant = new Grant(options & 3, (options & RETAIN_AS_PUBLISHED) != 0, identifier, null);
+            var grant = Grant.of(options & 3, (options & RETAIN_AS_PUBLISHED) != 0, identifier);
             var subscription = new Subscription(filter, (options & NO_LOCAL) != 0, grant);
             requests.add(new Request(subscription, RetainHandling.values()[options >> 4]));
         }

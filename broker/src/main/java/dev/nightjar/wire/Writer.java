@@ -7,8 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers bytes in MQTT's data types, for control packets and stored records. */
 public final class Writer {
-    private byte[] data = new byte[48];
+    private byte[] data;
     private int size;
+
+    public Writer() {
+        this(48);
+    }
+
+    public Writer(int expectedBytes) {
+        data = new byte[expectedBytes];
+    }
 
     public int size() {
         return size;

@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point. A mistake gets one line that names the cause, and no stack trace. */
@@ -19,13 +19,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
         name = "nightjar",
         description = "An MQTT 5.0, 3.1.1 and 3.1 broker. Without a command, it serves; see 'nightjar serve --help'.",
         mixinStandardHelpOptions = true,
-        versionProvider = Main.Version.class,
-        scope = ScopeType.INHERIT,
-        subcommands = {Serve.class, Check.class, Passwd.class, ImportMosquitto.class, Backup.class, Restore.class})
+        versionProvider = Main.Version.class)
 public final class Main {
     private static final int FAILED = 1;
     private static final int MISUSED = 2;
     private static final Set<String> OWN_OPTIONS = Set.of("-h", "--help", "-V", "--version");
+
+    private static final List<Class<?>> COMMANDS =
+            List.of(Serve.class, Check.class, Passwd.class, ImportMosquitto.class, Backup.class, Restore.class);
 
     private Main() {}
 
@@ -34,14 +35,28 @@ public final class Main {
         if (arguments.isEmpty() || (args[0].startsWith("-") && !OWN_OPTIONS.contains(args[0]))) {
             arguments.add(0, "serve");
         }
-        int status = commandLine().execute(arguments.toArray(String[]::new));
+        int status = commandLine(arguments.get(0)).execute(arguments.toArray(String[]::new));
         Logging.flush();
         System.exit(status);
     }
 
-    static CommandLine commandLine() {
-        return new CommandLine(new Main())
-                .setExpandAtFiles(false)
+    /** Builds only the named command if there is one, since building them all would slow every start. */
+    static CommandLine commandLine(String name) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> command.getAnnotation(Command.class).name().equals(name))
+                .toList();
+        var main = new CommandLine(new Main());
+        for (Class<?> type : named.isEmpty() ? COMMANDS : named) {
+            var command = new CommandLine(type);
+            boolean hasHost = command.getCommandSpec().optionsMap().containsKey("-h");
+            command.getCommandSpec()
+                    .addOption(OptionSpec.builder(hasHost ? new String[] {"--help"} : new String[] {"-h", "--help"})
+                            .usageHelp(true)
+                            .description("Show this help.")
+                            .build());
+            main.addSubcommand(command);
+        }
+        return main.setExpandAtFiles(false)
                 .setParameterExceptionHandler((mistake, unused) -> misused(mistake))
                 .setExecutionExceptionHandler((failure, command, unused) -> {
                     if (failure instanceof NightjarException || failure instanceof IllegalArgumentException) {

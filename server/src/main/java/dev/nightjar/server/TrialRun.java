@@ -24,7 +24,7 @@ public final class TrialRun {
     private TrialRun() {}
 
     public static void main(String[] args) throws IOException {
-        Main.commandLine().parseArgs("serve", "--port", "0");
+        Main.commandLine("serve").parseArgs("serve", "--port", "0");
         HangUp.onSignal(() -> {});
         Path build = Path.of(args[0]);
         String library = Environment.getJniLibraryFileName("rocksdb");
