@@ -26,9 +26,10 @@ final class Permissions {
     private Client client;
     private @Nullable Rules rules;
 
-    // The rules' answers for the latest topic, which the next message most likely has too.
+    // The rules' answers for the latest topic, and the levels that it rests on. The next topic most likely shares them.
     private @Nullable Topic lastTopic;
     private long lastSerial;
+    private long lastLevels;
     private int lastAction;
     private boolean lastAnswer;
 
@@ -109,14 +110,15 @@ final class Permissions {
         if (rules == null) {
             return true;
         }
-        if (topic.serial() != lastSerial || action != lastAction || topic != lastTopic) {
+        if (action != lastAction || topic != lastTopic || !topic.isUnchangedSince(lastSerial, lastLevels)) {
             boolean reply = topic.isReserved() && topic.name().startsWith(REPLIES);
             lastAnswer =
                     reply ? action != RECEIVE || isOwnReply(topic.name()) : rules.allowedBits(action, topic, null) != 0;
+            lastLevels = topic.takeConsultedLevels() | (topic.isReserved() ? -1 : 1);
             lastTopic = topic;
-            lastSerial = topic.serial();
             lastAction = action;
         }
+        lastSerial = topic.serial();
         return lastAnswer;
     }
 

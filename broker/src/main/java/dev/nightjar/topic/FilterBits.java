@@ -38,6 +38,7 @@ public final class FilterBits {
             lookup.bits = 0;
             lookup.search(root, topic.levels);
         }
+        lookup.allConsulted |= lookup.consulted;
         return lookup.bits;
     }
 
@@ -48,6 +49,13 @@ public final class FilterBits {
         private byte @Nullable [] clientId;
         private byte @Nullable [] name;
         private long bits;
+        private long allConsulted;
+
+        long takeConsulted() {
+            long levels = allConsulted;
+            allConsulted = 0;
+            return levels;
+        }
 
         @Override
         void found(Node<Recipient> node) {

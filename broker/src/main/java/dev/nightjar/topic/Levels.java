@@ -25,6 +25,7 @@ public final class Levels {
     private final int[] starts = new int[LIMIT + 1];
     private byte[] data = Bytes.NONE;
     private int count;
+    private long changed;
 
     public static boolean withinLimit(String topicOrFilter) {
         return topicOrFilter.length() < LIMIT
@@ -49,14 +50,15 @@ public final class Levels {
      * @return whether all of the text is plain, so that it needs no further check
      */
     boolean split(byte[] text, int at, int end) {
-        data = text;
+        long differing = 0;
         long unusual = 0;
         int level = 0;
         for (; at <= end; level++) {
             if (level == LIMIT) {
+                count = 0;
                 throw tooDeep();
             }
-            starts[level] = at;
+            int start = at;
             long hash = 0;
             while (true) {
                 long word = Bytes.word(text, at);
@@ -65,8 +67,14 @@ public final class Levels {
                 if (length < 8) {
                     unusual |= Text.unusualBytes(word) & Bytes.firstBytes(length);
                     word &= Bytes.firstBytes(length);
-                    keys[level] = hash == 0 ? word : mix(hash ^ word) | Long.MIN_VALUE;
+                    long key = hash == 0 ? word : mix(hash ^ word) | Long.MIN_VALUE;
                     at += length + 1;
+                    // This level's bounds, and the text, are still those of the last time.
+                    boolean same = key == keys[level]
+                            && (key >= 0 || (level < count && hasName(level, text, start, at - 1 - start)));
+                    differing |= same ? 0 : 1L << level;
+                    keys[level] = key;
+                    starts[level] = start;
                     break;
                 }
                 unusual |= Text.unusualBytes(word);
@@ -75,8 +83,19 @@ public final class Levels {
             }
         }
         starts[level] = at;
+        changed = level == count ? differing : -1;
+        data = text;
         count = level;
         return unusual == 0;
+    }
+
+    private boolean hasName(int level, byte[] text, int at, int length) {
+        return starts[level + 1] - 1 - starts[level] == length && Bytes.same(data, starts[level], text, at, length);
+    }
+
+    /** Returns a bit for each level that differs from the previous text's. Levels past 63 share the bits. */
+    long changed() {
+        return changed;
     }
 
     static long mix(long value) {
@@ -103,7 +122,6 @@ public final class Levels {
     }
 
     boolean hasName(int level, byte[] name) {
-        return starts[level + 1] - 1 - starts[level] == name.length
-                && Bytes.same(data, starts[level], name, 0, name.length);
+        return hasName(level, name, 0, name.length);
     }
 }

@@ -3,13 +3,13 @@ package dev.nightjar.topic;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One thread's search of an index. It remembers its last result for as long as neither topic nor index changes. */
+/** One thread's search of an index. It keeps its last result while neither the index nor a level that mattered changes. */
 public final class Matcher<R extends Recipient> extends Search<R> {
     private final SubscriptionIndex<R> index;
     private final Topic topic;
     private final List<Node<R>> found = new ArrayList<>();
     private int foundCount;
-    private long topicSerial = -1;
+    private long topicSerial = -2;
     private int indexVersion;
     private long laneBits;
     private long serial;
@@ -22,9 +22,10 @@ public final class Matcher<R extends Recipient> extends Search<R> {
     /** Matches the topic in hand, and returns a bit for each lane with a matching subscription. */
     public long match() {
         int version = index.version();
-        if (topic.serial() != topicSerial || version != indexVersion) {
+        if (version != indexVersion || !topic.isUnchangedSince(topicSerial, consulted)) {
             renew(version);
         }
+        topicSerial = topic.serial();
         return laneBits;
     }
 
@@ -37,7 +38,6 @@ public final class Matcher<R extends Recipient> extends Search<R> {
             serial++;
         }
         indexVersion = version;
-        topicSerial = topic.serial();
     }
 
     @Override

@@ -83,6 +83,10 @@ final class Node<R extends Recipient> {
         }
     }
 
+    boolean hasNamedChildren() {
+        return children != NO_CHILDREN;
+    }
+
     boolean isUnused() {
         return laneBits == 0 && childCount == 0 && anyLevel == null && anyRest == null;
     }

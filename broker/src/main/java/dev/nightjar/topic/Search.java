@@ -4,6 +4,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The walk through a tree of filters that finds those which match a topic. */
 abstract class Search<R extends Recipient> {
+    /** A bit for each level whose text mattered to the last search. The first always does, for its {@code $}. */
+    long consulted;
+
     /** Hears of a filter that matches. */
     abstract void found(Node<R> node);
 
@@ -11,6 +14,7 @@ abstract class Search<R extends Recipient> {
     void branch(Node<R> node, Levels levels, int level) {}
 
     final void search(Node<R> root, Levels levels) {
+        consulted = 1;
         walk(root, levels, 0, !levels.isReserved());
     }
 
@@ -29,6 +33,10 @@ abstract class Search<R extends Recipient> {
             if (anyLevel != null && wildcardsMatch && levels.key(level) != Levels.ANY_REST) {
                 walk(anyLevel, levels, level + 1, true);
             }
+            if (!node.hasNamedChildren()) {
+                return;
+            }
+            consulted |= 1L << level;
             branch(node, levels, level);
         }
     }

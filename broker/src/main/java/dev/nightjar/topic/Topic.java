@@ -14,6 +14,9 @@ public final class Topic {
     final Levels levels = new Levels();
     final FilterBits.Lookup lookup = new FilterBits.Lookup();
     private byte[] text = new byte[128];
+    /** The text before, which the levels compare with while they are split anew. */
+    private byte[] spare = new byte[128];
+
     private int length = -1;
     private long serial;
     private @Nullable String name;
@@ -37,9 +40,9 @@ public final class Topic {
     }
 
     private void change(byte[] data, int at, int newLength) {
-        if (newLength + SLACK > text.length) {
-            text = new byte[newLength + SLACK];
-        }
+        byte[] before = text;
+        text = newLength + SLACK > spare.length ? new byte[newLength + SLACK] : spare;
+        spare = before;
         System.arraycopy(data, at, text, 0, newLength);
         serial++;
         name = null;
@@ -53,6 +56,16 @@ public final class Topic {
     /** Returns a number that changes whenever the topic does. */
     public long serial() {
         return serial;
+    }
+
+    /** Tells whether an answer that was found for an earlier serial, by looking at some levels only, still holds. */
+    public boolean isUnchangedSince(long earlierSerial, long levelBits) {
+        return serial == earlierSerial || (serial == earlierSerial + 1 && (levels.changed() & levelBits) == 0);
+    }
+
+    /** Returns the levels that lookups in {@link FilterBits} have looked at since the last call. */
+    public long takeConsultedLevels() {
+        return lookup.takeConsulted();
     }
 
     public boolean isReserved() {

@@ -1,19 +1,24 @@
 package dev.nightjar.topic;
 
+import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.access.Action;
+import dev.nightjar.access.Rules;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -150,5 +155,30 @@ class MatchingTest {
             assertThat(matcher.match()).isEqualTo(0b10);
         } while (!churn.isDone());
         churn.join();
+    }
+
+    @Property(tries = 300, seed = "3")
+    void rememberedAnswersHoldWhileOneLevelAtATimeChanges(@ForAll("filters") List<String> filters, @ForAll long seed) {
+        var random = new Random(seed);
+        var rig = new Rig();
+        Rules.Builder rules = Rules.builder().allowEverywhere(Action.SUBSCRIBE);
+        filters.subList(0, 3).forEach(filter -> rules.allow(Action.ALL, filter));
+        Rules allowed = rules.build();
+        rig.policy = client -> allowed;
+        TestClient client = rig.client("c").subscribe(filters.get(3), 0).subscribe(filters.get(4), 0);
+        String[] levels = new String[2 + random.nextInt(3)];
+        Arrays.fill(levels, "a");
+        List<String> topics = Stream.generate(() -> {
+                    levels[random.nextInt(levels.length)] = NAMES.get(random.nextInt(NAMES.size()));
+                    return String.join("/", levels);
+                })
+                .limit(300)
+                .toList();
+        client.pipeline(topics.size(), i -> message(topics.get(i), topics.get(i), 0));
+        assertThat(client.receiveTexts())
+                .isEqualTo(topics.stream()
+                        .filter(topic -> Stream.of(filters.subList(0, 3), filters.subList(3, 5))
+                                .allMatch(some -> some.stream().anyMatch(filter -> matches(filter, topic))))
+                        .toList());
     }
 }
