@@ -130,7 +130,7 @@ public final class Listener {
 
     public Listener quota(Quota quota, long value) {
         if (value < 1 || value > Integer.MAX_VALUE) {
-            throw new IllegalArgumentException(quota + " must be from 1 to " + Integer.MAX_VALUE + ", not " + value);
+            throw new IllegalArgumentException("a quota must be from 1 to " + Integer.MAX_VALUE + ", not " + value);
         }
         quotas.put(quota, value);
         return this;

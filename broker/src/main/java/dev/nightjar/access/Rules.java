@@ -87,6 +87,12 @@ public final class Rules {
         return allowed;
     }
 
+    /** For the broker: tells whether a denial names the topic by a filter, as opposed to denying everywhere. */
+    public boolean singleOut(int actionBits, Topic topic) {
+        return Stream.of(tiers)
+                .anyMatch(tier -> (tier.filters.match(topic, clientId, name) >>> DENY_SHIFT & actionBits) != 0);
+    }
+
     /** Collects rules in order. A filter that is not valid throws {@link IllegalArgumentException}. */
     public static final class Builder {
         private final List<Tier> tiers = new ArrayList<>();

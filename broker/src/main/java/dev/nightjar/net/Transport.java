@@ -125,7 +125,8 @@ public final class Transport implements AutoCloseable {
             pipeline.addLast(new HAProxyMessageDecoder());
         }
         if (endpoint.tls() != null) {
-            pipeline.addLast(secured(endpoint.tls().get().newHandler(channel.alloc(), handshakes)));
+            SslHandler tls = secured(endpoint.tls().get().newHandler(channel.alloc(), handshakes));
+            pipeline.addLast(new TlsHandshakeLimit(tls), tls);
         }
         if (endpoint.origins() != null) {
             WebSocketUpgrade.addTo(pipeline, link, endpoint.origins(), frameLimit);

@@ -12,6 +12,7 @@ import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Writer;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +25,14 @@ final class Authentication {
 
     private final Connection connection;
     private final Login login;
+    private final Executor workers;
     private final int accessVersion;
     private final Consumer<Verdict.Allow> success;
     private Verdict.@Nullable Step nextStep;
     private volatile boolean cancelled;
 
-    Authentication(Connection connection, Login login, Consumer<Verdict.Allow> success) {
+    Authentication(Connection connection, Login login, Executor workers, Consumer<Verdict.Allow> success) {
+        this.workers = workers;
         this.connection = connection;
         this.login = login;
         this.success = success;
@@ -88,7 +91,7 @@ final class Authentication {
     private void ask(Callable<Verdict> question) {
         connection.input.pause();
         try {
-            connection.loop.engine.settings.workers().execute(() -> {
+            workers.execute(() -> {
                 if (!cancelled) {
                     Verdict verdict = answer(question);
                     connection.loop.post(() -> connection.guarded(() -> {

@@ -65,7 +65,7 @@ final class Credentials {
                 packet.data(),
                 connection.link.certificates(),
                 Map.of());
-        renewal = new Authentication(connection, login, allow -> {
+        renewal = new Authentication(connection, login, connection.loop.engine.settings.reviewers(), allow -> {
             boolean outdated = requireNonNull(renewal).isOutdated();
             renewal = null;
             if (!Objects.equals(allow.identity(), client.identity())) {

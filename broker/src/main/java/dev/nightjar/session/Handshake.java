@@ -89,7 +89,8 @@ final class Handshake implements Phase {
                 options.authenticationData(),
                 connection.link.certificates(),
                 connection.link.takeQuery());
-        authentication = new Authentication(connection, login, allow -> claim(packet, login, allow));
+        authentication =
+                new Authentication(connection, login, settings.workers(), allow -> claim(packet, login, allow));
         authentication.start();
     }
 

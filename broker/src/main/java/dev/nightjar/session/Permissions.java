@@ -20,6 +20,8 @@ final class Permissions {
     private static final Pattern BRIDGE_STATE = Pattern.compile("\\$SYS/broker/connection/[^/]*/state");
     private static final String REPLIES = "$reply/";
     private static final int RECEIVE = Action.RECEIVE.bits();
+    private static final int RETAINING =
+            Action.publishBit(0, true) | Action.publishBit(1, true) | Action.publishBit(2, true);
 
     private final Access access;
     private final boolean restricted;
@@ -97,7 +99,8 @@ final class Permissions {
     }
 
     boolean maySubscribe(String filter, int qos) {
-        return (rules == null || rules.allow(Action.subscribe(qos), filter) || isOwnReply(filter))
+        boolean reply = filter.startsWith(REPLIES) && !access.inProcess();
+        return (reply ? isOwnReply(filter) : rules == null || rules.allow(Action.subscribe(qos), filter))
                 && ask(hook -> hook.maySubscribe(client, filter));
     }
 
@@ -112,8 +115,9 @@ final class Permissions {
         }
         if (action != lastAction || topic != lastTopic || !topic.isUnchangedSince(lastSerial, lastLevels)) {
             boolean reply = topic.isReserved() && topic.name().startsWith(REPLIES);
-            lastAnswer =
-                    reply ? action != RECEIVE || isOwnReply(topic.name()) : rules.allowedBits(action, topic, null) != 0;
+            lastAnswer = reply && (action & RETAINING) == 0
+                    ? (action == RECEIVE ? isOwnReply(topic.name()) : !rules.singleOut(action, topic))
+                    : rules.allowedBits(action, topic, null) != 0;
             lastLevels = topic.takeConsultedLevels() | (topic.isReserved() ? -1 : 1);
             lastTopic = topic;
             lastAction = action;

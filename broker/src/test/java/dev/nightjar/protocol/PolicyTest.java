@@ -166,7 +166,7 @@ class PolicyTest {
         TestClient requester = rig.client(Hello.of("requester").with(REQUEST_RESPONSE_INFORMATION, 1));
         String prefix = (String) property(requester.connack(), RESPONSE_INFORMATION);
         requester.subscribe(prefix + "/#", 1);
-        TestClient spy = rig.client("spy").subscribe(prefix + "/#", 1).subscribe("$share/g/$reply/#", 1);
+        TestClient spy = rig.client("spy").subscribe("#", 1);
 
         assertThat(rig.client("responder").publish(prefix + "/1", "reply", 1)).isZero();
 
@@ -208,5 +208,17 @@ class PolicyTest {
             throw new IllegalStateException("a bug");
         };
         assertThat(rig.client("c").publish("t", "m", 1)).isEqualTo(0x87);
+    }
+
+    @Test
+    void aReplyPrefixIsNoSideDoor() {
+        rules.put("reader", Rules.NONE);
+        rules.put("banned", Rules.builder().deny(Action.PUBLISH, "$reply/#").build());
+        assertThat(rig.client("reader").publish(Packets.retained("$reply/x/1", "kept", 1)))
+                .isEqualTo(0x87);
+        assertThat(rig.client("banned").publish("$reply/x/1", "m", 1)).isEqualTo(0x87);
+        rig.policy = null;
+        assertThat(rig.client("spy").trySubscribe(1, 0, "$reply/#", "$reply/+/1", "$share/g/$reply/x"))
+                .containsOnly(0x87);
     }
 }

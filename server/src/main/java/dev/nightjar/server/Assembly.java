@@ -1,7 +1,5 @@
 package dev.nightjar.server;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.nightjar.Listener;
 import dev.nightjar.Nightjar;
 import dev.nightjar.NightjarBuilder;
@@ -89,9 +87,8 @@ final class Assembly {
             refuseTlsSettings(section, "the protocol is " + section.get(Keys.PROTOCOL) + "; use mqtts or wss");
             return null;
         }
-        Supplier<ServerTls> tls = ServerTls.watch(section, reloader);
-        listener.tls(() -> tls.get().context());
-        return section.has(Keys.CLIENT_CA) ? () -> requireNonNull(tls.get().trust()) : null;
+        listener.tls(ServerTls.watch(section, reloader));
+        return section.has(Keys.CLIENT_CA) ? ServerTls.watchTrust(section, reloader) : null;
     }
 
     private static boolean usesTls(Section listener) {

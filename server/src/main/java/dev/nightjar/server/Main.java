@@ -81,7 +81,7 @@ public final class Main {
         // Only the first unknown word is repeated, since its value may be a secret.
         String what = mistake instanceof UnmatchedArgumentException unknown
                 ? "unknown argument " + Text.quote(unknown.getUnmatched().get(0).replaceFirst("=.*", ""))
-                : mistake.getMessage();
+                : String.valueOf(mistake.getMessage()).replaceFirst("(found '--[^=]*)=.*", "$1'");
         command.getErr().println("nightjar: " + what + "; " + hint);
         return MISUSED;
     }

@@ -37,10 +37,14 @@ class CommandTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "serve --prot 1 | did you mean --port", "serve --port many | --port must be a whole number",
-                        "serve --port 70000 | from 0 to 65535",
-                "serve --threads 0 | from 1 to 63", "serve --port 0 --bind 0.0.0.0 | --allow-anonymous",
-                        "srve | did you mean serve"
+                "serve --prot 1 | did you mean --port",
+                "serve --port many | --port must be a whole number",
+                "serve --port 70000 | from 0 to 65535",
+                "serve --threads 0 | from 1 to 63",
+                "serve --port 0 --bind 0.0.0.0 | --allow-anonymous",
+                "srve | did you mean serve",
+                "serve --acl-file= | --acl-file is empty",
+                "serve --port --jwt-secret=hunter2 | found '--jwt-secret';"
             },
             quoteCharacter = '`')
     void aMistakeGetsOneLine(String arguments, String words) throws Exception {

@@ -89,6 +89,7 @@ class ImportTest {
             listener 1 127.0.0.1 | admits nobody
             listener 1;certfile c;require_certificate true;cafile a | admits nobody
             listener 1;allow_anonymous yes | must be true or false
+            listener 1;allow_anonymous true;socket_domain ipv6 | would open on IPv4 too
             listener 0 /run/socket | no Unix sockets
             acl_file a;per_listener_settings true | must come before
             """)

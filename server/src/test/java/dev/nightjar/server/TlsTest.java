@@ -148,4 +148,24 @@ class TlsTest {
                     .endsWith("this port takes TLS, and it sent something else");
         }
     }
+
+    @Test
+    void aSubjectIsSpelledAsOpensslDoesAndRevokedDespiteABrokenRenewal() throws Exception {
+        authority.issue("server");
+        authority.issue("ann");
+        authority.openssl(
+                "req -x509 -new -key ann.key -CA ca.crt -CAkey ca.key -out ann.crt -subj /CN=ann/emailAddress=a@example.com -addext basicConstraints=CA:false");
+        authority.revoke();
+        Files.writeString(folder.resolve("acl"), "user emailAddress=a@example.com,CN=ann\ntopic t");
+        try (var served = new Served(
+                folder,
+                LISTENER
+                        + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\ncertificate_identity = 'subject'\nacl_file = 'acl'")) {
+            assertThat(publishes(served, "-t t --cert ann.crt --key ann.key")).isTrue();
+            Files.writeString(folder.resolve("server.key"), "half written");
+            authority.revoke("ann");
+            served.reload();
+            assertThat(publishes(served, "-t t --cert ann.crt --key ann.key")).isFalse();
+        }
+    }
 }

@@ -157,4 +157,13 @@ class TokenTest {
                     .isEqualTo(0x87);
         }
     }
+
+    @Test
+    void aBearerWithoutANameIsNotEvictedAnonymously() throws Exception {
+        try (var served = new Served(folder, BY_SECRET + "allow_anonymous = true");
+                var bearer = served.client(bearing(token("{'clientid':'c'}")))) {
+            assertThat(served.login(Hello.of("c"))).isEqualTo(0x87);
+            bearer.ping();
+        }
+    }
 }

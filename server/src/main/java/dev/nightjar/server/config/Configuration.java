@@ -2,6 +2,7 @@ package dev.nightjar.server.config;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -35,8 +36,15 @@ public record Configuration(Section top, List<Section> listeners) {
         if (file != null) {
             file.readTop(top);
         }
-        readEnvironment(top, environment);
-        flags.forEach((setting, text) -> top.put(setting, text, HERE, setting.flag()));
+        var unflagged = new HashMap<>(environment);
+        flags.keySet().forEach(setting -> unflagged.remove(setting.variable()));
+        readEnvironment(top, unflagged);
+        flags.forEach((setting, text) -> {
+            if (text.isEmpty()) { // An unset shell variable must not switch off what the file set.
+                throw new IllegalArgumentException(setting.flag() + " is empty");
+            }
+            top.put(setting, text, HERE, setting.flag());
+        });
 
         boolean portFlags = PORTS.stream().anyMatch(port -> flags.containsKey(port.getKey()));
         var listeners = new ArrayList<Section>();

@@ -118,7 +118,7 @@ final class Callback {
             return new Verdict.Deny(ReasonCode.BAD_USER_NAME_OR_PASSWORD, "the credentials have expired");
         }
         return new Proof(() -> true, Claims.rules(answer, login, login.username()))
-                .admit(login.username())
+                .admitProven(login.username())
                 .until(expiry);
     }
 

@@ -1,8 +1,12 @@
 package dev.nightjar.server.identity;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.cert.X509Certificate;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.asn1.ASN1String;
 import org.bouncycastle.asn1.x500.RDN;
 import org.bouncycastle.asn1.x500.X500Name;
@@ -11,10 +15,44 @@ import org.jspecify.annotations.Nullable;
 
 /** The names in a client's certificate. Each is null if it showed none. */
 final class Certificates {
+    /** OpenSSL's words for the parts that Java would spell otherwise. */
+    private static final Map<String, String> WORDS = Map.of(
+            "1.2.840.113549.1.9.1",
+            "emailAddress",
+            "2.5.4.4",
+            "SN",
+            "2.5.4.5",
+            "serialNumber",
+            "2.5.4.9",
+            "street",
+            "2.5.4.12",
+            "title",
+            "2.5.4.13",
+            "description",
+            "2.5.4.17",
+            "postalCode",
+            "2.5.4.42",
+            "GN",
+            "2.5.4.46",
+            "dnQualifier",
+            "2.5.4.97",
+            "organizationIdentifier");
+
     private Certificates() {}
 
+    /** Returns the subject as {@code openssl x509 -subject -nameopt RFC2253} prints it, which Mosquitto's ACL files use. */
     static @Nullable String subject(List<X509Certificate> chain) {
-        return chain.isEmpty() ? null : chain.get(0).getSubjectX500Principal().getName();
+        if (chain.isEmpty()) {
+            return null;
+        }
+        var subject = new StringBuilder();
+        for (byte part : chain.get(0)
+                .getSubjectX500Principal()
+                .getName(X500Principal.RFC2253, WORDS)
+                .getBytes(UTF_8)) {
+            subject.append(part < 0 ? "\\%02X".formatted(part) : Character.toString(part));
+        }
+        return subject.toString();
     }
 
     static @Nullable String commonName(List<X509Certificate> chain) {

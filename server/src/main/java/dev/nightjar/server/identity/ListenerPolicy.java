@@ -41,7 +41,7 @@ public final class ListenerPolicy implements Policy {
             return own != null ? own : Rules.ALL;
         }
         // As in Mosquitto, a listener that checks nobody takes the user name at its word.
-        Rules listed = file.get().rulesFor(client.id(), identifies ? client.identity() : client.username());
+        Rules listed = file.get().rulesFor(client.id(), identifies ? Proof.nameOf(client) : client.username());
         return (own != null ? own : ANY_SUBSCRIPTION).then(listed);
     }
 

@@ -4,6 +4,7 @@ import dev.nightjar.server.config.TextFile;
 import dev.nightjar.wire.Text;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,12 @@ public final class PasswordFile {
     private final Map<String, PasswordHash> hashes = new LinkedHashMap<>();
 
     public PasswordFile(Path file) {
-        for (TextFile.Line line : TextFile.lines(file)) {
+        List<TextFile.Line> lines = TextFile.lines(file);
+        if (!lines.isEmpty()
+                && lines.stream().allMatch(line -> userOf(line.text()).isEmpty())) {
+            throw lines.get(0).mistake("no line is user:hash, so this is not a password file");
+        }
+        for (TextFile.Line line : lines) {
             String user = userOf(line.text());
             if (user.isEmpty()) {
                 continue; // As Mosquitto does.

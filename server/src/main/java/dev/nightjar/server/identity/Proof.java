@@ -15,12 +15,23 @@ import org.jspecify.annotations.Nullable;
 record Proof(BooleanSupplier holds, @Nullable Rules rules) {
     static final Proof PLAIN = new Proof(() -> true, null);
 
+    private static final String UNNAMED = "(unnamed)";
+
     static Proof of(Client client) {
         return client.attachment() instanceof Proof proof ? proof : PLAIN;
     }
 
     Verdict.Allow admit(@Nullable String name) {
         return (name == null ? Verdict.allowAnonymously() : Verdict.allowAs(name)).attach(this);
+    }
+
+    /** Admits a client that has proved itself. Even without a name, its session must be safe from anonymous clients. */
+    Verdict.Allow admitProven(@Nullable String name) {
+        return admit(name == null ? UNNAMED : name);
+    }
+
+    static @Nullable String nameOf(Client client) {
+        return UNNAMED.equals(client.identity()) ? null : client.identity();
     }
 
     Proof and(BooleanSupplier alsoHolds) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.crypto.factories.DefaultJWSVerifierFactory;
 import com.nimbusds.jwt.JWTClaimsSet;
+import com.nimbusds.jwt.JWTParser;
 import com.nimbusds.jwt.SignedJWT;
 import com.nimbusds.jwt.proc.BadJWTException;
 import com.nimbusds.jwt.proc.DefaultJWTClaimsVerifier;
@@ -26,7 +27,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,7 +36,7 @@ final class Tokens {
     static final Set<String> METHODS = Set.of("JWT", "OAUTH2-JWT", "CUSTOM-JWT");
 
     private static final Logger LOG = LoggerFactory.getLogger(Tokens.class);
-    private static final Pattern SHAPE = Pattern.compile("ey[\\w-]+\\.[\\w-]+\\.[\\w-]*");
+
     private static final Verdict.Deny BAD_TOKEN =
             new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token or its signature is not valid");
 
@@ -64,10 +64,20 @@ final class Tokens {
         }
         return queryParameters.stream()
                 .flatMap(name -> login.query().getOrDefault(name, List.of()).stream())
+                .filter(token -> !token.isEmpty())
                 .findFirst()
                 .or(() -> Optional.ofNullable(login.password())
                         .map(bytes -> new String(bytes, UTF_8))
-                        .filter(SHAPE.asMatchPredicate()));
+                        .filter(Tokens::isToken));
+    }
+
+    private static boolean isToken(String password) {
+        try {
+            JWTParser.parse(password);
+            return true;
+        } catch (ParseException e) {
+            return false;
+        }
     }
 
     Verdict check(String token, Login login) {
@@ -129,7 +139,7 @@ final class Tokens {
             // The user name in CONNECT is anybody's to choose, so it never names the bearer.
             String name = claims.getSubject() != null ? claims.getSubject() : claims.getStringClaim("username");
             return new Proof(holds, Claims.rules(claims.getClaims(), login, name))
-                    .admit(name)
+                    .admitProven(name)
                     .until(expiry);
         } catch (BadJWTException | IllegalArgumentException e) {
             return new Verdict.Deny(

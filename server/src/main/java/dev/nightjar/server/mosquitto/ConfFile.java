@@ -29,6 +29,7 @@ final class ConfFile {
             "use_identity_as_username",
             "use_subject_as_username",
             "websockets_origin",
+            "socket_domain",
             "port",
             "bind_address");
     private static final Pattern OF_BRIDGE = Pattern.compile(

@@ -25,7 +25,7 @@ public final class Import {
             "autosave_.*|persistence|persistence_file|persistent_client_expiration|log_.*|connection_messages|sys_interval|pid_file|user"
                     + "|set_tcp_nodelay|max_queued_.*|max_inflight_bytes|queue_qos0_messages|max_keepalive|max_qos|max_topic_alias.*|memory_limit"
                     + "|upgrade_outgoing_qos|allow_duplicate_messages|allow_zero_length_clientid|auto_id_prefix|retain_available|retain_expiry_interval"
-                    + "|check_retain_source|socket_domain|websockets_(log_level|headers_size)|http_dir|packet_buffer_size|dhparamfile|ciphers.*"
+                    + "|check_retain_source|websockets_(log_level|headers_size)|http_dir|packet_buffer_size|dhparamfile|ciphers.*"
                     + "|auth_plugin_deny_special_chars|store_clean_interval|retry_interval");
 
     private final ConfFile conf;
@@ -105,6 +105,13 @@ public final class Import {
         toml.set(Keys.LISTENER_PORT, port);
         toml.set(Keys.PROTOCOL, (webSocket ? "ws" : "mqtt") + (certificate.isPresent() ? "s" : ""));
         toml.set(Keys.BIND, address);
+        listener.take("socket_domain")
+                .filter(domain -> !domain.value().equals("ipv4"))
+                .filter(domain -> !address.contains(":") || address.equals("::"))
+                .ifPresent(domain -> {
+                    throw domain.line()
+                            .mistake("without an IPv6 address of its own, this listener would open on IPv4 too");
+                });
         positive(listener, "max_connections")
                 .ifPresent(count -> toml.set(requireNonNull(Keys.QUOTAS.get(Quota.CONNECTIONS)), count));
         boolean namedByCertificate = certificate.isPresent() && carryTls(listener, certificate.get());

@@ -11,15 +11,21 @@ import io.netty.handler.ssl.SslContextBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** What one listener's TLS files hold. Without an authority for clients, there is no trust. */
-public record ServerTls(SslContext context, @Nullable ClientTrust trust) {
+/** Loads what one listener's TLS files hold. */
+public final class ServerTls {
+    private static final Logger LOG = LoggerFactory.getLogger(ServerTls.class);
+
+    private ServerTls() {}
+
     /** Loads a listener's files, and again whenever one changes. */
-    public static Supplier<ServerTls> watch(Section listener, Reloader reloader) {
+    public static Supplier<SslContext> watch(Section listener, Reloader reloader) {
         if (listener.has(Keys.CERTIFICATE) == listener.has(Keys.KEYSTORE)) {
             throw listener.mistake("uses TLS, so it needs either certificate and key, or keystore");
         }
@@ -28,13 +34,29 @@ public record ServerTls(SslContext context, @Nullable ClientTrust trust) {
                 throw listener.mistake(setting, "needs client_ca, without which no client is asked for a certificate");
             }
         }
-        List<Path> files = Stream.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE, Keys.CLIENT_CA, Keys.CRL_FILE)
-                .flatMap(setting -> listener.find(setting).stream())
-                .toList();
-        return reloader.own(files, () -> load(listener));
+        return reloader.own(
+                files(listener, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE, Keys.CLIENT_CA)),
+                () -> load(listener));
     }
 
-    private static ServerTls load(Section listener) {
+    /** Loads the trust in clients by itself, so that a half-renewed server certificate cannot hold up a revocation. */
+    public static Supplier<ClientTrust> watchTrust(Section listener, Reloader reloader) {
+        return reloader.own(files(listener, List.of(Keys.CLIENT_CA, Keys.CRL_FILE)), () -> {
+            try {
+                return new ClientTrust(listener.get(Keys.CLIENT_CA), listener.find(Keys.CRL_FILE));
+            } catch (GeneralSecurityException | IOException | NightjarException e) {
+                throw listener.mistake("cannot use its TLS files: " + e.getMessage());
+            }
+        });
+    }
+
+    private static List<Path> files(Section listener, List<Setting<Path>> settings) {
+        return settings.stream()
+                .flatMap(setting -> listener.find(setting).stream())
+                .toList();
+    }
+
+    private static SslContext load(Section listener) {
         String password = listener.find(Keys.KEY_PASSWORD).orElse("");
         try {
             KeyAndChain own = listener.has(Keys.KEYSTORE)
@@ -48,16 +70,19 @@ public record ServerTls(SslContext context, @Nullable ClientTrust trust) {
                             listener.get(Keys.TLS_MIN_VERSION).equals("1.2")
                                     ? List.of("TLSv1.3", "TLSv1.2")
                                     : List.of("TLSv1.3"));
-            ClientTrust trust = null;
+            if (own.chain().get(0).getNotAfter().toInstant().isBefore(Instant.now())) {
+                LOG.warn(
+                        "The certificate of port {} has expired, so clients will refuse it",
+                        listener.get(Keys.LISTENER_PORT));
+            }
             if (listener.has(Keys.CLIENT_CA)) {
-                trust = new ClientTrust(listener.get(Keys.CLIENT_CA), listener.find(Keys.CRL_FILE));
-                builder.trustManager(trust.authorities)
+                builder.trustManager(new ClientTrust(listener.get(Keys.CLIENT_CA), Optional.empty()).authorities)
                         .clientAuth(
                                 listener.get(Keys.CLIENT_CERTIFICATE).equals("required")
                                         ? ClientAuth.REQUIRE
                                         : ClientAuth.OPTIONAL);
             }
-            return new ServerTls(builder.build(), trust);
+            return builder.build();
         } catch (GeneralSecurityException | IOException | NightjarException e) {
             throw listener.mistake("cannot use its TLS files: " + e.getMessage());
         }
