@@ -4,15 +4,19 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.Subscriber;
+import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.local.LocalClients;
 import dev.nightjar.log.Committer;
 import dev.nightjar.log.LocalCommitLog;
 import dev.nightjar.net.Endpoint;
+import dev.nightjar.net.Remote;
 import dev.nightjar.net.Transport;
+import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Engine;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
 import dev.nightjar.store.Store;
+import dev.nightjar.wire.Messages;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -84,6 +88,7 @@ public final class Nightjar implements AutoCloseable {
         localClients = new LocalClients(engine.loops(), handlers, this::callBack, settings.limit(Limit.PACKET_BYTES));
         try {
             transport.drive(engine.loops());
+            startBridges(builder.bridges());
             for (Endpoint endpoint : endpoints) {
                 engine.register(endpoint.access());
                 InetSocketAddress address = transport.listen(endpoint);
@@ -93,6 +98,27 @@ public final class Nightjar implements AutoCloseable {
         } catch (RuntimeException e) {
             close();
             throw e;
+        }
+    }
+
+    /** Returns once messages queue for the bridges, which is why listeners open only afterwards. */
+    private void startBridges(Map<BridgePlan, List<Remote>> bridges) {
+        CompletableFuture<Void> kept = engine.keepBridges(List.copyOf(bridges.keySet()));
+        int started = 0;
+        for (Map.Entry<BridgePlan, List<Remote>> bridge : bridges.entrySet()) {
+            kept.join();
+            // Even a full store must not keep the broker from starting.
+            publish(Messages.from(bridge.getKey().state(false), 0))
+                    .exceptionally(refused -> null)
+                    .join();
+            int number = started++ % engine.loops().size();
+            new Bridging(
+                            engine.loops().get(number),
+                            bridge.getKey(),
+                            bridge.getValue().stream()
+                                    .map(remote -> transport.dial(number, remote, reviewers))
+                                    .toList())
+                    .start();
         }
     }
 

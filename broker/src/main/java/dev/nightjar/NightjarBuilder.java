@@ -8,16 +8,20 @@ import dev.nightjar.api.Events;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.log.Clock;
 import dev.nightjar.net.Endpoint;
+import dev.nightjar.net.Remote;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreProvider;
+import dev.nightjar.wire.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
@@ -38,6 +42,7 @@ public final class NightjarBuilder {
     private final Listener main = Listener.tcp(1883);
 
     private final List<Listener> others = new ArrayList<>();
+    private final Map<BridgePlan, List<Remote>> bridges = new LinkedHashMap<>();
     private boolean mainIsWanted;
     private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), Loop.MOST_LOOPS);
     private @Nullable Path dataDirectory = DEFAULT_DATA_DIRECTORY;
@@ -112,6 +117,20 @@ public final class NightjarBuilder {
     public NightjarBuilder listener(Listener listener) {
         others.add(listener);
         return this;
+    }
+
+    /** Adds a bridge as it is described now, or throws {@link IllegalArgumentException} if that is not valid. */
+    public NightjarBuilder bridge(Bridge bridge) {
+        BridgePlan plan = bridge.toPlan();
+        if (bridges.keySet().stream().anyMatch(other -> other.name().equals(plan.name()))) {
+            throw new IllegalArgumentException("there are two bridges named " + Text.quote(plan.name()));
+        }
+        bridges.put(plan, bridge.remotes());
+        return this;
+    }
+
+    Map<BridgePlan, List<Remote>> bridges() {
+        return bridges;
     }
 
     public NightjarBuilder events(Events events) {

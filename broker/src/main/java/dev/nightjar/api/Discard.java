@@ -8,6 +8,8 @@ public enum Discard {
     TOO_LARGE,
     /** The client may not publish or receive it. */
     NOT_AUTHORIZED,
+    /** The broker at the other end of a bridge refused it. */
+    REFUSED,
     /** It had QoS 0, and there was no room to hold it. */
     SHED,
     /** The session already holds {@link Limit#QUEUED_MESSAGES_PER_SESSION} messages. */

@@ -53,7 +53,7 @@ public final class Buffers {
         return Integer.numberOfLeadingZeros(SMALLEST - 1) - Integer.numberOfLeadingZeros(Math.max(size, SMALLEST) - 1);
     }
 
-    Memory memory() {
+    public Memory memory() {
         return memory;
     }
 }

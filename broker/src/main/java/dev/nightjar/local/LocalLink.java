@@ -8,7 +8,9 @@ import dev.nightjar.io.Link;
 import dev.nightjar.session.Access;
 import dev.nightjar.session.Connection;
 import dev.nightjar.session.Loop;
+import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Frame;
+import dev.nightjar.wire.Greeting;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Properties;
 import dev.nightjar.wire.Property;
@@ -57,14 +59,7 @@ final class LocalLink implements Link {
 
     /** Connects with a clean session, an assigned client id and no keep-alive. */
     void connect() {
-        send(new Writer()
-                .string("MQTT")
-                .u8(Version.V5.level())
-                .u8(0x02)
-                .u16(0)
-                .varint(0)
-                .string("")
-                .toPacket(PacketType.firstByte(PacketType.CONNECT)));
+        send(new Greeting(Version.V5, false, "", true, 0, Bytes.NONE, null, null, null).toPacket());
     }
 
     /** Sends packets to the broker, and tells whether the link was still open. */

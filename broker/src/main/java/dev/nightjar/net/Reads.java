@@ -1,28 +1,33 @@
 package dev.nightjar.net;
 
-import dev.nightjar.session.Connection;
-import dev.nightjar.session.Loop;
+import dev.nightjar.io.Terminal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelConfig;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.util.UncheckedBooleanSupplier;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Lets all the sockets of one loop read into the same buffers, so that none holds a buffer of its own. */
 final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.ExtendedHandle {
 
     private static final int SPARING_READ_BYTES = 8 << 10;
+    private static final int DECODED_READ_BYTES = 128 << 10;
     /** Reads from one socket before the others have their turn. */
     private static final int READS_IN_A_ROW = 4;
 
-    final Loop loop;
     /** The links that are closed and still have bytes to write. */
     final AtomicInteger lingering = new AtomicInteger();
 
+    private final Executor loop;
+    private final BooleanSupplier sparing;
     private final byte[] copy;
     private final ByteBuf direct;
     private final ByteBuf small;
@@ -31,20 +36,35 @@ final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.Extended
     private int attemptedBytes;
     private int lastBytes;
 
-    Reads(Loop loop) {
+    Reads(Executor loop, int readBytes, BooleanSupplier sparing) {
         this.loop = loop;
-        copy = new byte[loop.readBytes()];
+        this.sparing = sparing;
+        copy = new byte[readBytes];
         direct = Unpooled.unreleasableBuffer(UnpooledByteBufAllocator.DEFAULT.directBuffer(copy.length));
         small = direct.slice(0, SPARING_READ_BYTES);
     }
 
     /** Passes received bytes on as an array, which is faster to parse than any buffer. */
-    void deliver(ByteBuf received, Connection connection) {
+    void deliver(ByteBuf received, Terminal connection) {
         while (received.isReadable()) {
             int length = Math.min(received.readableBytes(), copy.length);
             received.readBytes(copy, 0, length);
             connection.onBytes(copy, length);
         }
+    }
+
+    void post(Runnable task) {
+        loop.execute(task);
+    }
+
+    /** Decoders keep part of what they read, so they cannot share the loop's buffer. */
+    void applyTo(Channel channel, boolean decoded) {
+        channel.config()
+                .setRecvByteBufAllocator(
+                        decoded
+                                ? new AdaptiveRecvByteBufAllocator(64, 2048, DECODED_READ_BYTES)
+                                        .maxMessagesPerRead(READS_IN_A_ROW)
+                                : this);
     }
 
     boolean hasUnsentOutput() {
@@ -62,7 +82,7 @@ final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.Extended
 
     @Override
     public ByteBuf allocate(ByteBufAllocator allocator) {
-        return (loop.readsSparingly() ? small : direct).clear();
+        return (sparing.getAsBoolean() ? small : direct).clear();
     }
 
     @Override

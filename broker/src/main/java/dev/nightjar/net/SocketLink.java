@@ -1,8 +1,7 @@
 package dev.nightjar.net;
 
 import dev.nightjar.io.Link;
-import dev.nightjar.session.Access;
-import dev.nightjar.session.Connection;
+import dev.nightjar.io.Terminal;
 import dev.nightjar.wire.Text;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -25,6 +24,7 @@ import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
@@ -39,17 +39,17 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     private final Channel channel;
     private final Reads reads;
-    private final Connection connection;
+    private final Terminal connection;
     private InetSocketAddress address;
     private Map<String, List<String>> query = Map.of();
     private boolean stuck;
     private boolean carriedMqtt;
 
-    SocketLink(Channel channel, Reads reads, Access access) {
+    SocketLink(Channel channel, Reads reads, Function<Link, Terminal> opened) {
         this.channel = channel;
         this.reads = reads;
         address = (InetSocketAddress) channel.remoteAddress();
-        connection = reads.loop.open(this, access);
+        connection = opened.apply(this);
     }
 
     @Override
@@ -72,7 +72,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
         // Netty also reports the changes that a write makes and its flush undoes at once.
         if (stuck && channel.isWritable()) {
             stuck = false;
-            reads.loop.post(connection::onWritable);
+            reads.post(connection::onWritable);
         }
     }
 
@@ -112,7 +112,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     }
 
     void endOfStream() {
-        reads.loop.post(connection::onClosed);
+        reads.post(connection::onClosed);
     }
 
     /** Ends the connection because a layer beneath MQTT went wrong. */

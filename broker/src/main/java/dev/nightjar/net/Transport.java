@@ -3,15 +3,17 @@ package dev.nightjar.net;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.io.Dial;
 import dev.nightjar.session.Loop;
+import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPipeline;
+import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
@@ -20,9 +22,11 @@ import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollChannelOption;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketProtocolFamily;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.haproxy.HAProxyMessageDecoder;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.NetUtil;
@@ -35,6 +39,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -45,7 +50,7 @@ public final class Transport implements AutoCloseable {
     /** Keeps little unsent in the kernel, so that a slow client's progress shows in small steps. */
     private static final long UNSENT_BYTES = 256 << 10;
 
-    private static final int DECODED_READ_BYTES = 128 << 10;
+    private static final int CLIENT_READ_BYTES = 256 << 10;
     /** A WebSocket frame may hold many packets. */
     private static final long SMALLEST_FRAME_LIMIT = 17 << 20;
 
@@ -55,6 +60,7 @@ public final class Transport implements AutoCloseable {
     private final EventLoopGroup group;
     private final List<EventExecutor> executors = new ArrayList<>();
     private final Map<EventExecutor, Reads> reads = new HashMap<>();
+    private final Map<EventExecutor, Loop> driven = new HashMap<>();
     private final List<Channel> listeners = new ArrayList<>();
 
     /** TLS handshakes are computed on the given executor, so that a storm of them does not delay connected clients. */
@@ -66,7 +72,7 @@ public final class Transport implements AutoCloseable {
         group.forEach(executors::add);
     }
 
-    public List<? extends Executor> executors() {
+    public List<? extends ScheduledExecutorService> executors() {
         return executors;
     }
 
@@ -74,11 +80,12 @@ public final class Transport implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // The ticks end with their executor.
     public void drive(List<Loop> loops) {
         for (int i = 0; i < loops.size(); i++) {
-            reads.put(executors.get(i), new Reads(loops.get(i)));
+            Loop loop = loops.get(i);
+            driven.put(executors.get(i), loop);
+            reads.put(executors.get(i), new Reads(loop::post, loop.readBytes(), loop::readsSparingly));
             executors
                     .get(i)
-                    .scheduleWithFixedDelay(
-                            loops.get(i)::tick, Loop.TICK_MILLIS, Loop.TICK_MILLIS, TimeUnit.MILLISECONDS);
+                    .scheduleWithFixedDelay(loop::tick, Loop.TICK_MILLIS, Loop.TICK_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
@@ -93,19 +100,13 @@ public final class Transport implements AutoCloseable {
         var bootstrap = new ServerBootstrap()
                 .group(group)
                 .channelFactory(sockets)
-                .childOption(ChannelOption.TCP_NODELAY, true)
-                // After a failed write, what the client sent before it closed must still be read.
-                .childOption(ChannelOption.AUTO_CLOSE, false)
-                .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(2048, 4096))
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
                         accept(channel, endpoint);
                     }
                 });
-        if (epoll) {
-            bootstrap.childOption(EpollChannelOption.TCP_NOTSENT_LOWAT, UNSENT_BYTES);
-        }
+        setOptions(bootstrap::childOption);
         ChannelFuture bound = bootstrap.bind(address).awaitUninterruptibly();
         if (!bound.isSuccess()) {
             String cause = String.valueOf(bound.cause().getMessage()).replaceFirst(".*: ", "");
@@ -116,9 +117,43 @@ public final class Transport implements AutoCloseable {
         return (InetSocketAddress) bound.channel().localAddress();
     }
 
+    private interface Options {
+        <T> void set(ChannelOption<T> option, T value);
+    }
+
+    private void setOptions(Options options) {
+        options.set(ChannelOption.TCP_NODELAY, true);
+        // After a failed write, what the other side sent before it closed must still be read.
+        options.set(ChannelOption.AUTO_CLOSE, false);
+        options.set(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(2048, 4096));
+        if (epoll) {
+            options.set(EpollChannelOption.TCP_NOTSENT_LOWAT, UNSENT_BYTES);
+        }
+    }
+
+    /** Returns a way to reach an address from one of the loops. Host names are looked up on the given executor. */
+    public Dial dial(int loopNumber, Remote remote, Executor lookups) {
+        EventExecutor executor = executors.get(loopNumber);
+        ChannelFactory<Channel> sockets = () -> epoll ? new EpollSocketChannel() : new NioSocketChannel();
+        var bootstrap = new Bootstrap()
+                .group((EventLoop) executor)
+                .channelFactory(sockets)
+                .disableResolver();
+        setOptions(bootstrap::option);
+        return new Dialer(
+                bootstrap,
+                remote,
+                reads.computeIfAbsent(executor, undriven -> new Reads(undriven, CLIENT_READ_BYTES, () -> false)),
+                lookups,
+                frameLimit);
+    }
+
     private void accept(Channel channel, Endpoint endpoint) {
         Reads loopReads = requireNonNull(reads.get(channel.eventLoop()));
-        var link = new SocketLink(channel, loopReads, endpoint.access());
+        var link = new SocketLink(
+                channel,
+                loopReads,
+                opened -> requireNonNull(driven.get(channel.eventLoop())).open(opened, endpoint.access()));
         ChannelPipeline pipeline = channel.pipeline();
         boolean proxied = endpoint.proxies().stream().anyMatch(range -> range.matches(link.address()));
         if (proxied) {
@@ -131,17 +166,11 @@ public final class Transport implements AutoCloseable {
         if (endpoint.origins() != null) {
             WebSocketUpgrade.addTo(pipeline, link, endpoint.origins(), frameLimit);
         }
-        // Decoders keep part of what they read, so they cannot share the loop's buffer.
-        boolean decoded = proxied || endpoint.tls() != null || endpoint.origins() != null;
-        channel.config()
-                .setRecvByteBufAllocator(
-                        decoded
-                                ? new AdaptiveRecvByteBufAllocator(64, 2048, DECODED_READ_BYTES).maxMessagesPerRead(4)
-                                : loopReads);
+        loopReads.applyTo(channel, proxied || endpoint.tls() != null || endpoint.origins() != null);
         pipeline.addLast("mqtt", link);
     }
 
-    private static SslHandler secured(SslHandler tls) {
+    static SslHandler secured(SslHandler tls) {
         tls.setHandshakeTimeoutMillis(0); // The time-out for connecting covers it.
         tls.setCloseNotifyFlushTimeoutMillis(LINGER_AT_CLOSE_MILLIS);
         return tls;

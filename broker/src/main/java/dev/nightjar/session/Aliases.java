@@ -8,7 +8,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The topic aliases that a client has set. They end with its connection [MQTT-3.3.2-7]. */
-final class Aliases {
+public final class Aliases {
     private static final int ENTRY_BYTES = 24;
 
     private final int highest;
@@ -16,13 +16,13 @@ final class Aliases {
     private byte[] @Nullable [] topics = new byte[0][];
     private long bytes;
 
-    Aliases(int highest, Memory memory) {
+    public Aliases(int highest, Memory memory) {
         this.highest = highest;
         this.memory = memory;
     }
 
     /** Gives a message without a topic the alias's, or makes the alias stand for the message's topic. */
-    void resolve(int alias, Publication message) {
+    public void resolve(int alias, Publication message) {
         if (alias == 0 || alias > highest) { // [MQTT-3.3.2-8, -9]
             throw new Violation(
                     ReasonCode.TOPIC_ALIAS_INVALID, "topic alias " + alias + " is not from 1 to " + highest);

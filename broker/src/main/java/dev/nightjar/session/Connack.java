@@ -7,6 +7,7 @@ import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Property;
+import dev.nightjar.wire.Via;
 import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Writer;
 import java.util.ArrayList;
@@ -24,6 +25,9 @@ final class Connack {
         this.peer = peer;
         if (connect.clientId().isEmpty()) {
             required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(client.id()); // [MQTT-3.2.2-16]
+        }
+        if (connect.options().tracesRoutes()) {
+            required.bytes(Via.offer());
         }
         String method = connect.options().authenticationMethod();
         if (method != null) {

@@ -8,6 +8,7 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.io.Input;
 import dev.nightjar.io.Link;
 import dev.nightjar.io.Output;
+import dev.nightjar.io.Terminal;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.wire.PacketType;
@@ -20,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One network connection from its first byte to its close. Its link calls it on its loop's thread. */
-public final class Connection implements Input.Listener, Output.Owner {
+public final class Connection implements Terminal, Input.Listener, Output.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final long STUCK_MILLIS = 500;
 
@@ -28,6 +29,9 @@ public final class Connection implements Input.Listener, Output.Owner {
     final long id;
     final Link link;
     final Access access;
+    /** The bridge that dialled this connection, if one did. */
+    final @Nullable Bridging bridging;
+
     final Input input;
     final Output output;
     final Replies replies;
@@ -52,7 +56,9 @@ public final class Connection implements Input.Listener, Output.Owner {
     private long heardAtMillis;
     private long wroteAtMillis;
 
-    Connection(Loop loop, long id, Link link, Access access) {
+    Connection(Loop loop, long id, Link link, Access access, @Nullable Bridging bridging) {
+        this.bridging = bridging;
+        heardAnything = bridging != null;
         this.loop = loop;
         this.id = id;
         this.link = link;
@@ -60,7 +66,7 @@ public final class Connection implements Input.Listener, Output.Owner {
         input = new Input(loop.buffers, this, (int) loop.engine.settings.limit(Limit.PACKET_BYTES));
         output = new Output(link, loop.buffers, this);
         replies = new Replies(this);
-        phase = new Handshake(this);
+        phase = bridging == null ? new Handshake(this) : new BridgeHandshake(this, bridging);
         heardAtMillis = loop.steadyMillis;
         loop.engine.connectionCount.incrementAndGet();
         long seconds = loop.engine.settings.limit(Limit.CONNECT_TIMEOUT_SECONDS);
@@ -70,7 +76,7 @@ public final class Connection implements Input.Listener, Output.Owner {
                         ReasonCode.NOT_AUTHORIZED, "it did not connect and authenticate within " + seconds + " s")));
     }
 
-    /** Takes received bytes, which it may change and does not keep. */
+    @Override
     public void onBytes(byte[] data, int length) {
         loop.beginTurn();
         heardAtMillis = loop.steadyMillis;
@@ -88,7 +94,7 @@ public final class Connection implements Input.Listener, Output.Owner {
         loop.relieveMemory();
     }
 
-    /** Hears that the link, which had bytes stuck, has sent them. */
+    @Override
     public void onWritable() {
         if (!closed) {
             loop.beginTurn();
@@ -98,7 +104,7 @@ public final class Connection implements Input.Listener, Output.Owner {
         }
     }
 
-    /** Hears that the link has closed. What was received before is still handled. */
+    @Override
     public void onClosed() {
         if (ending == null) {
             loop.beginTurn();
@@ -106,13 +112,13 @@ public final class Connection implements Input.Listener, Output.Owner {
         }
     }
 
-    /** Hears that TLS, WebSocket or whatever else lies beneath MQTT has failed. */
+    @Override
     public void onBroken(String explanation) {
         loop.beginTurn();
         end(Ending.byBroker(ReasonCode.PROTOCOL_ERROR, explanation));
     }
 
-    /** Hears how many received bytes the link holds that it cannot pass on yet. */
+    @Override
     public void onLinkHolds(long bytes) {
         if (!closed && bytes != linkBytes) {
             loop.beginTurn();
@@ -134,7 +140,8 @@ public final class Connection implements Input.Listener, Output.Owner {
                 && (type == PacketType.PUBACK
                         || type == PacketType.PUBREC
                         || type == PacketType.PUBCOMP
-                        || type == PacketType.PINGREQ);
+                        || type == PacketType.PINGREQ
+                        || type == PacketType.PINGRESP);
     }
 
     @Override
@@ -371,10 +378,15 @@ public final class Connection implements Input.Listener, Output.Owner {
             access.quotas().leave(link.address());
         }
         loop.engine.connectionCount.decrementAndGet();
+        if (bridging != null) {
+            bridging.ended(why);
+        }
     }
 
     private void log(Ending why) {
-        if (why.kind() == Ending.Kind.BY_CLIENT || why.reason() == ReasonCode.SERVER_SHUTTING_DOWN) {
+        if (bridging != null
+                || why.kind() == Ending.Kind.BY_CLIENT
+                || why.reason() == ReasonCode.SERVER_SHUTTING_DOWN) {
             if (LOG.isDebugEnabled()) {
                 LOG.debug("{} left: {}", name(), why.cause());
             }

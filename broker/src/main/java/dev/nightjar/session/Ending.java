@@ -26,9 +26,11 @@ record Ending(Kind kind, ReasonCode reason, String cause) {
         return byBroker(violation.reason(), violation.explanation());
     }
 
-    static Ending of(Disconnect packet) {
-        String words = packet.explanation() == null ? "" : ", saying " + Text.quote(packet.explanation());
-        return new Ending(Kind.BY_CLIENT, ReasonCode.of(packet.reasonCode()), "the client disconnected" + words);
+    static Ending of(Disconnect packet, String who) {
+        return new Ending(
+                Kind.BY_CLIENT,
+                ReasonCode.of(packet.reasonCode()),
+                who + " disconnected" + Text.saying(packet.explanation()));
     }
 
     /** A normal DISCONNECT withdraws the will [MQTT-3.1.2-8], and a client that is no longer trusted has no last word. */

@@ -3,24 +3,28 @@ package dev.nightjar.session;
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Discard;
+import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.state.Burst;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Principal;
 import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.wire.Via;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** What the event loops of one broker share, and the one order in which messages and effects reach them. */
 public final class Engine {
@@ -34,6 +38,8 @@ public final class Engine {
     final AtomicLong memoryUsed = new AtomicLong();
     final AtomicLong connectionCount = new AtomicLong();
     final AtomicInteger accessVersion = new AtomicInteger();
+    final Via via = new Via();
+    final CompletableFuture<Void> bridgesKept = new CompletableFuture<>();
     final Hooks hooks;
     final Gate toLog;
     final Gate toOtherLoops;
@@ -73,6 +79,15 @@ public final class Engine {
         if (access.policy() != null) {
             policies.put(access.name(), access.policy());
         }
+    }
+
+    /** Sets up the sessions of exactly these bridges. Once the result completes, messages queue for them. */
+    public CompletableFuture<Void> keepBridges(List<BridgePlan> plans) {
+        var command = new Command.KeepBridges(plans.stream()
+                .collect(Collectors.toUnmodifiableMap(Bridging::sessionId, BridgePlan::localSubscriptions)));
+        Loop first = loops.get(0);
+        first.post(() -> first.commands.add(command, 0));
+        return bridgesKept.copy();
     }
 
     /** Asks the hooks again about every connected client. */

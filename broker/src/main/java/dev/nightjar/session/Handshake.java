@@ -8,6 +8,7 @@ import dev.nightjar.api.Limit;
 import dev.nightjar.api.Login;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
+import dev.nightjar.bridge.Crossing;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
@@ -51,7 +52,7 @@ final class Handshake implements Phase {
         } else if (firstByte == PacketType.firstByte(PacketType.AUTH)) {
             requireNonNull(authentication).onAnswer(Auth.read(body, properties, version));
         } else if (firstByte == PacketType.firstByte(PacketType.DISCONNECT)) {
-            connection.end(Ending.of(Disconnect.read(body, properties, version)));
+            connection.end(Ending.of(Disconnect.read(body, properties, version), "the client"));
         } else {
             throw Violation.protocolError(
                     PacketType.name(firstByte >> 4) + " came during authentication"); // [MQTT-3.1.2-30]
@@ -95,6 +96,11 @@ final class Handshake implements Phase {
     }
 
     private static String clientId(Connect packet, Version version) {
+        if (packet.clientId().startsWith(Command.KeepBridges.ID_PREFIX)) {
+            throw new Violation(
+                    ReasonCode.CLIENT_IDENTIFIER_NOT_VALID,
+                    "client ids that begin with " + Command.KeepBridges.ID_PREFIX + " are the broker's own");
+        }
         if (!packet.clientId().isEmpty()) {
             return packet.clientId();
         }
@@ -142,7 +148,8 @@ final class Handshake implements Phase {
                 connection.end(Ending.byBroker(denied.reason(), denied.explanation()));
             } else if (answer instanceof Effect.Granted granted && !connection.isEnding()) {
                 connection.output.packet(connack.toPacket(granted.resumed() != null));
-                var session = new Session(connection, origin, permissions, packet, granted);
+                Crossing crossing = options.tracesRoutes() ? Crossing.tracing(connection.loop.engine.via) : null;
+                var session = new Session(connection, origin, permissions, packet, granted, crossing, null);
                 connection.begin(session, packet.keepAliveSeconds());
                 connection.loop.engine.hooks.emit(events -> events.connected(client, granted.resumed() != null));
                 session.credentials.expireAt(allow.expiresAt());

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
  * round and round, and a ring holds one byte of state for each number from the oldest open one on. A durable session's
  * numbers are the positions in its queue.
  */
-final class InFlight {
-    static final long NOT_QUEUED = -1;
-    static final long UNKNOWN = -1;
+public final class InFlight {
+    public static final long NOT_QUEUED = -1;
+    public static final long UNKNOWN = -1;
 
     // A state is the type of the packet that is awaited, or one of these.
     private static final byte DONE = 0;
@@ -36,18 +36,18 @@ final class InFlight {
     private int span;
     private int size;
 
-    InFlight(Memory memory, boolean durable) {
+    public InFlight(Memory memory, boolean durable) {
         this.memory = memory;
         this.durable = durable;
     }
 
     /** Counts the deliveries that take up the client's Receive Maximum. */
-    int size() {
+    public int size() {
         return size;
     }
 
     /** Begins a delivery and returns its packet id. */
-    int open(int qos, long position) {
+    public int open(int qos, long position) {
         long number = durable ? reach(position) : nextNumber();
         states[slot(number)] = (byte) (qos == 1 ? PacketType.PUBACK : PacketType.PUBREC);
         if (!durable && (position != NOT_QUEUED || positions != null)) {
@@ -112,7 +112,7 @@ final class InFlight {
     }
 
     /** Returns the number of the delivery that an ack is for, or {@link #UNKNOWN}. */
-    long find(int packetId, int ackType) {
+    public long find(int packetId, int ackType) {
         int offset = packetId - oldestId + (packetId < oldestId ? PacketIds.COUNT : 0);
         int state = offset < span ? states[slot(oldest + offset)] : DONE;
         if (state == DONE) {
@@ -126,7 +126,7 @@ final class InFlight {
     }
 
     /** Notes a PUBREC, and tells whether it was the first. */
-    boolean received(long number) {
+    public boolean received(long number) {
         byte before = states[slot(number)];
         size += before == TO_RESEND ? 1 : 0;
         states[slot(number)] = PacketType.PUBCOMP;
@@ -134,7 +134,7 @@ final class InFlight {
     }
 
     /** Ends a delivery and returns its position in the queue, or {@link #NOT_QUEUED}. */
-    long close(long number) {
+    public long close(long number) {
         int slot = slot(number);
         long position = durable ? number : positions == null ? NOT_QUEUED : positions[slot] - 1;
         size -= states[slot] == TO_RESEND ? 0 : 1;

@@ -3,6 +3,7 @@ package dev.nightjar.session;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.bridge.Crossing;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
@@ -56,6 +57,13 @@ final class Inbound {
         if (decoder.hasAlias()) {
             resolveAlias(decoder.alias(), message);
         }
+        Crossing crossing = session.crossing;
+        if (crossing != null && !crossing.renameArrival(message)) {
+            // From a subscription that the other broker has kept although its rule is gone.
+            session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
+            acknowledge(qos, packetId, ReasonCode.SUCCESS);
+            return true;
+        }
         Topic topic = router.select(message);
         if (qos == 2 && !isNew(packetId)) {
             return onRepeat(packetId);
@@ -78,22 +86,33 @@ final class Inbound {
             return false;
         }
         decoder.accept(loop.wallMillis);
+        Publication entered = crossing == null ? message : crossing.enter(message);
+        if (entered != null) {
+            publish(entered, packetId, logged);
+        }
+        // Only a server may say that nobody subscribes.
+        acknowledge(
+                qos,
+                packetId,
+                heard || session.duties != null ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
+        return true;
+    }
+
+    private void publish(Publication message, int packetId, boolean logged) {
         if (loop.engine.hooks.hearsMessages()) {
             loop.engine.hooks.published(session.permissions.client(), Messages.from(message, loop.wallMillis));
         }
-        if (qos == 2) {
+        if (message.qos() == 2) {
             unreleased.add(packetId);
         }
         if (logged) {
             log(message, packetId);
         } else {
-            Signal relief = router.publish(session.origin, message);
+            Signal relief = loop.router.publish(session.origin, message);
             if (relief != null) {
                 connection.waitFor(relief);
             }
         }
-        acknowledge(qos, packetId, heard ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
-        return true;
     }
 
     /** Ends the handling of a PUBLISH, which counts against the rates whatever became of it. */
@@ -140,7 +159,7 @@ final class Inbound {
         return !paused;
     }
 
-    private void log(Publication message, int packetId) {
+    void log(Publication message, int packetId) {
         if (loop.commands.publish(session.origin, message, packetId)) {
             unansweredCommands++;
             connection.replies.expect(answer -> onPublished((Effect.Published) answer));
@@ -173,6 +192,15 @@ final class Inbound {
         }
         connection.replies.send(Ack.of(
                 PacketType.PUBCOMP, packetId, known ? ReasonCode.SUCCESS : ReasonCode.PACKET_IDENTIFIER_NOT_FOUND));
+    }
+
+    void forgetUnreleased() {
+        if (unreleased.size() > 0) {
+            var all = new SequenceSet();
+            all.add(1, PacketIds.COUNT + 1L);
+            unreleased.removeAll(PacketIds.of(unreleased.toBytes()));
+            connection.replies.submit(new Command.Release(session.origin, all), 0, answer -> {});
+        }
     }
 
     long heldBytes() {

@@ -1,5 +1,6 @@
 package dev.nightjar.session;
 
+import dev.nightjar.api.NightjarException;
 import dev.nightjar.io.Buffers;
 import dev.nightjar.io.Link;
 import dev.nightjar.io.Memory;
@@ -82,13 +83,22 @@ public final class Loop {
 
     /** Starts a connection. Call it on this loop's thread. */
     public Connection open(Link link, Access access) {
+        return open(link, access, null);
+    }
+
+    /** Starts a connection, which a bridge may have dialled. */
+    Connection open(Link link, Access access, @Nullable Bridging bridging) {
         beginTurn();
-        var connection = new Connection(this, ++serial << NUMBER_BITS | number, link, access);
+        var connection = new Connection(this, ++serial << NUMBER_BITS | number, link, access, bridging);
         connections.put(serial, connection);
         if (stopped != null) {
             connection.end(Ending.SHUTDOWN);
         }
         return connection;
+    }
+
+    boolean isStopped() {
+        return stopped != null;
     }
 
     static int numberOf(long connection) {
@@ -257,7 +267,10 @@ public final class Loop {
             wakeState(wake.millis());
         } else if (effect instanceof Effect.Started started) {
             router.useStateIndex(started.index());
+        } else if (effect instanceof Effect.BridgesKept) {
+            engine.bridgesKept.complete(null);
         } else if (effect instanceof Effect.Failed) {
+            engine.bridgesKept.completeExceptionally(new NightjarException("the store failed"));
             abortAll(Ending.STORE_FAILURE);
             pageReads.reset();
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.bridge.Crossing;
 import dev.nightjar.io.Output;
 import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.SequenceSet;
@@ -17,6 +18,7 @@ import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishEncoder;
+import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import java.util.EnumMap;
 import java.util.Map;
@@ -33,6 +35,7 @@ final class Outbox extends Recipient {
         AWAITING_ACK(null),
         SENT_AT_QOS_0(null),
         DENIED(Discard.NOT_AUTHORIZED),
+        REFUSED(Discard.REFUSED),
         TOO_LARGE(Discard.TOO_LARGE);
 
         /** Why the client cannot have the message, if it cannot. */
@@ -50,7 +53,9 @@ final class Outbox extends Recipient {
     private final Version version;
     private final boolean durable;
     private final @Nullable Permissions permissions;
-    private final int receiveMaximum;
+    private final @Nullable Crossing crossing;
+    private final @Nullable BridgeDuties duties;
+    private int receiveMaximum;
     private final int maximumPacketSize;
     private final InFlight inFlight;
     private @Nullable Backlog backlog;
@@ -64,6 +69,8 @@ final class Outbox extends Recipient {
     Outbox(Session session, int receiveMaximum) {
         this.session = session;
         this.receiveMaximum = receiveMaximum;
+        crossing = session.crossing;
+        duties = session.duties;
         connection = session.connection;
         loop = session.loop;
         output = connection.output;
@@ -126,6 +133,32 @@ final class Outbox extends Recipient {
         if (permissions != null && !permissions.mayReceive(topic != null ? topic : loop.topicOf(message))) {
             return Sent.DENIED;
         }
+        return crossing == null
+                ? write(message, grant, qos, position, duplicate)
+                : cross(crossing, message, grant, qos, position, duplicate);
+    }
+
+    private Sent cross(Crossing way, Publication message, Grant grant, int qos, long position, boolean duplicate) {
+        Publication leaving = way.leave(message);
+        if (leaving == null) {
+            return Sent.DENIED;
+        }
+        if (duties == null) {
+            return write(leaving, grant, qos, position, duplicate);
+        }
+        if (qos > 0 && duties.givesUpNext(message)) {
+            return Sent.REFUSED;
+        }
+        int allowed = Math.min(qos, duties.maximumQos());
+        Sent sent = write(leaving, grant, allowed, position, duplicate && allowed > 0);
+        if (sent == Sent.TOO_LARGE) {
+            duties.warn("gives up a message to " + Text.quote(message.topic())
+                    + ", which is too large for the other broker");
+        }
+        return sent;
+    }
+
+    private Sent write(Publication message, Grant grant, int qos, long position, boolean duplicate) {
         int bodySize = PublishEncoder.bodySize(message, grant, qos, version);
         if (Frame.packetSize(bodySize) > maximumPacketSize) {
             return Sent.TOO_LARGE; // [MQTT-3.1.2-25]
@@ -164,6 +197,9 @@ final class Outbox extends Recipient {
     void onAck(int ack) {
         int type = Ack.type(ack);
         long number = inFlight.find(Ack.packetId(ack), type);
+        if (duties != null && number != InFlight.UNKNOWN && !duties.accepts(ack)) {
+            return;
+        }
         if (type == PacketType.PUBREC && !Ack.isFailure(ack)) {
             onReceived(Ack.packetId(ack), number);
         } else if (number != InFlight.UNKNOWN) {
@@ -247,6 +283,23 @@ final class Outbox extends Recipient {
             discards.forEach((cause, count) -> loop.engine.discarded(clientId(), cause, count[0]));
             discards = null;
         }
+    }
+
+    void setWindow(int deliveries) {
+        receiveMaximum = deliveries;
+        connection.markBusy();
+    }
+
+    boolean awaitsAcks() {
+        return inFlight.size() > 0;
+    }
+
+    long sentUpTo() {
+        return cursor == null ? 0 : cursor.position();
+    }
+
+    long queuedUpTo() {
+        return cursor == null ? 0 : cursor.tail();
     }
 
     boolean isStalled() {

@@ -115,7 +115,7 @@ final class Permissions {
         }
         if (action != lastAction || topic != lastTopic || !topic.isUnchangedSince(lastSerial, lastLevels)) {
             boolean reply = topic.isReserved() && topic.name().startsWith(REPLIES);
-            lastAnswer = reply && (action & RETAINING) == 0
+            lastAnswer = (reply && (action & RETAINING) == 0)
                     ? (action == RECEIVE ? isOwnReply(topic.name()) : !rules.singleOut(action, topic))
                     : rules.allowedBits(action, topic, null) != 0;
             lastLevels = topic.takeConsultedLevels() | (topic.isReserved() ? -1 : 1);

@@ -5,7 +5,7 @@ import dev.nightjar.wire.Reader;
 import org.jspecify.annotations.Nullable;
 
 /** What a connection does with packets: first the {@link Handshake}, then the {@link Session}. */
-sealed interface Phase permits Handshake, Session {
+sealed interface Phase permits Handshake, BridgeHandshake, Session {
     /** Handles a packet, or pauses the connection and returns false to get it again. */
     boolean onPacket(int firstByte, Reader body);
 

@@ -108,7 +108,7 @@ final class Replies {
     }
 
     /**
-     * Before MQTT 5 an ack cannot refuse. A message without room then ends the connection unacknowledged, so that the
+     * Before MQTT 5 an ack cannot refuse, and a broker drops what a bridge refuses. A message without room then ends the connection unacknowledged, so that the
      * client keeps it. A forbidden one is acknowledged, since sending it again would never help.
      */
     private void writeFailure(int ack) {
@@ -117,7 +117,7 @@ final class Replies {
         String explanation =
                 noRoom ? "there is no room to store the message" : "the client may not publish to this topic";
         Peer peer = connection.peer;
-        if (peer.version() != Version.V5 && (noRoom || cutOff)) {
+        if ((peer.version() != Version.V5 || connection.bridging != null) && (noRoom || cutOff)) {
             cutOff = true;
             connection.end(Ending.byBroker(ReasonCode.QUOTA_EXCEEDED, explanation));
         } else if (peer.version() == Version.V5 && (noRoom || forbidden)) {

@@ -1,5 +1,7 @@
 package dev.nightjar.session;
 
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.bridge.Crossing;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
@@ -25,7 +27,12 @@ final class Session implements Phase {
     final boolean durable;
     final Outbox outbox;
     final Credentials credentials;
-    private final Inbound inbound;
+    final Inbound inbound;
+    /** Set where the other side is a broker. */
+    final @Nullable Crossing crossing;
+    /** Set where this side dialled it. */
+    final @Nullable BridgeDuties duties;
+
     private final Subscriptions subscriptions;
     private final boolean expiresAtOnce;
     /** The will without its payload, kept where rules could come to forbid it. */
@@ -33,7 +40,16 @@ final class Session implements Phase {
 
     private long newExpirySeconds = -1;
 
-    Session(Connection connection, Origin origin, Permissions permissions, Connect connect, Effect.Granted granted) {
+    Session(
+            Connection connection,
+            Origin origin,
+            Permissions permissions,
+            Connect connect,
+            Effect.Granted granted,
+            @Nullable Crossing crossing,
+            @Nullable BridgeDuties duties) {
+        this.crossing = crossing;
+        this.duties = duties;
         this.connection = connection;
         this.origin = origin;
         this.permissions = permissions;
@@ -74,6 +90,10 @@ final class Session implements Phase {
     }
 
     private boolean onControlPacket(int type, Reader body) {
+        if (duties != null && type != PacketType.DISCONNECT) {
+            duties.onServerPacket(type, body);
+            return true;
+        }
         if ((type == PacketType.SUBSCRIBE || type == PacketType.UNSUBSCRIBE) && connection.waitsAt(loop.engine.toLog)) {
             return false;
         }
@@ -97,8 +117,8 @@ final class Session implements Phase {
         if (expiresAtOnce && packet.sessionExpirySeconds() > 0) {
             throw Violation.protocolError("DISCONNECT sets a session expiry although CONNECT had none");
         }
-        newExpirySeconds = packet.sessionExpirySeconds();
-        connection.end(Ending.of(packet));
+        newExpirySeconds = duties == null ? packet.sessionExpirySeconds() : -1;
+        connection.end(Ending.of(packet, duties == null ? "the client" : "the other broker"));
     }
 
     long heldBytes() {
@@ -107,17 +127,22 @@ final class Session implements Phase {
 
     @Override
     public Command.Leave leave(Ending ending) {
+        if (duties != null) {
+            duties.close(ending);
+        }
         credentials.close();
         subscriptions.close();
         inbound.close();
         long sentUpTo = outbox.close();
         loop.engine.hooks.emit(events -> events.disconnected(permissions.client(), ending.reason(), ending.cause()));
-        boolean keepWill = ending.keepsWill() && (will == null || permissions.mayPublish(will));
+        boolean keepWill = duties != null || (ending.keepsWill() && (will == null || permissions.mayPublish(will)));
         return new Command.Leave(origin, keepWill, newExpirySeconds, sentUpTo);
     }
 
     @Override
     public byte[] farewell(Ending ending) {
-        return connection.peer.disconnect(ending.reason(), ending.cause());
+        // Most of a server's reason codes are not for a client to send.
+        return connection.peer.disconnect(
+                duties == null ? ending.reason() : ReasonCode.DISCONNECT_WITH_WILL, ending.cause());
     }
 }

@@ -6,12 +6,18 @@ import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Will;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What event loops ask of the state machine. Commands are plain data, and are not changed once submitted. */
 public sealed interface Command {
     /** Makes time pass. */
     record Tick() implements Command {}
+
+    /** Names every bridge's session with its subscriptions. Sessions of other bridges stop queueing. */
+    record KeepBridges(Map<String, List<Subscription>> subscriptions) implements Command {
+        public static final String ID_PREFIX = "$bridge/";
+    }
 
     /** Removes from an offline session's queue what these rules do not let it receive. */
     record Screen(String clientId, @Nullable String identity, Principal principal, Rules rules) implements Command {}

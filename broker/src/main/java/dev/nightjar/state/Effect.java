@@ -16,6 +16,8 @@ public sealed interface Effect {
     /** The state was loaded from the store. Its index says which messages must pass through the log. */
     record Started(SubscriptionIndex<Holder> index) implements Effect {}
 
+    record BridgesKept() implements Effect {}
+
     /** The store failed. Nothing that is unanswered will be answered, so every connection must end. */
     record Failed() implements Effect {}
 

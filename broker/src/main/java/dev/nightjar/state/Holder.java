@@ -35,6 +35,11 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
     /** Takes published messages, which {@code shared} says that other holders take too. */
     abstract void take(Run run, Grant grant, boolean shared);
 
+    /** Tells whether retained messages queue even at QoS 0, since no later replay would bring them. */
+    boolean awaitsRetained() {
+        return false;
+    }
+
     final QueueStore queueStore() {
         return step.queues(isQueueStored());
     }

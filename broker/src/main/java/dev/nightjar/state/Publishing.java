@@ -147,7 +147,7 @@ final class Publishing {
         }
         for (int seat = 0; seat < audience.size(); seat++) {
             Holder holder = audience.recipient(seat);
-            if (!holder.queues(run.qos(), audience.grant(seat))) {
+            if (!holder.queues(run.qos(), audience.grant(seat)) && !(message.retain() && holder.awaitsRetained())) {
                 continue;
             }
             if (mayShed && holder.isOutOfRoom()) {

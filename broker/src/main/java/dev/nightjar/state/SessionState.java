@@ -131,6 +131,15 @@ final class SessionState extends Holder {
         }
     }
 
+    boolean isBridge() {
+        return id.startsWith(Command.KeepBridges.ID_PREFIX);
+    }
+
+    @Override
+    boolean awaitsRetained() {
+        return !isSending() && isBridge();
+    }
+
     long queued() {
         return queue == null ? 0 : queue.size();
     }

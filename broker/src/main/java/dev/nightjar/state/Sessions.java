@@ -76,6 +76,18 @@ final class Sessions {
         return session != null && session.owner == origin.connection() ? session : null;
     }
 
+    List<SessionState> ofBridges() {
+        return byId.values().stream().filter(SessionState::isBridge).toList();
+    }
+
+    /** Returns a session that never expires, making it if need be. */
+    SessionState everlasting(String clientId) {
+        SessionState session = byId.computeIfAbsent(clientId, id -> new SessionState(step, id, null, true));
+        session.expirySeconds = Connect.FOREVER;
+        save(session);
+        return session;
+    }
+
     void claim(Command.Claim claim) {
         long connection = claim.origin().connection();
         SessionState session = byId.get(claim.origin().clientId());
@@ -216,7 +228,7 @@ final class Sessions {
         save(session);
     }
 
-    private void end(SessionState session) {
+    void end(SessionState session) {
         byId.remove(session.id);
         byDeadline.remove(session);
         subscribing.removeAll(session);

@@ -51,6 +51,9 @@ public final class StateMachine {
             } else if (command instanceof Command.Screen screen) {
                 Optional.ofNullable(sessions.withId(screen.clientId()))
                         .ifPresent(session -> screening.screen(session, screen));
+            } else if (command instanceof Command.KeepBridges bridges) {
+                Bridges.keep(bridges, sessions, subscribing);
+                step.emit(new Effect.BridgesKept());
             } else {
                 ticked = true;
             }

@@ -20,12 +20,12 @@ public record Connect(
     public static final int LARGEST_PACKET = 268_435_460;
 
     private static final int RESERVED = 0x01;
-    private static final int CLEAN_START = 0x02;
-    private static final int HAS_WILL = 0x04;
+    static final int CLEAN_START = 0x02;
+    static final int HAS_WILL = 0x04;
     private static final int WILL_QOS = 0x18;
-    private static final int WILL_RETAIN = 0x20;
-    private static final int HAS_PASSWORD = 0x40;
-    private static final int HAS_USERNAME = 0x80;
+    static final int WILL_RETAIN = 0x20;
+    static final int HAS_PASSWORD = 0x40;
+    static final int HAS_USERNAME = 0x80;
 
     /** What the packet's properties say, with the defaults filled in. */
     public record Options(
@@ -35,7 +35,8 @@ public record Connect(
             boolean wantsResponseInformation,
             boolean wantsProblemInformation,
             @Nullable String authenticationMethod,
-            byte @Nullable [] authenticationData) {
+            byte @Nullable [] authenticationData,
+            boolean tracesRoutes) {
 
         private static Options of(Properties properties, long defaultExpiry) {
             if (properties.has(Property.AUTHENTICATION_DATA) && !properties.has(Property.AUTHENTICATION_METHOD)) {
@@ -48,7 +49,8 @@ public record Connect(
                     properties.number(Property.REQUEST_RESPONSE_INFORMATION, 0) == 1,
                     properties.number(Property.REQUEST_PROBLEM_INFORMATION, 1) == 1,
                     properties.string(Property.AUTHENTICATION_METHOD),
-                    properties.binary(Property.AUTHENTICATION_DATA));
+                    properties.binary(Property.AUTHENTICATION_DATA),
+                    Via.isOffered(properties));
         }
     }
 

@@ -3,8 +3,7 @@ package dev.nightjar.wire;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.UserProperty;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 
 /** Converts between the API's {@link Message} and the encoded forms. */
@@ -12,11 +11,10 @@ public final class Messages {
     private Messages() {}
 
     public static Message from(Publication source, long nowMillis) {
-        var userProperties = new ArrayList<UserProperty>();
-        var properties = new Properties()
-                .scan(source.data, source.propertiesAt, source.payloadAt, PacketType.PUBLISH, userProperties);
+
+        var properties = new Properties().scan(source.data, source.propertiesAt, source.payloadAt, PacketType.PUBLISH);
         var message = Message.to(source.topic())
-                .payload(Arrays.copyOfRange(source.data, source.payloadAt, source.end))
+                .payload(source.payload())
                 .qos(source.qos)
                 .retain(source.retain)
                 .utf8(properties.number(Property.PAYLOAD_FORMAT, 0) == 1);
@@ -26,7 +24,7 @@ public final class Messages {
         Optional.ofNullable(properties.string(Property.CONTENT_TYPE)).ifPresent(message::contentType);
         Optional.ofNullable(properties.string(Property.RESPONSE_TOPIC)).ifPresent(message::responseTopic);
         Optional.ofNullable(properties.binary(Property.CORRELATION_DATA)).ifPresent(message::correlationData);
-        userProperties.forEach(property -> message.userProperty(property.name(), property.value()));
+        properties.userProperties().forEach(property -> message.userProperty(property.name(), property.value()));
         return message.build();
     }
 
@@ -56,5 +54,12 @@ public final class Messages {
         return body.properties(properties)
                 .bytes(message.payload())
                 .toPacket(PacketType.PUBLISH << 4 | message.qos() << 1 | (message.retain() ? 1 : 0));
+    }
+
+    /** Returns the identifiers of the subscriptions that brought a message to a client. */
+    public static List<Integer> subscriptionIdentifiers(Publication source) {
+        return new Properties()
+                .scan(source.data, source.propertiesAt, source.payloadAt, PacketType.PUBLISH)
+                .all(Property.SUBSCRIPTION_IDENTIFIER, Reader::varint);
     }
 }

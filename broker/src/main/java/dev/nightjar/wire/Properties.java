@@ -1,7 +1,9 @@
 package dev.nightjar.wire;
 
 import dev.nightjar.api.UserProperty;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a packet's properties where they lie and remembers where each is, until the next packet is read. */
@@ -13,6 +15,7 @@ public final class Properties {
     private final Reader list = new Reader();
     private long present;
     private int start;
+    private int type;
 
     /** Reads the length of the list and the list, which packets before MQTT 5 do not have. */
     public Properties read(Reader in, int packetType, Version version) {
@@ -20,7 +23,7 @@ public final class Properties {
         start = in.skip(length);
         present = 0;
         if (length > 0) {
-            scan(in.data(), start, start + length, packetType, null);
+            scan(in.data(), start, start + length, packetType);
         }
         return this;
     }
@@ -35,24 +38,49 @@ public final class Properties {
         return this;
     }
 
-    /** Reads a list without its length, and collects its user properties if asked to. */
-    Properties scan(byte[] data, int from, int to, int packetType, @Nullable List<UserProperty> userProperties) {
+    /** Reads a list without its length. */
+    Properties scan(byte[] data, int from, int to, int packetType) {
         list.over(data, from, to);
+        start = from;
+        type = packetType;
         present = 0;
         while (list.hasMore()) {
             Property property = Property.of(list.u8(), packetType);
-            if (has(property) && property != Property.USER_PROPERTY) {
+            if (has(property)
+                    && property != Property.USER_PROPERTY
+                    && !(property == Property.SUBSCRIPTION_IDENTIFIER && packetType == PacketType.PUBLISH)) {
                 throw Violation.protocolError(property.label + " appears twice");
             }
             present |= 1L << property.id;
             valueAt[property.id] = list.position();
-            if (userProperties != null && property == Property.USER_PROPERTY) {
-                userProperties.add(new UserProperty(list.string(property.label), list.string(property.label)));
+            skipValue(property);
+        }
+        return this;
+    }
+
+    List<UserProperty> userProperties() {
+        return all(Property.USER_PROPERTY, in -> new UserProperty(in.string("a name"), in.string("a value")));
+    }
+
+    /** Returns each value of a property that may be repeated. */
+    <T> List<T> all(Property wanted, Function<Reader, T> value) {
+        if (!has(wanted)) {
+            return List.of();
+        }
+        var values = new ArrayList<T>();
+        for (list.over(list.data(), start, list.end()); list.hasMore(); ) {
+            Property property = Property.of(list.u8(), type);
+            if (property == wanted) {
+                values.add(value.apply(list));
             } else {
                 skipValue(property);
             }
         }
-        return this;
+        return values;
+    }
+
+    int valueAt(Property property) {
+        return valueAt[property.id];
     }
 
     private void skipValue(Property property) {

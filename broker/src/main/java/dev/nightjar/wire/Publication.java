@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * A reusable view of one message, wherever its bytes lie: in the PUBLISH that brought it, or in a record. A record is
  * the one form in which messages cross threads, wait in queues and are stored:
  *
- * <pre>flags, [expiry deadline], topic, properties length, payload length, properties, payload</pre>
+ * <pre>flags, [expiry deadline], [brokers passed], topic, properties length, payload length, properties, payload</pre>
  *
  * The properties are those that subscribers get unchanged, still encoded.
  */
@@ -20,6 +20,7 @@ public final class Publication {
     private static final int QOS_BITS = 0x03;
     private static final int RETAIN_BIT = 0x04;
     private static final int EXPIRES_BIT = 0x08;
+    private static final int VIA_BIT = 0x10;
 
     private final Reader in = new Reader();
 
@@ -33,6 +34,7 @@ public final class Publication {
     int qos;
     boolean retain;
     long expiresAt = NEVER;
+    byte[] via = Bytes.NONE;
     byte @Nullable [] record;
 
     /** Views the record at a position in an array that never changes, and returns where the next one begins. */
@@ -42,6 +44,7 @@ public final class Publication {
         qos = flags & QOS_BITS;
         retain = (flags & RETAIN_BIT) != 0;
         expiresAt = (flags & EXPIRES_BIT) != 0 ? in.i64() : NEVER;
+        via = (flags & VIA_BIT) != 0 ? in.binary() : Bytes.NONE;
         topicLength = in.u16();
         topicAt = in.skip(topicLength);
         int propertiesLength = in.varint();
@@ -61,15 +64,57 @@ public final class Publication {
         return message;
     }
 
+    /** Makes a message from its parts, or throws {@link IllegalArgumentException} if the topic is not valid. */
+    public static Publication of(String topic, int qos, boolean retain, byte[] properties, byte[] payload) {
+        byte[] name = new Writer().string(topic).toBytes();
+        try {
+            Text.checkTopic(name, 2, name.length, "the topic");
+        } catch (Violation e) {
+            throw new IllegalArgumentException(e.explanation(), e);
+        }
+        var message = new Publication();
+        message.setTopic(name, 2, name.length - 2);
+        message.qos = qos;
+        message.retain = retain;
+        message.payloadAt = properties.length;
+        message.end = properties.length + payload.length;
+        message.data = new Writer(message.end).bytes(properties).bytes(payload).data();
+        return message;
+    }
+
+    /** Must be called after the bytes in view were changed. */
+    public void forgetRecord() {
+        record = null;
+    }
+
+    byte[] properties() {
+        return Arrays.copyOfRange(data, propertiesAt, payloadAt);
+    }
+
+    byte[] payload() {
+        return Arrays.copyOfRange(data, payloadAt, end);
+    }
+
     public int recordSize() {
         int lengths = Bytes.varintSize(payloadAt - propertiesAt) + Bytes.varintSize(payloadLength());
-        return (expiresAt == NEVER ? 3 : 11) + topicLength + lengths + end - propertiesAt;
+        return (expiresAt == NEVER ? 3 : 11)
+                + (via.length == 0 ? 0 : 2 + via.length)
+                + topicLength
+                + lengths
+                + end
+                - propertiesAt;
     }
 
     public void writeRecord(byte[] target, int at) {
-        target[at++] = (byte) (qos | (retain ? RETAIN_BIT : 0) | (expiresAt == NEVER ? 0 : EXPIRES_BIT));
+        target[at++] = (byte) (qos
+                | (retain ? RETAIN_BIT : 0)
+                | (expiresAt == NEVER ? 0 : EXPIRES_BIT)
+                | (via.length == 0 ? 0 : VIA_BIT));
         if (expiresAt != NEVER) {
             at = Bytes.putLong(target, at, expiresAt);
+        }
+        if (via.length > 0) {
+            at = Bytes.put(target, Bytes.putU16(target, at, via.length), via, 0, via.length);
         }
         at = Bytes.put(target, Bytes.putU16(target, at, topicLength), topicData, topicAt, topicLength);
         at = Bytes.putVarint(target, at, payloadAt - propertiesAt);

@@ -7,6 +7,13 @@ public final class PublishDecoder {
     private final Publication message = new Publication();
     private final Properties properties = new Properties();
     private int packetId;
+    private boolean fromBroker;
+
+    public static PublishDecoder forClient() {
+        var decoder = new PublishDecoder();
+        decoder.fromBroker = true;
+        return decoder;
+    }
 
     /** Checks a packet without changing it, except for the topic, which is checked as it is matched. */
     public Publication read(int firstByte, Reader in, Version version) {
@@ -23,7 +30,7 @@ public final class PublishDecoder {
         packetId = qos == 0 ? 0 : in.packetId();
         properties.read(in, PacketType.PUBLISH, version);
 
-        if (properties.has(Property.SUBSCRIPTION_IDENTIFIER)) {
+        if (properties.has(Property.SUBSCRIPTION_IDENTIFIER) && !fromBroker) {
             throw Violation.protocolError("a client's PUBLISH has a subscription identifier"); // [MQTT-3.3.4-6]
         }
         message.setTopic(data, topicAt, topicLength);
@@ -41,6 +48,7 @@ public final class PublishDecoder {
         properties.remove(Property.MESSAGE_EXPIRY);
         properties.remove(Property.TOPIC_ALIAS);
         message.propertiesAt = properties.start();
+        message.via = Bytes.NONE;
     }
 
     public int packetId() {

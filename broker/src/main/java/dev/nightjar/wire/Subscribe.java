@@ -10,9 +10,19 @@ public record Subscribe(int packetId, List<Request> requests) {
 
     /** When a subscription is sent the retained messages that it matches. */
     public enum RetainHandling {
-        ALWAYS,
-        IF_NEW,
-        NEVER
+        ALWAYS(0x00),
+        IF_NEW(0x10),
+        NEVER(0x20);
+
+        public static RetainHandling of(int number) {
+            return number == 0 ? ALWAYS : number == 1 ? IF_NEW : NEVER;
+        }
+
+        private final int bits;
+
+        RetainHandling(int bits) {
+            this.bits = bits;
+        }
     }
 
     public record Request(Subscription subscription, RetainHandling retainHandling) {}
@@ -32,9 +42,21 @@ public record Subscribe(int packetId, List<Request> requests) {
             int options = checked(in.u8(), filter, version) | (bridge ? NO_LOCAL | RETAIN_AS_PUBLISHED : 0);
             var grant = Grant.of(options & 3, (options & RETAIN_AS_PUBLISHED) != 0, identifier);
             var subscription = new Subscription(filter, (options & NO_LOCAL) != 0, grant);
-            requests.add(new Request(subscription, RetainHandling.values()[options >> 4]));
+            requests.add(new Request(subscription, RetainHandling.of(options >> 4)));
         }
         return new Subscribe(packetId, requests);
+    }
+
+    public byte[] toPacket(Version version, byte[] properties) {
+        Writer out = new Writer().u16(packetId).properties(properties, version);
+        for (Request request : requests) {
+            Subscription subscription = request.subscription;
+            int options = (subscription.noLocal() ? NO_LOCAL : 0)
+                    | (subscription.grant().keepsRetain() ? RETAIN_AS_PUBLISHED : 0)
+                    | request.retainHandling.bits;
+            out.string(subscription.filter()).u8(subscription.grant().qos() | (version == Version.V5 ? options : 0));
+        }
+        return out.toPacket(PacketType.firstByte(PacketType.SUBSCRIBE));
     }
 
     private static int checked(int options, String filter, Version version) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for MQTT's strings and topic names, checked on their bytes. */
 public final class Text {
@@ -78,5 +79,10 @@ public final class Text {
         });
         return quoted.append(text.codePointCount(0, text.length()) > QUOTED_CHARACTERS ? "...\"" : "\"")
                 .toString();
+    }
+
+    /** Returns the other side's explanation as the end of a sentence, if it gave one. */
+    public static String saying(@Nullable String explanation) {
+        return explanation == null ? "" : ", saying " + quote(explanation);
     }
 }

@@ -1,6 +1,7 @@
 package dev.nightjar.wire;
 
 import dev.nightjar.api.ReasonCode;
+import java.util.stream.Stream;
 
 /** The versions of MQTT. */
 public enum Version {
@@ -41,5 +42,17 @@ public enum Version {
 
     public int level() {
         return level;
+    }
+
+    public static Version ofLevel(int level) {
+        return Stream.of(values())
+                .filter(version -> version.level == level)
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("the protocol level must be 3, 4 or 5, not " + level));
+    }
+
+    /** Begins a CONNECT. */
+    Writer write(boolean bridge) {
+        return new Writer().string(protocolName).u8(level | (bridge ? BRIDGE_BIT : 0));
     }
 }

@@ -112,6 +112,11 @@ public final class Writer {
         return varint(list.size).bytes(list);
     }
 
+    /** Adds an encoded list of properties, unless the version has none. */
+    public Writer properties(byte[] list, Version version) {
+        return version == Version.V5 ? varint(list.length).bytes(list) : this;
+    }
+
     public byte[] toBytes() {
         return Arrays.copyOf(data, size);
     }

@@ -37,6 +37,7 @@ final class Assembly {
         }
         top.use(Keys.THREADS, count -> builder.threads(saturated(count)));
         Keys.LIMITS.forEach((limit, setting) -> top.use(setting, value -> builder.limit(limit, value)));
+        configuration.bridges().forEach(bridge -> BridgeAssembly.add(bridge, builder));
         var addresses = new HashSet<String>();
         for (Section listener : configuration.listeners()) {
             long port = listener.get(Keys.LISTENER_PORT);
@@ -104,7 +105,7 @@ final class Assembly {
         }
     }
 
-    private static int saturated(long number) {
+    static int saturated(long number) {
         return (int) Math.min(number, Integer.MAX_VALUE);
     }
 }

@@ -1,6 +1,11 @@
 package dev.nightjar.server;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.bench.Bench;
+import dev.nightjar.server.client.Pub;
+import dev.nightjar.server.client.Request;
+import dev.nightjar.server.client.Respond;
+import dev.nightjar.server.client.Sub;
 import dev.nightjar.server.config.Mistake;
 import dev.nightjar.server.config.Nearest;
 import dev.nightjar.wire.Text;
@@ -25,8 +30,19 @@ public final class Main {
     private static final int MISUSED = 2;
     private static final Set<String> OWN_OPTIONS = Set.of("-h", "--help", "-V", "--version");
 
-    private static final List<Class<?>> COMMANDS =
-            List.of(Serve.class, Check.class, Passwd.class, ImportMosquitto.class, Backup.class, Restore.class);
+    private static final List<Class<?>> COMMANDS = List.of(
+            Serve.class,
+            Check.class,
+            Passwd.class,
+            ImportMosquitto.class,
+            Backup.class,
+            Restore.class,
+            Pub.class,
+            Sub.class,
+            Request.class,
+            Respond.class,
+            Bench.class,
+            Completion.class);
 
     private Main() {}
 
@@ -57,6 +73,7 @@ public final class Main {
             main.addSubcommand(command);
         }
         return main.setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((mistake, unused) -> misused(mistake))
                 .setExecutionExceptionHandler((failure, command, unused) -> {
                     if (failure instanceof NightjarException || failure instanceof IllegalArgumentException) {

@@ -41,6 +41,8 @@ public final class TrialRun {
                                         build.resolve("trial").toString())))
                         .builder.start();
                 var socket = new Socket(broker.address().getAddress(), broker.port())) {
+            Main.commandLine("pub")
+                    .execute("pub", "-p", Integer.toString(broker.port()), "-t", "trial", "-m", "x", "-q", "1");
             broker.subscribe("trial/#", message -> {});
             broker.publish(Message.to("trial/run").payload("x").retain(true).build())
                     .join();

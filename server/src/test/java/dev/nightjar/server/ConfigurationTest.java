@@ -39,7 +39,11 @@ class ConfigurationTest {
 
     @Test
     void theReferencePageListsExactlyTheSettings() throws IOException {
-        List<String> rows = Keys.in(Setting.Scope.values()).stream()
+        assertThat(rowsOf("configuration.md")).isEqualTo(rowsFor(Keys.in(Setting.Scope.values())));
+    }
+
+    static List<String> rowsFor(List<Setting<?>> settings) {
+        return settings.stream()
                 .map(setting -> "| `%s` | %s | %s | %s |"
                         .formatted(
                                 setting.key(),
@@ -47,12 +51,12 @@ class ConfigurationTest {
                                 Objects.requireNonNullElse(setting.fallback(), ""),
                                 setting.meaning()))
                 .toList();
-        Files.write(Path.of("target/settings.md"), rows);
-        assertThat(Files.readAllLines(Path.of("../docs/configuration.md")).stream()
-                        .filter(line -> line.matches("\\| `[a-z_]+` \\|.*"))
-                        .toList())
-                .as("copy them from target/settings.md")
-                .isEqualTo(rows);
+    }
+
+    static List<String> rowsOf(String page) throws IOException {
+        return Files.readAllLines(Path.of("../docs", page)).stream()
+                .filter(line -> line.matches("\\| `[a-z_]+` \\|.*"))
+                .toList();
     }
 
     @Test

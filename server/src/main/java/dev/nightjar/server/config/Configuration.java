@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The settings in force: a flag beats an environment variable, which beats the top of the file. */
-public record Configuration(Section top, List<Section> listeners) {
+public record Configuration(Section top, List<Section> listeners, List<Section> bridges) {
     private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
     private static final Path HERE = Path.of("");
     private static final List<Map.Entry<Setting<Long>, String>> PORTS = List.of(
@@ -53,16 +53,14 @@ public record Configuration(Section top, List<Section> listeners) {
                 listeners.add(listener(top, port.getKey().key(), top.get(port.getKey()), port.getValue()));
             }
         }
-        List<Section> tables = file == null
-                ? List.of()
-                : file.readTables(TomlFile.LISTENER, top, Keys.in(Setting.Scope.ONE_LISTENER, Setting.Scope.LISTENERS));
+        List<Section> tables = file == null ? List.of() : file.readListeners(top);
         if (!portFlags) {
             listeners.addAll(tables);
         }
         if (listeners.isEmpty()) {
             listeners.addAll(List.of(listener(top, "port", 1883, "mqtt"), listener(top, "ws_port", 8083, "ws")));
         }
-        return new Configuration(top, listeners);
+        return new Configuration(top, listeners, file == null ? List.of() : file.readBridges());
     }
 
     private static Section listener(Section top, String key, long port, String protocol) {

@@ -2,10 +2,13 @@ package dev.nightjar.server.config;
 
 import dev.nightjar.api.NightjarException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The values of one part of the configuration, with where each came from. What it lacks, it takes from its parent. */
@@ -14,6 +17,7 @@ public final class Section {
     private record Value(@Nullable Object value, String origin) {}
 
     private final Map<Setting<?>, Value> values = new HashMap<>();
+    private final List<Section> tables = new ArrayList<>();
     private final @Nullable Section parent;
     private final String origin;
 
@@ -71,6 +75,22 @@ public final class Section {
         } catch (IllegalArgumentException | NightjarException e) {
             throw mistake(setting, "is wrong: " + e.getMessage());
         }
+    }
+
+    /** Makes something from the whole section, and blames it if that fails. */
+    public <R> R make(Supplier<R> maker) {
+        try {
+            return maker.get();
+        } catch (Mistake e) {
+            throw e;
+        } catch (IllegalArgumentException | NightjarException e) {
+            throw mistake("is wrong: " + e.getMessage());
+        }
+    }
+
+    /** Returns the tables that are nested in this one. */
+    public List<Section> tables() {
+        return tables;
     }
 
     public Mistake mistake(Setting<?> setting, String what) {

@@ -17,7 +17,9 @@ public record Setting<T>(
         /** In a listener, or at the top as the default for all listeners. */
         LISTENERS,
         /** Only in a listener. */
-        ONE_LISTENER
+        ONE_LISTENER,
+        /** In a bridge or one of its topics. */
+        BRIDGE
     }
 
     public String flag() {

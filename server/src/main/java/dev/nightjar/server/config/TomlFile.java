@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ import org.tomlj.TomlTable;
 
 /** Reads the configuration file into sections. */
 final class TomlFile {
-    static final String LISTENER = "listener";
+    private static final String LISTENER = "listener";
 
     private final Path file;
     private final TomlParseResult toml;
@@ -35,23 +36,46 @@ final class TomlFile {
     }
 
     void readTop(Section top) {
-        read(toml, top, Keys.top(), Set.of(LISTENER));
+        read(toml, top, Keys.top(), Set.of(LISTENER, BridgeKeys.TABLE));
+    }
+
+    List<Section> readListeners(Section top) {
+        return readTables(
+                toml,
+                LISTENER,
+                top,
+                (table, section) ->
+                        read(table, section, Keys.in(Setting.Scope.ONE_LISTENER, Setting.Scope.LISTENERS), Set.of()));
+    }
+
+    List<Section> readBridges() {
+        return readTables(toml, BridgeKeys.TABLE, null, (table, bridge) -> {
+            read(table, bridge, BridgeKeys.OF_BRIDGE, Set.of(BridgeKeys.TOPIC_TABLE));
+            bridge.tables()
+                    .addAll(readTables(
+                            table,
+                            BridgeKeys.TABLE + "." + BridgeKeys.TOPIC_TABLE,
+                            null,
+                            (inner, topic) -> read(inner, topic, BridgeKeys.OF_TOPIC, Set.of())));
+        });
     }
 
     /** Reads each table of a list such as {@code [[listener]]}. */
-    List<Section> readTables(String name, @Nullable Section parent, List<Setting<?>> settings) {
+    private List<Section> readTables(
+            TomlTable outer, String name, @Nullable Section parent, BiConsumer<TomlTable, Section> reader) {
         var sections = new ArrayList<Section>();
-        Object value = toml.get(List.of(name));
+        List<String> key = List.of(name.substring(name.indexOf('.') + 1));
+        Object value = outer.get(key);
         if (value != null
                 && !(value instanceof TomlArray array
                         && array.toList().stream().allMatch(TomlTable.class::isInstance))) {
-            throw new Mistake(where(toml.inputPositionOf(List.of(name))) + " write each " + name + " as [[" + name
+            throw new Mistake(where(outer.inputPositionOf(key)) + " write each " + key.get(0) + " as [[" + name
                     + "]], with double brackets");
         }
-        TomlArray tables = toml.getArrayOrEmpty(List.of(name));
+        TomlArray tables = outer.getArrayOrEmpty(key);
         for (int i = 0; i < tables.size(); i++) {
-            var section = new Section(parent, where(tables.inputPositionOf(i)) + " this " + name);
-            read(tables.getTable(i), section, settings, Set.of());
+            var section = new Section(parent, where(tables.inputPositionOf(i)) + " this " + key.get(0));
+            reader.accept(tables.getTable(i), section);
             sections.add(section);
         }
         return sections;
@@ -78,6 +102,11 @@ final class TomlFile {
     }
 
     private static String unknown(String key, List<String> valid) {
+        if (valid.contains(BridgeKeys.PATTERN.key())
+                && BridgeKeys.OF_BRIDGE.stream()
+                        .anyMatch(setting -> setting.key().equals(key))) {
+            return Text.quote(key) + " belongs to the bridge, before its first [[bridge.topic]]";
+        }
         if (Keys.top().stream().anyMatch(setting -> setting.key().equals(key))) {
             return Text.quote(key) + " belongs at the top of the file, before the first [[table]]";
         }

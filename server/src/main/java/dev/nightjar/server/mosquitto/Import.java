@@ -60,7 +60,7 @@ public final class Import {
                 .flatMap(List::stream)
                 .flatMap(block -> block.untaken().stream())
                 .forEach(this::leaveOut);
-        conf.bridges.forEach(bridge -> note(bridge.untaken().get(0), "bridges are not carried over"));
+        conf.bridges.forEach(bridge -> new BridgeImport(bridge, toml, this::note).carry());
     }
 
     private void carryGlobals() {

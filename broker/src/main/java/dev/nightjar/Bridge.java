@@ -1,0 +1,152 @@
+package dev.nightjar;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.bridge.BridgePlan;
+import dev.nightjar.bridge.BridgeTopic;
+import dev.nightjar.net.Remote;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Version;
+import io.netty.handler.ssl.SslContext;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Describes a bridge to another broker.
+ *
+ * <pre>{@code
+ * Bridge.to("cloud", "mqtts://mqtt.example.com")
+ *         .topic(BridgeTopic.of(Direction.OUT, "sensors/#").withPrefixes("", "sites/cabin/"))
+ * }</pre>
+ */
+public final class Bridge {
+    private final String name;
+    private final List<String> addresses;
+    private final List<BridgeTopic> topics = new ArrayList<>();
+    private Version version = Version.V5;
+    private String clientId;
+    private @Nullable String username;
+    private byte @Nullable [] password;
+    private @Nullable SslContext tls;
+    private int keepAliveSeconds = 60;
+    private int longestRetrySeconds = 10;
+    private @Nullable String stateTopic;
+    private boolean reportsRemotely = true;
+    private boolean retains = true;
+
+    private Bridge(String name, List<String> addresses) {
+        if (!name.matches("[^/+#\\p{Cntrl}]{1,100}") || addresses.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "a bridge needs an address, and a name of up to 100 characters without /, + or #");
+        }
+        this.name = name;
+        this.addresses = addresses;
+        clientId = name;
+    }
+
+    /** Begins a bridge. Its queue is stored under its name. Further addresses are tried when the first does not answer. */
+    public static Bridge to(String name, String... addresses) {
+        return new Bridge(name, List.of(addresses));
+    }
+
+    /** Adds topics. Where several rules match, the first names the topic. */
+    public Bridge topic(BridgeTopic topic) {
+        topics.add(topic);
+        return this;
+    }
+
+    /** Sets the protocol: 5, which is the default, 4 for MQTT 3.1.1, or 3 for 3.1. */
+    public Bridge protocolLevel(int level) {
+        version = Version.ofLevel(level);
+        return this;
+    }
+
+    /** Sets the client id at the other broker, where it must be unique. The default is the bridge's name. */
+    public Bridge clientId(String id) {
+        if (id.isEmpty()) {
+            throw new IllegalArgumentException("a bridge's client id cannot be empty");
+        }
+        clientId = id;
+        return this;
+    }
+
+    public Bridge username(String user) {
+        username = user;
+        return this;
+    }
+
+    public Bridge password(String secret) {
+        password = secret.getBytes(UTF_8);
+        return this;
+    }
+
+    /** Sets the authorities to trust and the certificate to show. The host name is verified in any case. */
+    public Bridge tls(SslContext context) {
+        tls = context;
+        return this;
+    }
+
+    public Bridge keepAliveSeconds(int seconds) {
+        keepAliveSeconds = seconds(seconds);
+        return this;
+    }
+
+    /** Sets the limit to which the wait between attempts doubles. */
+    public Bridge longestRetrySeconds(int seconds) {
+        longestRetrySeconds = seconds(seconds);
+        return this;
+    }
+
+    private static int seconds(int seconds) {
+        if (seconds < 1 || seconds > 0xFFFF) {
+            throw new IllegalArgumentException("the time must be from 1 to 65535 seconds, not " + seconds);
+        }
+        return seconds;
+    }
+
+    /** Sets where the state is retained, instead of {@code $SYS/broker/connection/<client id>/state}. */
+    public Bridge stateTopic(String topic) {
+        stateTopic = topic;
+        return this;
+    }
+
+    /** Sets whether the state is published at the other broker too, as it is by default. */
+    public Bridge reportsRemotely(boolean reports) {
+        reportsRemotely = reports;
+        return this;
+    }
+
+    /** With false, outgoing messages lose their retain flag. */
+    public Bridge retains(boolean keepsFlag) {
+        retains = keepsFlag;
+        return this;
+    }
+
+    List<Remote> remotes() {
+        return addresses.stream().map(address -> new Remote(address, tls)).toList();
+    }
+
+    BridgePlan toPlan() {
+        if (topics.isEmpty()) {
+            throw new IllegalArgumentException("the bridge " + Text.quote(name) + " has no topic");
+        }
+        if (password != null && username == null && version != Version.V5) {
+            throw new IllegalArgumentException("before MQTT 5, a password needs a user name");
+        }
+        var plan = new BridgePlan(
+                name,
+                List.copyOf(topics),
+                version,
+                clientId,
+                username,
+                password,
+                keepAliveSeconds,
+                longestRetrySeconds,
+                stateTopic != null ? stateTopic : "$SYS/broker/connection/" + clientId + "/state",
+                reportsRemotely,
+                retains);
+        plan.state(false); // Throws if the topic is not valid.
+        return plan;
+    }
+}

@@ -1,0 +1,98 @@
+package dev.nightjar.bridge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.topic.Levels;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Rewriter;
+import dev.nightjar.wire.Via;
+import dev.nightjar.wire.Writer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Translates the messages of one connection between brokers: topics, response topics and the brokers passed. */
+public final class Crossing {
+    /**
+     * One direction. A reply travels the other way, so the rules of that direction name the response topic.
+     */
+    private record Way(Renaming topics, Renaming responseTopics) {
+        static Way from(boolean local, List<BridgeTopic> rules) {
+            return new Way(
+                    new Renaming(
+                            rules.stream().filter(rule -> rule.leaves(local)).toList(), local),
+                    new Renaming(
+                            rules.stream().filter(rule -> rule.leaves(!local)).toList(), local));
+        }
+    }
+
+    private final @Nullable Way in;
+    private final @Nullable Way out;
+    private final @Nullable Via via;
+    private final boolean retains;
+    // A message that enters may cause one to leave before it is done with, so each direction has its own copy.
+    private final Rewriter entering = new Rewriter();
+    private final Rewriter leaving = new Rewriter();
+    private final Publication responseTopic = new Publication();
+
+    private Crossing(@Nullable Way in, @Nullable Way out, @Nullable Via via, boolean retains) {
+        this.in = in;
+        this.out = out;
+        this.via = via;
+        this.retains = retains;
+    }
+
+    /** For the side that dials, which has the rules. */
+    public static Crossing byRules(List<BridgeTopic> rules, @Nullable Via via, boolean retains) {
+        return new Crossing(Way.from(false, rules), Way.from(true, rules), via, retains);
+    }
+
+    /** For the side that another Nightjar dials. */
+    public static Crossing tracing(Via via) {
+        return new Crossing(null, null, via, true);
+    }
+
+    /** Renames an arriving message, whose packet stays unchanged. Tells whether a rule lets it in. */
+    public boolean renameArrival(Publication message) {
+        return in == null || rename(in, message);
+    }
+
+    private static boolean rename(Way way, Publication message) {
+        byte[] name = way.topics.apply(message);
+        if (name != null) {
+            message.setTopic(name, 0, name.length);
+        }
+        return name != null;
+    }
+
+    /** Returns a renamed and accepted message as it is to be published, or null if it has been here before. */
+    public @Nullable Publication enter(Publication message) {
+        if (via != null && !via.admit(message)) {
+            return null;
+        }
+        entering.begin();
+        return entering.finish(message, newResponseTopic(in, message, entering), message.retain());
+    }
+
+    /** Returns a message as it is to be sent, or null if no rule lets it out. */
+    public @Nullable Publication leave(Publication message) {
+        Writer properties = leaving.begin();
+        if (via != null) {
+            via.write(message, properties);
+        }
+        Publication copy =
+                leaving.finish(message, newResponseTopic(out, message, leaving), retains && message.retain());
+        return out == null || rename(out, copy) ? copy : null;
+    }
+
+    private byte @Nullable [] newResponseTopic(@Nullable Way way, Publication message, Rewriter rewriter) {
+        if (way == null || !way.responseTopics.changesNames()) {
+            return null;
+        }
+        byte[] old = rewriter.responseTopic(message);
+        if (old == null || !Levels.withinLimit(new String(old, UTF_8))) {
+            return null;
+        }
+        responseTopic.setTopic(old, 0, old.length);
+        return way.responseTopics.apply(responseTopic);
+    }
+}

@@ -1,0 +1,67 @@
+package dev.nightjar.bridge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.topic.FilterBits;
+import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Publication;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Gives topics the other side's prefix, by the first rule that matches. */
+public final class Renaming {
+    private final List<FilterBits> filters = new ArrayList<>();
+    private final List<byte[]> newPrefixes = new ArrayList<>();
+    private final List<Integer> oldLengths = new ArrayList<>();
+    private final Topic topic = new Topic();
+    private final boolean changesNames;
+    private long serial = -1;
+    private byte @Nullable [] renamed;
+
+    Renaming(List<BridgeTopic> rules, boolean fromLocal) {
+        for (BridgeTopic rule : rules) {
+            int bit = newPrefixes.size() % Long.SIZE;
+            if (bit == 0) {
+                filters.add(new FilterBits());
+            }
+            filters.get(filters.size() - 1).add(rule.prefix(fromLocal) + rule.pattern(), 1L << bit);
+            newPrefixes.add(rule.prefix(!fromLocal).getBytes(UTF_8));
+            oldLengths.add(rule.prefix(fromLocal).getBytes(UTF_8).length);
+        }
+        changesNames = rules.stream().anyMatch(rule -> !rule.localPrefix().equals(rule.remotePrefix()));
+    }
+
+    public boolean changesNames() {
+        return changesNames;
+    }
+
+    /** Returns the name on the other side, or null if the topic has none there. */
+    public byte @Nullable [] apply(Publication message) {
+        topic.set(message);
+        if (serial != topic.serial()) {
+            serial = topic.serial();
+            renamed = rename(message);
+        }
+        return renamed;
+    }
+
+    private byte @Nullable [] rename(Publication message) {
+        for (int group = 0; group < filters.size(); group++) {
+            for (long bits = filters.get(group).match(topic, null, null); bits != 0; bits &= bits - 1) {
+                int rule = group * Long.SIZE + Long.numberOfTrailingZeros(bits);
+                byte[] prefix = newPrefixes.get(rule);
+                int kept = message.topicLength() - oldLengths.get(rule);
+                // "site/#" also matches "site", which is shorter than its prefix.
+                if (kept >= 0 && prefix.length + kept > 0 && prefix.length + kept <= 0xFFFF) {
+                    byte[] name = Arrays.copyOf(prefix, prefix.length + kept);
+                    Bytes.put(name, prefix.length, message.topicData(), message.topicAt() + oldLengths.get(rule), kept);
+                    return name;
+                }
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,72 @@
+package dev.nightjar.net;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.Map;
+import java.util.Set;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** Another broker's address. With TLS, its certificate and host name are verified. */
+public final class Remote {
+    private static final Map<String, Integer> PORTS =
+            Map.of("mqtt", 1883, "tcp", 1883, "mqtts", 8883, "ssl", 8883, "ws", 80, "wss", 443);
+
+    final URI url;
+    final String host;
+    final int port;
+    final @Nullable SslContext tls;
+
+    /** Takes a URL or {@code host:port}. Without a context, TLS trusts the JVM's authorities. */
+    public Remote(String address, @Nullable SslContext context) {
+        url = parse(address.contains("://") ? address : (context == null ? "mqtt://" : "mqtts://") + address);
+        host = url.getHost().replaceAll("[\\[\\]]", "");
+        port = url.getPort() >= 0 ? url.getPort() : requireNonNull(PORTS.get(url.getScheme()));
+        boolean secure = Set.of("mqtts", "ssl", "wss").contains(url.getScheme());
+        if (context != null && !secure) {
+            throw new IllegalArgumentException(
+                    "there are TLS settings, but " + this + " is not encrypted; use mqtts:// or wss://");
+        }
+        tls = secure && context == null ? usualTls() : context;
+    }
+
+    /** The message never repeats the address, which may hold a secret. */
+    private static URI parse(String address) {
+        try {
+            var url = new URI(address);
+            if (url.getHost() != null
+                    && url.getUserInfo() == null
+                    && url.getPort() <= 0xFFFF
+                    && PORTS.containsKey(url.getScheme())) {
+                return url;
+            }
+        } catch (URISyntaxException e) {
+            throw new IllegalArgumentException("an address is not a valid URL: " + e.getReason());
+        }
+        throw new IllegalArgumentException(
+                "an address must be host:port, or a URL without a user name that begins with mqtt://, mqtts://, ws:// or wss://");
+    }
+
+    private static SslContext usualTls() {
+        try {
+            return SslContextBuilder.forClient().build();
+        } catch (SSLException e) {
+            throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
+        }
+    }
+
+    boolean isWebSocket() {
+        return url.getScheme().startsWith("ws");
+    }
+
+    /** Leaves out the query, which may hold a token. */
+    @Override
+    public String toString() {
+        return url.getScheme() + "://" + url.getHost() + ":" + port;
+    }
+}

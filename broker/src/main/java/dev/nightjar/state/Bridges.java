@@ -1,0 +1,45 @@
+package dev.nightjar.state;
+
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Text;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes the stored sessions of bridges match the configuration, so that messages queue before any link is up. */
+final class Bridges {
+    private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
+
+    private Bridges() {}
+
+    static void keep(Command.KeepBridges command, Sessions sessions, Subscribing subscribing) {
+        for (SessionState session : sessions.ofBridges()) {
+            List<Subscription> wanted = command.subscriptions().getOrDefault(session.id, List.of());
+            session.allSubscriptions().stream()
+                    .map(Subscription::filter)
+                    .filter(filter -> wanted.stream()
+                            .noneMatch(subscription -> subscription.filter().equals(filter)))
+                    .forEach(filter -> subscribing.remove(session, filter));
+            if (command.subscriptions().containsKey(session.id)) {
+                continue;
+            }
+            if (session.queued() == 0) {
+                sessions.end(session);
+            } else {
+                LOG.warn(
+                        "{} is no longer configured; its {} messages are kept in case it returns",
+                        Text.quote(session.id),
+                        session.queued());
+            }
+        }
+        command.subscriptions().forEach((id, wanted) -> {
+            SessionState session = sessions.everlasting(id);
+            subscribing.add(
+                    session,
+                    wanted,
+                    wanted.stream()
+                            .filter(subscription -> !session.subscriptions.containsKey(subscription.filter()))
+                            .toList());
+        });
+    }
+}

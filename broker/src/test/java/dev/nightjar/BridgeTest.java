@@ -1,0 +1,265 @@
+package dev.nightjar;
+
+import static dev.nightjar.bridge.BridgeTopic.Direction.BOTH;
+import static dev.nightjar.bridge.BridgeTopic.Direction.IN;
+import static dev.nightjar.bridge.BridgeTopic.Direction.OUT;
+import static dev.nightjar.testing.Packets.message;
+import static dev.nightjar.testing.Packets.retained;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.access.Action;
+import dev.nightjar.access.Rules;
+import dev.nightjar.api.Discard;
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.Message;
+import dev.nightjar.api.Subscriber;
+import dev.nightjar.api.UserProperty;
+import dev.nightjar.bridge.BridgeTopic;
+import dev.nightjar.testing.Cable;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.SocketPipe;
+import dev.nightjar.testing.TestClient;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BridgeTest {
+    private final List<AutoCloseable> opened = new ArrayList<>();
+
+    @AfterEach
+    void closeAll() throws Exception {
+        for (AutoCloseable each : opened) {
+            each.close();
+        }
+    }
+
+    private Nightjar start(UnaryOperator<NightjarBuilder> settings) {
+        Nightjar broker =
+                settings.apply(Nightjar.builder().port(0).inMemory().threads(2)).start();
+        opened.add(0, broker);
+        return broker;
+    }
+
+    private Nightjar start(Bridge bridge) {
+        return start(builder -> builder.bridge(bridge));
+    }
+
+    private Cable cable() throws IOException {
+        var cable = new Cable();
+        opened.add(cable);
+        return cable;
+    }
+
+    private static BlockingQueue<Message> listen(Nightjar broker, String filter) {
+        var received = new LinkedBlockingQueue<Message>();
+        broker.subscribe(filter, received::add);
+        return received;
+    }
+
+    private static void awaitState(Nightjar broker, String state) throws InterruptedException {
+        var reached = new CountDownLatch(1);
+        Subscriber watcher = broker.subscribe("$SYS/broker/connection/b/state", message -> {
+            if (message.text().equals(state)) {
+                reached.countDown();
+            }
+        });
+        reached.await();
+        watcher.close();
+    }
+
+    private static List<String> until(BlockingQueue<Message> received, String last) throws InterruptedException {
+        var lines = new ArrayList<String>();
+        for (Message message = received.take(); !message.text().equals(last); message = received.take()) {
+            lines.add(message.topic() + " " + message.text());
+        }
+        return lines;
+    }
+
+    @Test
+    void aRequestCrossesWithAllItsPropertiesAndItsReplyFindsTheWayBack() throws Exception {
+        Nightjar hub = start(builder -> builder.listener(Listener.webSocket(0)).port(0));
+        Nightjar edge = start(Bridge.to("b", hub.uris().get(1).toString())
+                .topic(BridgeTopic.of(BOTH, "#").withPrefixes("hub/", "sites/cabin/")));
+        awaitState(edge, "1");
+        awaitState(hub, "1");
+        BlockingQueue<Message> requests = listen(hub, "sites/cabin/ask");
+        BlockingQueue<Message> replies = listen(edge, "hub/answer");
+
+        edge.publish(Message.to("hub/ask")
+                        .qos(2)
+                        .payload("time?")
+                        .responseTopic("hub/answer")
+                        .correlationData(new byte[] {0, -1})
+                        .userProperty("k", "1")
+                        .userProperty("k", "2")
+                        .contentType("text/plain")
+                        .utf8(true)
+                        .expiry(Duration.ofHours(1))
+                        .build())
+                .join();
+
+        Message request = requests.take();
+        assertThat(request.responseTopic()).hasValue("sites/cabin/answer");
+        assertThat(request.correlationData().orElseThrow()).containsExactly(0, -1);
+        assertThat(request.userProperties()).containsExactly(new UserProperty("k", "1"), new UserProperty("k", "2"));
+        assertThat(List.of(
+                        request.qos(),
+                        request.utf8(),
+                        request.contentType(),
+                        request.expiry().isPresent(),
+                        request.text()))
+                .isEqualTo(List.of(2, true, Optional.of("text/plain"), true, "time?"));
+        hub.publish(Message.to("sites/cabin/answer")
+                        .payload("noon")
+                        .responseTopic("sites/cabin/thanks")
+                        .build())
+                .join();
+        assertThat(replies.take().responseTopic()).hasValue("hub/thanks");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {3, 4, 5})
+    void eachRuleWorksOnlyInItsDirectionAndNothingEchoes(int level) throws Exception {
+        Nightjar hub = start(builder -> builder);
+        Nightjar edge = start(Bridge.to("b", cable().address(), hub.uri().toString())
+                .protocolLevel(level)
+                .topic(BridgeTopic.of(OUT, "up/#"))
+                .topic(BridgeTopic.of(IN, "down/#"))
+                .topic(BridgeTopic.of(BOTH, "both/#"))
+                .topic(new BridgeTopic(OUT, "", 1, "siren", "alarm")));
+        awaitState(edge, "1");
+        BlockingQueue<Message> atHub = listen(hub, "#");
+        BlockingQueue<Message> atEdge = listen(edge, "#");
+
+        Stream.of("up/1", "down/1", "both/1", "siren")
+                .forEach(topic -> edge.publish(message(topic, "e", 1)).join());
+        edge.publish(message("up/end", "end", 1)).join();
+        assertThat(until(atHub, "end")).containsExactly("up/1 e", "both/1 e", "alarm e");
+        assertThat(until(atEdge, "end")).hasSize(4);
+        Stream.of("up/2", "down/2", "both/2")
+                .forEach(topic -> hub.publish(message(topic, "h", 1)).join());
+        hub.publish(message("down/end", "end", 1)).join();
+        assertThat(until(atEdge, "end")).containsExactly("down/2 h", "both/2 h");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {4, 5})
+    void retainedValuesAndDeletionsCrossAndAStaleOneNeverWins(int level) throws Exception {
+        Nightjar hub = start(builder -> builder);
+        Cable cable = cable();
+        Nightjar edge =
+                start(Bridge.to("b", cable.address()).protocolLevel(level).topic(BridgeTopic.of(BOTH, "t/#")));
+        Stream.of("t/changed", "t/deleted", "t/theirs")
+                .forEach(topic -> hub.publish(retained(topic, "stale", 1)).join());
+        edge.publish(retained("t/changed", "new", 0)).join();
+        edge.publish(retained("t/deleted", "", 1)).join();
+        BlockingQueue<Message> arrived = listen(edge, "t/theirs");
+
+        cable.leadTo(hub.port());
+
+        assertThat(arrived.take().text()).isEqualTo("stale");
+        for (Nightjar broker : List.of(hub, edge)) {
+            BlockingQueue<Message> values = listen(broker, "t/+");
+            broker.publish(message("t/end", "end", 1)).join();
+            assertThat(until(values, "end")).containsExactlyInAnyOrder("t/changed new", "t/theirs stale");
+        }
+    }
+
+    @Test
+    void aRingOfThreeDeliversOnce() throws Exception {
+        var cables = List.of(cable(), cable(), cable());
+        List<Nightjar> ring = cables.stream()
+                .map(cable -> start(
+                        Bridge.to("b", cable.address()).reportsRemotely(false).topic(BridgeTopic.of(OUT, "#"))))
+                .toList();
+        IntStream.range(0, 3)
+                .forEach(i -> cables.get(i).leadTo(ring.get((i + 1) % 3).port()));
+        BlockingQueue<Message> atFirst = listen(ring.get(0), "#");
+        BlockingQueue<Message> atThird = listen(ring.get(2), "#");
+
+        ring.get(0).publish(message("t", "once", 1)).join();
+
+        assertThat(atThird.take().userProperties()).isEmpty();
+        ring.get(2).publish(message("t", "end", 1)).join(); // It follows the first back to where that began.
+        assertThat(until(atFirst, "end")).containsExactly("t once");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {4, 5})
+    void refusedMessagesAreCountedAndBlockNothing(int level) throws Exception {
+        Nightjar hub = start(builder -> builder.limit(Limit.PACKET_BYTES, 2048)
+                .policy(client -> Rules.builder()
+                        .deny(Action.PUBLISH, "forbidden")
+                        .allowEverywhere(Action.ALL)
+                        .build()));
+        Nightjar edge = start(Bridge.to("b", hub.uri().toString())
+                .protocolLevel(level)
+                .longestRetrySeconds(1)
+                .topic(BridgeTopic.of(OUT, "#")));
+        BlockingQueue<Message> atHub = listen(hub, "#");
+
+        Stream.of(
+                        message("t", "first", 2),
+                        message("forbidden", "x", 1),
+                        message("t", "x".repeat(5000), 1),
+                        message("t", "end", 2))
+                .forEach(message -> edge.publish(message).join());
+
+        assertThat(until(atHub, "end")).containsExactly("t first");
+        edge.close();
+        assertThat(edge.discards("$bridge/b"))
+                .isEqualTo(
+                        level == 5 ? Map.of(Discard.REFUSED, 1L, Discard.TOO_LARGE, 1L) : Map.of(Discard.REFUSED, 1L));
+    }
+
+    @Test
+    void aCutShowsInTheStateAndLosesNothingEitherWay() throws Exception {
+        Nightjar hub = start(builder -> builder);
+        Cable cable = cable();
+        cable.leadTo(hub.port());
+        Nightjar edge = start(Bridge.to("b", cable.address()).topic(BridgeTopic.of(BOTH, "#")));
+        awaitState(edge, "1");
+        BlockingQueue<Message> atHub = listen(hub, "up");
+        BlockingQueue<Message> atEdge = listen(edge, "down");
+        int count = 6000;
+        for (int i = 0; i <= count; i++) {
+            String text = i == count ? "end" : Integer.toString(i);
+            var both = CompletableFuture.allOf(
+                    edge.publish(message("up", text, 2)), hub.publish(message("down", text, 2)));
+            if (i % 2000 == 1000) {
+                both.join();
+                cable.cut();
+                awaitState(hub, "0");
+                awaitState(edge, "0");
+                cable.leadTo(hub.port());
+                awaitState(edge, "1");
+            }
+        }
+        assertThat(until(atHub, "end"))
+                .isEqualTo(IntStream.range(0, count).mapToObj(i -> "up " + i).toList());
+        assertThat(until(atEdge, "end"))
+                .isEqualTo(IntStream.range(0, count).mapToObj(i -> "down " + i).toList());
+    }
+
+    @Test
+    void noClientCanTakeABridgesSession() {
+        try (var client =
+                new TestClient(new SocketPipe(start(builder -> builder).port()))) {
+            assertThat(client.connect(Hello.of("$bridge/b"))).isEqualTo(0x85);
+        }
+    }
+}

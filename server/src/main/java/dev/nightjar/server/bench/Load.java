@@ -1,0 +1,105 @@
+package dev.nightjar.server.bench;
+
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The traffic to make. */
+final class Load {
+    enum Shape {
+        PAIRS,
+        ALL,
+        SHARED,
+        IDLE
+    }
+
+    @Option(
+            names = "--shape",
+            description =
+                    "pairs: each publisher has a subscriber. all: each subscriber gets everything. shared: they form one group. idle: they only connect.")
+    Shape shape = Shape.PAIRS;
+
+    @Option(names = "--publishers", paramLabel = "N", description = "Default: 1.")
+    int publishers = 1;
+
+    @Option(names = "--subscribers", paramLabel = "N", description = "Default: as many.")
+    @Nullable
+    Integer subscribers;
+
+    @Option(
+            names = {"-q", "--qos"},
+            paramLabel = "0|1|2",
+            description = "Default: 0.")
+    int qos;
+
+    @Option(names = "--size", paramLabel = "BYTES", description = "Of the payload. Default, and the least: 16.")
+    int size = Publisher.STAMP_BYTES;
+
+    @Option(
+            names = "--window",
+            paramLabel = "N",
+            description = "Messages that a publisher may have under way. Default: 500.")
+    int window = 500;
+
+    @Option(
+            names = "--rate",
+            paramLabel = "N",
+            description = "Messages a second in all, on a fixed schedule. Default: as fast as the window allows.")
+    int rate;
+
+    @Option(names = "--topics", paramLabel = "N", description = "For each publisher, picked at random. Default: 1.")
+    int topics = 1;
+
+    @Option(names = "--filters", paramLabel = "N", description = "Further wildcard subscriptions, which match nothing.")
+    int filters;
+
+    @Option(names = "--churn", paramLabel = "N", description = "Subscriptions made and removed each second.")
+    int churn;
+
+    @Option(names = "--properties", description = "Add a Response Topic, Correlation Data and a User Property.")
+    boolean properties;
+
+    @Option(names = "--persistent", description = "Give subscribers durable sessions, which are removed afterwards.")
+    boolean persistent;
+
+    @Option(names = "--warmup", paramLabel = "SECONDS", description = "Default: 2.")
+    int warmupSeconds = 2;
+
+    @Option(names = "--seconds", paramLabel = "SECONDS", description = "How long to measure. Default: 4.")
+    int seconds = 4;
+
+    int publishers() {
+        return shape == Shape.IDLE ? 0 : publishers;
+    }
+
+    int subscribers() {
+        return subscribers != null ? subscribers : publishers;
+    }
+
+    /** Returns how many subscribers get each message. */
+    int copies() {
+        return shape == Shape.ALL ? subscribers() : 1;
+    }
+
+    void check() {
+        within("--publishers", publishers, 1, 100_000);
+        within("--subscribers", subscribers(), 1, 1_000_000);
+        within("--qos", qos, 0, 2);
+        within("--size", size, Publisher.STAMP_BYTES, 200 << 20);
+        within("--window", window, 1, Integer.MAX_VALUE);
+        within("--topics", topics, 1, Publisher.MOST_TOPICS);
+        within("--seconds", seconds, 1, 86_400);
+        within("--warmup", warmupSeconds, 0, 86_400);
+        within("--rate", rate, 0, 100_000_000);
+        within("--filters", filters, 0, 10_000_000);
+        within("--churn", churn, 0, 1_000_000);
+        if (shape == Shape.PAIRS && subscribers() != publishers) {
+            throw new IllegalArgumentException("pairs need as many subscribers as publishers");
+        }
+    }
+
+    private static void within(String flag, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw new IllegalArgumentException(flag + " must be from " + least + " to " + most + ", not " + value);
+        }
+    }
+}

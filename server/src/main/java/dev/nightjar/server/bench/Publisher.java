@@ -1,0 +1,107 @@
+package dev.nightjar.server.bench;
+
+import dev.nightjar.wire.Ack;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Property;
+import dev.nightjar.wire.PropertyList;
+import dev.nightjar.wire.Publication;
+import java.util.BitSet;
+import java.util.SplittableRandom;
+
+/** Sends messages that each begin with its number, a sequence number and the time. */
+final class Publisher extends Participant {
+    static final int STAMP_BYTES = 16;
+    private static final int TOPIC_DIGITS = 5;
+    static final int MOST_TOPICS = 1 << (4 * TOPIC_DIGITS);
+
+    /** The sequence numbers that have arrived, where each message has one recipient. */
+    final BitSet seen = new BitSet();
+
+    private final int number;
+    private final Load load;
+    private final Publication message;
+    private final SplittableRandom random;
+    private int sent;
+    private int acknowledged;
+    private long delivered;
+    private boolean pumping;
+
+    Publisher(Trial run, int number) {
+        super(run, run.name + "p" + number);
+        this.number = number;
+        load = run.load;
+        random = new SplittableRandom(number);
+        var properties = new PropertyList(PacketType.PUBLISH);
+        if (load.properties) {
+            properties
+                    .add(Property.RESPONSE_TOPIC, "reply/client")
+                    .add(Property.CORRELATION_DATA, "12345678")
+                    .add(Property.USER_PROPERTY, "foo", "bar");
+        }
+        message = Publication.of(
+                run.name + "/" + number + "/" + "a".repeat(TOPIC_DIGITS),
+                load.qos,
+                false,
+                properties.toBytes(),
+                new byte[load.size]);
+    }
+
+    int sent() {
+        return sent;
+    }
+
+    /** Sends one message, if the session has room. */
+    boolean send(long nanos) {
+        if (!session().hasRoom(load.qos) || sent == Integer.MAX_VALUE) {
+            return false;
+        }
+        byte[] data = message.data();
+        Bytes.putLong(data, Bytes.putInt(data, Bytes.putInt(data, message.end() - load.size, number), sent++), nanos);
+        if (load.topics > 1) {
+            int topic = random.nextInt(load.topics);
+            for (int digit = 1; digit <= TOPIC_DIGITS; digit++, topic >>= 4) {
+                message.topicData()[message.topicAt() + message.topicLength() - digit] = (byte) ('a' + (topic & 15));
+            }
+        }
+        message.forgetRecord();
+        session().publish(message);
+        run.tally.sent++;
+        return true;
+    }
+
+    void pump() {
+        pumping = false;
+        if (run.isClosedLoop()) {
+            long now = System.nanoTime();
+            long limit = Math.min(delivered / load.copies(), load.qos == 0 ? sent : acknowledged) + load.window;
+            boolean hasRoom = true;
+            while (hasRoom && sent < limit) {
+                hasRoom = send(now);
+            }
+        }
+    }
+
+    void onDelivered() {
+        delivered++;
+        onProgress();
+    }
+
+    @Override
+    public void onProgress() {
+        if (!pumping) {
+            pumping = true;
+            run.loop.executor().execute(this::pump);
+        }
+    }
+
+    @Override
+    public void onPublished(int ack) {
+        acknowledged++;
+        run.tally.acknowledged++;
+        if (Ack.isFailure(ack)) {
+            run.tally.refused++;
+            delivered += load.copies();
+        }
+    }
+}

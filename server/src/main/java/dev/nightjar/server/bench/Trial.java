@@ -1,0 +1,216 @@
+package dev.nightjar.server.bench;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.client.ClientLoop;
+import dev.nightjar.net.Remote;
+import dev.nightjar.server.client.BrokerFlags;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Property;
+import dev.nightjar.wire.Writer;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+
+/** The connections of one benchmark. They live on the client loop; the methods that wait are for the command's thread. */
+final class Trial implements AutoCloseable {
+    private static final int CONNECTING_AT_ONCE = 50;
+    private static final long SHORTEST_TICK_NANOS = 20_000;
+    private static final long PATIENCE_SECONDS = 30;
+
+    /** The counts at one moment. */
+    record Sample(
+            long nanos,
+            long ownCpuNanos,
+            long sent,
+            long acknowledged,
+            long refused,
+            long delivered,
+            long duplicates,
+            long misordered,
+            long corrupt,
+            long behindSchedule,
+            Histogram latencies) {}
+
+    final String name =
+            "b" + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+    final Load load;
+    final ClientLoop loop = new ClientLoop();
+    final Tally tally = new Tally();
+    final List<Publisher> publishers;
+    private final List<Receiver> receivers;
+    private final BrokerFlags broker;
+    private final Remote publishAt;
+    private final Remote subscribeAt;
+    private final Semaphore connecting = new Semaphore(CONNECTING_AT_ONCE);
+    private final Semaphore ended = new Semaphore(0);
+    private volatile @Nullable String failure;
+    private boolean publishing;
+    private long startNanos;
+    private long churned;
+
+    Trial(Load load, BrokerFlags broker, @Nullable String subscriberUrl) {
+        this.load = load;
+        this.broker = broker;
+        publishAt = broker.remote();
+        subscribeAt = subscriberUrl == null ? publishAt : broker.remote(subscriberUrl);
+        publishers = IntStream.range(0, load.publishers())
+                .mapToObj(number -> new Publisher(this, number))
+                .toList();
+        receivers = IntStream.range(0, load.subscribers())
+                .mapToObj(number -> new Receiver(this, number))
+                .toList();
+    }
+
+    void connect() throws InterruptedException {
+        byte[] expiry = load.persistent
+                ? new Writer().property(Property.SESSION_EXPIRY).u32(3600).toBytes()
+                : Bytes.NONE;
+        for (Receiver receiver : receivers) {
+            connect(receiver, subscribeAt, !load.persistent, expiry);
+        }
+        for (Publisher publisher : publishers) {
+            connect(publisher, publishAt, true, Bytes.NONE);
+        }
+        awaitConnecting(CONNECTING_AT_ONCE);
+        connecting.release(CONNECTING_AT_ONCE);
+    }
+
+    private void connect(Participant participant, Remote remote, boolean cleanStart, byte[] properties)
+            throws InterruptedException {
+        awaitConnecting(1);
+        loop.connect(
+                remote,
+                broker.greeting(participant.id, cleanStart, properties, null),
+                participant::opened,
+                participant);
+    }
+
+    private void awaitConnecting(int count) throws InterruptedException {
+        boolean answered = connecting.tryAcquire(count, PATIENCE_SECONDS, TimeUnit.SECONDS);
+        throwIfFailed();
+        if (!answered) {
+            throw new NightjarException("the broker did not answer within " + PATIENCE_SECONDS + " s");
+        }
+    }
+
+    private void throwIfFailed() {
+        String why = failure;
+        if (why != null) {
+            throw new NightjarException(why);
+        }
+    }
+
+    void onReady() {
+        connecting.release();
+    }
+
+    void onEnd(@Nullable String why) {
+        if (why != null && failure == null) {
+            failure = why;
+            connecting.release(CONNECTING_AT_ONCE);
+        }
+        ended.release();
+    }
+
+    boolean isClosedLoop() {
+        return publishing && load.rate == 0;
+    }
+
+    void start() {
+        loop.executor().execute(() -> {
+            publishing = true;
+            startNanos = System.nanoTime();
+            publishers.forEach(Publisher::pump);
+        });
+        if (load.rate > 0 && !publishers.isEmpty()) {
+            loop.every(
+                    Duration.ofNanos(Math.max(SHORTEST_TICK_NANOS, 1_000_000_000L / load.rate / 2)),
+                    this::keepSchedule);
+        }
+        if (load.churn > 0) {
+            loop.every(Duration.ofMillis(1), () -> {
+                for (long due = due(load.churn); churned < due; churned++) {
+                    receivers.get((int) (churned % receivers.size())).churn(churned);
+                }
+            });
+        }
+    }
+
+    private long due(int perSecond) {
+        return publishing ? (long) ((System.nanoTime() - startNanos) / 1e9 * perSecond) : 0;
+    }
+
+    /** A message is stamped with when it was due, so that a stall counts against every message that it delayed. */
+    private void keepSchedule() {
+        boolean hasRoom = true;
+        for (long due = Math.min(due(load.rate), tally.sent + 100_000); hasRoom && tally.sent < due; ) {
+            hasRoom = publishers
+                    .get((int) (tally.sent % publishers.size()))
+                    .send(startNanos + (long) ((tally.sent + 1) * 1e9 / load.rate));
+        }
+    }
+
+    void stopPublishing() {
+        loop.executor().execute(() -> publishing = false);
+    }
+
+    /** Returns the counts so far, and the latencies since the last sample. */
+    Sample sample() {
+        throwIfFailed();
+        return CompletableFuture.supplyAsync(
+                        () -> {
+                            Histogram latencies = tally.latencies.copy();
+                            tally.latencies.reset();
+                            return new Sample(
+                                    System.nanoTime(),
+                                    ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime(),
+                                    tally.sent,
+                                    tally.acknowledged,
+                                    tally.refused,
+                                    tally.delivered,
+                                    tally.duplicates,
+                                    tally.misordered,
+                                    tally.corrupt,
+                                    Math.max(0, due(load.rate) - tally.sent),
+                                    latencies);
+                        },
+                        loop.executor())
+                .join();
+    }
+
+    /** Disconnects, and removes durable sessions by connecting to each once more with a clean start. */
+    void finish() throws InterruptedException {
+        leave(Stream.concat(publishers.stream(), receivers.stream()).toList());
+        if (load.persistent) {
+            var cleaners = new ArrayList<Participant>();
+            for (Receiver receiver : receivers) {
+                cleaners.add(new Participant(this, receiver.id) {});
+                connect(cleaners.get(cleaners.size() - 1), subscribeAt, true, Bytes.NONE);
+            }
+            awaitConnecting(CONNECTING_AT_ONCE);
+            leave(cleaners);
+        }
+    }
+
+    private void leave(List<? extends Participant> participants) throws InterruptedException {
+        loop.executor().execute(() -> participants.forEach(Participant::leave));
+        if (!ended.tryAcquire(participants.size(), PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+            throw new NightjarException("the broker did not let its clients go");
+        }
+    }
+
+    @Override
+    public void close() {
+        loop.close();
+    }
+}

@@ -1,0 +1,92 @@
+package dev.nightjar.server.client;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Properties;
+import dev.nightjar.wire.Property;
+import dev.nightjar.wire.PropertyList;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Text;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "request",
+        description = "Publish a request, and print the reply that has its Correlation Data.",
+        sortOptions = false,
+        abbreviateSynopsis = true)
+public final class Request implements Callable<Integer> {
+    @Option(
+            names = {"-t", "--topic"},
+            paramLabel = "TOPIC",
+            required = true,
+            description = "Where the request goes.")
+    String topic = "";
+
+    @Option(
+            names = {"-W", "--timeout"},
+            paramLabel = "SECONDS",
+            description = "Give up after so long, with status 27. Default: 10.")
+    double seconds = 10;
+
+    @Mixin
+    MessageFlags message = new MessageFlags();
+
+    @Mixin
+    Printer printer = new Printer();
+
+    @Mixin
+    SessionFlags session = new SessionFlags();
+
+    @Override
+    public Integer call() {
+        byte[] payload = message.payload("");
+        PropertyList properties =
+                withDefault(message.properties(session), Property.CORRELATION_DATA, SessionFlags.randomWord());
+        try (BlockingClient client = session.connect(
+                withDefault(session.properties.of(PacketType.CONNECT), Property.REQUEST_RESPONSE_INFORMATION, "1"))) {
+            client.stopWaitingAfter(seconds);
+            String prefix = Objects.requireNonNullElse(client.welcome().responseInformation(), "reply");
+            Properties sent = withDefault(properties, Property.RESPONSE_TOPIC, prefix + "/" + SessionFlags.randomWord())
+                    .read();
+            var replies = new Subscription(
+                    requireNonNull(sent.string(Property.RESPONSE_TOPIC)), true, Grant.of(session.qos(), false, 0));
+            client.subscribe(
+                    List.of(new Subscribe.Request(replies, Subscribe.RetainHandling.NEVER)),
+                    session.properties.of(PacketType.SUBSCRIBE).toBytes());
+            client.publish(Publication.of(topic, session.qos(), false, properties.toBytes(), payload));
+            client.flush();
+            client.takeRefusal().ifPresent(why -> {
+                throw new NightjarException(why);
+            });
+            return awaitReply(client, requireNonNull(sent.binary(Property.CORRELATION_DATA)));
+        }
+    }
+
+    private static PropertyList withDefault(PropertyList list, Property property, String value) {
+        return list.read().has(property) ? list : list.add(property, value);
+    }
+
+    private int awaitReply(BlockingClient client, byte[] correlation) {
+        for (List<BlockingClient.Delivery> next = client.receive(1); !next.isEmpty(); next = client.receive(1)) {
+            client.acknowledge(next);
+            if (Arrays.equals(next.get(0).message().correlationData().orElse(null), correlation)) {
+                printer.print(next.get(0));
+                printer.flush();
+                return 0;
+            }
+        }
+        return BlockingClient.timedOut(
+                "no reply came in time" + (client.wasUnheard() ? "; nobody subscribes to " + Text.quote(topic) : ""));
+    }
+}

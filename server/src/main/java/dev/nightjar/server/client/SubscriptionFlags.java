@@ -1,0 +1,88 @@
+package dev.nightjar.server.client;
+
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Property;
+import dev.nightjar.wire.PropertyList;
+import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Version;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Filters with their options, and when to stop listening. */
+final class SubscriptionFlags {
+    @Option(
+            names = {"-t", "--topic"},
+            paramLabel = "FILTER",
+            required = true,
+            description = "A topic filter; may be repeated.")
+    List<String> filters = new ArrayList<>();
+
+    @Option(names = "--no-local", description = "No Local: leave out this client's own messages.")
+    boolean noLocal;
+
+    @Option(names = "--retain-as-published", description = "Keep the retain flag of live messages.")
+    boolean retainAsPublished;
+
+    @Option(
+            names = "--retain-handling",
+            paramLabel = "0|1|2",
+            description = "Get retained messages always, if the subscription is new, or never.")
+    int retainHandling;
+
+    @Option(names = "--subscription-id", paramLabel = "N", description = "The Subscription Identifier.")
+    @Nullable
+    String identifier;
+
+    @Option(
+            names = {"-C", "--count"},
+            paramLabel = "N",
+            description = "Stop after so many messages.")
+    long count = Long.MAX_VALUE;
+
+    @Option(
+            names = {"-W", "--timeout"},
+            paramLabel = "SECONDS",
+            description = "Stop after so long, with status 27.")
+    double seconds = Double.POSITIVE_INFINITY;
+
+    /** Connects, subscribes, and hands each message over until it is time to stop. Returns the exit status. */
+    int listen(SessionFlags session, BiConsumer<BlockingClient, BlockingClient.Delivery> handler, Runnable beforeAcks) {
+        if (retainHandling < 0 || retainHandling > 2 || count < 1) {
+            throw new IllegalArgumentException(
+                    count < 1 ? "-C must be at least 1" : "--retain-handling must be 0, 1 or 2");
+        }
+        if ((noLocal || retainAsPublished || retainHandling > 0) && session.broker.version() != Version.V5) {
+            throw new IllegalArgumentException("subscription options need MQTT 5");
+        }
+        List<Subscribe.Request> requests = filters.stream()
+                .map(filter -> new Subscribe.Request(
+                        new Subscription(
+                                Subscription.checked(filter), noLocal, Grant.of(session.qos(), retainAsPublished, 0)),
+                        Subscribe.RetainHandling.of(retainHandling)))
+                .toList();
+        PropertyList list = session.properties.of(PacketType.SUBSCRIBE);
+        Optional.ofNullable(identifier).ifPresent(value -> list.add(Property.SUBSCRIPTION_IDENTIFIER, value));
+        byte[] properties = session.encoded(list);
+        try (BlockingClient client = session.connect()) {
+            client.stopWaitingAfter(seconds);
+            client.subscribe(requests, properties);
+            for (long left = count; left > 0; ) {
+                List<BlockingClient.Delivery> batch = client.receive(left);
+                if (batch.isEmpty()) {
+                    return BlockingClient.timedOut("the time is up");
+                }
+                batch.forEach(delivery -> handler.accept(client, delivery));
+                beforeAcks.run();
+                client.acknowledge(batch);
+                left -= batch.size();
+            }
+        }
+        return 0;
+    }
+}

@@ -1,0 +1,33 @@
+package dev.nightjar.server.tls;
+
+import dev.nightjar.api.NightjarException;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import java.nio.file.Path;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** TLS for connections to other brokers. */
+public final class ClientTls {
+    private ClientTls() {}
+
+    /** Trusts the given authorities or else the JVM's. Without a key file, the key is in the certificate's. */
+    public static SslContext of(
+            @Nullable Path authorities, @Nullable Path certificate, @Nullable Path key, String keyPassword) {
+        var builder = SslContextBuilder.forClient();
+        if (authorities != null) {
+            builder.trustManager(Pem.certificates(authorities));
+        }
+        if (certificate != null) {
+            KeyAndChain own = KeyAndChain.fromPem(certificate, key != null ? key : certificate, keyPassword);
+            builder.keyManager(own.key(), own.chain());
+        } else if (key != null) {
+            throw new NightjarException("there is a key but no certificate");
+        }
+        try {
+            return builder.build();
+        } catch (SSLException e) {
+            throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
+        }
+    }
+}

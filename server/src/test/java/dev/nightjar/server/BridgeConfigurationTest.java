@@ -1,0 +1,110 @@
+package dev.nightjar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.nightjar.api.Message;
+import dev.nightjar.server.config.BridgeKeys;
+import dev.nightjar.server.mosquitto.Import;
+import dev.nightjar.testing.Packets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BridgeConfigurationTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void thePageListsExactlyTheSettings() throws IOException {
+        assertThat(ConfigurationTest.rowsOf("bridges.md"))
+                .isEqualTo(ConfigurationTest.rowsFor(
+                        Stream.concat(BridgeKeys.OF_BRIDGE.stream(), BridgeKeys.OF_TOPIC.stream())
+                                .toList()));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            address = 'h' | needs at least one [[bridge.topic]]
+            address = 'h';[[bridge.topic]];pattern = 'a/#/b' | has a # that is not the whole last level
+            address = 'h';[[bridge.topic]];patern = 'a' | did you mean "pattern"
+            [[bridge.topic]];pattern = 'a';address = 'h' | belongs to the bridge
+            address = 'mqtt://u:secret@h';[[bridge.topic]];pattern = 'a' | a URL without a user name
+            """)
+    void aMistakeNamesItsPlace(String lines, String words) {
+        assertThatThrownBy(() -> new Served(
+                        folder,
+                        Served.untidy("[[bridge]]\nname = 'b'\n" + lines.replace(';', '\n'))
+                                .substring(1)))
+                .hasMessageContaining("nightjar.toml:")
+                .hasMessageContaining(words)
+                .hasMessageNotContaining("secret");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"tls_port, mqtts", "wss_port, wss"})
+    void onlyATrustedCertificateForTheRightNameIsAccepted(String port, String scheme) throws Exception {
+        new Authority(folder).issue("server");
+        try (var hub = new Served(folder, port + " = 0\ncertificate = 'server.crt'\nkey = 'server.key'")) {
+            String url = scheme + "://%s:" + hub.broker.port();
+            for (String wrong : List.of(url.formatted("localhost") + " --cafile ca.crt", url.formatted("127.0.0.1"))) {
+                try (var pub = Program.nightjar(folder, ("pub -t t -n --url " + wrong).split(" ", -1))) {
+                    assertThat(pub.status()).isOne();
+                    assertThat(pub.errors()).singleElement().asString().contains("TLS failed");
+                }
+            }
+            var received = new LinkedBlockingQueue<Message>();
+            hub.broker.subscribe("far/t", received::add);
+            try (var edge = new Served(
+                    folder,
+                    "[[bridge]]\nname = 'b'\nca = 'ca.crt'\naddress = '" + url.formatted("127.0.0.1")
+                            + "'\n[[bridge.topic]]\npattern = '#'\nremote_prefix = 'far/'")) {
+                edge.broker
+                        .publish(Packets.message("t", "x".repeat(300_000), 1))
+                        .join();
+                assertThat(received.take().payload()).hasSize(300_000);
+            }
+        }
+    }
+
+    @Test
+    void aConnectionBlockIsImported() throws IOException {
+        var imported = new Import(Files.writeString(folder.resolve("mosquitto.conf"), Served.untidy("""
+                connection house
+                addresses one ::1:1884
+                remote_clientid cabin
+                restart_timeout 2 60
+                cleansession true
+                topic "a b/#" both 1 "" sites/cabin/
+                topic c
+                """)));
+        assertThat(imported.toml()).endsWith("""
+                [[bridge]]
+                name = "house"
+                address = ["mqtt://one:1883", "mqtt://[::1]:1884"]
+                version = "3.1.1"
+                client_id = "cabin"
+                longest_retry_seconds = 60
+
+                [[bridge.topic]]
+                pattern = "a b/#"
+                direction = "both"
+                qos = 1
+                local_prefix = ""
+                remote_prefix = "sites/cabin/"
+
+                [[bridge.topic]]
+                pattern = "c"
+                direction = "out"
+                qos = 0
+                """);
+        assertThat(imported.notes()).singleElement().asString().contains("cleansession");
+    }
+}
