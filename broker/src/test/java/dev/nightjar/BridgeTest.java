@@ -22,6 +22,7 @@ import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -261,5 +262,30 @@ class BridgeTest {
                 new TestClient(new SocketPipe(start(builder -> builder).port()))) {
             assertThat(client.connect(Hello.of("$bridge/b"))).isEqualTo(0x85);
         }
+    }
+
+    @Test
+    void messagesForAFullBrokerAreKeptUntilItHasRoom() throws Exception {
+        Nightjar hub = start(builder -> builder.limit(Limit.STORE_BYTES, 1 << 20));
+        Hello reader = Hello.durable("reader");
+        TestClient.connect(hub.port(), reader).subscribe("t", 1).disconnect();
+        Nightjar edge = start(Bridge.to("b", hub.uri().toString()).topic(BridgeTopic.of(OUT, "t")));
+        awaitState(edge, "1");
+        int count = 300;
+        IntStream.range(0, count)
+                .forEach(i ->
+                        edge.publish(message("t", i + " ".repeat(10_000), 1)).join());
+
+        awaitState(edge, "0");
+
+        try (var client = TestClient.connect(hub.port(), reader)) {
+            var missing = new HashSet<>(IntStream.range(0, count).boxed().toList());
+            while (!missing.isEmpty()) {
+                assertThat(missing.remove(
+                                Integer.valueOf(client.receive().text().strip())))
+                        .isTrue();
+            }
+        }
+        assertThat(edge.discards()).isEmpty();
     }
 }

@@ -142,8 +142,8 @@ class BridgeKillTest {
                         far.restart();
                         return null;
                     });
+            awaitLink(near);
             for (int round = 0; round < blows.size(); round++) {
-                awaitLink(near);
                 // A backlog gathers, so that the blow falls while it is under way.
                 cable.cut();
                 near.publish("up", qos, round);
