@@ -9,9 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
+import dev.nightjar.api.Client;
 import dev.nightjar.api.Discard;
+import dev.nightjar.api.Events;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
+import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.api.UserProperty;
 import dev.nightjar.bridge.BridgeTopic;
@@ -30,6 +33,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -207,10 +211,16 @@ class BridgeTest {
                         .deny(Action.PUBLISH, "forbidden")
                         .allowEverywhere(Action.ALL)
                         .build()));
-        Nightjar edge = start(Bridge.to("b", hub.uri().toString())
-                .protocolLevel(level)
-                .longestRetrySeconds(1)
-                .topic(BridgeTopic.of(OUT, "#")));
+        var discarded = new Semaphore(0);
+        Nightjar edge = start(builder -> builder.bridge(Bridge.to("b", hub.uri().toString())
+                        .protocolLevel(level)
+                        .topic(BridgeTopic.of(OUT, "#")))
+                .events(new Events() {
+                    @Override
+                    public void discarded(String clientId, Discard cause, long count) {
+                        discarded.release();
+                    }
+                }));
         BlockingQueue<Message> atHub = listen(hub, "#");
 
         Stream.of(
@@ -221,7 +231,7 @@ class BridgeTest {
                 .forEach(message -> edge.publish(message).join());
 
         assertThat(until(atHub, "end")).containsExactly("t first");
-        edge.close();
+        discarded.acquire(level == 5 ? 2 : 1);
         assertThat(edge.discards("$bridge/b"))
                 .isEqualTo(
                         level == 5 ? Map.of(Discard.REFUSED, 1L, Discard.TOO_LARGE, 1L) : Map.of(Discard.REFUSED, 1L));
@@ -264,19 +274,30 @@ class BridgeTest {
         }
     }
 
-    @Test
-    void messagesForAFullBrokerAreKeptUntilItHasRoom() throws Exception {
-        Nightjar hub = start(builder -> builder.limit(Limit.STORE_BYTES, 1 << 20));
+    @ParameterizedTest
+    @ValueSource(ints = {4, 5})
+    void messagesForAFullBrokerAreKeptUntilItHasRoom(int level) throws Exception {
+        var left = new Semaphore(0);
+        Nightjar hub =
+                start(builder -> builder.limit(Limit.STORE_BYTES, 1 << 20).events(new Events() {
+                    @Override
+                    public void disconnected(Client client, ReasonCode reason, String cause) {
+                        left.release(client.id().equals("b") ? 1 : 0);
+                    }
+                }));
         Hello reader = Hello.durable("reader");
         TestClient.connect(hub.port(), reader).subscribe("t", 1).disconnect();
-        Nightjar edge = start(Bridge.to("b", hub.uri().toString()).topic(BridgeTopic.of(OUT, "t")));
+        Nightjar edge = start(Bridge.to("b", hub.uri().toString())
+                .protocolLevel(level)
+                .longestRetrySeconds(1)
+                .topic(BridgeTopic.of(OUT, "t")));
         awaitState(edge, "1");
         int count = 300;
         IntStream.range(0, count)
                 .forEach(i ->
                         edge.publish(message("t", i + " ".repeat(10_000), 1)).join());
 
-        awaitState(edge, "0");
+        left.acquire(level == 5 ? 1 : 6); // Enough hang-ups to convict a bad message.
 
         try (var client = TestClient.connect(hub.port(), reader)) {
             var missing = new HashSet<>(IntStream.range(0, count).boxed().toList());
@@ -287,5 +308,31 @@ class BridgeTest {
             }
         }
         assertThat(edge.discards()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {4, 5})
+    void anIncomingMessagePastALimitBlocksNothing(int level) throws Exception {
+        Nightjar hub = start(builder -> builder);
+        Nightjar edge = start(builder -> builder.limit(Limit.PACKET_BYTES, 2048)
+                .bridge(Bridge.to("b", hub.uri().toString())
+                        .protocolLevel(level)
+                        .topic(BridgeTopic.of(IN, "#").withPrefixes("a/b/", ""))));
+        awaitState(edge, "1");
+        BlockingQueue<Message> arrived = listen(edge, "#");
+        Stream.of(message("x/".repeat(127), "deep", 1), message("t", "x".repeat(5000), 1), message("t", "end", 1))
+                .forEach(message -> hub.publish(message).join());
+        assertThat(until(arrived, "end")).isEmpty();
+    }
+
+    @Test
+    void aBrokerThatRefusesTheWillIsStillReached() throws Exception {
+        Nightjar hub = start(builder ->
+                builder.policy(client -> Rules.builder().allow(Action.ALL, "#").build()));
+        BlockingQueue<Message> arrived = listen(hub, "t");
+        start(Bridge.to("b", hub.uri().toString()).protocolLevel(4).topic(BridgeTopic.of(OUT, "t")))
+                .publish(message("t", "m", 1))
+                .join();
+        assertThat(arrived.take().text()).isEqualTo("m");
     }
 }

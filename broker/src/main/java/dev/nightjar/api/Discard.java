@@ -8,7 +8,7 @@ public enum Discard {
     TOO_LARGE,
     /** The client may not publish or receive it. */
     NOT_AUTHORIZED,
-    /** The broker at the other end of a bridge refused it. */
+    /** The broker at one end of a bridge would not take it. */
     REFUSED,
     /** It had QoS 0, and there was no room to hold it. */
     SHED,

@@ -99,26 +99,30 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
         return output.hasRoom() && window > 0 && (qos == 0 || inFlight.size() < window);
     }
 
-    /** Publishes, if there is room. A message that the broker has said it would not take ends the connection. */
-    public void publish(Publication message) {
+    /** Publishes, given that there is room. Returns why not, if the broker has said that it would not take the message. */
+    public @Nullable String publish(Publication message) {
         Welcome limits = requireNonNull(welcome);
         int qos = message.qos();
         int bodySize = PublishEncoder.bodySize(message, Grant.UNCHANGED, qos, version);
         if (Frame.packetSize(bodySize) > limits.maximumPacketSize()) {
-            end(ReasonCode.PACKET_TOO_LARGE.describe() + ": the broker takes at most " + limits.maximumPacketSize()
-                    + " bytes");
-        } else if (qos > limits.maximumQos()) {
-            end(ReasonCode.QOS_NOT_SUPPORTED.describe() + ": the broker takes at most QoS " + limits.maximumQos());
-        } else {
-            output.publish(
-                    message,
-                    Grant.UNCHANGED,
-                    PublishEncoder.firstByte(message, Grant.UNCHANGED, qos, false),
-                    bodySize,
-                    qos == 0 ? 0 : inFlight.open(qos, InFlight.NOT_QUEUED),
-                    version,
-                    0);
+            return ReasonCode.PACKET_TOO_LARGE.describe() + ": the broker takes at most " + limits.maximumPacketSize()
+                    + " bytes";
         }
+        if (qos > limits.maximumQos()) {
+            return ReasonCode.QOS_NOT_SUPPORTED.describe() + ": the broker takes at most QoS " + limits.maximumQos();
+        }
+        if (message.retain() && !limits.retains()) {
+            return ReasonCode.RETAIN_NOT_SUPPORTED.describe() + ": the broker retains nothing";
+        }
+        output.publish(
+                message,
+                Grant.UNCHANGED,
+                PublishEncoder.firstByte(message, Grant.UNCHANGED, qos, false),
+                bodySize,
+                qos == 0 ? 0 : inFlight.open(qos, InFlight.NOT_QUEUED),
+                version,
+                0);
+        return null;
     }
 
     /** Subscribes, and returns the packet id that the answer will have. */
@@ -173,7 +177,7 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
             end(null);
         } else if (keepAlive > 0 && window > 0 && ++unpingedSeconds >= keepAlive * 3 / 4) {
             unpingedSeconds = 0;
-            output.packet(new Writer().toPacket(PacketType.firstByte(PacketType.PINGREQ)));
+            output.packet(PacketType.bare(PacketType.PINGREQ));
             output.flush();
         }
         sentAtLastTick = output.sentBytes();

@@ -109,6 +109,6 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
     @Override
     public void close() {
         closing = true;
-        link.send(new Writer().toPacket(PacketType.firstByte(PacketType.DISCONNECT)));
+        link.send(PacketType.bare(PacketType.DISCONNECT));
     }
 }

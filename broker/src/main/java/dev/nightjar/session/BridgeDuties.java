@@ -2,7 +2,6 @@ package dev.nightjar.session;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.Bytes;
@@ -18,35 +17,27 @@ import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Welcome;
-import dev.nightjar.wire.Writer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a session does besides when it is the client of another broker: subscribe, ping, report and heed refusals. */
+/** What a session does besides when it is the client of another broker: subscribe, ping and report its state. */
 final class BridgeDuties {
     private static final Logger LOG = LoggerFactory.getLogger(BridgeDuties.class);
-    private static final long RETRY_FULL_MILLIS = 5000;
     private static final long LONGEST_CHASE_MILLIS = 2000;
-    private static final long WARNING_INTERVAL_MILLIS = 1000;
+
     /** Leaves most packet ids free, for the packets that are no deliveries. */
     private static final int WIDEST_WINDOW = 8192;
 
-    private static final Set<ReasonCode> PASSING_TROUBLES = Set.of(
-            ReasonCode.SERVER_BUSY,
-            ReasonCode.SERVER_SHUTTING_DOWN,
-            ReasonCode.SESSION_TAKEN_OVER,
-            ReasonCode.QUOTA_EXCEEDED,
-            ReasonCode.MESSAGE_RATE_TOO_HIGH);
-
+    final BridgeRefusals refusals;
     private final Connection connection;
     private final Loop loop;
     private final Bridging bridging;
+    private final FarSide farSide;
     private final Welcome welcome;
     private final boolean reportsRemotely;
     private final Map<Integer, List<Subscribe.Request>> unanswered = new HashMap<>();
@@ -55,9 +46,6 @@ final class BridgeDuties {
     private int ownPackets;
     private boolean askedForAll;
     private boolean allGranted = true;
-    private boolean acknowledgedAny;
-    private long openedAtMillis;
-    private long mayWarnAtMillis;
 
     BridgeDuties(Connection connection, Bridging bridging, Welcome welcome, boolean reportsRemotely) {
         this.connection = connection;
@@ -65,24 +53,24 @@ final class BridgeDuties {
         this.welcome = welcome;
         this.reportsRemotely = reportsRemotely;
         loop = connection.loop;
+        farSide = bridging.farSide();
+        // One place is for the state.
+        refusals = new BridgeRefusals(
+                this, connection, bridging, Math.max(1, Math.min(WIDEST_WINDOW, welcome.receiveMaximum() - 1)));
     }
 
     void start(Session started) {
         session = started;
-        if (!welcome.sessionPresent()) {
+        if (bridging.holdsForeignIds) {
             started.inbound.forgetUnreleased(); // The other side will use those ids for new messages.
-            bridging.subscribedAt = -1;
+            bridging.holdsForeignIds = false;
         }
-        if (bridging.suspicion.isProbing()) {
-            outbox().setWindow(0);
-            after("probe", Suspicion.IDLE_MILLIS, () -> open(1));
-        } else {
-            open(fullWindow());
-        }
+        releaseWhatEndedElsewhere();
+        refusals.start();
         if (welcome.keepAliveSeconds() > 0) {
             pingLater();
         }
-        if (bridging.subscribedAt == bridging.address()) {
+        if (farSide.subscribed) {
             reportUp();
         } else {
             subscribe(false);
@@ -94,26 +82,27 @@ final class BridgeDuties {
         }
     }
 
-    private Outbox outbox() {
+    /** A QoS 2 exchange that was finished at another address would leave its id open here, to swallow a later message. */
+    private void releaseWhatEndedElsewhere() {
+        for (long number = farSide.openFrom;
+                welcome.sessionPresent() && number < Math.min(farSide.openTo, outbox().sentUpTo());
+                number++) {
+            connection.replies.send(
+                    Ack.of(PacketType.PUBREL, (int) (number % PacketIds.COUNT) + 1, ReasonCode.SUCCESS));
+        }
+    }
+
+    Outbox outbox() {
         return requireNonNull(session).outbox;
     }
 
-    private int fullWindow() {
-        return Math.max(1, Math.min(WIDEST_WINDOW, welcome.receiveMaximum() - 1)); // One place is for the state.
-    }
-
-    private void open(int window) {
-        openedAtMillis = loop.steadyMillis;
-        outbox().setWindow(window);
-    }
-
-    private void after(String purpose, long millis, Runnable task) {
+    void after(String purpose, long millis, Runnable task) {
         timers.put(purpose, loop.timers.at(loop.steadyMillis + millis, () -> connection.guarded(task)));
     }
 
     private void pingLater() {
         after("ping", 750L * welcome.keepAliveSeconds(), () -> {
-            connection.output.packet(new Writer().toPacket(PacketType.firstByte(PacketType.PINGREQ)));
+            connection.output.packet(PacketType.bare(PacketType.PINGREQ));
             pingLater();
         });
     }
@@ -168,7 +157,7 @@ final class BridgeDuties {
 
     private void reportOnceSubscribed() {
         if (askedForAll && unanswered.isEmpty()) {
-            bridging.subscribedAt = allGranted ? bridging.address() : -1;
+            farSide.subscribed = allGranted;
             reportUp();
         }
     }
@@ -194,61 +183,10 @@ final class BridgeDuties {
         return welcome.maximumQos();
     }
 
-    /** Tells whether the message that is next is the one at which the other broker keeps hanging up. */
-    boolean givesUpNext(Publication message) {
-        if (!bridging.suspicion.hasConvicted()) {
-            return false;
-        }
-        warn("gives up a message to " + Text.quote(message.topic()) + ", at which the other broker keeps hanging up");
-        trustAgain();
-        return true;
-    }
-
-    private void trustAgain() {
-        acknowledgedAny = true;
-        bridging.suspicion.clear();
-        loop.timers.cancel(timers.get("probe"));
-        open(fullWindow());
-    }
-
-    /** Hears the answer to a delivery, and tells whether it stands. Where there was no room, the message is kept. */
-    boolean accepts(int ack) {
-        if (!acknowledgedAny) {
-            trustAgain();
-        }
-        if (Ack.reasonCode(ack) == ReasonCode.QUOTA_EXCEEDED.code()) {
-            if (!timers.containsKey("full")) { // A message may be sent again only on a new connection [MQTT-4.4.0-1].
-                after(
-                        "full",
-                        RETRY_FULL_MILLIS,
-                        () -> connection.end(Ending.byBroker(
-                                ReasonCode.QUOTA_EXCEEDED,
-                                "the other broker had no room, so messages will be sent again")));
-            }
-            return false;
-        }
-        if (Ack.isFailure(ack) && Ack.type(ack) != PacketType.PUBCOMP) {
-            warn("had a message refused with "
-                    + ReasonCode.of(Ack.reasonCode(ack)).describe());
-            outbox().discard(Discard.REFUSED, 1);
-        }
-        return true;
-    }
-
-    void warn(String what) {
-        if (loop.steadyMillis >= mayWarnAtMillis) {
-            mayWarnAtMillis = loop.steadyMillis + WARNING_INTERVAL_MILLIS;
-            LOG.warn("The bridge {} {}", Text.quote(bridging.plan.name()), what);
-        }
-    }
-
     void close(Ending why) {
         timers.values().forEach(loop.timers::cancel);
-        if (why.kind() == Ending.Kind.BY_CLIENT
-                && !PASSING_TROUBLES.contains(why.reason())
-                && !acknowledgedAny
-                && outbox().awaitsAcks()) {
-            bridging.suspicion.hungUp(loop.steadyMillis - openedAtMillis);
-        }
+        refusals.close(why);
+        farSide.openTo = outbox().sentUpTo();
+        farSide.openFrom = outbox().oldestOpenAtQos2(farSide.openTo);
     }
 }

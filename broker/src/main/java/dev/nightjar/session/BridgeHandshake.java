@@ -32,6 +32,10 @@ final class BridgeHandshake implements Phase {
     @Override
     public boolean onPacket(int firstByte, Reader body) {
         Welcome welcome = Welcome.read(firstByte, body, connection.loop.properties, greeting);
+        if (!bridging.welcomed(welcome)) {
+            connection.end(Bridging.SECOND_THOUGHTS);
+            return true;
+        }
         connection.peer = Peer.of(greeting.version(), welcome.maximumPacketSize(), false);
         connection.authenticated();
         connection.input.pause();

@@ -9,48 +9,40 @@ import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Greeting;
 import dev.nightjar.wire.Property;
 import dev.nightjar.wire.Text;
-import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Via;
+import dev.nightjar.wire.Welcome;
 import dev.nightjar.wire.Writer;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one bridge connected: dials its addresses in turn, waits longer after each round, and remembers what it learnt. */
+/** Keeps one bridge connected: dials its addresses in turn, and waits longer after each round. */
 public final class Bridging {
+    static final Ending SECOND_THOUGHTS = Ending.byBroker(ReasonCode.SUCCESS, "it tries again with a whole CONNECT");
+
     private static final Logger LOG = LoggerFactory.getLogger(Bridging.class);
     private static final long FIRST_RETRY_MILLIS = 250;
     /** A connection that lasted this long was a success, whatever ended it. */
     private static final long STEADY_MILLIS = 4000;
 
-    private static final Set<ReasonCode> REFUSALS_OF_WILLS = Set.of(
-            ReasonCode.NOT_AUTHORIZED,
-            ReasonCode.TOPIC_NAME_INVALID,
-            ReasonCode.RETAIN_NOT_SUPPORTED,
-            ReasonCode.QOS_NOT_SUPPORTED);
-
     final BridgePlan plan;
     final Suspicion suspicion = new Suspicion();
-    /** The address at which this process has made all its subscriptions, or -1. */
-    int subscribedAt = -1;
+    /** Whether the QoS 2 packet ids that await their PUBREL came from a session other than the one now in use. */
+    boolean holdsForeignIds;
 
     private final Loop loop;
-    private final List<Dial> addresses;
+    private final List<FarSide> addresses;
     private int address;
+    private int lastWelcomedAt = -1;
     private long retryMillis = FIRST_RETRY_MILLIS;
     private long connectedAtMillis = -1;
-    private boolean usesBridgeBit;
-    private boolean leavesWill;
     private String lastComplaint = "";
 
-    public Bridging(Loop loop, BridgePlan plan, List<Dial> addresses) {
+    public Bridging(Loop loop, BridgePlan plan, List<Dial> dials) {
         this.loop = loop;
         this.plan = plan;
-        this.addresses = addresses;
-        usesBridgeBit = plan.version() != Version.V5;
-        leavesWill = plan.reportsRemotely();
+        addresses = dials.stream().map(dial -> new FarSide(dial, plan)).toList();
     }
 
     /** Returns the client id of a bridge's local session. */
@@ -64,14 +56,12 @@ public final class Bridging {
 
     private void dial() {
         if (!loop.isStopped()) {
-            addresses
-                    .get(address)
-                    .open(link -> loop.open(link, Access.forProgram(), this), why -> loop.post(() -> retry(why)));
+            farSide().dial.open(link -> loop.open(link, Access.forProgram(), this), why -> loop.post(() -> retry(why)));
         }
     }
 
-    int address() {
-        return address;
+    FarSide farSide() {
+        return addresses.get(address);
     }
 
     Greeting greeting() {
@@ -86,56 +76,62 @@ public final class Bridging {
         }
         return new Greeting(
                 plan.version(),
-                usesBridgeBit,
+                farSide().takesBridgeBit(),
                 plan.clientId(),
                 false,
                 plan.keepAliveSeconds(),
                 properties.toBytes(),
-                leavesWill ? plan.state(false) : null,
+                farSide().takesWill() ? plan.state(false) : null,
                 plan.username(),
                 plan.password());
+    }
+
+    /** Hears the other broker's CONNACK, and tells whether to go on. */
+    boolean welcomed(Welcome welcome) {
+        holdsForeignIds |= !welcome.sessionPresent() || (lastWelcomedAt >= 0 && lastWelcomedAt != address);
+        farSide().subscribed &= welcome.sessionPresent();
+        lastWelcomedAt = address;
+        return farSide().keeps();
     }
 
     void connected() {
         connectedAtMillis = loop.steadyMillis;
         lastComplaint = "";
         LOG.info(
-                "The bridge {} is connected to {}",
+                "The bridge {} is connected to {}{}",
                 Text.quote(plan.name()),
-                addresses.get(address).target());
+                farSide().dial.target(),
+                plan.reportsRemotely() && !farSide().takesWill()
+                        ? ", which refuses the will that would report its state"
+                        : "");
     }
 
     void ended(Ending why) {
-        if (connectedAtMillis < 0) {
-            adaptGreeting(why);
-        }
-        if (!loop.isStopped()) {
+        if (why.equals(SECOND_THOUGHTS) || (connectedAtMillis < 0 && farSide().adapt(why))) {
+            start();
+        } else if (!loop.isStopped()) {
             retry(why.equals(Ending.LOST) ? why.cause() : why.reason().describe() + ": " + why.cause());
         }
     }
 
-    /** A broker that dislikes the bridge bit or the will does not say so exactly, so attempts alternate. */
-    private void adaptGreeting(Ending why) {
-        if (why.reason() == ReasonCode.UNSUPPORTED_PROTOCOL_VERSION) {
-            usesBridgeBit = !usesBridgeBit && plan.version() != Version.V5;
-        } else if (REFUSALS_OF_WILLS.contains(why.reason())) {
-            leavesWill = !leavesWill && plan.reportsRemotely();
-        }
-    }
-
     private void retry(String why) {
-        String complaint = addresses.get(address).target() + ": " + why;
+        String complaint = farSide().dial.target() + ": " + why;
         (complaint.equals(lastComplaint) ? LOG.atDebug() : LOG.atWarn())
                 .log("The bridge {} is down at {}", Text.quote(plan.name()), complaint);
         lastComplaint = complaint;
-        if (connectedAtMillis >= 0 && loop.steadyMillis - connectedAtMillis >= STEADY_MILLIS) {
+        long lastedMillis = connectedAtMillis < 0 ? 0 : loop.steadyMillis - connectedAtMillis;
+        connectedAtMillis = -1;
+        boolean probed = suspicion.isProbing() && lastedMillis >= Suspicion.IDLE_MILLIS;
+        if (lastedMillis >= STEADY_MILLIS || (probed && suspicion.isFresh())) {
             retryMillis = FIRST_RETRY_MILLIS;
         }
-        address = connectedAtMillis >= 0 ? 0 : (address + 1) % addresses.size();
-        connectedAtMillis = -1;
-        // Spread out, so that a fleet does not return all at once.
-        long waitMillis = address > 0 ? 0 : ThreadLocalRandom.current().nextLong(retryMillis / 2, retryMillis + 1);
-        retryMillis = address > 0 ? retryMillis : Math.min(2 * retryMillis, 1000L * plan.longestRetrySeconds());
+        address = probed ? address : lastedMillis >= STEADY_MILLIS ? 0 : (address + 1) % addresses.size();
+        long waitMillis = 0;
+        if (probed || address == 0) {
+            // Spread out, so that a fleet does not return all at once.
+            waitMillis = ThreadLocalRandom.current().nextLong(retryMillis / 2, retryMillis + 1);
+            retryMillis = Math.min(2 * retryMillis, 1000L * plan.longestRetrySeconds());
+        }
         loop.timers.at(loop.steadyMillis + waitMillis, this::dial);
     }
 }

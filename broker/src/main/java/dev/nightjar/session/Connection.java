@@ -11,6 +11,7 @@ import dev.nightjar.io.Output;
 import dev.nightjar.io.Terminal;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Text;
@@ -63,7 +64,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         this.id = id;
         this.link = link;
         this.access = access;
-        input = new Input(loop.buffers, this, (int) loop.engine.settings.limit(Limit.PACKET_BYTES));
+        input = new Input(loop.buffers, this, bridging != null ? Connect.LARGEST_PACKET : loop.packetLimit);
         output = new Output(link, loop.buffers, this);
         replies = new Replies(this);
         phase = bridging == null ? new Handshake(this) : new BridgeHandshake(this, bridging);

@@ -7,6 +7,7 @@ import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Violation;
 import java.util.function.IntConsumer;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -166,6 +167,15 @@ public final class InFlight {
                 }
             }
         }
+    }
+
+    /** Returns the number of the oldest QoS 2 delivery that is under way, or the given one if there is none. */
+    long oldestAtQos2(long otherwise) {
+        return LongStream.range(oldest, oldest + span)
+                .filter(number ->
+                        states[slot(number)] == PacketType.PUBREC || states[slot(number)] == PacketType.PUBCOMP)
+                .findFirst()
+                .orElse(otherwise);
     }
 
     boolean needsResend(long number) {

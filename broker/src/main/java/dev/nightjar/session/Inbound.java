@@ -15,6 +15,7 @@ import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
 import org.jspecify.annotations.Nullable;
@@ -58,9 +59,7 @@ final class Inbound {
             resolveAlias(decoder.alias(), message);
         }
         Crossing crossing = session.crossing;
-        if (crossing != null && !crossing.renameArrival(message)) {
-            // From a subscription that the other broker has kept although its rule is gone.
-            session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
+        if (crossing != null && session.duties != null && !letsIn(crossing, session.duties.refusals, message)) {
             acknowledge(qos, packetId, ReasonCode.SUCCESS);
             return true;
         }
@@ -96,6 +95,27 @@ final class Inbound {
                 packetId,
                 heard || session.duties != null ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
         return true;
+    }
+
+    /** A broker would send a message again for ever if a bridge hung up at it, so what cannot enter is given up. */
+    private boolean letsIn(Crossing crossing, BridgeRefusals refusals, Publication message) {
+        try {
+            if (message.payloadLength() > loop.packetLimit) {
+                refusals.giveUp(
+                        "an incoming message to " + Text.quote(message.topic()) + ", which is too large",
+                        Discard.TOO_LARGE);
+            } else if (!crossing.renameArrival(message)) {
+                refusals.giveUp(
+                        "an incoming message to " + Text.quote(message.topic()) + ", which no rule covers",
+                        Discard.NOT_AUTHORIZED);
+            } else {
+                loop.router.select(message);
+                return true;
+            }
+        } catch (Violation violation) {
+            refusals.giveUp("an incoming message: " + violation.explanation(), Discard.REFUSED);
+        }
+        return false;
     }
 
     private void publish(Publication message, int packetId, boolean logged) {

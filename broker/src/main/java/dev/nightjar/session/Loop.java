@@ -1,5 +1,6 @@
 package dev.nightjar.session;
 
+import dev.nightjar.api.Limit;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.io.Buffers;
 import dev.nightjar.io.Link;
@@ -48,6 +49,7 @@ public final class Loop {
     final Commands commands;
     final Timers timers = new Timers();
     final PageReads pageReads;
+    final int packetLimit;
     // Each is used for one packet or message at a time, so connections need none of their own.
     final Reader reader = new Reader();
     final Properties properties = new Properties();
@@ -79,6 +81,7 @@ public final class Loop {
         router = new Router(engine, this, number);
         commands = new Commands(engine);
         pageReads = new PageReads(memory);
+        packetLimit = (int) engine.settings.limit(Limit.PACKET_BYTES);
     }
 
     /** Starts a connection. Call it on this loop's thread. */

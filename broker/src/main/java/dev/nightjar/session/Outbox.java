@@ -146,14 +146,18 @@ final class Outbox extends Recipient {
         if (duties == null) {
             return write(leaving, grant, qos, position, duplicate);
         }
-        if (qos > 0 && duties.givesUpNext(message)) {
+        if (qos > 0 && duties.refusals.givesUpNext(message)) {
             return Sent.REFUSED;
+        }
+        if (qos > 0 && duties.refusals.holdsBackNext()) {
+            inFlight.open(qos, position);
+            return Sent.AWAITING_ACK;
         }
         int allowed = Math.min(qos, duties.maximumQos());
         Sent sent = write(leaving, grant, allowed, position, duplicate && allowed > 0);
         if (sent == Sent.TOO_LARGE) {
-            duties.warn("gives up a message to " + Text.quote(message.topic())
-                    + ", which is too large for the other broker");
+            duties.refusals.warn(
+                    "a message to " + Text.quote(message.topic()) + ", which is too large for the other broker");
         }
         return sent;
     }
@@ -197,7 +201,7 @@ final class Outbox extends Recipient {
     void onAck(int ack) {
         int type = Ack.type(ack);
         long number = inFlight.find(Ack.packetId(ack), type);
-        if (duties != null && number != InFlight.UNKNOWN && !duties.accepts(ack)) {
+        if (duties != null && number != InFlight.UNKNOWN && !duties.refusals.accepts(ack)) {
             return;
         }
         if (type == PacketType.PUBREC && !Ack.isFailure(ack)) {
@@ -292,6 +296,10 @@ final class Outbox extends Recipient {
 
     boolean awaitsAcks() {
         return inFlight.size() > 0;
+    }
+
+    long oldestOpenAtQos2(long otherwise) {
+        return inFlight.oldestAtQos2(otherwise);
     }
 
     long sentUpTo() {

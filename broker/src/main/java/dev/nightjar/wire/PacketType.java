@@ -59,4 +59,9 @@ public final class PacketType {
             throw Violation.malformed(name(firstByte >> 4) + " has wrong flags in its first byte");
         }
     }
+
+    /** Returns a packet without a body. */
+    public static byte[] bare(int type) {
+        return new Writer().toPacket(firstByte(type));
+    }
 }

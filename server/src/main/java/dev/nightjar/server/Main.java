@@ -6,6 +6,7 @@ import dev.nightjar.server.client.Pub;
 import dev.nightjar.server.client.Request;
 import dev.nightjar.server.client.Respond;
 import dev.nightjar.server.client.Sub;
+import dev.nightjar.server.client.TimedOut;
 import dev.nightjar.server.config.Mistake;
 import dev.nightjar.server.config.Nearest;
 import dev.nightjar.wire.Text;
@@ -28,6 +29,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
     private static final int FAILED = 1;
     private static final int MISUSED = 2;
+    /** As in Mosquitto's clients. */
+    private static final int TIMED_OUT = 27;
+
     private static final Set<String> OWN_OPTIONS = Set.of("-h", "--help", "-V", "--version");
 
     private static final List<Class<?>> COMMANDS = List.of(
@@ -78,6 +82,9 @@ public final class Main {
                 .setExecutionExceptionHandler((failure, command, unused) -> {
                     if (failure instanceof NightjarException || failure instanceof IllegalArgumentException) {
                         command.getErr().println("nightjar: " + failure.getMessage());
+                        if (failure instanceof TimedOut) {
+                            return TIMED_OUT;
+                        }
                         return failure instanceof Mistake || failure instanceof IllegalArgumentException
                                 ? MISUSED
                                 : FAILED;
@@ -91,6 +98,7 @@ public final class Main {
         var names = new ArrayList<>(command.getCommandSpec().optionsMap().keySet());
         names.addAll(command.getSubcommands().keySet());
         Optional<String> meant = mistake instanceof UnmatchedArgumentException unknown
+                        && unknown.getUnmatched().get(0).length() > 2
                 ? Nearest.to(unknown.getUnmatched().get(0), names)
                 : Optional.empty();
         String hint = meant.map(name -> "did you mean " + name + "?")

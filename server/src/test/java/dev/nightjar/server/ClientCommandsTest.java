@@ -82,9 +82,9 @@ class ClientCommandsTest {
         try (var first = run(sub + " -W 0.3")) {
             assertThat(first.status()).isEqualTo(27);
         }
-        succeeds("pub -t t -q 1 -l -V " + version, "one\r\n\nthree\nfour".getBytes(UTF_8));
+        succeeds("pub -t t -q 1 -l -V " + version, "\none\r\nthree\nfour".getBytes(UTF_8));
         try (var one = run(sub + " -C 2")) {
-            assertThat(one.output()).containsExactly("t one", "t ");
+            assertThat(one.output()).containsExactly("t ", "t one");
         }
         try (var other = run(sub + " -C 2")) {
             assertThat(other.output()).containsExactly("t three", "t four");

@@ -65,7 +65,11 @@ final class Publisher extends Participant {
             }
         }
         message.forgetRecord();
-        session().publish(message);
+        String refusal = session().publish(message);
+        if (refusal != null) {
+            run.onEnd(refusal);
+            return false;
+        }
         run.tally.sent++;
         return true;
     }

@@ -26,9 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets a command's thread use a client session. Failures are thrown at that thread's next call. */
 final class BlockingClient implements AutoCloseable {
-    /** The status with which Mosquitto's clients report a time-out. */
-    private static final int TIMED_OUT = 27;
-
     private static final int WAITING_BYTES = 4 << 20;
     private static final int MESSAGE_BYTES = 256;
 
@@ -52,26 +49,21 @@ final class BlockingClient implements AutoCloseable {
     private long receivedBytes;
     private long unacknowledged;
     private long waitedFromNanos = System.nanoTime();
-    private long longestWaitNanos = Long.MAX_VALUE;
+    private long longestWaitNanos;
 
-    BlockingClient(Remote remote, Greeting greeting, byte[] farewellProperties) {
+    BlockingClient(Remote remote, Greeting greeting, byte[] farewellProperties, double seconds) {
+        longestWaitNanos = (long) (seconds * 1e9);
         this.farewellProperties = farewellProperties;
         loop.connect(remote, greeting, opened -> update(() -> session = opened), new Hearing());
-        await(() -> welcome != null);
-    }
-
-    static int timedOut(String what) {
-        System.err.println("nightjar: " + what);
-        return TIMED_OUT;
+        if (!await(() -> welcome != null)) {
+            loop.close();
+            throw new TimedOut("the broker did not answer in time");
+        }
+        waitedFromNanos = System.nanoTime();
     }
 
     Welcome welcome() {
         return requireNonNull(welcome);
-    }
-
-    void stopWaitingAfter(double seconds) {
-        waitedFromNanos = System.nanoTime();
-        longestWaitNanos = (long) (seconds * 1e9);
     }
 
     /** Returns once the broker has answered, and throws if it refused any filter. */
@@ -101,6 +93,12 @@ final class BlockingClient implements AutoCloseable {
             refusal = null;
             return Optional.ofNullable(taken);
         }
+    }
+
+    void throwIfRefused() {
+        takeRefusal().ifPresent(why -> {
+            throw new NightjarException(why);
+        });
     }
 
     /** Tells whether the broker said of the latest message that nobody subscribes. */
@@ -138,7 +136,7 @@ final class BlockingClient implements AutoCloseable {
                         handled.forEach(delivery -> requireNonNull(session).acknowledge(delivery.ack)));
     }
 
-    private long nanosLeft() {
+    long nanosLeft() {
         return longestWaitNanos - (System.nanoTime() - waitedFromNanos);
     }
 
@@ -183,11 +181,12 @@ final class BlockingClient implements AutoCloseable {
         while (!unsent.isEmpty() && open.hasRoom(unsent.element().qos())) {
             Publication message = unsent.remove();
             unsentBytes -= MESSAGE_BYTES + message.end();
-            unacknowledged += message.qos() > 0 ? 1 : 0;
-            open.publish(message);
+            String notSent = open.publish(message);
+            unacknowledged += notSent == null && message.qos() > 0 ? 1 : 0;
+            refusal = notSent != null ? notSent : refusal;
         }
-        // The acks for which publishes wait come behind the deliveries.
-        boolean wanted = receivedBytes < WAITING_BYTES || !isFlushed();
+        // What the command waits for may come behind the deliveries.
+        boolean wanted = receivedBytes < WAITING_BYTES || !isFlushed() || suback == null;
         if (wanted != reading) {
             reading = wanted;
             open.setReading(wanted);

@@ -82,6 +82,9 @@ final class MessageFlags {
         if (sourceCount() != 1) {
             throw new IllegalArgumentException("give the payload with exactly one of -m, -f, -s, -n" + otherSource);
         }
+        if (text != null && text.contains("\uFFFD")) { // Java has already replaced the bytes.
+            throw new IllegalArgumentException("-m takes only text; give other bytes with -f or -s");
+        }
         try {
             return text != null
                     ? text.getBytes(UTF_8)

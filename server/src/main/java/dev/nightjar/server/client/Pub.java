@@ -1,11 +1,10 @@
 package dev.nightjar.server.client;
 
-import dev.nightjar.api.NightjarException;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Writer;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.util.Scanner;
+import java.util.Arrays;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -44,31 +43,31 @@ public final class Pub implements Callable<Integer> {
         }
         Publication only =
                 Publication.of(topic, session.qos(), retain, properties, lines ? Bytes.NONE : message.payload(", -l"));
-        try (BlockingClient client = session.connect()) {
+        try (BlockingClient client = session.connect(Double.POSITIVE_INFINITY)) {
             if (lines) {
                 publishLines(client, properties);
             } else {
                 client.publish(only);
             }
             client.flush();
-            stopIfRefused(client);
+            client.throwIfRefused();
         }
         return 0;
     }
 
-    private void publishLines(BlockingClient client, byte[] properties) {
-        // In this encoding every byte is one character, so lines stay binary-safe.
-        var input = new Scanner(System.in, StandardCharsets.ISO_8859_1).useDelimiter("\r?\n");
-        while (input.hasNext()) {
-            client.publish(Publication.of(
-                    topic, session.qos(), retain, properties, input.next().getBytes(StandardCharsets.ISO_8859_1)));
-            stopIfRefused(client);
+    private void publishLines(BlockingClient client, byte[] properties) throws IOException {
+        var line = new Writer();
+        for (int next = 0; next >= 0; ) {
+            next = System.in.read();
+            if (next >= 0 && next != '\n') {
+                line.u8(next);
+            } else if (next >= 0 || line.size() > 0) {
+                int length = line.size() > 0 && line.data()[line.size() - 1] == '\r' ? line.size() - 1 : line.size();
+                client.publish(
+                        Publication.of(topic, session.qos(), retain, properties, Arrays.copyOf(line.data(), length)));
+                client.throwIfRefused();
+                line.clear();
+            }
         }
-    }
-
-    private static void stopIfRefused(BlockingClient client) {
-        client.takeRefusal().ifPresent(why -> {
-            throw new NightjarException(why);
-        });
     }
 }

@@ -2,7 +2,6 @@ package dev.nightjar.server.client;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.api.NightjarException;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Properties;
@@ -54,8 +53,8 @@ public final class Request implements Callable<Integer> {
         PropertyList properties =
                 withDefault(message.properties(session), Property.CORRELATION_DATA, SessionFlags.randomWord());
         try (BlockingClient client = session.connect(
-                withDefault(session.properties.of(PacketType.CONNECT), Property.REQUEST_RESPONSE_INFORMATION, "1"))) {
-            client.stopWaitingAfter(seconds);
+                withDefault(session.properties.of(PacketType.CONNECT), Property.REQUEST_RESPONSE_INFORMATION, "1"),
+                seconds)) {
             String prefix = Objects.requireNonNullElse(client.welcome().responseInformation(), "reply");
             Properties sent = withDefault(properties, Property.RESPONSE_TOPIC, prefix + "/" + SessionFlags.randomWord())
                     .read();
@@ -66,9 +65,7 @@ public final class Request implements Callable<Integer> {
                     session.properties.of(PacketType.SUBSCRIBE).toBytes());
             client.publish(Publication.of(topic, session.qos(), false, properties.toBytes(), payload));
             client.flush();
-            client.takeRefusal().ifPresent(why -> {
-                throw new NightjarException(why);
-            });
+            client.throwIfRefused();
             return awaitReply(client, requireNonNull(sent.binary(Property.CORRELATION_DATA)));
         }
     }
@@ -86,7 +83,7 @@ public final class Request implements Callable<Integer> {
                 return 0;
             }
         }
-        return BlockingClient.timedOut(
+        throw new TimedOut(
                 "no reply came in time" + (client.wasUnheard() ? "; nobody subscribes to " + Text.quote(topic) : ""));
     }
 }

@@ -15,6 +15,8 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -45,6 +47,8 @@ public final class Respond implements Callable<Integer> {
     @Mixin
     SessionFlags session = new SessionFlags();
 
+    private int status;
+
     @Override
     public Integer call() {
         List<String> program = shellLine != null ? List.of("sh", "-c", shellLine) : command;
@@ -59,7 +63,7 @@ public final class Respond implements Callable<Integer> {
             throw new IllegalArgumentException("a reply has its request's Correlation Data");
         }
         byte[] fixed = program.isEmpty() ? message.payload(", or a command") : Bytes.NONE;
-        return subscriptions.listen(
+        subscriptions.listen(
                 session,
                 (client, delivery) -> {
                     Message request = delivery.message();
@@ -70,33 +74,47 @@ public final class Respond implements Callable<Integer> {
                                         request.correlationData()
                                                 .ifPresent(data -> list.property(Property.CORRELATION_DATA)
                                                         .binary(data));
-                                        byte[] payload = program.isEmpty() ? fixed : run(program, request, list);
+                                        byte[] payload = program.isEmpty()
+                                                ? fixed
+                                                : run(program, request, list, client.nanosLeft());
                                         client.publish(
                                                 Publication.of(topic, session.qos(), false, list.toBytes(), payload));
                                     },
                                     () -> System.err.println("nightjar: a message on " + Text.quote(request.topic())
                                             + " has no Response Topic"));
-                    client.takeRefusal().ifPresent(why -> System.err.println("nightjar: " + why));
                 },
-                () -> {});
+                client -> {
+                    client.flush(); // A request is acknowledged only once its reply is.
+                    client.takeRefusal().ifPresent(why -> {
+                        System.err.println("nightjar: " + why);
+                        status = 1;
+                    });
+                });
+        return status;
     }
 
     /** Returns the program's output, and adds its status to the properties if it failed. */
-    private static byte[] run(List<String> program, Message request, Writer properties) {
+    private static byte[] run(List<String> program, Message request, Writer properties, long longestNanos) {
         var builder = new ProcessBuilder(program).redirectError(ProcessBuilder.Redirect.INHERIT);
         builder.environment().put("MQTT_TOPIC", request.topic());
         try {
             Process process = builder.start();
+            CompletableFuture<Process> exit = process.onExit()
+                    .orTimeout(longestNanos, TimeUnit.NANOSECONDS)
+                    .exceptionally(late -> {
+                        process.descendants().forEach(ProcessHandle::destroyForcibly);
+                        return process.destroyForcibly();
+                    });
             // On its own thread, since the program may fill its output before it has read its input.
             new Thread(() -> feed(process, request.payload()), "nightjar-feed").start();
             try (InputStream output = process.getInputStream()) {
                 byte[] reply = MessageFlags.limited(output);
-                int status = process.onExit().join().exitValue();
-                if (status != 0) {
+                int code = exit.thenCompose(Process::onExit).join().exitValue();
+                if (code != 0) {
                     properties
                             .property(Property.USER_PROPERTY)
                             .string("exit-status")
-                            .string(Integer.toString(status));
+                            .string(Integer.toString(code));
                 }
                 return reply;
             }

@@ -75,11 +75,12 @@ final class SessionFlags {
         return PropertyFlags.encoded(list, broker.version());
     }
 
-    BlockingClient connect() {
-        return connect(properties.of(PacketType.CONNECT));
+    /** Connects a client whose waits end after so many seconds. */
+    BlockingClient connect(double seconds) {
+        return connect(properties.of(PacketType.CONNECT), seconds);
     }
 
-    BlockingClient connect(PropertyList list) {
+    BlockingClient connect(PropertyList list, double seconds) {
         if (resumes && clientId == null) {
             throw new IllegalArgumentException("-c needs a client id; give one with -i");
         }
@@ -103,7 +104,8 @@ final class SessionFlags {
         return new BlockingClient(
                 broker.remote(),
                 broker.greeting(id, !resumes, encoded(list), will),
-                encoded(properties.of(PacketType.DISCONNECT)));
+                encoded(properties.of(PacketType.DISCONNECT)),
+                seconds);
     }
 
     static String randomWord() {

@@ -1,6 +1,5 @@
 package dev.nightjar.server.client;
 
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -9,7 +8,7 @@ import picocli.CommandLine.Mixin;
         description = "Subscribe at any broker, and print the messages.",
         sortOptions = false,
         abbreviateSynopsis = true)
-public final class Sub implements Callable<Integer> {
+public final class Sub implements Runnable {
     @Mixin
     SubscriptionFlags subscriptions = new SubscriptionFlags();
 
@@ -20,7 +19,7 @@ public final class Sub implements Callable<Integer> {
     SessionFlags session = new SessionFlags();
 
     @Override
-    public Integer call() {
-        return subscriptions.listen(session, (client, delivery) -> printer.print(delivery), printer::flush);
+    public void run() {
+        subscriptions.listen(session, (client, delivery) -> printer.print(delivery), client -> printer.flush());
     }
 }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -51,8 +52,11 @@ final class SubscriptionFlags {
             description = "Stop after so long, with status 27.")
     double seconds = Double.POSITIVE_INFINITY;
 
-    /** Connects, subscribes, and hands each message over until it is time to stop. Returns the exit status. */
-    int listen(SessionFlags session, BiConsumer<BlockingClient, BlockingClient.Delivery> handler, Runnable beforeAcks) {
+    /** Connects, subscribes, and hands each message over until it is time to stop.  */
+    void listen(
+            SessionFlags session,
+            BiConsumer<BlockingClient, BlockingClient.Delivery> handler,
+            Consumer<BlockingClient> beforeAcks) {
         if (retainHandling < 0 || retainHandling > 2 || count < 1) {
             throw new IllegalArgumentException(
                     count < 1 ? "-C must be at least 1" : "--retain-handling must be 0, 1 or 2");
@@ -69,20 +73,18 @@ final class SubscriptionFlags {
         PropertyList list = session.properties.of(PacketType.SUBSCRIBE);
         Optional.ofNullable(identifier).ifPresent(value -> list.add(Property.SUBSCRIPTION_IDENTIFIER, value));
         byte[] properties = session.encoded(list);
-        try (BlockingClient client = session.connect()) {
-            client.stopWaitingAfter(seconds);
+        try (BlockingClient client = session.connect(seconds)) {
             client.subscribe(requests, properties);
             for (long left = count; left > 0; ) {
                 List<BlockingClient.Delivery> batch = client.receive(left);
                 if (batch.isEmpty()) {
-                    return BlockingClient.timedOut("the time is up");
+                    throw new TimedOut("the time is up");
                 }
                 batch.forEach(delivery -> handler.accept(client, delivery));
-                beforeAcks.run();
+                beforeAcks.accept(client);
                 client.acknowledge(batch);
                 left -= batch.size();
             }
         }
-        return 0;
     }
 }

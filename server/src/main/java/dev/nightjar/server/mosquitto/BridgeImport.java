@@ -73,7 +73,11 @@ final class BridgeImport {
             boolean asNightjarDoes = (rest.name() + " " + rest.value())
                     .matches("(local_)?cleansession false|try_private true|round_robin false|start_type automatic");
             if (!asNightjarDoes) {
-                note.accept(rest, "not carried over");
+                note.accept(
+                        rest,
+                        rest.name().endsWith("cleansession")
+                                ? "a bridge's sessions always last, so messages queue during outages"
+                                : "not carried over");
             }
         }
     }
