@@ -84,6 +84,16 @@ public final class Crossing {
         return out == null || rename(out, copy) ? copy : null;
     }
 
+    /** Hears that the result of {@link #enter} is done with. */
+    public void entered() {
+        entering.release();
+    }
+
+    /** Hears that the result of {@link #leave} is done with. */
+    public void left() {
+        leaving.release();
+    }
+
     private byte @Nullable [] newResponseTopic(@Nullable Way way, Publication message, Rewriter rewriter) {
         if (way == null || !way.responseTopics.changesNames()) {
             return null;

@@ -5,14 +5,19 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.session.Loop;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Writer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -41,10 +46,10 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
 
     /** Returns a future that completes with the SUBACK. */
     CompletableFuture<Void> start() {
-        byte[] subscribe =
-                new Writer().u16(1).varint(0).string(filter).u8(2).toPacket(PacketType.firstByte(PacketType.SUBSCRIBE));
+        var request = new Subscribe.Request(
+                new Subscription(filter, false, Grant.of(2, false, 0)), Subscribe.RetainHandling.ALWAYS);
         link.connect();
-        link.send(subscribe);
+        link.send(new Subscribe(1, List.of(request)).toPacket(Version.V5, Bytes.NONE));
         return subscribed;
     }
 

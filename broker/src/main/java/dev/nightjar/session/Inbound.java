@@ -89,6 +89,9 @@ final class Inbound {
         if (entered != null) {
             publish(entered, packetId, logged);
         }
+        if (crossing != null) {
+            crossing.entered();
+        }
         // Only a server may say that nobody subscribes.
         acknowledge(
                 qos,

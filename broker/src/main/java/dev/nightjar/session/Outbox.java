@@ -133,9 +133,12 @@ final class Outbox extends Recipient {
         if (permissions != null && !permissions.mayReceive(topic != null ? topic : loop.topicOf(message))) {
             return Sent.DENIED;
         }
-        return crossing == null
-                ? write(message, grant, qos, position, duplicate)
-                : cross(crossing, message, grant, qos, position, duplicate);
+        if (crossing == null) {
+            return write(message, grant, qos, position, duplicate);
+        }
+        Sent sent = cross(crossing, message, grant, qos, position, duplicate);
+        crossing.left();
+        return sent;
     }
 
     private Sent cross(Crossing way, Publication message, Grant grant, int qos, long position, boolean duplicate) {

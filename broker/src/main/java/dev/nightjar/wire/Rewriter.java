@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a copy of a message with other properties. The copy is good until the next one. */
 public final class Rewriter {
-    private static final int KEPT_BYTES = 256 << 10;
+    private static final int KEPT_BYTES = 2048;
 
     private final Publication copy = new Publication();
     private final Properties properties = new Properties();
@@ -12,9 +12,16 @@ public final class Rewriter {
 
     /** Begins a copy, and returns where to write the properties that go before the message's own. */
     public Writer begin() {
-        tail = tail.data().length > KEPT_BYTES ? new Writer() : tail;
+
         tail.clear();
         return tail;
+    }
+
+    /** Lets go of the last message, which may be large and is in no memory budget here. */
+    public void release() {
+        copy.clear();
+        properties.scan(Bytes.NONE, 0, 0, PacketType.PUBLISH);
+        tail = tail.data().length > KEPT_BYTES ? new Writer() : tail;
     }
 
     public byte @Nullable [] responseTopic(Publication message) {
