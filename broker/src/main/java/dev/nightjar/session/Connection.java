@@ -305,9 +305,12 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                         + (session == null || ending != null ? 0 : session.heldBytes());
     }
 
+    long quietMillis() {
+        return loop.steadyMillis - Math.max(heardAtMillis, wroteAtMillis);
+    }
+
     boolean isStuck() {
-        return loop.steadyMillis - Math.max(heardAtMillis, wroteAtMillis) >= STUCK_MILLIS
-                || (session != null && session.outbox.isStalled());
+        return quietMillis() >= STUCK_MILLIS || (session != null && session.outbox.isStalled());
     }
 
     /** Drops what may be dropped, and ends the connection if that is not most of what it holds. */

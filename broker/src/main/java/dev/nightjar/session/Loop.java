@@ -198,13 +198,14 @@ public final class Loop {
         }
     }
 
-    /** If memory is exhausted, takes it back: first from connections that are stuck, and from the heaviest of those. */
+    /** If memory is exhausted, takes it back: first from stuck connections, then the heaviest, and of about equals the one quiet for longest. */
     void relieveMemory() {
         if (memory.isExhausted()) {
             Iterator<Connection> holders = connections.values().stream()
                     .filter(connection -> connection.heldBytes() > 0)
                     .sorted(Comparator.comparing(Connection::isStuck)
-                            .thenComparingLong(Connection::heldBytes)
+                            .thenComparingLong(connection -> Long.highestOneBit(connection.heldBytes()))
+                            .thenComparingLong(Connection::quietMillis)
                             .reversed())
                     .iterator();
             while (holders.hasNext() && !memory.isRelieved()) {
