@@ -87,8 +87,7 @@ final class BridgeDuties {
         for (long number = farSide.openFrom;
                 welcome.sessionPresent() && number < Math.min(farSide.openTo, outbox().sentUpTo());
                 number++) {
-            connection.replies.send(
-                    Ack.of(PacketType.PUBREL, (int) (number % PacketIds.COUNT) + 1, ReasonCode.SUCCESS));
+            connection.replies.send(Ack.of(PacketType.PUBREL, PacketIds.forNumber(number), ReasonCode.SUCCESS));
         }
     }
 
@@ -135,7 +134,7 @@ final class BridgeDuties {
 
     /** Deliveries take their ids from their places in the queue, so the ids half a turn away are free. */
     private int sparePacketId() {
-        return (int) ((outbox().sentUpTo() + PacketIds.COUNT / 2 + ownPackets++) % PacketIds.COUNT) + 1;
+        return PacketIds.forNumber(outbox().sentUpTo() + PacketIds.COUNT / 2 + ownPackets++);
     }
 
     /** Handles a packet that only a server sends. */

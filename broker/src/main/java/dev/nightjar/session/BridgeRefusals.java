@@ -16,6 +16,7 @@ final class BridgeRefusals {
     private static final long RETRY_MILLIS = 5000;
     private static final long WARNING_INTERVAL_MILLIS = 1000;
     private static final int WARNINGS_PER_INTERVAL = 10;
+    private static final String TRYING_AGAIN = "it will try again a message at which the other broker hung up";
     private static final Set<ReasonCode> PASSING_TROUBLES = Set.of(
             ReasonCode.SERVER_BUSY,
             ReasonCode.SERVER_SHUTTING_DOWN,
@@ -54,7 +55,7 @@ final class BridgeRefusals {
         if (toHoldBack > 0) {
             duties.after("later", RETRY_MILLIS, () -> {
                 suspicion.foundNoLaterMessage();
-                reconnect("it will try again a message at which the other broker hung up");
+                reconnect(TRYING_AGAIN);
             });
         }
     }
@@ -117,8 +118,7 @@ final class BridgeRefusals {
         suspicion.progressed();
         open(suspicion.isProbing() ? 0 : fullWindow);
         if (suspicion.isProbing()) {
-            duties.after(
-                    "confirm", 0, () -> reconnect("it will try again a message at which the other broker hung up"));
+            duties.after("confirm", 0, () -> reconnect(TRYING_AGAIN));
         }
     }
 

@@ -77,7 +77,7 @@ public final class InFlight {
     private long reach(long number) {
         if (span == 0 && number != oldest) {
             oldest = number;
-            oldestId = (int) (number % PacketIds.COUNT) + 1;
+            oldestId = PacketIds.forNumber(number);
         }
         int wanted = (int) (number - oldest) + 1;
         if (wanted > states.length) {

@@ -12,6 +12,11 @@ public final class PacketIds {
     private long[] words = EMPTY;
     private int size;
 
+    /** Returns the id for a number from 0 up. Ids follow the numbers round and round. */
+    public static int forNumber(long number) {
+        return (int) (number % COUNT) + 1;
+    }
+
     public boolean contains(int id) {
         return id >> 6 < words.length && (words[id >> 6] >> id & 1) != 0;
     }

@@ -65,32 +65,32 @@ public final class Respond implements Callable<Integer> {
         byte[] fixed = program.isEmpty() ? message.payload(", or a command") : Bytes.NONE;
         subscriptions.listen(
                 session,
-                (client, delivery) -> {
-                    Message request = delivery.message();
-                    request.responseTopic()
-                            .ifPresentOrElse(
-                                    topic -> {
-                                        var list = new Writer().bytes(properties.toBytes());
-                                        request.correlationData()
-                                                .ifPresent(data -> list.property(Property.CORRELATION_DATA)
-                                                        .binary(data));
-                                        byte[] payload = program.isEmpty()
-                                                ? fixed
-                                                : run(program, request, list, client.nanosLeft());
-                                        client.publish(
-                                                Publication.of(topic, session.qos(), false, list.toBytes(), payload));
-                                    },
-                                    () -> System.err.println("nightjar: a message on " + Text.quote(request.topic())
-                                            + " has no Response Topic"));
-                },
-                client -> {
-                    client.flush(); // A request is acknowledged only once its reply is.
-                    client.takeRefusal().ifPresent(why -> {
-                        System.err.println("nightjar: " + why);
-                        status = 1;
-                    });
-                });
+                (client, delivery) -> answer(client, delivery.message(), properties, program, fixed),
+                this::awaitReplies);
         return status;
+    }
+
+    private void answer(
+            BlockingClient client, Message request, PropertyList properties, List<String> program, byte[] fixed) {
+        String topic = request.responseTopic().orElse(null);
+        if (topic == null) {
+            System.err.println("nightjar: a message on " + Text.quote(request.topic()) + " has no Response Topic");
+            return;
+        }
+        var list = new Writer().bytes(properties.toBytes());
+        request.correlationData()
+                .ifPresent(data -> list.property(Property.CORRELATION_DATA).binary(data));
+        byte[] payload = program.isEmpty() ? fixed : run(program, request, list, client.nanosLeft());
+        client.publish(Publication.of(topic, session.qos(), false, list.toBytes(), payload));
+    }
+
+    /** A request is acknowledged only once its reply is. */
+    private void awaitReplies(BlockingClient client) {
+        client.flush();
+        client.takeRefusal().ifPresent(why -> {
+            System.err.println("nightjar: " + why);
+            status = 1;
+        });
     }
 
     /** Returns the program's output, and adds its status to the properties if it failed. */
