@@ -1,11 +1,16 @@
 package dev.nightjar;
 
 import dev.nightjar.api.Discard;
+import dev.nightjar.api.Feed;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
+import dev.nightjar.api.RefusedException;
+import dev.nightjar.api.Response;
+import dev.nightjar.api.Sender;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.local.LocalClients;
+import dev.nightjar.local.LocalSender;
 import dev.nightjar.log.Committer;
 import dev.nightjar.log.LocalCommitLog;
 import dev.nightjar.net.Endpoint;
@@ -15,20 +20,28 @@ import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Engine;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
+import dev.nightjar.state.Command;
 import dev.nightjar.store.Store;
 import dev.nightjar.wire.Messages;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Text;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -59,9 +72,15 @@ public final class Nightjar implements AutoCloseable {
             threads.pool("tls", Math.max(1, Runtime.getRuntime().availableProcessors() / 2), Integer.MAX_VALUE);
     private final ExecutorService handlers = Executors.newCachedThreadPool(threads.named("handler"));
     private final ExecutorService callbacks = threads.callbackPool();
+    private final ScheduledExecutorService timeouts = threads.timer("timeout");
+    private final ScheduledExecutorService announcer = threads.timer("sys");
     private final Transport transport;
     private final Engine engine;
     private final LocalClients localClients;
+    private final LocalSender sender;
+    private final Admin admin;
+    private final Set<String> standingSessions;
+    private final List<Bridging> bridges = new ArrayList<>();
     private final List<InetSocketAddress> addresses = new ArrayList<>();
     private final List<URI> uris = new ArrayList<>();
     private final Object closing = new Object();
@@ -85,10 +104,17 @@ public final class Nightjar implements AutoCloseable {
             store.close();
             throw e;
         }
-        localClients = new LocalClients(engine.loops(), handlers, this::callBack, settings.limit(Limit.PACKET_BYTES));
+        localClients = new LocalClients(engine.loops(), handlers, timeouts, settings.limit(Limit.PACKET_BYTES));
+        sender = localClients.sender("program", Runnable::run, this::callBack);
+        admin = new Admin(engine, bridges);
+        Map<String, List<Subscription>> standing = builder.standingSessions();
+        standingSessions = standing.keySet();
         try {
             transport.drive(engine.loops());
-            startBridges(builder.bridges());
+            // Messages must queue for bridges and feeds before any listener opens.
+            Inspector.await(engine.order(ticket -> new Command.KeepStanding(ticket, standing)));
+            builder.bridges().forEach(this::startBridge);
+            announceEvery(builder.systemTopicInterval());
             for (Endpoint endpoint : endpoints) {
                 engine.register(endpoint.access());
                 InetSocketAddress address = transport.listen(endpoint);
@@ -101,25 +127,40 @@ public final class Nightjar implements AutoCloseable {
         }
     }
 
-    /** Returns once messages queue for the bridges, which is why listeners open only afterwards. */
-    private void startBridges(Map<BridgePlan, List<Remote>> bridges) {
-        CompletableFuture<Void> kept = engine.keepBridges(List.copyOf(bridges.keySet()));
-        int started = 0;
-        for (Map.Entry<BridgePlan, List<Remote>> bridge : bridges.entrySet()) {
-            kept.join();
-            // Even a full store must not keep the broker from starting.
-            publish(Messages.from(bridge.getKey().state(false), 0))
-                    .exceptionally(refused -> null)
-                    .join();
-            int number = started++ % engine.loops().size();
-            new Bridging(
-                            engine.loops().get(number),
-                            bridge.getKey(),
-                            bridge.getValue().stream()
-                                    .map(remote -> transport.dial(number, remote, reviewers))
-                                    .toList())
-                    .start();
+    private void startBridge(BridgePlan plan, List<Remote> remotes) {
+        // Even a full store must not keep the broker from starting.
+        publish(Messages.from(plan.state(false), 0))
+                .exceptionally(refused -> null)
+                .join();
+        int number = bridges.size() % engine.loops().size();
+        var bridging = new Bridging(
+                engine.loops().get(number),
+                plan,
+                remotes.stream()
+                        .map(remote -> transport.dial(number, remote, reviewers))
+                        .toList());
+        bridges.add(bridging);
+        bridging.start();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
+    private void announceEvery(Duration interval) {
+        if (!interval.isZero()) {
+            var topics = new SystemTopics(interval);
+            Runnable announce = () -> {
+                try {
+                    engine.announcements().announce(topics.next(admin.figures()));
+                } catch (RefusedException e) {
+                    LOG.debug("$SYS is left as it was", e);
+                }
+            };
+            announcer.scheduleAtFixedRate(announce, 0, interval.toMillis(), TimeUnit.MILLISECONDS);
         }
+    }
+
+    /** Returns the library's version. */
+    public static String version() {
+        return Objects.requireNonNullElse(Nightjar.class.getPackage().getImplementationVersion(), "unpackaged");
     }
 
     public static NightjarBuilder builder() {
@@ -170,12 +211,63 @@ public final class Nightjar implements AutoCloseable {
      * Publishes a message. One thread's messages keep their order. The call waits while the broker is a megabyte behind,
      * except inside a hook.
      *
-     * @return completes when a client would get its acknowledgement (at QoS 0, at once), or with a {@link RefusedException}
+     * @return completes when a client would get its acknowledgement (at QoS 0, once it is passed on), or with a {@link RefusedException}
      * @throws IllegalArgumentException if the topic or a property is not valid, or the message is too large
      */
     public CompletableFuture<Void> publish(Message message) {
         requireOpen();
-        return localClients.publish(message, !transport.isOwnThread());
+        try {
+            if (!transport.isOwnThread()) {
+                sender.awaitRoom();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return CompletableFuture.failedFuture(e);
+        }
+        return sender.publish(List.of(message)).thenAccept(receipts -> {
+            if (receipts.get(0).isFailure()) {
+                throw RefusedException.of(receipts.get(0));
+            }
+        });
+    }
+
+    /** Asks, and returns the first reply. See {@link Sender#request}. */
+    public CompletableFuture<Message> request(Message message, Duration timeout) {
+        return request(message, 1, timeout).thenApply(replies -> replies.get(0).message());
+    }
+
+    /** Asks, and gathers replies until there are so many or the time is up. See {@link Sender#request}. */
+    public CompletableFuture<List<Response>> request(Message message, int replies, Duration timeout) {
+        requireOpen();
+        return sender.request(message, replies, timeout);
+    }
+
+    /**
+     * Makes a sender that lasts as long as the broker.
+     *
+     * @param name the client id that its messages are said to come from
+     * @param eventLoop completes the results, and hands the messages of one of its turns to the broker together
+     */
+    public Sender sender(String name, Executor eventLoop) {
+        requireOpen();
+        return localClients.sender(name, eventLoop, eventLoop);
+    }
+
+    /** Opens a feed that the builder was given. Only one reader at a time should. */
+    public Feed feed(String name) {
+        requireOpen();
+        if (!standingSessions.contains(Admin.feedId(name))) {
+            throw new IllegalArgumentException("there is no feed " + Text.quote(name));
+        }
+        return localClients.feed(name);
+    }
+
+    public long limit(Limit limit) {
+        return engine.settings.limit(limit);
+    }
+
+    public Admin admin() {
+        return admin;
     }
 
     /**
@@ -210,10 +302,12 @@ public final class Nightjar implements AutoCloseable {
             }
             closed = true;
             transport.stopListening();
+            announcer.shutdownNow();
+            localClients.close();
             stopLoops();
             engine.log().close();
             transport.close();
-            List.of(workers, reviewers, handshakes).forEach(ExecutorService::shutdownNow);
+            List.of(workers, reviewers, handshakes, timeouts).forEach(ExecutorService::shutdownNow);
             handlers.shutdown();
             callbacks.shutdown();
         }

@@ -12,19 +12,25 @@ import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.log.Clock;
 import dev.nightjar.net.Endpoint;
 import dev.nightjar.net.Remote;
+import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreProvider;
+import dev.nightjar.topic.Levels;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BiConsumer;
@@ -43,6 +49,8 @@ public final class NightjarBuilder {
 
     private final List<Listener> others = new ArrayList<>();
     private final Map<BridgePlan, List<Remote>> bridges = new LinkedHashMap<>();
+    private final Map<String, List<Subscription>> feeds = new LinkedHashMap<>();
+    private Duration systemTopicInterval = Duration.ZERO;
     private boolean mainIsWanted;
     private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), Loop.MOST_LOOPS);
     private @Nullable Path dataDirectory = DEFAULT_DATA_DIRECTORY;
@@ -131,6 +139,46 @@ public final class NightjarBuilder {
 
     Map<BridgePlan, List<Remote>> bridges() {
         return bridges;
+    }
+
+    /**
+     * Adds a {@link Feed}, whose queue is stored under its name from the start on.
+     *
+     * @throws IllegalArgumentException if the name is taken or not valid, or a filter is shared or not valid
+     */
+    public NightjarBuilder feed(String name, List<String> filters) {
+        if (!name.matches("[^/+#\\p{Cntrl}]{1,100}") || feeds.containsKey(name)) {
+            throw new IllegalArgumentException("it needs a name of its own, of up to 100 characters without /, + or #");
+        }
+        if (filters.stream()
+                .anyMatch(
+                        filter -> Subscription.isShared(Subscription.checked(filter)) || !Levels.withinLimit(filter))) {
+            throw new IllegalArgumentException("a filter is shared, or has more than " + Levels.LIMIT + " levels");
+        }
+        feeds.put(
+                name,
+                filters.stream()
+                        .map(filter -> new Subscription(filter, false, Grant.of(1, false, 0)))
+                        .toList());
+        return this;
+    }
+
+    /** Returns the subscriptions of every bridge's and feed's session. */
+    Map<String, List<Subscription>> standingSessions() {
+        var sessions = new TreeMap<String, List<Subscription>>();
+        bridges.keySet().forEach(plan -> sessions.put(Bridging.sessionId(plan), plan.localSubscriptions()));
+        feeds.forEach((name, subscriptions) -> sessions.put(Admin.feedId(name), subscriptions));
+        return sessions;
+    }
+
+    /** Publishes the broker's figures under {@code $SYS/broker/} at this interval. Zero, the default, does not. */
+    public NightjarBuilder systemTopicsEvery(Duration interval) {
+        systemTopicInterval = interval;
+        return this;
+    }
+
+    Duration systemTopicInterval() {
+        return systemTopicInterval;
     }
 
     public NightjarBuilder events(Events events) {

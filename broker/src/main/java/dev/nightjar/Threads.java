@@ -7,6 +7,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -39,6 +41,15 @@ final class Threads {
                 named(role));
         pool.allowCoreThreadTimeOut(true);
         return pool;
+    }
+
+    /** Returns a timer that forgets cancelled tasks, and has no thread while it has no task. */
+    ScheduledExecutorService timer(String role) {
+        var timer = new ScheduledThreadPoolExecutor(1, named(role));
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
+        timer.allowCoreThreadTimeOut(true);
+        return timer;
     }
 
     /** Returns a pool for completing futures. If a callback waits for another future, it starts a thread in its place. */

@@ -15,5 +15,7 @@ public enum Discard {
     /** The session already holds {@link Limit#QUEUED_MESSAGES_PER_SESSION} messages. */
     QUEUE_FULL,
     /** The session or shared subscription that it waited for ended. */
-    SESSION_ENDED
+    SESSION_ENDED,
+    /** The administrator emptied its queue. */
+    PURGED
 }

@@ -40,6 +40,18 @@ public final class Message {
         return new Builder(topic);
     }
 
+    /** Starts a message that has everything of this one. */
+    public Builder toBuilder() {
+        var builder = new Builder(topic).qos(qos).retain(retain).utf8(utf8);
+        builder.payload = payload;
+        builder.expiry = expiry;
+        builder.contentType = contentType;
+        builder.responseTopic = responseTopic;
+        builder.correlationData = correlationData;
+        builder.userProperties.addAll(userProperties);
+        return builder;
+    }
+
     public String topic() {
         return topic;
     }

@@ -9,6 +9,15 @@ public final class RefusedException extends NightjarException {
         this.reason = reason;
     }
 
+    /** Words a publish's receipt that is not success. */
+    public static RefusedException of(ReasonCode receipt) {
+        return new RefusedException(
+                receipt,
+                receipt == ReasonCode.NO_MATCHING_SUBSCRIBERS
+                        ? "nobody subscribes to the topic"
+                        : "there is no room to store the message");
+    }
+
     public ReasonCode reason() {
         return reason;
     }

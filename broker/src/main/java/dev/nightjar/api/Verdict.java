@@ -3,18 +3,19 @@ package dev.nightjar.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An {@link Authenticator}'s answer. */
 public sealed interface Verdict {
     /** Lets the client in as someone. A session can only be resumed or taken over by the identity that made it. */
     static Allow allowAs(String identity) {
-        return new Allow(identity, null, null, null);
+        return new Allow(identity, null, null, null, Map.of());
     }
 
     /** Lets the client in as nobody in particular. */
     static Allow allowAnonymously() {
-        return new Allow(null, null, null, null);
+        return new Allow(null, null, null, null, Map.of());
     }
 
     /** Keeps the client out with 0x87. */
@@ -33,28 +34,40 @@ public sealed interface Verdict {
      * @param data the last Authentication Data for the client, if the method has any
      * @param expiresAt when the client is disconnected unless it has authenticated again
      * @param attachment anything that hooks should find in {@link Client#attachment()}
+     * @param attributes facts about the client, which a {@link Feed} gets with each of its messages
      */
     record Allow(
             @Nullable String identity,
             byte @Nullable [] data,
             @Nullable Instant expiresAt,
-            @Nullable Object attachment) implements Verdict {
+            @Nullable Object attachment,
+            Map<String, String> attributes)
+            implements Verdict {
         public Allow {
+            attributes = Map.copyOf(attributes);
+            if (!attributes.isEmpty() && !attributes.toString().matches("[^\\x00]{0,4096}")) {
+                throw new IllegalArgumentException(
+                        "the attributes have at most 4,096 characters together, and no U+0000");
+            }
             if (identity != null && (identity.indexOf(0) >= 0 || identity.getBytes(UTF_8).length > 0xFFFF)) {
                 throw new IllegalArgumentException("an identity has at most 65,535 bytes, and no U+0000");
             }
         }
 
         public Allow withData(byte[] data) {
-            return new Allow(identity, data, expiresAt, attachment);
+            return new Allow(identity, data, expiresAt, attachment, attributes);
         }
 
         public Allow until(@Nullable Instant expiresAt) {
-            return new Allow(identity, data, expiresAt, attachment);
+            return new Allow(identity, data, expiresAt, attachment, attributes);
+        }
+
+        public Allow withAttributes(Map<String, String> attributes) {
+            return new Allow(identity, data, expiresAt, attachment, attributes);
         }
 
         public Allow attach(Object attachment) {
-            return new Allow(identity, data, expiresAt, attachment);
+            return new Allow(identity, data, expiresAt, attachment, attributes);
         }
     }
 

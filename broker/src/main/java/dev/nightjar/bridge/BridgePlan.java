@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Subscribe;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Version;
 import java.util.List;
@@ -32,10 +31,10 @@ public record BridgePlan(
     }
 
     /** Returns what to ask the other broker for. A filter is contested if local messages travel to its topics too. */
-    public List<Subscribe.Request> remoteSubscriptions(boolean contested) {
+    public List<Subscription> remoteSubscriptions(boolean contested) {
         return topics.stream()
                 .filter(topic -> topic.leaves(false) && isContested(topic) == contested)
-                .map(topic -> new Subscribe.Request(topic.subscription(false), Subscribe.RetainHandling.IF_NEW))
+                .map(topic -> topic.subscription(false))
                 .toList();
     }
 

@@ -2,6 +2,7 @@ package dev.nightjar.bridge;
 
 import dev.nightjar.topic.Levels;
 import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.RetainHandling;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import java.util.List;
@@ -54,6 +55,6 @@ public record BridgeTopic(Direction direction, String pattern, int qos, String l
 
     /** No Local stops echoes, and Retain As Published carries retained values and their deletion. */
     Subscription subscription(boolean local) {
-        return new Subscription(prefix(local) + pattern, true, Grant.of(qos, true, 0));
+        return new Subscription(prefix(local) + pattern, true, Grant.of(qos, true, 0), RetainHandling.IF_NEW);
     }
 }

@@ -26,6 +26,7 @@ import dev.nightjar.wire.PublishEncoder;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Suback;
 import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
@@ -126,7 +127,7 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
     }
 
     /** Subscribes, and returns the packet id that the answer will have. */
-    public int subscribe(List<Subscribe.Request> requests, byte[] encodedProperties) {
+    public int subscribe(List<Subscription> requests, byte[] encodedProperties) {
         int packetId = nextOwnId();
         output.packet(new Subscribe(packetId, requests).toPacket(version, encodedProperties));
         return packetId;

@@ -9,6 +9,8 @@ public final class Buffers {
     private static final int SMALLEST = 256;
     private static final int LARGEST = 256 << 10;
 
+    public final Traffic traffic = new Traffic();
+
     private final Memory memory;
     private final List<ArrayDeque<byte[]>> free = new ArrayList<>();
     private long freeBytes;

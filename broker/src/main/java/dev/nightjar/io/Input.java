@@ -28,6 +28,8 @@ public final class Input {
     private final int packetLimit;
     private @Nullable Pile partial;
     private @Nullable Pile waiting;
+    private long receivedBytes;
+    private long receivedPackets;
     private int pauses;
     private boolean ended;
     private @Nullable Violation violation;
@@ -42,6 +44,8 @@ public final class Input {
     }
 
     public void accept(byte[] data, int length) {
+        receivedBytes += length;
+        buffers.traffic.bytesIn += length;
         int at = partial == null || ended ? 0 : completePartial(partial, data, length);
         if (!ended && at < length) {
             at = dispatch(data, at, length);
@@ -78,6 +82,7 @@ public final class Input {
 
     /** Hands over the whole packets in a range, and returns where the rest begins. */
     private int dispatch(byte[] data, int at, int end) {
+        int handled = 0;
         while (at < end && !stopped) {
             long frame = measure(data, at, end);
             int bodyAt = at + Frame.headerSize(frame);
@@ -89,10 +94,22 @@ public final class Input {
             if ((pauses > 0 && !listener.mayOvertake(firstByte >> 4))
                     || !listener.onPacket(firstByte, data, bodyAt, next)) {
                 hold(data, at, next);
+            } else {
+                handled++;
             }
             at = next;
         }
+        receivedPackets += handled;
+        buffers.traffic.packetsIn += handled;
         return at;
+    }
+
+    public long receivedBytes() {
+        return receivedBytes;
+    }
+
+    public long receivedPackets() {
+        return receivedPackets;
     }
 
     private void hold(byte[] data, int at, int end) {

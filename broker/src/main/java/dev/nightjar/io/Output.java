@@ -45,6 +45,13 @@ public final class Output {
     private boolean hasRoom = true;
     private boolean closed;
 
+    // Counted here first, and added to the totals once a turn.
+    private int newReplies;
+    private int newMessages;
+    private long newPayloadBytes;
+    private long sentPackets;
+    private long sentMessages;
+
     public Output(Link link, Buffers buffers, Owner owner) {
         this.link = link;
         this.buffers = buffers;
@@ -59,11 +66,13 @@ public final class Output {
     public void ack(int ack, Version version) {
         reserve(ACK_BYTES);
         length = Ack.put(buffer, length, ack, version);
+        newReplies++;
     }
 
     public void packet(byte[] packet) {
         reserve(packet.length);
         length = Bytes.put(buffer, length, packet, 0, packet.length);
+        newReplies += Integer.signum(packet.length);
     }
 
     public void publish(
@@ -76,6 +85,8 @@ public final class Output {
             long nowMillis) {
         int tailAt = PublishEncoder.tailAt(message, version);
         int tailSize = message.end() - tailAt;
+        newMessages++;
+        newPayloadBytes += message.payloadLength();
         boolean large = tailSize >= LARGE_BYTES;
         if (large) {
             owner.gathering(tailSize);
@@ -144,6 +155,7 @@ public final class Output {
         link.write(data, at, count);
         setLinkBytes(linkBytes + count);
         sentBytes += count;
+        buffers.traffic.bytesOut += count;
         if (linkBytes >= flushBytes()) {
             flushLink();
             flushBytes = Math.max(GATHER_BYTES, Math.min(stuck ? flushBytes / 2 : 2 * flushBytes, LARGEST_FLUSH));
@@ -169,6 +181,7 @@ public final class Output {
 
     /** Sends what has gathered if the link has room, and gives the buffer back. */
     public void flush() {
+        count();
         if (length > 0 && hasRoom) {
             writeGathered();
         }
@@ -180,6 +193,26 @@ public final class Output {
             buffer = Bytes.NONE;
             length = 0;
         }
+    }
+
+    private void count() {
+        sentPackets += newReplies + newMessages;
+        sentMessages += newMessages;
+        Traffic total = buffers.traffic;
+        total.packetsOut += newReplies + newMessages;
+        total.messagesOut += newMessages;
+        total.payloadBytesOut += newPayloadBytes;
+        newReplies = 0;
+        newMessages = 0;
+        newPayloadBytes = 0;
+    }
+
+    public long sentPackets() {
+        return sentPackets;
+    }
+
+    public long sentMessages() {
+        return sentMessages;
     }
 
     /** Continues after the link was stuck. */

@@ -8,23 +8,32 @@ import dev.nightjar.io.Link;
 import dev.nightjar.session.Access;
 import dev.nightjar.session.Connection;
 import dev.nightjar.session.Loop;
+import dev.nightjar.state.OwnIds;
+import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Frame;
 import dev.nightjar.wire.Greeting;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Properties;
 import dev.nightjar.wire.Property;
 import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Writer;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A connection inside the process. What the broker sends is handled on another thread, one packet at a time. */
 final class LocalLink implements Link {
     private static final SocketAddress ADDRESS = InetSocketAddress.createUnresolved("in-process", 0);
+
     private static final int INBOUND_BYTES = 256 << 10;
     private static final int OUTBOUND_BYTES = 1 << 20;
 
@@ -32,10 +41,14 @@ final class LocalLink implements Link {
     interface Receiver {
         void onPacket(int firstByte, Reader body);
 
+        /** Hears that everything that has come so far is handled. */
+        default void onCaughtUp() {}
+
         void onClosed();
     }
 
     private final Loop loop;
+    private final Executor gathering;
     private final Executor handlers;
     private final Receiver receiver;
     private @Nullable Connection connection;
@@ -49,17 +62,69 @@ final class LocalLink implements Link {
     private boolean handling;
     private boolean reading = true;
     private boolean stuck;
-    private boolean closed;
+    private volatile boolean closed;
+    private volatile @Nullable RefusedException failure;
 
     LocalLink(Loop loop, Executor handlers, Receiver receiver) {
+        this(loop, Runnable::run, handlers, receiver);
+    }
+
+    /** The loop is woken by way of {@code gathering}, so what is sent until that runs goes together. */
+    LocalLink(Loop loop, Executor gathering, Executor handlers, Receiver receiver) {
+        this.gathering = gathering;
         this.loop = loop;
         this.handlers = handlers;
         this.receiver = receiver;
     }
 
-    /** Connects with a clean session, an assigned client id and no keep-alive. */
-    void connect() {
-        send(new Greeting(Version.V5, false, "", true, 0, Bytes.NONE, null, null, null).toPacket());
+    static String randomName() {
+        return UUID.randomUUID().toString().substring(24);
+    }
+
+    /** Connects with a clean session and no keep-alive. */
+    void connect(String name) {
+        greet(OwnIds.LOCAL + name + "/" + randomName(), true, new Writer());
+    }
+
+    /** Takes up a session that never expires. */
+    void resume(String clientId, int window) {
+        greet(
+                clientId,
+                false,
+                new Writer()
+                        .property(Property.SESSION_EXPIRY)
+                        .u32(Connect.FOREVER)
+                        .property(Property.RECEIVE_MAXIMUM)
+                        .u16(window));
+    }
+
+    private void greet(String clientId, boolean clean, Writer properties) {
+        send(new Greeting(Version.V5, false, clientId, clean, 0, properties.toBytes(), null, null, null).toPacket());
+    }
+
+    /** Subscribes, and ends the connection if that is refused. */
+    void subscribe(Subscription subscription) {
+        send(new Subscribe(1, List.of(subscription)).toPacket(Version.V5, Bytes.NONE));
+    }
+
+    void acknowledge(int type, int packetId) {
+        byte[] packet = new byte[4];
+        Ack.put(packet, 0, Ack.of(type, packetId, ReasonCode.SUCCESS), Version.V5);
+        send(packet);
+    }
+
+    void disconnect() {
+        send(PacketType.bare(PacketType.DISCONNECT));
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    /** Returns why the connection ended. */
+    RefusedException failure() {
+        return Objects.requireNonNullElseGet(
+                failure, () -> new RefusedException(ReasonCode.UNSPECIFIED_ERROR, "the connection ended"));
     }
 
     /** Sends packets to the broker, and tells whether the link was still open. */
@@ -81,7 +146,7 @@ final class LocalLink implements Link {
     private synchronized void forwardSoon() {
         if (!forwarding && reading && toBroker.size() > 0) {
             forwarding = true;
-            loop.post(this::forward);
+            gathering.execute(() -> loop.post(this::forward));
         }
     }
 
@@ -153,10 +218,36 @@ final class LocalLink implements Link {
             if (end > bytes.size()) {
                 break;
             }
-            receiver.onPacket(data[at] & 0xFF, body.over(data, bodyAt, end));
+            handlePacket(data[at] & 0xFF, body.over(data, bodyAt, end));
             at = end;
         }
         partial = at == 0 ? bytes : new Writer().bytes(data, at, bytes.size() - at);
+        receiver.onCaughtUp();
+    }
+
+    /** Keeps back the packets that refuse or end the connection, and notes why. */
+    private void handlePacket(int firstByte, Reader body) {
+        int type = firstByte >> 4;
+        if (type == PacketType.CONNACK || type == PacketType.DISCONNECT) {
+            body.skip(type == PacketType.CONNACK ? 1 : 0);
+            noteFailure(body.u8(), body, type);
+        } else if (type == PacketType.SUBACK && body.data()[body.end() - 1] < 0) {
+            body.packetId();
+            noteFailure(body.data()[body.end() - 1] & 0xFF, body, type);
+            disconnect();
+        } else {
+            receiver.onPacket(firstByte, body);
+        }
+    }
+
+    private void noteFailure(int code, Reader body, int type) {
+        if (code >= 0x80) {
+            String explanation = body.hasMore()
+                    ? new Properties().read(body, type, Version.V5).string(Property.REASON_STRING)
+                    : null;
+            failure = new RefusedException(
+                    ReasonCode.of(code), Objects.requireNonNullElse(explanation, "the broker gave no explanation"));
+        }
     }
 
     @Override
@@ -175,23 +266,5 @@ final class LocalLink implements Link {
     @Override
     public SocketAddress address() {
         return ADDRESS;
-    }
-
-    /** Reads why the broker refused a connection, a publish or a subscription, or ended the connection. */
-    static RefusedException refusal(int reasonCode, Reader body, int packetType) {
-        String explanation = body.hasMore()
-                ? new Properties().read(body, packetType, Version.V5).string(Property.REASON_STRING)
-                : null;
-        return new RefusedException(
-                ReasonCode.of(reasonCode), explanation != null ? explanation : "the broker gave no explanation");
-    }
-
-    /** Returns why the connection ends, if this packet says that it does. */
-    static @Nullable RefusedException farewell(int type, Reader body) {
-        if (type == PacketType.CONNACK) {
-            body.skip(1);
-        }
-        int code = type == PacketType.CONNACK || type == PacketType.DISCONNECT ? body.u8() : 0;
-        return code < 0x80 ? null : refusal(code, body, type);
     }
 }

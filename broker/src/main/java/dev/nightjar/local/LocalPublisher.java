@@ -1,94 +1,119 @@
 package dev.nightjar.local;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.nightjar.api.ReasonCode;
-import dev.nightjar.api.RefusedException;
 import dev.nightjar.session.Loop;
 import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Writer;
-import java.util.ArrayDeque;
+import dev.nightjar.wire.RetainHandling;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Version;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 
-/** Publishes the embedding program's messages in order, over one in-process connection. */
+/** Publishes the embedding program's messages in order, over one in-process connection. It hears the broker on its loop. */
 final class LocalPublisher implements LocalLink.Receiver {
+    /** A PUBLISH whose packet id, if it needs one, is still to be filled in. */
+    record Packet(byte[] bytes, int qos, int packetIdAt) {}
+
+    /** The messages of one call. */
+    private static final class Batch {
+        final CompletableFuture<List<ReasonCode>> result = new CompletableFuture<>();
+        final ReasonCode[] receipts;
+        int answered;
+
+        Batch(int size) {
+            receipts = new ReasonCode[size];
+        }
+    }
 
     private final LocalLink link;
     private final Executor callbacks;
-    /** The QoS 1 and 2 publishes that await their acknowledgement, which comes in the same order. */
-    private final ArrayDeque<CompletableFuture<Void>> open = new ArrayDeque<>();
+    private final Consumer<Publication> onMessage;
+    private final PublishDecoder decoder = new PublishDecoder();
 
+    /** Receipts come in the order of the messages. */
+    private final ConcurrentLinkedQueue<Batch> open = new ConcurrentLinkedQueue<>();
+
+    private final List<Batch> answered = new ArrayList<>();
     private int lastPacketId;
-    private RefusedException failure = new RefusedException(ReasonCode.UNSPECIFIED_ERROR, "the connection ended");
-    private volatile boolean closed;
 
-    LocalPublisher(Loop loop, Executor handlers, Executor callbacks) {
+    LocalPublisher(Loop loop, String name, Executor gathering, Executor callbacks, Consumer<Publication> onMessage) {
         this.callbacks = callbacks;
-        link = new LocalLink(loop, handlers, this);
-        link.connect();
+        this.onMessage = onMessage;
+        link = new LocalLink(loop, gathering, loop::post, this);
+        link.connect(name);
     }
 
     boolean isClosed() {
-        return closed;
+        return link.isClosed();
     }
 
     void awaitRoom() throws InterruptedException {
         link.awaitRoom();
     }
 
-    /** Sends a PUBLISH whose packet id, if it needs one, is still to be filled in. */
-    synchronized CompletableFuture<Void> publish(byte[] packet, int qos, int packetIdAt) {
-        if (qos > 0) {
-            lastPacketId = lastPacketId % PacketIds.COUNT + 1;
-            Bytes.putU16(packet, packetIdAt, lastPacketId);
+    /** Takes effect before whatever is published next. Messages come at QoS 0, since nothing is lost in memory. */
+    void subscribe(String filter) {
+        link.subscribe(new Subscription(filter, false, Grant.of(0, false, 0), RetainHandling.NEVER));
+    }
+
+    synchronized CompletableFuture<List<ReasonCode>> publish(List<Packet> packets) {
+        var batch = new Batch(packets.size());
+        open.add(batch);
+        for (Packet packet : packets) {
+            if (packet.qos > 0) {
+                lastPacketId = lastPacketId % PacketIds.COUNT + 1;
+                Bytes.putU16(packet.bytes, packet.packetIdAt, lastPacketId);
+            }
+            if (!link.send(packet.bytes)) {
+                batch.result.completeExceptionally(link.failure());
+            } else if (packet.qos == 2) {
+                link.acknowledge(PacketType.PUBREL, lastPacketId); // Nothing is ever resent here.
+            }
         }
-        if (!link.send(packet)) {
-            return CompletableFuture.failedFuture(failure);
-        }
-        if (qos == 0) {
-            return CompletableFuture.completedFuture(null);
-        }
-        if (qos == 2) {
-            // Nothing is ever resent here, so the id can be released at once.
-            link.send(new Writer().u16(lastPacketId).toPacket(PacketType.firstByte(PacketType.PUBREL)));
-        }
-        var acknowledged = new CompletableFuture<Void>();
-        open.add(acknowledged);
-        return acknowledged;
+        return batch.result;
     }
 
     @Override
     public void onPacket(int firstByte, Reader body) {
         int type = firstByte >> 4;
         if (type == PacketType.PUBACK || type == PacketType.PUBREC) {
-            body.packetId();
-            int code = body.hasMore() ? body.u8() : 0;
-            CompletableFuture<Void> oldest = requireNonNull(takeOldest());
-            RefusedException refusal = code < 0x80 ? null : LocalLink.refusal(code, body, type);
-            callbacks.execute(
-                    refusal == null ? () -> oldest.complete(null) : () -> oldest.completeExceptionally(refusal));
-        } else {
-            RefusedException farewell = LocalLink.farewell(type, body);
-            synchronized (this) {
-                failure = farewell != null ? farewell : failure;
+            body.skip(2);
+            Batch oldest = open.element();
+            oldest.receipts[oldest.answered++] = body.hasMore() ? ReasonCode.of(body.u8()) : ReasonCode.SUCCESS;
+            if (oldest.answered == oldest.receipts.length) {
+                answered.add(open.remove());
             }
+        } else if (type == PacketType.PUBLISH) {
+            Publication message = decoder.read(firstByte, body, Version.V5);
+            decoder.accept(0);
+            onMessage.accept(message);
+            message.clear();
         }
-    }
-
-    private synchronized @Nullable CompletableFuture<Void> takeOldest() {
-        return open.poll();
     }
 
     @Override
-    public void onClosed() {
-        closed = true;
-        for (CompletableFuture<Void> oldest; (oldest = takeOldest()) != null; ) {
-            oldest.completeExceptionally(failure);
+    public void onCaughtUp() {
+        if (!answered.isEmpty()) {
+            // Each on its own, since a callback may wait for the next.
+            answered.forEach(batch -> callbacks.execute(() -> batch.result.complete(Arrays.asList(batch.receipts))));
+            answered.clear();
         }
+    }
+
+    @Override
+    public synchronized void onClosed() {
+        open.forEach(batch -> callbacks.execute(() -> batch.result.completeExceptionally(link.failure())));
+        open.clear();
     }
 }

@@ -5,23 +5,18 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.session.Loop;
-import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Subscribe;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
-import dev.nightjar.wire.Writer;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,7 +30,6 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
     private final PublishDecoder decoder = new PublishDecoder();
     private final CompletableFuture<Void> subscribed = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
-    private @Nullable RefusedException failure;
     private volatile boolean closing;
 
     LocalSubscriber(Loop loop, Executor handlers, String filter, Consumer<Message> handler) {
@@ -46,30 +40,18 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
 
     /** Returns a future that completes with the SUBACK. */
     CompletableFuture<Void> start() {
-        var request = new Subscribe.Request(
-                new Subscription(filter, false, Grant.of(2, false, 0)), Subscribe.RetainHandling.ALWAYS);
-        link.connect();
-        link.send(new Subscribe(1, List.of(request)).toPacket(Version.V5, Bytes.NONE));
+        link.connect("subscriber");
+        link.subscribe(new Subscription(filter, false, Grant.of(2, false, 0)));
         return subscribed;
     }
 
     @Override
     public void onPacket(int firstByte, Reader body) {
-        int type = firstByte >> 4;
-        switch (type) {
+        switch (firstByte >> 4) {
             case PacketType.PUBLISH -> onPublish(firstByte, body);
-            case PacketType.PUBREL -> reply(PacketType.PUBCOMP, body.packetId());
-            case PacketType.SUBACK -> {
-                body.packetId();
-                int code = body.data()[body.end() - 1] & 0xFF;
-                if (code < 0x80) {
-                    subscribed.complete(null);
-                } else {
-                    failure = LocalLink.refusal(code, body, type);
-                    close();
-                }
-            }
-            default -> failure = failure != null ? failure : LocalLink.farewell(type, body);
+            case PacketType.PUBREL -> link.acknowledge(PacketType.PUBCOMP, body.packetId());
+            case PacketType.SUBACK -> subscribed.complete(null);
+            default -> {}
         }
     }
 
@@ -85,20 +67,16 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
             LOG.error("The handler for {} failed", Text.quote(filter), e);
         }
         if (message.qos() > 0) {
-            reply(message.qos() == 1 ? PacketType.PUBACK : PacketType.PUBREC, decoder.packetId());
+            link.acknowledge(message.qos() == 1 ? PacketType.PUBACK : PacketType.PUBREC, decoder.packetId());
         }
         message.clear();
     }
 
-    private void reply(int type, int packetId) {
-        link.send(new Writer().u16(packetId).toPacket(PacketType.firstByte(type)));
-    }
-
     @Override
     public void onClosed() {
-        subscribed.completeExceptionally(
-                failure != null ? failure : new RefusedException(ReasonCode.UNSPECIFIED_ERROR, "the connection ended"));
-        if (failure == null || failure.reason() == ReasonCode.SERVER_SHUTTING_DOWN) {
+        RefusedException failure = link.failure();
+        subscribed.completeExceptionally(failure);
+        if (closing || failure.reason() == ReasonCode.SERVER_SHUTTING_DOWN) {
             ended.complete(null);
         } else {
             LOG.warn("The in-process subscription to {} ended: {}", Text.quote(filter), failure.getMessage());
@@ -114,6 +92,6 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
     @Override
     public void close() {
         closing = true;
-        link.send(PacketType.bare(PacketType.DISCONNECT));
+        link.disconnect();
     }
 }

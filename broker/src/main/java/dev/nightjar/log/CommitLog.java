@@ -1,17 +1,37 @@
 package dev.nightjar.log;
 
+import dev.nightjar.admin.Metric;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.RefusedException;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.state.StateView;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** Orders commands, commits them in groups, and releases their effects only once they are safe. */
 public interface CommitLog extends AutoCloseable {
     /** Takes what one loop gathered in one turn, without blocking. The bytes are handed back with the effects. */
     void submit(List<Command> commands, long bytes);
 
+    /** Asks about the state between two batches. */
+    <T> CompletableFuture<T> inspect(Function<StateView, T> question);
+
+    /** Tells whether commands can be committed now. */
+    boolean isReady();
+
+    /** Returns the number of commits and the time that they took. */
+    Map<Metric, Long> figures();
+
     /** Commits what has been submitted, and closes the store. */
     @Override
     void close();
+
+    static RefusedException unavailable() {
+        return new RefusedException(ReasonCode.SERVER_UNAVAILABLE, "the broker cannot commit now");
+    }
 
     /** Receives effects in the order of the log. */
     @FunctionalInterface

@@ -5,6 +5,7 @@ import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Outcome;
 import dev.nightjar.state.StateMachine;
+import dev.nightjar.state.StateView;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import java.util.List;
@@ -25,7 +26,7 @@ public final class Committer {
     private final Bounds bounds;
     private final Clock clock;
     private final CommitLog.Listener listener;
-    private @Nullable StateMachine machine;
+    private volatile @Nullable StateMachine machine;
     /** When to sync or, after a failure, to load the state again. */
     private long dueAtMillis = NOT_DUE;
 
@@ -89,6 +90,18 @@ public final class Committer {
         }
         dueAtMillis = clock.steadyMillis() + (machine != null ? 0 : RETRY_MILLIS);
         machine = null;
+    }
+
+    public boolean isReady() {
+        return machine != null;
+    }
+
+    public StateView view() {
+        StateMachine current = machine;
+        if (current == null) {
+            throw CommitLog.unavailable();
+        }
+        return current.view();
     }
 
     /** Returns how long the committer can wait for commands before it has work of its own. */

@@ -1,13 +1,19 @@
 package dev.nightjar.log;
 
+import dev.nightjar.admin.Metric;
 import dev.nightjar.state.Command;
+import dev.nightjar.state.StateView;
 import dev.nightjar.store.StoreException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,10 +21,12 @@ import org.slf4j.LoggerFactory;
 public final class LocalCommitLog implements CommitLog {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCommitLog.class);
 
-    private record Submission(List<Command> commands, long bytes) {}
+    private record Submission(
+            List<Command> commands, long bytes, @Nullable Runnable afterwards) {}
 
     private final BlockingQueue<Submission> submissions = new LinkedBlockingQueue<>();
     private final Committer committer;
+    private final CommitTimes times = new CommitTimes();
     private final Thread thread;
     private volatile boolean closing;
 
@@ -30,7 +38,26 @@ public final class LocalCommitLog implements CommitLog {
 
     @Override
     public void submit(List<Command> commands, long bytes) {
-        submissions.add(new Submission(commands, bytes));
+        submissions.add(new Submission(commands, bytes, null));
+    }
+
+    @Override
+    public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
+        return closing
+                ? CompletableFuture.failedFuture(CommitLog.unavailable())
+                : CompletableFuture.supplyAsync(
+                        () -> question.apply(committer.view()),
+                        task -> submissions.add(new Submission(List.of(), 0, task)));
+    }
+
+    @Override
+    public boolean isReady() {
+        return !closing && committer.isReady();
+    }
+
+    @Override
+    public Map<Metric, Long> figures() {
+        return times.figures();
     }
 
     private void run() {
@@ -46,13 +73,22 @@ public final class LocalCommitLog implements CommitLog {
 
     private void commitNext() throws InterruptedException {
         var commands = new ArrayList<Command>();
+        var afterwards = new ArrayList<Runnable>();
         long bytes = 0;
         Submission next = submissions.poll(committer.millisUntilDue(), TimeUnit.MILLISECONDS);
         for (; next != null; next = submissions.poll()) {
             commands.addAll(next.commands);
             bytes += next.bytes;
+            if (next.afterwards != null) {
+                afterwards.add(next.afterwards);
+            }
         }
+        long startedAtNanos = System.nanoTime();
         committer.commit(commands, bytes);
+        if (!commands.isEmpty()) {
+            times.finished(startedAtNanos);
+        }
+        afterwards.forEach(Runnable::run);
     }
 
     @Override

@@ -17,6 +17,7 @@ public final class Queue {
     private static final int SHARED_INLINE_BYTES = 64;
     private static final int SOLE_INLINE_BYTES = 4096;
     private static final int RUN_HEAP_BYTES = 64;
+    private static final int PURGE_PAGE_BYTES = 256 << 10;
     private static final long SWEEP_AGAIN_MILLIS = 60_000;
 
     /** The session or group that a queue belongs to. */
@@ -128,7 +129,7 @@ public final class Queue {
     }
 
     private void resize(long messages, long bytes) {
-        store.resized(storedBytes, storedBytes + bytes);
+        store.resized(messages, storedBytes, storedBytes + bytes);
         storedMessages += messages;
         storedBytes += bytes;
         store.changed(this);
@@ -194,6 +195,20 @@ public final class Queue {
     public boolean advanceMark() {
         store.changed(this);
         return progress.advanceMark();
+    }
+
+    /** Settles everything but the QoS 2 messages that may have been sent, and returns how many that were. */
+    public long purge() {
+        long before = size();
+        long unsent = Math.max(progress.head(), progress.sent());
+        for (long from = progress.head(); from < unsent; ) {
+            Page page = read(from, PURGE_PAGE_BYTES);
+            page.runs().stream().filter(run -> run.deliveryQos() < 2).forEach(run -> settle(run.first(), run.end()));
+            from = page.to();
+        }
+        settle(unsent, tail);
+        advanceMark();
+        return before - size();
     }
 
     /** Gives the queue up. Its space comes back over the next batches. */
@@ -364,7 +379,7 @@ public final class Queue {
         queue.trimmedTo = in.i64();
         queue.progress = Progress.read(in);
         queue.firstSegmentEnd = queue.trimmedTo + 1;
-        store.resized(0, queue.storedBytes);
+        store.resized(queue.storedMessages, 0, queue.storedBytes);
         return queue;
     }
 }

@@ -36,6 +36,7 @@ public final class QueueStore {
 
     private long nextId;
     private long savedNextId;
+    private long totalMessages;
     private long totalBytes;
     private long occupiedQueues;
 
@@ -91,6 +92,14 @@ public final class QueueStore {
 
     public boolean hasReserve() {
         return room.hasReserve(transaction.addedBytes() + openSegmentBytes);
+    }
+
+    public long messages() {
+        return totalMessages;
+    }
+
+    public long bytes() {
+        return totalBytes;
     }
 
     public Stream<Queue> queues() {
@@ -152,7 +161,8 @@ public final class QueueStore {
         }
     }
 
-    void resized(long oldBytes, long newBytes) {
+    void resized(long addedMessages, long oldBytes, long newBytes) {
+        totalMessages += addedMessages;
         totalBytes += newBytes - oldBytes;
         occupiedQueues += Long.signum(newBytes) - Long.signum(oldBytes);
     }

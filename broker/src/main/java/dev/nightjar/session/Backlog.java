@@ -141,6 +141,10 @@ final class Backlog {
         relieve();
     }
 
+    int size() {
+        return messages.size();
+    }
+
     boolean isEmpty() {
         return messages.isEmpty();
     }

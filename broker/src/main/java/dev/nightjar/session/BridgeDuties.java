@@ -13,6 +13,7 @@ import dev.nightjar.wire.PublishEncoder;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Suback;
 import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
@@ -40,7 +41,7 @@ final class BridgeDuties {
     private final FarSide farSide;
     private final Welcome welcome;
     private final boolean reportsRemotely;
-    private final Map<Integer, List<Subscribe.Request>> unanswered = new HashMap<>();
+    private final Map<Integer, List<Subscription>> unanswered = new HashMap<>();
     private final Map<String, Timers.Timer> timers = new HashMap<>();
     private @Nullable Session session;
     private int ownPackets;
@@ -124,7 +125,7 @@ final class BridgeDuties {
     }
 
     private void subscribe(boolean contested) {
-        List<Subscribe.Request> requests = bridging.plan.remoteSubscriptions(contested);
+        List<Subscription> requests = bridging.plan.remoteSubscriptions(contested);
         if (!requests.isEmpty()) {
             var packet = new Subscribe(sparePacketId(), requests);
             unanswered.put(packet.packetId(), requests);

@@ -42,8 +42,8 @@ final class BridgeHandshake implements Phase {
         var origin = new Origin(connection.id, Bridging.sessionId(bridging.plan));
         claimed = origin;
         var will = new Will(bridging.plan.state(false).record(), 0, -1);
-        var claim =
-                new Command.Claim(origin, null, null, false, Connect.FOREVER, welcome.receiveMaximum(), false, will);
+        var claim = new Command.Claim(
+                origin, null, null, false, Connect.FOREVER, welcome.receiveMaximum(), false, will, null);
         connection.replies.submit(claim, will.record().length, answer -> {
             if (answer instanceof Effect.Denied denied) {
                 connection.end(Ending.byBroker(denied.reason(), denied.explanation()));
@@ -96,7 +96,7 @@ final class BridgeHandshake implements Phase {
 
     @Override
     public Command.@Nullable Leave leave(Ending ending) {
-        return claimed == null ? null : new Command.Leave(claimed, true, -1, 0);
+        return claimed == null ? null : new Command.Leave(claimed, true, -1, 0, ending.toDeparture());
     }
 
     @Override

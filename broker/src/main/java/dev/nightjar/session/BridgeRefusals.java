@@ -141,7 +141,7 @@ final class BridgeRefusals {
         if (why.kind() == Ending.Kind.BY_CLIENT
                 && !PASSING_TROUBLES.contains(why.reason())
                 && !progressed
-                && duties.outbox().awaitsAcks()) {
+                && duties.outbox().inFlight() > 0) {
             suspicion.hungUp(connection.loop.steadyMillis - openedAtMillis);
         }
     }

@@ -1,10 +1,12 @@
 package dev.nightjar.session;
 
+import dev.nightjar.admin.BridgeInfo;
+import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.io.Dial;
-import dev.nightjar.state.Command;
+import dev.nightjar.state.OwnIds;
 import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Greeting;
 import dev.nightjar.wire.Property;
@@ -13,6 +15,7 @@ import dev.nightjar.wire.Via;
 import dev.nightjar.wire.Welcome;
 import dev.nightjar.wire.Writer;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,11 +36,11 @@ public final class Bridging {
 
     private final Loop loop;
     private final List<FarSide> addresses;
-    private int address;
+    private volatile int address;
     private int lastWelcomedAt = -1;
     private long retryMillis = FIRST_RETRY_MILLIS;
     private long connectedAtMillis = -1;
-    private String lastComplaint = "";
+    private volatile String lastComplaint = "";
 
     public Bridging(Loop loop, BridgePlan plan, List<Dial> dials) {
         this.loop = loop;
@@ -47,7 +50,23 @@ public final class Bridging {
 
     /** Returns the client id of a bridge's local session. */
     public static String sessionId(BridgePlan plan) {
-        return Command.KeepBridges.ID_PREFIX + plan.name();
+        return OwnIds.BRIDGE + plan.name();
+    }
+
+    public String name() {
+        return plan.name();
+    }
+
+    /** Any thread may call this. */
+    public BridgeInfo describe(Optional<SessionInfo> session) {
+        boolean connected = session.map(SessionInfo::connected).orElse(false);
+        String problem = lastComplaint;
+        return new BridgeInfo(
+                plan.name(),
+                farSide().dial.target(),
+                connected,
+                connected || problem.isEmpty() ? null : problem,
+                session.map(SessionInfo::queued).orElse(0L));
     }
 
     public void start() {

@@ -2,6 +2,7 @@ package dev.nightjar.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
@@ -17,6 +18,7 @@ import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -70,6 +72,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         phase = bridging == null ? new Handshake(this) : new BridgeHandshake(this, bridging);
         heardAtMillis = loop.steadyMillis;
         loop.engine.connectionCount.incrementAndGet();
+        loop.buffers.traffic.sockets += access.inProcess() ? 0 : 1;
         long seconds = loop.engine.settings.limit(Limit.CONNECT_TIMEOUT_SECONDS);
         timer = loop.timers.at(
                 heardAtMillis + 1000 * seconds,
@@ -303,6 +306,20 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                         + input.heldBytes()
                         + output.heldBytes()
                         + (session == null || ending != null ? 0 : session.heldBytes());
+    }
+
+    Optional<ConnectionInfo> describe() {
+        return Optional.ofNullable(session)
+                .map(open -> new ConnectionInfo(
+                        open.inbound.messages(),
+                        input.receivedPackets(),
+                        input.receivedBytes(),
+                        output.sentMessages(),
+                        output.sentPackets(),
+                        output.sentBytes(),
+                        open.outbox.inFlight(),
+                        open.inbound.awaitingRelease(),
+                        open.outbox.backlogSize()));
     }
 
     long quietMillis() {

@@ -1,5 +1,6 @@
 package dev.nightjar.session;
 
+import dev.nightjar.admin.Departure;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Disconnect;
 import dev.nightjar.wire.Text;
@@ -12,6 +13,8 @@ record Ending(Kind kind, ReasonCode reason, String cause) {
     static final Ending STORE_FAILURE = byBroker(ReasonCode.SERVER_BUSY, "the broker's store has failed");
     static final Ending REVOKED = byBroker(ReasonCode.NOT_AUTHORIZED, "its credentials have been revoked");
     static final Ending LOST = new Ending(Kind.BY_CLIENT, ReasonCode.UNSPECIFIED_ERROR, "the connection was lost");
+
+    private static final int LONGEST_CAUSE = 500;
 
     enum Kind {
         BY_CLIENT,
@@ -31,6 +34,14 @@ record Ending(Kind kind, ReasonCode reason, String cause) {
                 Kind.BY_CLIENT,
                 ReasonCode.of(packet.reasonCode()),
                 who + " disconnected" + Text.saying(packet.explanation()));
+    }
+
+    /** The cause may come from a hook, so it is made fit for storing. */
+    Departure toDeparture() {
+        return new Departure(
+                reason,
+                kind == Kind.BY_BROKER,
+                cause.substring(0, Math.min(cause.length(), LONGEST_CAUSE)).replace('\0', ' '));
     }
 
     /** A normal DISCONNECT withdraws the will [MQTT-3.1.2-8], and a client that is no longer trusted has no last word. */

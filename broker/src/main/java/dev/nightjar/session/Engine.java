@@ -3,7 +3,6 @@ package dev.nightjar.session;
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Discard;
-import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.state.Burst;
 import dev.nightjar.state.Command;
@@ -24,14 +23,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.function.LongFunction;
 
 /** What the event loops of one broker share, and the one order in which messages and effects reach them. */
 public final class Engine {
     private static final SocketAddress OFFLINE = InetSocketAddress.createUnresolved("offline", 0);
     private static final long CROSSING_BYTES_PER_LOOP = 2 << 20;
 
-    final Settings settings;
+    public final Settings settings;
     /** The subscriptions of connected clients, in a lane for each loop. */
     final SubscriptionIndex<Outbox> index = new SubscriptionIndex<>();
 
@@ -39,7 +38,7 @@ public final class Engine {
     final AtomicLong connectionCount = new AtomicLong();
     final AtomicInteger accessVersion = new AtomicInteger();
     final Via via = new Via();
-    final CompletableFuture<Void> bridgesKept = new CompletableFuture<>();
+
     final Hooks hooks;
     final Gate toLog;
     final Gate toOtherLoops;
@@ -47,6 +46,7 @@ public final class Engine {
     private final List<Loop> loops = new ArrayList<>();
     private final Object postingOrder = new Object();
     private final Map<String, Policy> policies = new ConcurrentHashMap<>();
+    private final Announcements announcements;
     private final CommitLog log;
 
     /** Makes a loop on each executor, which must run its tasks one at a time and in order. */
@@ -59,6 +59,7 @@ public final class Engine {
         for (Executor executor : executors) {
             loops.add(new Loop(this, loops.size(), executors.size(), executor));
         }
+        announcements = new Announcements(loops.get(0));
         log = logs.apply(this::committed);
     }
 
@@ -81,13 +82,13 @@ public final class Engine {
         }
     }
 
-    /** Sets up the sessions of exactly these bridges. Once the result completes, messages queue for them. */
-    public CompletableFuture<Void> keepBridges(List<BridgePlan> plans) {
-        var command = new Command.KeepBridges(plans.stream()
-                .collect(Collectors.toUnmodifiableMap(Bridging::sessionId, BridgePlan::localSubscriptions)));
-        Loop first = loops.get(0);
-        first.post(() -> first.commands.add(command, 0));
-        return bridgesKept.copy();
+    public Announcements announcements() {
+        return announcements;
+    }
+
+    /** Submits the order that is made for a ticket. The result completes on an event loop. */
+    public CompletableFuture<Long> order(LongFunction<Command.Order> order) {
+        return loops.get(0).orders.place(order);
     }
 
     /** Asks the hooks again about every connected client. */

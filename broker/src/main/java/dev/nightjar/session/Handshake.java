@@ -3,6 +3,7 @@ package dev.nightjar.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.access.Policy;
+import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Login;
@@ -12,6 +13,7 @@ import dev.nightjar.bridge.Crossing;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
+import dev.nightjar.state.OwnIds;
 import dev.nightjar.state.Principal;
 import dev.nightjar.wire.Auth;
 import dev.nightjar.wire.Bytes;
@@ -23,6 +25,7 @@ import dev.nightjar.wire.Properties;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
+import java.net.InetSocketAddress;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -95,11 +98,11 @@ final class Handshake implements Phase {
         authentication.start();
     }
 
-    private static String clientId(Connect packet, Version version) {
-        if (packet.clientId().startsWith(Command.KeepBridges.ID_PREFIX)) {
+    private String clientId(Connect packet, Version version) {
+        if (OwnIds.isOwn(packet.clientId()) && !connection.access.inProcess()) {
             throw new Violation(
                     ReasonCode.CLIENT_IDENTIFIER_NOT_VALID,
-                    "client ids that begin with " + Command.KeepBridges.ID_PREFIX + " are the broker's own");
+                    "client ids that begin with $bridge/, $feed/ or $local/ are the broker's own");
         }
         if (!packet.clientId().isEmpty()) {
             return packet.clientId();
@@ -140,7 +143,15 @@ final class Handshake implements Phase {
                 options.sessionExpirySeconds(),
                 options.receiveMaximum(),
                 version == Version.V5,
-                packet.will());
+                packet.will(),
+                new Visit(
+                        packet.username(),
+                        (InetSocketAddress) login.address(),
+                        version.level(),
+                        packet.keepAliveSeconds(),
+                        packet.cleanStart(),
+                        packet.bridge() || options.tracesRoutes(),
+                        allow.attributes()));
         int bytes = client.id().length()
                 + (packet.will() == null ? 0 : packet.will().record().length);
         connection.replies.submit(claim, bytes, answer -> {
@@ -151,6 +162,7 @@ final class Handshake implements Phase {
                 Crossing crossing = options.tracesRoutes() ? Crossing.tracing(connection.loop.engine.via) : null;
                 var session = new Session(connection, origin, permissions, packet, granted, crossing, null);
                 connection.begin(session, packet.keepAliveSeconds());
+                connection.loop.buffers.traffic.connects += connection.access.inProcess() ? 0 : 1;
                 connection.loop.engine.hooks.emit(events -> events.connected(client, granted.resumed() != null));
                 session.credentials.expireAt(allow.expiresAt());
                 if (requireNonNull(authentication).isOutdated()) {
@@ -174,7 +186,7 @@ final class Handshake implements Phase {
             authentication.cancel();
         }
         // A client that never had a CONNACK leaves no will behind.
-        return claimed == null ? null : new Command.Leave(claimed, false, -1, 0);
+        return claimed == null ? null : new Command.Leave(claimed, false, -1, 0, ending.toDeparture());
     }
 
     @Override

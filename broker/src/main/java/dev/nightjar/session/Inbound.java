@@ -4,6 +4,7 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.bridge.Crossing;
+import dev.nightjar.io.Traffic;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
@@ -32,6 +33,10 @@ final class Inbound {
 
     private final int mostUnreleased;
     private final Rate[] rates;
+    /** The program hears what became of each of its messages, at any QoS. */
+    private final boolean givesReceipts;
+
+    private long messages;
     private @Nullable Aliases aliases;
     private int unansweredCommands;
     private @Nullable Signal allAnswered;
@@ -40,6 +45,7 @@ final class Inbound {
         this.session = session;
         connection = session.connection;
         loop = session.loop;
+        givesReceipts = connection.access.inProcess() && session.duties == null;
         unreleased = PacketIds.of(unreleasedIds);
         rates = connection.access.quotas().publishRates(loop.steadyMillis);
         // A client's quota starts afresh with each connection.
@@ -60,16 +66,16 @@ final class Inbound {
         }
         Crossing crossing = session.crossing;
         if (crossing != null && session.duties != null && !letsIn(crossing, session.duties.refusals, message)) {
-            acknowledge(qos, packetId, ReasonCode.SUCCESS);
+            acknowledge(message, packetId, ReasonCode.SUCCESS);
             return true;
         }
         Topic topic = router.select(message);
         if (qos == 2 && !isNew(packetId)) {
-            return onRepeat(packetId);
+            return onRepeat(message, packetId);
         }
         if (!session.permissions.mayPublish(topic, qos, message.retain())) {
             session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
-            acknowledge(qos, packetId, ReasonCode.NOT_AUTHORIZED);
+            acknowledge(message, packetId, ReasonCode.NOT_AUTHORIZED);
             return true;
         }
         // Once one message is in the log, the later ones follow it there, which keeps their order.
@@ -77,7 +83,7 @@ final class Inbound {
                 || message.retain()
                 || (qos == 2 && session.durable)
                 || router.isQueued(qos);
-        boolean heard = logged || router.match();
+        boolean heard = logged ? !givesReceipts || router.isWanted() : router.match();
         logged = logged || router.isAwaited();
         if (logged
                 ? connection.waitsAt(loop.engine.toLog)
@@ -94,7 +100,7 @@ final class Inbound {
         }
         // Only a server may say that nobody subscribes.
         acknowledge(
-                qos,
+                message,
                 packetId,
                 heard || session.duties != null ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
         return true;
@@ -139,15 +145,20 @@ final class Inbound {
     }
 
     /** Ends the handling of a PUBLISH, which counts against the rates whatever became of it. */
-    private void acknowledge(int qos, int packetId, ReasonCode reason) {
+    private void acknowledge(Publication message, int packetId, ReasonCode reason) {
+        int qos = message.qos();
+        messages++;
+        Traffic total = loop.buffers.traffic;
+        total.messagesIn++;
+        total.payloadBytesIn += message.payloadLength();
         for (Rate rate : rates) {
             long waitMillis = rate.spend(loop.steadyMillis);
             if (waitMillis > 0) {
                 connection.pauseFor(waitMillis);
             }
         }
-        if (qos > 0) {
-            connection.replies.send(Ack.of(qos == 1 ? PacketType.PUBACK : PacketType.PUBREC, packetId, reason));
+        if (qos > 0 || givesReceipts) {
+            connection.replies.send(Ack.of(qos < 2 ? PacketType.PUBACK : PacketType.PUBREC, packetId, reason));
         }
     }
 
@@ -170,9 +181,9 @@ final class Inbound {
     }
 
     /** Acknowledges again without delivering again [MQTT-4.3.3-10], once it is known that the first was not refused. */
-    private boolean onRepeat(int packetId) {
+    private boolean onRepeat(Publication message, int packetId) {
         if (unansweredCommands == 0) {
-            acknowledge(2, packetId, ReasonCode.SUCCESS);
+            acknowledge(message, packetId, ReasonCode.SUCCESS);
             return true;
         }
         if (allAnswered == null) {
@@ -224,6 +235,14 @@ final class Inbound {
             unreleased.removeAll(PacketIds.of(unreleased.toBytes()));
             connection.replies.submit(new Command.Release(session.origin, all), 0, answer -> {});
         }
+    }
+
+    long messages() {
+        return messages;
+    }
+
+    int awaitingRelease() {
+        return unreleased.size();
     }
 
     long heldBytes() {

@@ -1,7 +1,9 @@
 package dev.nightjar.session;
 
+import dev.nightjar.admin.ConnectionInfo;
+import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Limit;
-import dev.nightjar.api.NightjarException;
 import dev.nightjar.io.Buffers;
 import dev.nightjar.io.Link;
 import dev.nightjar.io.Memory;
@@ -15,10 +17,12 @@ import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -49,6 +53,7 @@ public final class Loop {
     final Commands commands;
     final Timers timers = new Timers();
     final PageReads pageReads;
+    final Orders orders = new Orders(this);
     final int packetLimit;
     // Each is used for one packet or message at a time, so connections need none of their own.
     final Reader reader = new Reader();
@@ -92,12 +97,16 @@ public final class Loop {
     /** Starts a connection, which a bridge may have dialled. */
     Connection open(Link link, Access access, @Nullable Bridging bridging) {
         beginTurn();
-        var connection = new Connection(this, ++serial << NUMBER_BITS | number, link, access, bridging);
+        var connection = new Connection(this, nextConnectionId(), link, access, bridging);
         connections.put(serial, connection);
         if (stopped != null) {
             connection.end(Ending.SHUTDOWN);
         }
         return connection;
+    }
+
+    long nextConnectionId() {
+        return ++serial << NUMBER_BITS | number;
     }
 
     boolean isStopped() {
@@ -253,7 +262,9 @@ public final class Loop {
     }
 
     private void apply(Effect effect) {
-        if (effect instanceof Effect.OnConnection on) {
+        if (effect instanceof Effect.Completed completed) {
+            orders.complete(completed);
+        } else if (effect instanceof Effect.OnConnection on) {
             if (effect instanceof Effect.Loaded) {
                 pageReads.finished();
             }
@@ -271,10 +282,9 @@ public final class Loop {
             wakeState(wake.millis());
         } else if (effect instanceof Effect.Started started) {
             router.useStateIndex(started.index());
-        } else if (effect instanceof Effect.BridgesKept) {
-            engine.bridgesKept.complete(null);
+
         } else if (effect instanceof Effect.Failed) {
-            engine.bridgesKept.completeExceptionally(new NightjarException("the store failed"));
+            orders.failAll();
             abortAll(Ending.STORE_FAILURE);
             pageReads.reset();
         }
@@ -288,6 +298,25 @@ public final class Loop {
             List.copyOf(connections.values()).forEach(connection -> connection.evict(Ending.SHUTDOWN));
         });
         return done;
+    }
+
+    /** Returns this loop's part of the broker's figures. Call it on this loop's thread. */
+    public Map<Metric, Long> figures() {
+        var figures = new EnumMap<>(buffers.traffic.figures());
+        figures.put(Metric.BUFFERED_BYTES, heldBytes());
+        return figures;
+    }
+
+    /** Describes the connections of those sessions that have one here. Call it on this loop's thread. */
+    public Map<String, ConnectionInfo> describe(List<SessionInfo> sessions) {
+        var found = new HashMap<String, ConnectionInfo>();
+        for (SessionInfo session : sessions) {
+            Optional.ofNullable(connection(session.connection()))
+                    .filter(connection -> session.clientId().equals(connection.clientId))
+                    .flatMap(Connection::describe)
+                    .ifPresent(info -> found.put(session.clientId(), info));
+        }
+        return found;
     }
 
     /** Returns what this loop's connections hold of the memory budget. */

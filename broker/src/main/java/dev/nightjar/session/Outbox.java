@@ -297,8 +297,12 @@ final class Outbox extends Recipient {
         connection.markBusy();
     }
 
-    boolean awaitsAcks() {
-        return inFlight.size() > 0;
+    int inFlight() {
+        return inFlight.size();
+    }
+
+    int backlogSize() {
+        return backlog == null ? 0 : backlog.size();
     }
 
     long oldestOpenAtQos2(long otherwise) {

@@ -54,6 +54,11 @@ final class Router {
         return Holder.anyQueues(holders.match(), qos);
     }
 
+    /** Tells whether anyone subscribes, connected or not. */
+    boolean isWanted() {
+        return match() || holders.match() != 0;
+    }
+
     /** Matches the connected subscribers, and tells whether there is any. */
     boolean match() {
         loopBits = connected.match();

@@ -136,7 +136,7 @@ final class Session implements Phase {
         long sentUpTo = outbox.close();
         loop.engine.hooks.emit(events -> events.disconnected(permissions.client(), ending.reason(), ending.cause()));
         boolean keepWill = duties != null || (ending.keepsWill() && (will == null || permissions.mayPublish(will)));
-        return new Command.Leave(origin, keepWill, newExpirySeconds, sentUpTo);
+        return new Command.Leave(origin, keepWill, newExpirySeconds, sentUpTo, ending.toDeparture());
     }
 
     @Override

@@ -57,15 +57,14 @@ final class Subscriptions {
     void onSubscribe(Reader body) {
         Subscribe packet =
                 Subscribe.read(body, loop.properties, session.version, bridge, loop.engine.settings.filtersPerPacket());
-        byte[] codes = new byte[packet.requests().size()];
+        byte[] codes = new byte[packet.subscriptions().size()];
         var granted = new ArrayList<Subscription>();
         var grantedSlots = new ArrayList<Slot>();
         var toReplay = new ArrayList<Subscription>();
         String explanation = null;
         long bytes = 0;
         for (int i = 0; i < codes.length; i++) {
-            Subscribe.Request request = packet.requests().get(i);
-            Subscription subscription = request.subscription();
+            Subscription subscription = packet.subscriptions().get(i);
             boolean isNew = !slots.containsKey(subscription.filter());
             Violation refusal = check(subscription, isNew);
             codes[i] = (byte)
@@ -83,7 +82,7 @@ final class Subscriptions {
             mark.entry = loop.engine.index.add(Loop.PENDING_LANE, session.outbox, subscription);
             keepUntilAnswered(mark);
             grantedSlots.add(slots.computeIfAbsent(subscription.filter(), filter -> new Slot()));
-            if (replays(request, isNew)) {
+            if (replays(subscription, isNew)) {
                 toReplay.add(subscription);
             }
         }
@@ -100,13 +99,14 @@ final class Subscriptions {
                                 subscription.grant().qos()));
                     }
                     session.connection.send(suback);
+                    toReplay.forEach(subscription -> loop.engine.announcements().replay(session, subscription));
                 });
     }
 
     /** Retain Handling decides [MQTT-3.3.1-9, -10, -11], and a shared subscription gets no retained messages. */
-    private static boolean replays(Subscribe.Request request, boolean isNew) {
-        return !request.subscription().isShared()
-                && switch (request.retainHandling()) {
+    private static boolean replays(Subscription subscription, boolean isNew) {
+        return !subscription.isShared()
+                && switch (subscription.retainHandling()) {
                     case ALWAYS -> true;
                     case IF_NEW -> isNew;
                     case NEVER -> false;

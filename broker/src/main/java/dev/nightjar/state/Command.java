@@ -1,6 +1,8 @@
 package dev.nightjar.state;
 
 import dev.nightjar.access.Rules;
+import dev.nightjar.admin.Departure;
+import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.wire.Subscription;
@@ -14,10 +16,28 @@ public sealed interface Command {
     /** Makes time pass. */
     record Tick() implements Command {}
 
-    /** Names every bridge's session with its subscriptions. Sessions of other bridges stop queueing. */
-    record KeepBridges(Map<String, List<Subscription>> subscriptions) implements Command {
-        public static final String ID_PREFIX = "$bridge/";
+    /** A command of the administrator. It is answered like a connection's, under a ticket that stands in for one. */
+    sealed interface Order extends Command {
+        long ticket();
     }
+
+    /** Names every session of a bridge or feed with its subscriptions. Others of their kind stop queueing. */
+    record KeepStanding(long ticket, Map<String, List<Subscription>> subscriptions) implements Order {}
+
+    record DeleteRetained(long ticket, List<String> topics) implements Order {}
+
+    /** A command that waits until the session's present owner has left. */
+    sealed interface Waiting extends Command {}
+
+    /** What is done to a session once its client is disconnected. */
+    enum Measure {
+        DISCONNECT,
+        END,
+        PURGE
+    }
+
+    /** Is answered with the number of messages that it removed, or -1 if there is no such session. */
+    record Intervene(long ticket, String clientId, Measure measure) implements Order, Waiting {}
 
     /** Removes from an offline session's queue what these rules do not let it receive. */
     record Screen(String clientId, @Nullable String identity, Principal principal, Rules rules) implements Command {}
@@ -40,8 +60,9 @@ public sealed interface Command {
             long expirySeconds,
             int receiveMaximum,
             boolean hearsRefusals,
-            @Nullable Will will)
-            implements OfConnection {}
+            @Nullable Will will,
+            @Nullable Visit visit)
+            implements OfConnection, Waiting {}
 
     /**
      * Gives the client id up.
@@ -49,7 +70,8 @@ public sealed interface Command {
      * @param expirySeconds the new Session Expiry Interval, or -1
      * @param sentUpTo how far the session's queue has been sent
      */
-    record Leave(Origin origin, boolean keepWill, long expirySeconds, long sentUpTo) implements OfConnection {}
+    record Leave(Origin origin, boolean keepWill, long expirySeconds, long sentUpTo, Departure departure)
+            implements OfConnection {}
 
     /** Adds or replaces subscriptions, and replays the retained messages for some. */
     record AddSubscriptions(Origin origin, List<Subscription> subscriptions, List<Subscription> toReplay)

@@ -16,8 +16,6 @@ public sealed interface Effect {
     /** The state was loaded from the store. Its index says which messages must pass through the log. */
     record Started(SubscriptionIndex<Holder> index) implements Effect {}
 
-    record BridgesKept() implements Effect {}
-
     /** The store failed. Nothing that is unanswered will be answered, so every connection must end. */
     record Failed() implements Effect {}
 
@@ -61,6 +59,9 @@ public sealed interface Effect {
 
     /** The connection must finish what it has read, and leave. */
     record Evict(long connection, ReasonCode reason, String explanation) implements OnConnection {}
+
+    /** Answers an order, whose ticket takes the place of the connection. */
+    record Completed(long connection, long count) implements OnConnection {}
 
     record Appended(long connection, Run run) implements OnConnection {}
 

@@ -64,6 +64,7 @@ final class Group extends Holder {
 
     void add(Member member) {
         members.add(member);
+        step.census.memberships(member.session, 1);
         member.session.rest(member);
         step.index.charge(MEMBER_HEAP_BYTES + name().length());
         durableMembers += member.session.durable ? 1 : 0;
@@ -77,6 +78,7 @@ final class Group extends Holder {
 
     void remove(Member member) {
         members.remove(member);
+        step.census.memberships(member.session, -1);
         ready.remove(member);
         step.index.charge(-MEMBER_HEAP_BYTES - name().length());
         durableMembers -= member.session.durable ? 1 : 0;
@@ -105,7 +107,7 @@ final class Group extends Holder {
     }
 
     @Override
-    void take(Run run, Grant grant, boolean shared) {
+    void take(Run run, Grant grant, boolean shared, SessionState publisher) {
         Run rest = waiting.isEmpty() ? deal(run) : run;
         // Like a session, a group does not keep QoS 0 for members that are all offline.
         if (rest != null && (rest.qos() > 0 || members.stream().anyMatch(member -> member.session.isSending()))) {

@@ -54,14 +54,14 @@ final class Groups {
         }
         Group group = byFilter.computeIfAbsent(subscription.filter(), filter -> new Group(step, filter, Bytes.NONE));
         member = new Group.Member(group, session, subscription);
-        session.memberships = SessionState.growable(session.memberships);
-        session.memberships.put(subscription.filter(), member);
+        session.memberships = SessionState.with(session.memberships, subscription.filter(), member);
         group.add(member);
     }
 
     void leave(SessionState session, String filter) {
-        if (session.memberships.containsKey(filter)) {
-            Group.Member member = session.memberships.remove(filter);
+        Group.Member member = session.memberships.get(filter);
+        if (member != null) {
+            session.memberships = SessionState.without(session.memberships, filter);
             if (session.resting.contains(member)) {
                 session.resting.remove(member);
             }

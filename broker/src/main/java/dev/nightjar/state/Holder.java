@@ -33,7 +33,7 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
     abstract boolean queues(int qos, Grant grant);
 
     /** Takes published messages, which {@code shared} says that other holders take too. */
-    abstract void take(Run run, Grant grant, boolean shared);
+    abstract void take(Run run, Grant grant, boolean shared, SessionState publisher);
 
     /** Tells whether retained messages queue even at QoS 0, since no later replay would bring them. */
     boolean awaitsRetained() {

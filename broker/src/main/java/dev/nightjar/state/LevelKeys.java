@@ -7,6 +7,7 @@ import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Writer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,9 +22,12 @@ final class LevelKeys {
     private final byte[] stem;
 
     private final int stemLevels;
+    private final boolean everything;
 
-    LevelKeys(String filter) {
-        levels = Arrays.stream(filter.split("/", -1))
+    /** Without a filter, topics that begin with {@code $} match too. */
+    LevelKeys(@Nullable String filter) {
+        everything = filter == null;
+        levels = Arrays.stream(Objects.requireNonNullElse(filter, "#").split("/", -1))
                 .map(level -> level.getBytes(UTF_8))
                 .toList();
         Writer key = KeySpace.RETAINED.key();
@@ -59,7 +63,7 @@ final class LevelKeys {
 
     /** Returns null if the key matches, and otherwise a later key before which none does. */
     byte @Nullable [] nextCandidate(byte[] key) {
-        if (stemLevels == 0 && key[FIRST_LEVEL_AT] == '$') {
+        if (stemLevels == 0 && !everything && key[FIRST_LEVEL_AT] == '$') {
             return extend(key, FIRST_LEVEL_AT, '$' + 1); // [MQTT-4.7.2-1]
         }
         int at = FIRST_LEVEL_AT;

@@ -46,7 +46,7 @@ final class Publishing {
                 addIds(refused, packetIds, idAt, idsEnd);
                 publisher.refusing = !publisher.hearsRefusals;
             } else {
-                accept(burst, run, run.qos() == 0);
+                accept(publisher, burst, run, run.qos() == 0);
                 if (run.qos() == 2 && publisher.durable) {
                     addIds(changingIds(publisher), packetIds, idAt, idsEnd);
                 }
@@ -58,8 +58,12 @@ final class Publishing {
     }
 
     /** Publishes a will. Nobody can be refused now, so it may use a full store's reserve, and is shed only past that. */
-    void publishWill(Burst will) {
-        accept(will, nextRun(will, 0), !step.storedQueues.hasReserve() || !step.transientQueues.hasReserve());
+    void publishWill(SessionState publisher, Burst will) {
+        accept(
+                publisher,
+                will,
+                nextRun(will, 0),
+                !step.storedQueues.hasReserve() || !step.transientQueues.hasReserve());
     }
 
     void release(SessionState publisher, SequenceSet packetIds) {
@@ -141,9 +145,9 @@ final class Publishing {
         return message.retain() && message.payloadLength() > 0 && step.isStoreFull();
     }
 
-    private void accept(Burst burst, Run run, boolean mayShed) {
+    private void accept(SessionState publisher, Burst burst, Run run, boolean mayShed) {
         if (message.retain()) {
-            retain(burst.origin().clientId(), mayShed);
+            retain(publisher, mayShed);
         }
         for (int seat = 0; seat < audience.size(); seat++) {
             Holder holder = audience.recipient(seat);
@@ -153,21 +157,22 @@ final class Publishing {
             if (mayShed && holder.isOutOfRoom()) {
                 step.discard(holder.name(), Discard.SHED, run.count());
             } else {
-                holder.take(run, audience.grant(seat), audience.size() > 1);
+                holder.take(run, audience.grant(seat), audience.size() > 1, publisher);
             }
             tooFast |= holder instanceof Group group && group.isFallingBehind();
         }
         step.deliver(burst, run.from(), run.to());
     }
 
-    private void retain(String publisher, boolean mayShed) {
+    private void retain(SessionState publisher, boolean mayShed) {
         if (mayShed && needsRetainedRoom()) {
             retained.remove(message); // The old value is no longer true.
-            step.discard(publisher, Discard.SHED, 1);
+            step.discard(OwnIds.shown(publisher.id), Discard.SHED, 1);
         } else {
             retained.put(message, publisher);
         }
-        if (message.qos() > 0) {
+        // The program gets a receipt even at QoS 0.
+        if (message.qos() > 0 || publisher.own) {
             step.requireSync();
         }
     }

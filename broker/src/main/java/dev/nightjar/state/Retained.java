@@ -6,22 +6,34 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.store.Deadlines;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
+import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The retained messages, stored in the order of their topics' levels. */
-final class Retained {
+public final class Retained {
+    /** Precedes a user name. No record begins with it. */
+    private static final int NAMED = 0x80;
 
     private final Step step;
     private final Deadlines expiries;
 
-    record Value(String publisher, long publishedAtMillis, Publication message) {
+    public record Value(
+            String publisher,
+            long publishedAtMillis,
+            @Nullable String username,
+            Publication message) {
         static Value of(byte[] stored) {
             var in = Reader.of(stored);
-            return new Value(in.string("a client id"), in.i64(), Publication.of(in.rest()));
+            return new Value(in.string("a client id"), in.i64(), readUsername(in), Publication.of(in.rest()));
+        }
+
+        private static @Nullable String readUsername(Reader in) {
+            return (in.data()[in.position()] & NAMED) != 0 ? in.optionalString("a user name") : null;
         }
     }
 
@@ -31,32 +43,47 @@ final class Retained {
     }
 
     /** Replaces the topic's value [MQTT-3.3.1-5], or with an empty payload removes it [MQTT-3.3.1-6]. */
-    void put(Publication message, String publisher) {
+    void put(Publication message, SessionState publisher) {
         if (message.payloadLength() == 0) {
             remove(message);
             return;
         }
         byte[] key = LevelKeys.of(message);
         forgetExpiry(key);
-        var head = new Writer().string(publisher).i64(step.nowMillis);
+        var head = new Writer().string(publisher.id).i64(step.nowMillis);
+        String username = publisher.visit == null ? null : publisher.visit.username();
+        if (username != null) {
+            head.u8(NAMED).string(username);
+        }
+        step.census.retainedChanges++;
         byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
         message.writeRecord(value, head.size());
         step.transaction.put(key, value);
         expiries.add(message.expiresAt(), key);
     }
 
-    void remove(Publication message) {
+    /** Tells whether the topic had a value. */
+    boolean remove(Publication message) {
         byte[] key = LevelKeys.of(message);
         byte[] old = step.transaction.get(key);
         if (old != null) {
             delete(key, old);
         }
+        return old != null;
+    }
+
+    long removeAll(List<String> topics) {
+        step.requireSync();
+        return topics.stream()
+                .filter(topic -> remove(Publication.of(topic, 0, true, Bytes.NONE, Bytes.NONE)))
+                .count();
     }
 
     private void delete(byte[] key, byte[] old) {
         expiries.remove(Value.of(old).message.expiresAt(), key);
         step.transaction.delete(key);
         step.transaction.freed(old.length);
+        step.census.retainedChanges++;
     }
 
     private void forgetExpiry(byte[] key) {
@@ -74,13 +101,13 @@ final class Retained {
     void sweep() {
         expiries.handleDue(step.nowMillis, key -> {
             byte[] old = requireNonNull(step.transaction.get(key));
-            step.discard(Value.of(old).publisher, Discard.EXPIRED, 1);
+            step.discard(OwnIds.shown(Value.of(old).publisher), Discard.EXPIRED, 1);
             delete(key, old);
         });
     }
 
-    /** Begins a search at a position from an earlier one, or at the start if that is empty. */
-    Search search(String filter, byte[] position) {
+    /** Begins a search at a position from an earlier one, or at the start if that is empty. Without a filter it finds all. */
+    Search search(@Nullable String filter, byte[] position) {
         return new Search(new LevelKeys(filter), position);
     }
 

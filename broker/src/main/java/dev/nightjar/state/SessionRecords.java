@@ -3,10 +3,10 @@ package dev.nightjar.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.admin.Visit;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.StoreException;
-import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Subscription;
@@ -23,6 +23,7 @@ final class SessionRecords {
     private static final int SUBSCRIPTION = 1;
     private static final int REPLAY = 2;
     private static final int UNRELEASED_IDS = 3;
+    private static final int VISIT = 4;
 
     /** Stands for the connection that a loaded session had when the broker stopped. */
     private static final long LOST_CONNECTION = -2;
@@ -48,6 +49,9 @@ final class SessionRecords {
                         .u8(principal.protocolLevel());
             }
             session.step.transaction.put(key(session, MAIN, ""), out.toBytes());
+            if (session.visit != null) {
+                saveVisit(session, session.visit);
+            }
             session.recorded = true;
         }
     }
@@ -55,7 +59,7 @@ final class SessionRecords {
     static void saveSubscription(SessionState session, Subscription subscription) {
         session.step.transaction.put(
                 key(session, SUBSCRIPTION, subscription.filter()),
-                options(subscription).toBytes());
+                subscription.writeOptions(new Writer()).toBytes());
     }
 
     static void deleteSubscription(SessionState session, String filter) {
@@ -63,7 +67,10 @@ final class SessionRecords {
     }
 
     static void saveReplay(SessionState session, Replay replay) {
-        byte[] value = options(replay.subscription).bytes(replay.position).toBytes();
+        byte[] value = replay.subscription
+                .writeOptions(new Writer())
+                .bytes(replay.position)
+                .toBytes();
         session.step.transaction.put(key(session, REPLAY, replay.subscription.filter()), value);
         replay.recorded = true;
     }
@@ -83,6 +90,7 @@ final class SessionRecords {
     static void delete(SessionState session) {
         if (session.recorded) {
             session.step.transaction.delete(key(session, MAIN, ""));
+            session.step.transaction.delete(key(session, VISIT, ""));
             session.recorded = false;
         }
         if (session.unreleasedIds != null) {
@@ -124,14 +132,14 @@ final class SessionRecords {
             }
             SessionState session = sessions.get(sessions.size() - 1);
             switch (part) {
-                case SUBSCRIPTION -> restore.accept(session, readSubscription(filter, in));
+                case SUBSCRIPTION -> restore.accept(session, Subscription.read(filter, in));
                 case REPLAY -> {
-                    var replay = new Replay(readSubscription(filter, in));
+                    var replay = new Replay(Subscription.read(filter, in));
                     replay.position = in.rest();
                     replay.recorded = true;
-                    session.replays = SessionState.growable(session.replays);
-                    session.replays.put(filter, replay);
+                    session.replays = SessionState.with(session.replays, filter, replay);
                 }
+                case VISIT -> readVisit(session, in);
                 case UNRELEASED_IDS -> session.unreleasedIds = PacketIds.of(value);
                 default -> throw new StoreException("the session " + Text.quote(id) + " has an unknown part " + part);
             }
@@ -157,14 +165,20 @@ final class SessionRecords {
         return session;
     }
 
-    private static Writer options(Subscription subscription) {
-        var out = new Writer().flag(subscription.noLocal());
-        subscription.grant().write(out);
-        return out;
+    private static void saveVisit(SessionState session, Visit visit) {
+        var out = new Writer().i64(session.createdAtMillis).i64(session.visitNumber);
+        Visits.write(out, visit);
+        if (session.departure != null) {
+            Visits.write(out, session.departure);
+        }
+        session.step.transaction.put(key(session, VISIT, ""), out.toBytes());
     }
 
-    private static Subscription readSubscription(String filter, Reader in) {
-        return new Subscription(filter, in.flag(), Grant.read(in));
+    private static void readVisit(SessionState session, Reader in) {
+        session.createdAtMillis = in.i64();
+        session.visitNumber = in.i64();
+        session.visit = Visits.readVisit(in);
+        session.departure = in.hasMore() ? Visits.readDeparture(in) : null;
     }
 
     private static byte[] key(SessionState session, int part, String filter) {

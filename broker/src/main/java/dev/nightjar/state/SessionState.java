@@ -1,6 +1,9 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Departure;
+import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Discard;
+import dev.nightjar.api.Feed;
 import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
@@ -8,6 +11,7 @@ import dev.nightjar.topic.Entry;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Stamp;
 import dev.nightjar.wire.Subscription;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,13 +23,29 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the state machine knows of one client id. A transient session has little: its claim, its will, and a queue for
- * retained and shared messages. Its subscriptions live on its event loop.
+ * retained and shared messages. Its subscriptions are only noted here, and match on its event loop.
  */
 final class SessionState extends Holder {
     static final long NO_WILL = -1;
 
     final String id;
     final boolean durable;
+
+    /** Whether this is the broker's own session rather than a client's. */
+    final boolean own;
+
+    final boolean feed;
+
+    @Nullable
+    Visit visit;
+
+    @Nullable
+    Departure departure;
+
+    long createdAtMillis;
+
+    /** Rises from each connection to the next, and tells when it began. */
+    long visitNumber;
 
     @Nullable
     String identity;
@@ -59,7 +79,7 @@ final class SessionState extends Holder {
     Map<String, Entry<Holder>> subscriptions = Map.of();
     Map<String, Group.Member> memberships = Map.of();
     Map<String, Replay> replays = Map.of();
-    List<Command.Claim> waitingClaims = List.of();
+    List<Command.Waiting> waiting = List.of();
 
     /** The memberships that had no room when their groups last looked. */
     Set<Group.Member> resting = Set.of();
@@ -75,11 +95,28 @@ final class SessionState extends Holder {
         this.id = id;
         this.identity = identity;
         this.durable = durable;
+        own = OwnIds.isOwn(id);
+        feed = id.startsWith(OwnIds.FEED);
+        createdAtMillis = step.nowMillis;
     }
 
-    /** Returns a map that can be added to. */
-    static <V> Map<String, V> growable(Map<String, V> map) {
-        return map.isEmpty() ? new LinkedHashMap<>(2) : map;
+    /** Adds to a map, in order. One entry, which is the usual number, takes a tenth of the memory of a real map. */
+    static <V> Map<String, V> with(Map<String, V> map, String key, V value) {
+        if (map.isEmpty()) {
+            return Map.of(key, value);
+        }
+        Map<String, V> growable = map.size() == 1 ? new LinkedHashMap<>(map) : map;
+        growable.put(key, value);
+        return growable;
+    }
+
+    /** Removes a key that the map has. */
+    static <V> Map<String, V> without(Map<String, V> map, String key) {
+        if (map.size() == 1) {
+            return Map.of();
+        }
+        map.remove(key);
+        return map;
     }
 
     @Override
@@ -99,17 +136,28 @@ final class SessionState extends Holder {
 
     @Override
     boolean queues(int qos, Grant grant) {
-        return qos > 0 && grant.qos() > 0;
+        return feed || (qos > 0 && grant.qos() > 0);
     }
 
     @Override
-    void take(Run run, Grant grant, boolean shared) {
+    void take(Run run, Grant grant, boolean shared, SessionState publisher) {
         long cap = step.bounds.queuedPerSession();
         int taken = cap == 0 ? run.count() : (int) Math.min(run.count(), Math.max(0, cap - queued()));
         step.discard(id, Discard.QUEUE_FULL, run.count() - taken);
         if (taken > 0) {
-            enqueue(run.slice(run.first(), run.first() + taken), grant, null, shared);
+            Run part = run.slice(run.first(), run.first() + taken);
+            enqueue(feed ? stamped(part, publisher) : part, grant, null, shared && !feed);
         }
+    }
+
+    private Run stamped(Run run, SessionState publisher) {
+        var stamp = new Stamp(
+                step.nowMillis,
+                OwnIds.shown(publisher.id),
+                publisher.identity,
+                publisher.visit == null ? Map.of() : publisher.visit.attributes());
+        byte[] records = stamp.wrap(run.data(), run.from(), run.to(), queue == null ? 0 : queue.tail());
+        return new Run(0, run.count(), 1, run.expiresAt(), Grant.UNCHANGED, null, records, 0, records.length);
     }
 
     void enqueue(Run run, Grant grant, @Nullable Deal deal, boolean shared) {
@@ -131,13 +179,9 @@ final class SessionState extends Holder {
         }
     }
 
-    boolean isBridge() {
-        return id.startsWith(Command.KeepBridges.ID_PREFIX);
-    }
-
     @Override
     boolean awaitsRetained() {
-        return !isSending() && isBridge();
+        return !isSending() && id.startsWith(OwnIds.BRIDGE);
     }
 
     long queued() {
@@ -179,17 +223,26 @@ final class SessionState extends Holder {
     }
 
     void subscribe(Subscription subscription) {
-        int lane = subscription.grant().qos() > 0 ? Step.QUEUEING_LANE : Step.PASSIVE_LANE;
-        Entry<Holder> entry = step.index.add(lane, this, subscription);
+        int lane = feed ? Step.GROUP_LANE : subscription.grant().qos() > 0 ? Step.QUEUEING_LANE : Step.PASSIVE_LANE;
+        Entry<Holder> entry = durable ? step.index.add(lane, this, subscription) : step.index.note(this, subscription);
         // Only now does the old entry go, since loops read the index meanwhile [MQTT-3.8.4-4].
         unsubscribe(subscription.filter());
-        subscriptions = growable(subscriptions);
-        subscriptions.put(subscription.filter(), entry);
+        subscriptions = with(subscriptions, subscription.filter(), entry);
+        step.census.subscriptions(this, 1);
+        if (feed && subscription.filter().equals(Feed.CLIENT_EVENTS)) {
+            step.eventFeeds.add(this);
+        }
     }
 
     void unsubscribe(String filter) {
-        if (subscriptions.containsKey(filter)) {
-            step.index.remove(subscriptions.remove(filter));
+        Entry<Holder> entry = subscriptions.get(filter);
+        if (entry != null) {
+            step.index.remove(entry);
+            subscriptions = without(subscriptions, filter);
+            step.census.subscriptions(this, -1);
+            if (filter.equals(Feed.CLIENT_EVENTS)) {
+                step.eventFeeds.remove(this);
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Departure;
+import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.Queue;
@@ -7,15 +9,19 @@ import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** The registry of client ids, and each session's life: claim, takeover, disconnection, will and expiry. */
 final class Sessions {
+    static final long VISITS_PER_MILLI = 1000;
+    private static final Departure BROKER_STOPPED =
+            new Departure(ReasonCode.SERVER_UNAVAILABLE, true, "the broker stopped unexpectedly");
     private static final int TIMERS_PER_BATCH = 1024;
     /** Wills wait on disk, and all of them may fall due at once. */
     private static final int WILL_BYTES_PER_BATCH = 4 << 20;
@@ -26,12 +32,13 @@ final class Sessions {
     private final Subscribing subscribing;
     private final Groups groups;
     private final Publishing publishing;
-    private final Map<String, SessionState> byId = new HashMap<>();
+    private final TreeMap<String, SessionState> byId = new TreeMap<>();
     private final TreeSet<SessionState> byDeadline =
             new TreeSet<>(Comparator.<SessionState>comparingLong(session -> session.deadlineMillis)
                     .thenComparing(session -> session.id));
 
     private long willBytes;
+    private long lastVisitNumber;
 
     Sessions(Step step, Subscribing subscribing, Groups groups, Publishing publishing) {
         this.step = step;
@@ -46,7 +53,9 @@ final class Sessions {
         List<SessionState> connected =
                 loaded.stream().filter(SessionState::isSending).toList();
         for (SessionState session : loaded) {
-            byId.put(session.id, session);
+            register(session);
+            step.census.connected(session, session.isSending() ? 1 : 0);
+            lastVisitNumber = Math.max(lastVisitNumber, session.visitNumber);
             session.owner = Origin.NOBODY;
         }
         groups.endEmptyOnes();
@@ -59,9 +68,22 @@ final class Sessions {
                             ? 0
                             : Math.min(
                                     queue.tail(),
-                                    session.durable ? queue.progress().mark() : Long.MAX_VALUE));
+                                    session.durable ? queue.progress().mark() : Long.MAX_VALUE),
+                    BROKER_STOPPED);
         }
         byId.values().forEach(this::schedule);
+        step.census.peak = 0;
+    }
+
+    private SessionState register(SessionState session) {
+        byId.put(session.id, session);
+        step.census.sessions(session, 1);
+        return session;
+    }
+
+    /** Returns the sessions in the order of their ids, from one on. */
+    Collection<SessionState> from(String clientId) {
+        return byId.tailMap(clientId).values();
     }
 
     @Nullable
@@ -76,13 +98,16 @@ final class Sessions {
         return session != null && session.owner == origin.connection() ? session : null;
     }
 
-    List<SessionState> ofBridges() {
-        return byId.values().stream().filter(SessionState::isBridge).toList();
+    List<SessionState> standing() {
+        return byId.subMap("$", "%").values().stream()
+                .filter(session -> OwnIds.isStanding(session.id))
+                .toList();
     }
 
     /** Returns a session that never expires, making it if need be. */
     SessionState everlasting(String clientId) {
-        SessionState session = byId.computeIfAbsent(clientId, id -> new SessionState(step, id, null, true));
+        SessionState session = Objects.requireNonNullElseGet(
+                byId.get(clientId), () -> register(new SessionState(step, clientId, null, true)));
         session.expirySeconds = Connect.FOREVER;
         save(session);
         return session;
@@ -99,17 +124,47 @@ final class Sessions {
             step.emit(new Effect.Denied(
                     connection, ReasonCode.NOT_AUTHORIZED, "the client id belongs to another user's session"));
         } else if (session != null && session.isSending()) {
-            if (session.waitingClaims.isEmpty()) {
-                session.waitingClaims = new ArrayList<>();
-                step.emit(new Effect.Evict(
-                        session.owner, ReasonCode.SESSION_TAKEN_OVER, "another connection uses this client id"));
-            }
-            session.waitingClaims.add(claim);
+            awaitLeaving(session, claim, ReasonCode.SESSION_TAKEN_OVER, "another connection uses this client id");
         } else if (needsMoreRoom(claim, session)) {
             step.emit(new Effect.Denied(
                     connection, ReasonCode.QUOTA_EXCEEDED, "there is no room to store another session or will"));
         } else {
             grant(claim, session);
+        }
+    }
+
+    private void awaitLeaving(SessionState session, Command.Waiting command, ReasonCode reason, String explanation) {
+        if (session.waiting.isEmpty()) {
+            session.waiting = new ArrayList<>();
+            step.emit(new Effect.Evict(session.owner, reason, explanation));
+        }
+        session.waiting.add(command);
+    }
+
+    /** Does what the administrator asks, and answers with the given count if the session is gone. */
+    void intervene(Command.Intervene order, long countIfGone) {
+        SessionState session = byId.get(order.clientId());
+        if (session != null && session.isSending()) {
+            awaitLeaving(session, order, ReasonCode.ADMINISTRATIVE_ACTION, "the administrator disconnected it");
+            return;
+        }
+        long count = session == null ? countIfGone : 0;
+        if (session != null && order.measure() == Command.Measure.END && !session.own) {
+            count = session.queued();
+            end(session);
+        } else if (session != null && order.measure() == Command.Measure.PURGE && session.queue != null) {
+            count = session.queue.purge();
+            step.discard(session.id, Discard.PURGED, count);
+            step.requireSync();
+        }
+        step.emit(new Effect.Completed(order.ticket(), count));
+    }
+
+    private void resume(Command.Waiting command) {
+        if (command instanceof Command.Claim claim) {
+            claim(claim);
+        } else if (command instanceof Command.Intervene order) {
+            intervene(order, 0);
         }
     }
 
@@ -127,8 +182,12 @@ final class Sessions {
         }
         SessionState session = existing != null
                 ? existing
-                : new SessionState(step, claim.origin().clientId(), claim.identity(), claim.expirySeconds() > 0);
-        byId.put(session.id, session);
+                : register(
+                        new SessionState(step, claim.origin().clientId(), claim.identity(), claim.expirySeconds() > 0));
+        step.census.connected(session, 1);
+        lastVisitNumber = Math.max(lastVisitNumber + 1, VISITS_PER_MILLI * step.nowMillis);
+        session.visitNumber = lastVisitNumber;
+        session.visit = claim.visit();
         session.identity = claim.identity();
         session.principal = session.durable ? claim.principal() : null;
         session.awaitsScreening = false;
@@ -144,14 +203,16 @@ final class Sessions {
             SessionRecords.saveWill(session, claim.will());
         }
         save(session);
+        ClientEvents.connected(session);
         step.emit(new Effect.Granted(session.owner, session.durable, existing == null ? null : resumed(session)));
         subscribing.hasRoom(session);
     }
 
     private static Effect.Resumed resumed(SessionState session) {
         Queue queue = session.queue;
+        // Everything reaches a feed through its queue.
         return new Effect.Resumed(
-                session.allSubscriptions(),
+                session.feed ? List.of() : session.allSubscriptions(),
                 session.unreleasedIds == null ? Bytes.NONE : session.unreleasedIds.toBytes(),
                 queue == null ? new Progress() : queue.progress().copy(),
                 queue == null ? 0 : queue.tail());
@@ -167,24 +228,28 @@ final class Sessions {
             if (leave.expirySeconds() >= 0) {
                 session.expirySeconds = leave.expirySeconds();
             }
-            List<Command.Claim> waiting = session.waitingClaims;
-            session.waitingClaims = List.of();
+            List<Command.Waiting> waiting = session.waiting;
+            session.waiting = List.of();
             session.owner = Origin.NOBODY;
-            disconnect(session, leave.sentUpTo());
+            disconnect(session, leave.sentUpTo(), leave.departure());
             step.emit(new Effect.Done(connection));
-            waiting.forEach(this::claim);
+            waiting.forEach(this::resume);
             return;
         }
         if (session != null
-                && !session.waitingClaims.isEmpty()
-                && session.waitingClaims.removeIf(claim -> claim.origin().connection() == connection)) {
+                && !session.waiting.isEmpty()
+                && session.waiting.removeIf(command ->
+                        command instanceof Command.Claim claim && claim.origin().connection() == connection)) {
             step.emit(new Effect.Denied(connection, ReasonCode.UNSPECIFIED_ERROR, "the connection ended"));
         }
         step.emit(new Effect.Done(connection));
     }
 
-    private void disconnect(SessionState session, long sentUpTo) {
+    private void disconnect(SessionState session, long sentUpTo, Departure departure) {
         session.leftAtMillis = step.nowMillis;
+        session.departure = departure;
+        step.census.connected(session, -1);
+        ClientEvents.disconnected(session, departure);
         if (session.queue != null) {
             session.queue.sentUpTo(sentUpTo);
         }
@@ -219,6 +284,7 @@ final class Sessions {
     /** Does what is due for an offline session. */
     private void runTimer(SessionState session) {
         if (expiresAt(session) <= step.nowMillis) {
+            step.census.expired += session.expirySeconds > 0 ? 1 : 0;
             end(session);
             return;
         }
@@ -230,6 +296,7 @@ final class Sessions {
 
     void end(SessionState session) {
         byId.remove(session.id);
+        step.census.sessions(session, -1);
         byDeadline.remove(session);
         subscribing.removeAll(session);
         groups.takeBackUnacknowledged(session);
@@ -246,7 +313,7 @@ final class Sessions {
             byte[] record = SessionRecords.loadWill(session).recordAt(step.nowMillis);
             willBytes += record.length;
             SessionRecords.deleteWill(session);
-            publishing.publishWill(new Burst(new Origin(Origin.NOBODY, session.id), record));
+            publishing.publishWill(session, new Burst(new Origin(Origin.NOBODY, session.id), record));
         }
     }
 

@@ -51,9 +51,8 @@ public final class StateMachine {
             } else if (command instanceof Command.Screen screen) {
                 Optional.ofNullable(sessions.withId(screen.clientId()))
                         .ifPresent(session -> screening.screen(session, screen));
-            } else if (command instanceof Command.KeepBridges bridges) {
-                Bridges.keep(bridges, sessions, subscribing);
-                step.emit(new Effect.BridgesKept());
+            } else if (command instanceof Command.Order order) {
+                apply(order);
             } else {
                 ticked = true;
             }
@@ -68,6 +67,21 @@ public final class StateMachine {
             step.emit(new Effect.WakeAt(deadline));
         }
         return step.commit();
+    }
+
+    public StateView view() {
+        return new StateView(step, sessions, retained);
+    }
+
+    private void apply(Command.Order order) {
+        if (order instanceof Command.Intervene intervention) {
+            sessions.intervene(intervention, -1);
+        } else if (order instanceof Command.DeleteRetained delete) {
+            step.emit(new Effect.Completed(order.ticket(), retained.removeAll(delete.topics())));
+        } else if (order instanceof Command.KeepStanding standing) {
+            StandingSessions.keep(standing, sessions, subscribing);
+            step.emit(new Effect.Completed(order.ticket(), 0));
+        }
     }
 
     private void apply(Command.OfConnection command) {

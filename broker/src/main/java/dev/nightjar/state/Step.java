@@ -9,13 +9,16 @@ import dev.nightjar.store.Store;
 import dev.nightjar.store.Transaction;
 import dev.nightjar.topic.SubscriptionIndex;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** The batch being applied: its time, the stores that it changes and the effects that it has. */
 final class Step {
     /** Lane of the subscriptions that queue QoS 1 and 2 messages. */
     static final int QUEUEING_LANE = 0;
-    /** Lane of the shared groups, which queue messages of any QoS. */
+    /** Lane of the shared groups and feeds, which queue messages of any QoS. */
     static final int GROUP_LANE = 1;
     /** Lane of the QoS 0 subscriptions, which only lend their identifiers to overlapping ones. */
     static final int PASSIVE_LANE = 2;
@@ -27,6 +30,11 @@ final class Step {
     final QueueStore transientQueues;
     private final Store transientStore;
     private final Transaction transientTransaction;
+
+    final Census census = new Census();
+
+    /** The feeds that ask for {@link ClientEvents}. */
+    final Set<SessionState> eventFeeds = new TreeSet<>(Comparator.comparing(SessionState::name));
 
     long nowMillis;
 

@@ -48,8 +48,7 @@ final class Subscribing {
 
         for (Replay replay : added) {
             if (!advance(session, replay)) {
-                session.replays = SessionState.growable(session.replays);
-                session.replays.put(replay.subscription.filter(), replay);
+                session.replays = SessionState.with(session.replays, replay.subscription.filter(), replay);
                 hungry.add(session);
             }
         }
@@ -59,7 +58,7 @@ final class Subscribing {
     void restore(SessionState session, Subscription subscription) {
         if (subscription.isShared()) {
             groups.join(session, subscription);
-        } else if (session.durable) {
+        } else {
             session.subscribe(subscription);
         }
     }
@@ -80,8 +79,10 @@ final class Subscribing {
     }
 
     private static void stopReplay(SessionState session, String filter) {
-        if (session.replays.containsKey(filter)) {
-            SessionRecords.deleteReplay(session, session.replays.remove(filter));
+        Replay replay = session.replays.get(filter);
+        if (replay != null) {
+            SessionRecords.deleteReplay(session, replay);
+            session.replays = SessionState.without(session.replays, filter);
         }
     }
 

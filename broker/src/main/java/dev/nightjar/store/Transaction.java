@@ -21,6 +21,10 @@ public final class Transaction {
         this.store = store;
     }
 
+    public Room room() {
+        return store.room();
+    }
+
     public byte @Nullable [] get(byte[] key) {
         byte[] changed = changes.get(key);
         return changed != null || changes.containsKey(key) ? changed : store.get(key);

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One subscription's place in a {@link SubscriptionIndex}, by which it is removed in constant time. */
 public final class Entry<R extends Recipient> {
-    final Lane<R> lane;
+    final @Nullable Lane<R> lane;
     final R recipient;
     final Subscription subscription;
 
@@ -15,7 +15,7 @@ public final class Entry<R extends Recipient> {
     @Nullable
     Entry<R> next;
 
-    Entry(Lane<R> lane, R recipient, Subscription subscription) {
+    Entry(@Nullable Lane<R> lane, R recipient, Subscription subscription) {
         this.lane = lane;
         this.recipient = recipient;
         this.subscription = subscription;

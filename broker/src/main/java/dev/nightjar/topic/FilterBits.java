@@ -1,6 +1,8 @@
 package dev.nightjar.topic;
 
 import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Publication;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Filters that each carry some bits, for access rules. It is filled first, and then only read. */
@@ -13,6 +15,29 @@ public final class FilterBits {
 
     private final Node<Recipient> root = new Node<>(null, 0, Bytes.NONE);
     private boolean hasPlaceholders;
+
+    /** Returns a test for one valid filter, which one thread may put to valid topics. */
+    public static Predicate<String> test(String filter) {
+        FilterBits filters = of(filter);
+        return topic -> filters.match(Topic.ofFilter(topic), null, null) != 0;
+    }
+
+    /** Returns a test of valid filters against one topic, or throws {@link IllegalArgumentException} if that is not valid. */
+    public static Predicate<String> covering(String topic) {
+        Publication.of(topic, 0, false, Bytes.NONE, Bytes.NONE);
+        if (!Levels.withinLimit(topic)) {
+            throw new IllegalArgumentException(Levels.tooDeep().explanation());
+        }
+        Topic split = Topic.ofFilter(topic);
+        return filter -> filter.equals(topic)
+                || ((filter.contains("+") || filter.contains("#")) && of(filter).match(split, null, null) != 0);
+    }
+
+    private static FilterBits of(String filter) {
+        var filters = new FilterBits();
+        filters.add(filter, 1);
+        return filters;
+    }
 
     public void add(String filter, long bits) {
         Levels levels = Levels.of(filter);

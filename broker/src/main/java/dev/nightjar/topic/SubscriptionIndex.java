@@ -14,6 +14,7 @@ public final class SubscriptionIndex<R extends Recipient> {
 
     private static final int NODE_BYTES = 88;
     private static final int ENTRY_BYTES = 230;
+    private static final int NOTE_BYTES = 80;
 
     final Node<R> root = new Node<>(null, 0, Bytes.NONE);
     private final Levels levels = new Levels();
@@ -40,7 +41,17 @@ public final class SubscriptionIndex<R extends Recipient> {
         return entry;
     }
 
+    /** Accounts for a subscription that is only to be listed, and matches nothing. */
+    public Entry<R> note(R recipient, Subscription subscription) {
+        charge(NOTE_BYTES);
+        return new Entry<>(null, recipient, subscription);
+    }
+
     public synchronized void remove(Entry<R> entry) {
+        if (entry.lane == null) {
+            charge(-NOTE_BYTES);
+            return;
+        }
         entry.lane.remove(entry);
         long freed = (long) ENTRY_BYTES + entry.subscription.filter().length();
         for (Node<R> node = entry.lane.node; node.parent != null && node.isUnused(); node = node.parent) {

@@ -50,7 +50,12 @@ public final class Grant {
         return qos;
     }
 
-    boolean keepsRetain() {
+    /** Returns one subscription's identifier, or 0. */
+    public int identifier() {
+        return identifier;
+    }
+
+    public boolean keepsRetain() {
         return keepsRetain;
     }
 

@@ -45,14 +45,16 @@ public final class Messages {
                 .ifPresent(
                         data -> properties.property(Property.CORRELATION_DATA).binary(data));
         for (UserProperty property : message.userProperties()) {
-            properties.property(Property.USER_PROPERTY).string(property.name()).string(property.value());
+            properties.userProperty(property.name(), property.value());
         }
-        var body = new Writer().string(message.topic());
+        byte[] payload = message.payload();
+        var body =
+                new Writer(8 + message.topic().length() + properties.size() + payload.length).string(message.topic());
         if (message.qos() > 0) {
             body.u16(packetId);
         }
         return body.properties(properties)
-                .bytes(message.payload())
+                .bytes(payload)
                 .toPacket(PacketType.PUBLISH << 4 | message.qos() << 1 | (message.retain() ? 1 : 0));
     }
 

@@ -3,6 +3,8 @@ package dev.nightjar.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A position in a range of bytes. Reading past the end is a malformed packet. */
@@ -129,5 +131,13 @@ public final class Reader {
 
     public @Nullable String optionalString(String what) {
         return flag() ? string(what) : null;
+    }
+
+    public Map<String, String> strings() {
+        var values = new HashMap<String, String>();
+        for (int count = varint(); count > 0; count--) {
+            values.put(string("a name"), string("a value"));
+        }
+        return Map.copyOf(values);
     }
 }

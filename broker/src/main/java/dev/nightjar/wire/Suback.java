@@ -14,14 +14,14 @@ public record Suback(int packetId, byte[] codes, @Nullable String explanation) {
     }
 
     /** Says which of the filters that were asked for were refused, and why. */
-    public List<String> refusals(List<Subscribe.Request> requests) {
+    public List<String> refusals(List<Subscription> requests) {
         if (codes.length != requests.size()) {
             throw Violation.protocolError("SUBACK does not answer each filter once");
         }
         return IntStream.range(0, codes.length)
                 .filter(i -> codes[i] < 0)
                 .mapToObj(i -> "the subscription to "
-                        + Text.quote(requests.get(i).subscription().filter()) + " was refused with "
+                        + Text.quote(requests.get(i).filter()) + " was refused with "
                         + ReasonCode.of(codes[i] & 0xFF).describe() + Text.saying(explanation))
                 .toList();
     }

@@ -4,28 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A SUBSCRIBE packet. */
-public record Subscribe(int packetId, List<Request> requests) {
+public record Subscribe(int packetId, List<Subscription> subscriptions) {
     private static final int NO_LOCAL = 0x04;
     private static final int RETAIN_AS_PUBLISHED = 0x08;
-
-    /** When a subscription is sent the retained messages that it matches. */
-    public enum RetainHandling {
-        ALWAYS(0x00),
-        IF_NEW(0x10),
-        NEVER(0x20);
-
-        public static RetainHandling of(int number) {
-            return number == 0 ? ALWAYS : number == 1 ? IF_NEW : NEVER;
-        }
-
-        private final int bits;
-
-        RetainHandling(int bits) {
-            this.bits = bits;
-        }
-    }
-
-    public record Request(Subscription subscription, RetainHandling retainHandling) {}
 
     /** Reads the packet. A bridge gets No Local and Retain As Published, which it cannot ask for before MQTT 5. */
     public static Subscribe read(Reader in, Properties properties, Version version, boolean bridge, long mostFilters) {
@@ -35,25 +16,24 @@ public record Subscribe(int packetId, List<Request> requests) {
         if (!in.hasMore()) {
             throw Violation.protocolError("SUBSCRIBE has no topic filter"); // [MQTT-3.8.3-2]
         }
-        var requests = new ArrayList<Request>();
+        var subscriptions = new ArrayList<Subscription>();
         while (in.hasMore()) {
-            Subscription.checkCount(requests.size(), mostFilters);
+            Subscription.checkCount(subscriptions.size(), mostFilters);
             String filter = Subscription.readFilter(in);
             int options = checked(in.u8(), filter, version) | (bridge ? NO_LOCAL | RETAIN_AS_PUBLISHED : 0);
             var grant = Grant.of(options & 3, (options & RETAIN_AS_PUBLISHED) != 0, identifier);
-            var subscription = new Subscription(filter, (options & NO_LOCAL) != 0, grant);
-            requests.add(new Request(subscription, RetainHandling.of(options >> 4)));
+            subscriptions.add(
+                    new Subscription(filter, (options & NO_LOCAL) != 0, grant, RetainHandling.of(options >> 4)));
         }
-        return new Subscribe(packetId, requests);
+        return new Subscribe(packetId, subscriptions);
     }
 
     public byte[] toPacket(Version version, byte[] properties) {
         Writer out = new Writer().u16(packetId).properties(properties, version);
-        for (Request request : requests) {
-            Subscription subscription = request.subscription;
+        for (Subscription subscription : subscriptions) {
             int options = (subscription.noLocal() ? NO_LOCAL : 0)
                     | (subscription.grant().keepsRetain() ? RETAIN_AS_PUBLISHED : 0)
-                    | request.retainHandling.bits;
+                    | subscription.retainHandling().number() << 4;
             out.string(subscription.filter()).u8(subscription.grant().qos() | (version == Version.V5 ? options : 0));
         }
         return out.toPacket(PacketType.firstByte(PacketType.SUBSCRIBE));

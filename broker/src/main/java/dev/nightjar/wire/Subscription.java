@@ -3,8 +3,23 @@ package dev.nightjar.wire;
 import dev.nightjar.api.ReasonCode;
 
 /** One filter of a SUBSCRIBE with its options. The filter is as the client wrote it, {@code $share/name/} included. */
-public record Subscription(String filter, boolean noLocal, Grant grant) {
+public record Subscription(String filter, boolean noLocal, Grant grant, RetainHandling retainHandling) {
     private static final String SHARE_PREFIX = "$share/";
+
+    public Subscription(String filter, boolean noLocal, Grant grant) {
+        this(filter, noLocal, grant, RetainHandling.ALWAYS);
+    }
+
+    /** Reads the options as {@link #writeOptions} wrote them. */
+    public static Subscription read(String filter, Reader in) {
+        int flags = in.u8();
+        return new Subscription(filter, (flags & 1) != 0, Grant.read(in), RetainHandling.of(flags >> 1));
+    }
+
+    public Writer writeOptions(Writer out) {
+        grant.write(out.u8((noLocal ? 1 : 0) | retainHandling.number() << 1));
+        return out;
+    }
 
     public boolean isShared() {
         return isShared(filter);
@@ -19,7 +34,7 @@ public record Subscription(String filter, boolean noLocal, Grant grant) {
         return topicFilter(filter);
     }
 
-    private static String topicFilter(String filter) {
+    public static String topicFilter(String filter) {
         return isShared(filter) ? filter.substring(filter.indexOf('/', SHARE_PREFIX.length()) + 1) : filter;
     }
 

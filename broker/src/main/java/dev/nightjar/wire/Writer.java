@@ -3,6 +3,8 @@ package dev.nightjar.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers bytes in MQTT's data types, for control packets and stored records. */
@@ -23,7 +25,11 @@ public final class Writer {
     }
 
     public void clear() {
-        size = 0;
+        truncate(0);
+    }
+
+    public void truncate(int newSize) {
+        size = newSize;
     }
 
     /** Adds room for some bytes and returns where in {@link #data()} they go. Call this first: the array may change. */
@@ -100,6 +106,16 @@ public final class Writer {
 
     public Writer optionalString(@Nullable String value) {
         return value == null ? flag(false) : flag(true).string(value);
+    }
+
+    public Writer strings(Map<String, String> values) {
+        varint(values.size());
+        new TreeMap<>(values).forEach((name, value) -> string(name).string(value));
+        return this;
+    }
+
+    public Writer userProperty(String name, String value) {
+        return property(Property.USER_PROPERTY).string(name).string(value);
     }
 
     /** Begins a property; its value comes next. */

@@ -3,6 +3,7 @@ package dev.nightjar.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.access.Policy;
+import dev.nightjar.admin.Metric;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
@@ -19,6 +20,7 @@ import dev.nightjar.session.Loop;
 import dev.nightjar.session.Quotas;
 import dev.nightjar.session.Settings;
 import dev.nightjar.state.Command;
+import dev.nightjar.state.StateView;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -27,6 +29,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /** The real engine on one thread, with a fake network, disk and clock. It runs only when the test does something. */
 public final class Rig {
@@ -97,6 +100,21 @@ public final class Rig {
                 public void submit(List<Command> commands, long bytes) {
                     submitted.addAll(commands);
                     submittedBytes += bytes;
+                }
+
+                @Override
+                public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
+                    return CompletableFuture.completedFuture(question.apply(committer.view()));
+                }
+
+                @Override
+                public boolean isReady() {
+                    return committer.isReady();
+                }
+
+                @Override
+                public Map<Metric, Long> figures() {
+                    return Map.of();
                 }
 
                 @Override

@@ -11,8 +11,10 @@ import dev.nightjar.server.config.Section;
 import dev.nightjar.server.config.Setting;
 import dev.nightjar.server.identity.ListenerPolicy;
 import dev.nightjar.server.identity.Logins;
+import dev.nightjar.server.route.RoutePlan;
 import dev.nightjar.server.tls.ClientTrust;
 import dev.nightjar.server.tls.ServerTls;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.function.Supplier;
@@ -26,10 +28,13 @@ final class Assembly {
 
     final NightjarBuilder builder = Nightjar.builder();
     final Reloader reloader = new Reloader();
+    final List<RoutePlan> routes;
+    final @Nullable HttpAssembly http;
 
     Assembly(Configuration configuration) {
         Section top = configuration.top();
-        Logging.setLevel(top.get(Keys.LOG_LEVEL));
+        Logging.set(top.get(Keys.LOG_LEVEL), top.get(Keys.LOG_FORMAT).equals("json"));
+        builder.systemTopicsEvery(Duration.ofSeconds(top.within(Keys.SYS_INTERVAL, 0, 86_400)));
         if (top.get(Keys.IN_MEMORY)) {
             builder.inMemory();
         } else {
@@ -38,6 +43,10 @@ final class Assembly {
         top.use(Keys.THREADS, count -> builder.threads(saturated(count)));
         Keys.LIMITS.forEach((limit, setting) -> top.use(setting, value -> builder.limit(limit, value)));
         configuration.bridges().forEach(bridge -> BridgeAssembly.add(bridge, builder));
+        routes = configuration.routes().stream()
+                .map(route -> new RoutePlan(route, builder))
+                .toList();
+        http = top.has(Keys.HTTP_PORT) || top.has(Keys.HTTPS_PORT) ? new HttpAssembly(top, reloader) : null;
         var addresses = new HashSet<String>();
         for (Section listener : configuration.listeners()) {
             long port = listener.get(Keys.LISTENER_PORT);
@@ -51,7 +60,7 @@ final class Assembly {
                 throw listener.mistake("cannot open: " + e.getMessage());
             }
         }
-        if (configuration.listeners().stream().noneMatch(Assembly::usesTls)) {
+        if (!top.has(Keys.HTTPS_PORT) && configuration.listeners().stream().noneMatch(Assembly::usesTls)) {
             refuseTlsSettings(top, "no listener uses TLS; add tls_port or wss_port");
         }
     }

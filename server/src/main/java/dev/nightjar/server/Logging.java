@@ -12,6 +12,8 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.server.http.Json;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -51,7 +53,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
     }
 
     /** Netty's own debugging is of no use to an operator, and prints what clients sent. */
-    static void setLevel(String level) {
+    static void set(String level, boolean asJson) {
+        Line.asJson = asJson;
         var loggers = (LoggerContext) LoggerFactory.getILoggerFactory();
         loggers.getLogger("dev.nightjar").setLevel(Level.toLevel(level));
     }
@@ -61,12 +64,25 @@ public final class Logging extends ContextAwareBase implements Configurator {
     }
 
     private static final class Line extends LayoutBase<ILoggingEvent> {
+        static volatile boolean asJson;
+
         @Override
         public String doLayout(ILoggingEvent event) {
             String trace =
                     event.getThrowableProxy() == null ? "" : ThrowableProxyUtil.asString(event.getThrowableProxy());
-            return TIME.format(Instant.ofEpochMilli(event.getTimeStamp())) + " " + event.getLevel() + " "
-                    + event.getFormattedMessage() + "\n" + trace;
+            String time = TIME.format(Instant.ofEpochMilli(event.getTimeStamp()));
+            return asJson
+                    ? json(time, event, trace) + "\n"
+                    : time + " " + event.getLevel() + " " + event.getFormattedMessage() + "\n" + trace;
+        }
+
+        private static String json(String time, ILoggingEvent event, String trace) {
+            ObjectNode line = Json.object()
+                    .put("time", time)
+                    .put("level", event.getLevel().toString())
+                    .put("logger", event.getLoggerName())
+                    .put("message", event.getFormattedMessage());
+            return (trace.isEmpty() ? line : line.put("exception", trace)).toString();
         }
     }
 }

@@ -1,12 +1,12 @@
 package dev.nightjar.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.identity.PasswordFile;
 import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.server.plumbing.PrivateFile;
 import dev.nightjar.wire.Text;
 import java.io.BufferedReader;
 import java.io.Console;
@@ -14,10 +14,6 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFileAttributeView;
-import java.nio.file.attribute.PosixFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -66,10 +62,10 @@ final class Passwd implements Runnable {
             if (!delete) {
                 lines.add(user + ":" + PasswordHash.create(readPassword().getBytes(UTF_8), iterations, scram));
             }
-            replace(lines);
+            PrivateFile.write(file, lines);
             System.out.println((delete ? "Deleted " : existed ? "Changed the password of " : "Added ") + user);
         } catch (IOException e) {
-            throw new NightjarException("cannot write " + file + ": " + e, e);
+            throw new NightjarException("cannot read the password: " + e.getMessage(), e);
         }
     }
 
@@ -90,24 +86,5 @@ final class Passwd implements Runnable {
 
     private static String ask(Console terminal, String prompt) {
         return new String(Objects.requireNonNullElse(terminal.readPassword("%s", prompt), new char[0]));
-    }
-
-    /** A serving broker sees the old file or the new, never a part. A new file is private; an old one keeps its access. */
-    private void replace(List<String> lines) throws IOException {
-        Path target = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
-        Path fresh = Files.createTempFile(requireNonNull(target.getParent()), ".passwd", ".new");
-        try {
-            Files.write(fresh, lines, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
-            PosixFileAttributeView view = Files.getFileAttributeView(fresh, PosixFileAttributeView.class);
-            if (view != null && Files.exists(target)) {
-                PosixFileAttributes old = Files.readAttributes(target, PosixFileAttributes.class);
-                view.setPermissions(old.permissions());
-                view.setGroup(old.group());
-                view.setOwner(old.owner());
-            }
-            Files.move(fresh, target, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(fresh);
-        }
     }
 }

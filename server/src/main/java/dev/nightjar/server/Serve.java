@@ -7,6 +7,7 @@ import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Section;
 import io.netty.util.NetUtil;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Semaphore;
@@ -45,17 +46,16 @@ final class Serve implements Callable<Integer> {
         var assembly = new Assembly(configuration);
         var hangUps = new Semaphore(0);
         HangUp.onSignal(hangUps::release);
-        Nightjar broker = assembly.builder.start();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker), "nightjar-stop"));
-        announce(broker, configuration);
+        var server = new Server(assembly);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server), "nightjar-stop"));
+        announce(server, assembly, configuration);
         while (true) {
-            if (assembly.reloader.reload(hangUps.tryAcquire(WATCH_MILLIS, TimeUnit.MILLISECONDS))) {
-                broker.reviewAccess();
-            }
+            server.reload(hangUps.tryAcquire(WATCH_MILLIS, TimeUnit.MILLISECONDS));
         }
     }
 
-    private static void announce(Nightjar broker, Configuration configuration) {
+    private static void announce(Server server, Assembly assembly, Configuration configuration) {
+        Nightjar broker = server.broker;
         var lines = new StringBuilder();
         String hint = "";
         for (int i = 0; i < broker.addresses().size(); i++) {
@@ -70,14 +70,18 @@ final class Serve implements Callable<Integer> {
                         + broker.uris().get(i).getPort() + " -t 'demo/#' -v\n";
             }
         }
+        for (URI address : server.httpAddresses()) {
+            lines.append("The HTTP API is at " + address + ", and its keys are in "
+                    + requireNonNull(assembly.http).keyFile.toAbsolutePath() + "\n");
+        }
         Section top = configuration.top();
         System.out.print(lines + "Its state is in "
                 + (top.get(Keys.IN_MEMORY) ? "memory" : top.get(Keys.DATA_DIR).toAbsolutePath()) + "\n" + hint);
         System.out.flush();
     }
 
-    private static void stop(Nightjar broker) {
-        broker.close();
+    private static void stop(Server server) {
+        server.close();
         Logging.flush();
         // Being told to stop is how a server ends, so the status is 0 rather than the signal's.
         Runtime.getRuntime().halt(0);

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -68,6 +69,15 @@ final class Program implements AutoCloseable {
             port = Integer.parseInt(line.group(1));
         }
         return port;
+    }
+
+    URI httpAddress() throws IOException {
+        port();
+        return URI.create(out.lines()
+                .filter(line -> line.contains("HTTP API"))
+                .findFirst()
+                .orElseThrow()
+                .replaceFirst(".* at (\\S+),.*", "$1"));
     }
 
     String line() throws IOException {

@@ -6,9 +6,11 @@ import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** A broker in this JVM, from a configuration file. It has no store, and its first listener is on a free port. */
@@ -16,14 +18,33 @@ final class Served implements AutoCloseable {
     static final Path SAMPLES = Path.of("src/test/resources/mosquitto").toAbsolutePath();
 
     final Nightjar broker;
-    private final Assembly assembly;
+    final Server server;
 
     Served(Path folder, String toml) throws IOException {
         Path file = Files.writeString(
                 folder.resolve("nightjar.toml"),
-                "in_memory = true\n" + (toml.contains("port = ") ? "" : "port = 0\n") + toml);
-        assembly = new Assembly(Configuration.load(file, Map.of(), Map.of()));
-        broker = assembly.builder.start();
+                "in_memory = true\n"
+                        + (Pattern.compile("(?m)^\\W*(tls_|ws_|wss_)?port = ")
+                                        .matcher(toml)
+                                        .find()
+                                ? ""
+                                : "port = 0\n") + toml);
+        server = new Server(new Assembly(Configuration.load(file, Map.of(), Map.of())));
+        broker = server.broker;
+    }
+
+    /** Also serves HTTP, to the keys in {@link Http#KEYS}. */
+    static Served withHttp(Path folder, String toml) throws IOException {
+        Files.writeString(folder.resolve("keys"), Http.KEYS);
+        return new Served(folder, "http_port = 0\napi_keys_file = \"keys\"\n" + toml);
+    }
+
+    URI httpAddress() {
+        return server.httpAddresses().get(0);
+    }
+
+    Http http(String key) {
+        return Http.as(key, httpAddress());
     }
 
     TestClient client(Hello hello) {
@@ -38,8 +59,7 @@ final class Served implements AutoCloseable {
     }
 
     void reload() {
-        assembly.reloader.reload(true);
-        broker.reviewAccess();
+        server.reload(true);
     }
 
     /** Returns a text as Windows editors and hurried hands leave it. */
@@ -49,6 +69,6 @@ final class Served implements AutoCloseable {
 
     @Override
     public void close() {
-        broker.close();
+        server.close();
     }
 }

@@ -125,6 +125,7 @@ final class DataFolder implements AutoCloseable {
                 path.resolve(LOCK),
                 path.resolve(FORMAT_FILE),
                 path.resolve("lost+found"),
+                path.resolve("api-keys"),
                 database(),
                 syncMark(),
                 ballast(),

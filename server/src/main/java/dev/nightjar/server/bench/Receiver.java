@@ -5,7 +5,6 @@ import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Suback;
-import dev.nightjar.wire.Subscribe;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Welcome;
 import java.util.ArrayList;
@@ -58,9 +57,7 @@ final class Receiver extends Participant {
         session()
                 .subscribe(
                         filters.stream()
-                                .map(filter -> new Subscribe.Request(
-                                        new Subscription(filter, false, Grant.of(load.qos, false, 0)),
-                                        Subscribe.RetainHandling.ALWAYS))
+                                .map(filter -> new Subscription(filter, false, Grant.of(load.qos, false, 0)))
                                 .toList(),
                         Bytes.NONE);
     }

@@ -13,7 +13,7 @@ import dev.nightjar.wire.Greeting;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Suback;
-import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Welcome;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -67,7 +67,7 @@ final class BlockingClient implements AutoCloseable {
     }
 
     /** Returns once the broker has answered, and throws if it refused any filter. */
-    void subscribe(List<Subscribe.Request> requests, byte[] properties) {
+    void subscribe(List<Subscription> requests, byte[] properties) {
         loop.executor().execute(() -> requireNonNull(session).subscribe(requests, properties));
         List<String> refusals =
                 await(() -> suback != null) ? requireNonNull(suback).refusals(requests) : List.of();

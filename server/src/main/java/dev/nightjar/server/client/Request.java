@@ -8,7 +8,7 @@ import dev.nightjar.wire.Properties;
 import dev.nightjar.wire.Property;
 import dev.nightjar.wire.PropertyList;
 import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.RetainHandling;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import java.util.Arrays;
@@ -59,9 +59,12 @@ public final class Request implements Callable<Integer> {
             Properties sent = withDefault(properties, Property.RESPONSE_TOPIC, prefix + "/" + SessionFlags.randomWord())
                     .read();
             var replies = new Subscription(
-                    requireNonNull(sent.string(Property.RESPONSE_TOPIC)), true, Grant.of(session.qos(), false, 0));
+                    requireNonNull(sent.string(Property.RESPONSE_TOPIC)),
+                    true,
+                    Grant.of(session.qos(), false, 0),
+                    RetainHandling.NEVER);
             client.subscribe(
-                    List.of(new Subscribe.Request(replies, Subscribe.RetainHandling.NEVER)),
+                    List.of(replies),
                     session.properties.of(PacketType.SUBSCRIBE).toBytes());
             client.publish(Publication.of(topic, session.qos(), false, properties.toBytes(), payload));
             client.flush();

@@ -4,7 +4,7 @@ import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Property;
 import dev.nightjar.wire.PropertyList;
-import dev.nightjar.wire.Subscribe;
+import dev.nightjar.wire.RetainHandling;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Version;
 import java.util.ArrayList;
@@ -64,11 +64,12 @@ final class SubscriptionFlags {
         if ((noLocal || retainAsPublished || retainHandling > 0) && session.broker.version() != Version.V5) {
             throw new IllegalArgumentException("subscription options need MQTT 5");
         }
-        List<Subscribe.Request> requests = filters.stream()
-                .map(filter -> new Subscribe.Request(
-                        new Subscription(
-                                Subscription.checked(filter), noLocal, Grant.of(session.qos(), retainAsPublished, 0)),
-                        Subscribe.RetainHandling.of(retainHandling)))
+        List<Subscription> requests = filters.stream()
+                .map(filter -> new Subscription(
+                        Subscription.checked(filter),
+                        noLocal,
+                        Grant.of(session.qos(), retainAsPublished, 0),
+                        RetainHandling.of(retainHandling)))
                 .toList();
         PropertyList list = session.properties.of(PacketType.SUBSCRIBE);
         Optional.ofNullable(identifier).ifPresent(value -> list.add(Property.SUBSCRIPTION_IDENTIFIER, value));

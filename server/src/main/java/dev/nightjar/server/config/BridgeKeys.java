@@ -70,6 +70,6 @@ public final class BridgeKeys {
     private BridgeKeys() {}
 
     private static <T> Setting<T> define(String key, Kind<T> kind, @Nullable String fallback, String meaning) {
-        return new Setting<>(key, Setting.Scope.BRIDGE, kind, fallback, meaning);
+        return new Setting<>(key, Setting.Scope.LINK, kind, fallback, meaning);
     }
 }

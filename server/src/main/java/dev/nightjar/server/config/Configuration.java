@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The settings in force: a flag beats an environment variable, which beats the top of the file. */
-public record Configuration(Section top, List<Section> listeners, List<Section> bridges) {
+public record Configuration(Section top, List<Section> listeners, List<Section> bridges, List<Section> routes) {
     private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
     private static final Path HERE = Path.of("");
     private static final List<Map.Entry<Setting<Long>, String>> PORTS = List.of(
@@ -59,8 +59,16 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
         }
         if (listeners.isEmpty()) {
             listeners.addAll(List.of(listener(top, "port", 1883, "mqtt"), listener(top, "ws_port", 8083, "ws")));
+            if (!top.has(Keys.HTTP_PORT) && !top.has(Keys.HTTPS_PORT)) {
+                top.put(Keys.HTTP_PORT, 18_083L, HERE, Keys.HTTP_PORT.key());
+                top.put(Keys.HTTP_BIND, top.find(Keys.HTTP_BIND).orElse("127.0.0.1"), HERE, Keys.HTTP_BIND.key());
+            }
         }
-        return new Configuration(top, listeners, file == null ? List.of() : file.readBridges());
+        return new Configuration(
+                top,
+                listeners,
+                file == null ? List.of() : file.readBridges(),
+                file == null ? List.of() : file.readRoutes());
     }
 
     private static Section listener(Section top, String key, long port, String protocol) {

@@ -37,6 +37,13 @@ public final class Keys {
     public static final Setting<Long> WS_PORT = define("ws_port", BROKER, NUMBER, null, "Opens one for WebSocket");
     public static final Setting<Long> WSS_PORT =
             define("wss_port", BROKER, NUMBER, null, "Opens one for WebSocket over TLS");
+    public static final Setting<Long> HTTP_PORT =
+            define("http_port", BROKER, NUMBER, null, "Opens the HTTP API and the console");
+    public static final Setting<Long> HTTPS_PORT = define("https_port", BROKER, NUMBER, null, "Opens them over TLS");
+    public static final Setting<String> HTTP_BIND =
+            define("http_bind", BROKER, TEXT, null, "Their address, if it is not that of bind");
+    public static final Setting<Path> API_KEYS_FILE =
+            define("api_keys_file", BROKER, FILE, null, "Their keys; if not set, api-keys in the data folder");
     public static final Setting<Path> DATA_DIR = define(
             "data_dir",
             BROKER,
@@ -44,11 +51,15 @@ public final class Keys {
             NightjarBuilder.DEFAULT_DATA_DIRECTORY.toString(),
             "Folder for the stored state");
     public static final Setting<Boolean> IN_MEMORY =
-            define("in_memory", BROKER, SWITCH, "false", "Stores nothing, and ignores the data folder");
+            define("in_memory", BROKER, SWITCH, "false", "Stores no messages or sessions");
     public static final Setting<Long> THREADS =
             define("threads", BROKER, NUMBER, null, "Event loops; one for each processor if not set");
     public static final Setting<String> LOG_LEVEL =
             define("log_level", BROKER, oneOf("debug", "info", "warn", "error"), "info", "The least that is logged");
+    public static final Setting<String> LOG_FORMAT =
+            define("log_format", BROKER, oneOf("text", "json"), "text", "How each line is written");
+    public static final Setting<Long> SYS_INTERVAL =
+            define("sys_interval_seconds", BROKER, NUMBER, "10", "How often $SYS is brought up to date; 0 for never");
     public static final Map<Limit, Setting<Long>> LIMITS = each(
             Limit.class,
             limit -> define(

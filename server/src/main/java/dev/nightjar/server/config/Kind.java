@@ -4,10 +4,13 @@ import dev.nightjar.wire.Text;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.tomlj.TomlArray;
+import org.tomlj.TomlTable;
 
 /**
  * A type of setting. Its values come as text from flags and the environment, or as TOML's own types.
@@ -27,6 +30,25 @@ public record Kind<T>(String label, BiFunction<Object, Path, T> reader) {
             "true/false",
             (value, folder) -> Boolean.valueOf(oneOf("true", "false").reader.apply(value.toString(), folder)));
     static final Kind<List<String>> LIST = new Kind<>("LIST", (value, folder) -> list(value));
+
+    /** Like a list, where a single text is not split at its commas. */
+    static final Kind<List<String>> TEXTS = new Kind<>(
+            "LIST",
+            (value, folder) -> value instanceof TomlArray array
+                    ? array.toList().stream().map(Kind::text).toList()
+                    : List.of(text(value)));
+
+    static final Kind<Map<String, String>> TABLE = new Kind<>("TABLE", (value, folder) -> table(value));
+
+    private static Map<String, String> table(Object value) {
+        if (!(value instanceof TomlTable table)
+                || !table.toMap().values().stream().allMatch(String.class::isInstance)) {
+            throw new IllegalArgumentException("must be a table of texts, such as { name = \"value\" }");
+        }
+        var texts = new TreeMap<String, String>();
+        table.toMap().forEach((name, text) -> texts.put(name, text(text)));
+        return texts;
+    }
 
     static Kind<String> oneOf(String... choices) {
         return new Kind<>(String.join("/", choices), (value, folder) -> {

@@ -53,6 +53,14 @@ public final class Section {
         return find(setting).orElseThrow(() -> mistake("needs " + setting.key()));
     }
 
+    public long within(Setting<Long> setting, long least, long most) {
+        long value = get(setting);
+        if (value < least || value > most) {
+            throw mistake(setting, "must be from " + least + " to " + most + ", not " + value);
+        }
+        return value;
+    }
+
     public boolean has(Setting<?> setting) {
         return find(setting).isPresent();
     }

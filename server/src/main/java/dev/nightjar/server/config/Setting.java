@@ -18,8 +18,8 @@ public record Setting<T>(
         LISTENERS,
         /** Only in a listener. */
         ONE_LISTENER,
-        /** In a bridge or one of its topics. */
-        BRIDGE
+        /** In a bridge, one of its topics, or a route. */
+        LINK
     }
 
     public String flag() {

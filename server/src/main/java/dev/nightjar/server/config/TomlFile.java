@@ -36,7 +36,7 @@ final class TomlFile {
     }
 
     void readTop(Section top) {
-        read(toml, top, Keys.top(), Set.of(LISTENER, BridgeKeys.TABLE));
+        read(toml, top, Keys.top(), Set.of(LISTENER, BridgeKeys.TABLE, RouteKeys.TABLE));
     }
 
     List<Section> readListeners(Section top) {
@@ -58,6 +58,10 @@ final class TomlFile {
                             null,
                             (inner, topic) -> read(inner, topic, BridgeKeys.OF_TOPIC, Set.of())));
         });
+    }
+
+    List<Section> readRoutes() {
+        return readTables(toml, RouteKeys.TABLE, null, (table, route) -> read(table, route, RouteKeys.ALL, Set.of()));
     }
 
     /** Reads each table of a list such as {@code [[listener]]}. */

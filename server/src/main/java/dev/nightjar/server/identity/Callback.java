@@ -8,11 +8,10 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Section;
+import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.wire.Text;
 import java.io.ByteArrayOutputStream;
 import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -41,7 +40,7 @@ final class Callback {
     private final long timeoutSeconds;
 
     Callback(Section listener) {
-        request = listener.use(Keys.AUTH_URL, url -> HttpRequest.newBuilder(httpAddress(url)))
+        request = listener.use(Keys.AUTH_URL, url -> HttpRequest.newBuilder(Encodings.httpAddress(url)))
                 .orElseThrow()
                 .header("Content-Type", "application/json");
         timeoutSeconds = listener.get(Keys.AUTH_TIMEOUT_SECONDS);
@@ -55,19 +54,6 @@ final class Callback {
                         Keys.AUTH_HEADERS, "must each be \"Name: value\", with a name that a request may set");
             }
         }
-    }
-
-    /** The message never repeats the URL, which may hold a secret. */
-    static URI httpAddress(String url) {
-        try {
-            var address = new URI(url);
-            if (address.getHost() != null && List.of("http", "https").contains(String.valueOf(address.getScheme()))) {
-                return address;
-            }
-        } catch (URISyntaxException e) {
-            LOG.debug("A URL is not valid: {}", e.getReason());
-        }
-        throw new IllegalArgumentException("it must be a valid http:// or https:// URL");
     }
 
     Verdict check(Login login) throws InterruptedException {
@@ -119,6 +105,7 @@ final class Callback {
         }
         return new Proof(() -> true, Claims.rules(answer, login, login.username()))
                 .admitProven(login.username())
+                .withAttributes(Claims.attributes(answer))
                 .until(expiry);
     }
 

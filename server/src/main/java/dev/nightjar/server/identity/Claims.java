@@ -5,12 +5,14 @@ import dev.nightjar.access.Rules;
 import dev.nightjar.api.Login;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,19 @@ final class Claims {
             return Rules.ALL;
         }
         return acl == null ? null : new Claims(claims, login, name).read(acl);
+    }
+
+    /** Returns {@code client_attrs}, with the items of a list joined by commas. */
+    static Map<String, String> attributes(Map<String, Object> claims) {
+        var attributes = new HashMap<String, String>();
+        if (claims.get("client_attrs") instanceof Map<?, ?> given) {
+            given.forEach((name, value) -> attributes.put(
+                    String.valueOf(name),
+                    value instanceof List<?> items
+                            ? items.stream().map(String::valueOf).collect(Collectors.joining(","))
+                            : String.valueOf(value)));
+        }
+        return attributes;
     }
 
     private Rules read(Object acl) {

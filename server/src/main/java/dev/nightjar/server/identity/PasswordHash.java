@@ -1,5 +1,6 @@
 package dev.nightjar.server.identity;
 
+import dev.nightjar.server.plumbing.Crypto;
 import dev.nightjar.wire.Writer;
 import java.security.MessageDigest;
 import java.util.Base64;

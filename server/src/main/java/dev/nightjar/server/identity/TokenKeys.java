@@ -14,6 +14,7 @@ import com.nimbusds.jose.proc.SecurityContext;
 import com.nimbusds.jose.util.DefaultResourceRetriever;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.server.tls.Pem;
 import java.net.MalformedURLException;
 import java.nio.file.Path;
@@ -59,7 +60,7 @@ interface TokenKeys {
         try {
             var retriever = new DefaultResourceRetriever(3000, 3000, 1 << 20);
             return from(JWKSourceBuilder.<SecurityContext>create(
-                            Callback.httpAddress(url).toURL(), retriever)
+                            Encodings.httpAddress(url).toURL(), retriever)
                     .refreshAheadCache(false)
                     .build());
         } catch (MalformedURLException e) {

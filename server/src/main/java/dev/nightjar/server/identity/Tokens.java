@@ -140,6 +140,7 @@ final class Tokens {
             String name = claims.getSubject() != null ? claims.getSubject() : claims.getStringClaim("username");
             return new Proof(holds, Claims.rules(claims.getClaims(), login, name))
                     .admitProven(name)
+                    .withAttributes(Claims.attributes(claims.getClaims()))
                     .until(expiry);
         } catch (BadJWTException | IllegalArgumentException e) {
             return new Verdict.Deny(

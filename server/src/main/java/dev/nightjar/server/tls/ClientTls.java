@@ -1,9 +1,11 @@
 package dev.nightjar.server.tls;
 
 import dev.nightjar.api.NightjarException;
+import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.nio.file.Path;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -29,5 +31,10 @@ public final class ClientTls {
         } catch (SSLException e) {
             throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
         }
+    }
+
+    /** Returns the same for the JDK's HTTP client. */
+    public static SSLContext trusting(Path authorities) {
+        return ((JdkSslContext) of(authorities, null, null, "")).context();
     }
 }

@@ -16,6 +16,7 @@ import java.security.cert.X509Certificate;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
+import javax.net.ssl.KeyManagerFactory;
 
 /** A private key with the certificates that go with it. */
 public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
@@ -46,6 +47,19 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
             throw new NightjarException(file + " cannot be read as PKCS#12: " + e.getMessage(), e);
         } catch (IOException e) {
             throw TextFile.unreadable(file, e);
+        }
+    }
+
+    public KeyManagerFactory managers() {
+        try {
+            KeyStore store = KeyStore.getInstance("PKCS12");
+            store.load(null, null);
+            store.setKeyEntry("own", key, new char[0], chain.toArray(X509Certificate[]::new));
+            var managers = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+            managers.init(store, new char[0]);
+            return managers;
+        } catch (GeneralSecurityException | IOException e) {
+            throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
         }
     }
 

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import javax.net.ssl.KeyManagerFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,9 +27,7 @@ public final class ServerTls {
 
     /** Loads a listener's files, and again whenever one changes. */
     public static Supplier<SslContext> watch(Section listener, Reloader reloader) {
-        if (listener.has(Keys.CERTIFICATE) == listener.has(Keys.KEYSTORE)) {
-            throw listener.mistake("uses TLS, so it needs either certificate and key, or keystore");
-        }
+        requireKey(listener);
         for (Setting<?> setting : List.of(Keys.CRL_FILE, Keys.CLIENT_CERTIFICATE, Keys.CERTIFICATE_IDENTITY)) {
             if (listener.isGiven(setting) && !listener.has(Keys.CLIENT_CA)) {
                 throw listener.mistake(setting, "needs client_ca, without which no client is asked for a certificate");
@@ -56,20 +55,38 @@ public final class ServerTls {
                 .toList();
     }
 
+    /** Loads only the server's own certificate, and again whenever it changes. */
+    public static Supplier<KeyManagerFactory> watchKeys(Section section, Reloader reloader) {
+        requireKey(section);
+        return reloader.own(
+                files(section, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE)),
+                () -> section.make(() -> own(section).managers()));
+    }
+
+    public static List<String> versions(Section section) {
+        return section.get(Keys.TLS_MIN_VERSION).equals("1.2") ? List.of("TLSv1.3", "TLSv1.2") : List.of("TLSv1.3");
+    }
+
+    private static void requireKey(Section section) {
+        if (section.has(Keys.CERTIFICATE) == section.has(Keys.KEYSTORE)) {
+            throw section.mistake("uses TLS, so it needs either certificate and key, or keystore");
+        }
+    }
+
+    private static KeyAndChain own(Section section) {
+        String password = section.find(Keys.KEY_PASSWORD).orElse("");
+        return section.has(Keys.KEYSTORE)
+                ? KeyAndChain.fromPkcs12(section.get(Keys.KEYSTORE), password)
+                : KeyAndChain.fromPem(
+                        section.get(Keys.CERTIFICATE),
+                        section.find(Keys.KEY).orElse(section.get(Keys.CERTIFICATE)),
+                        password);
+    }
+
     private static SslContext load(Section listener) {
-        String password = listener.find(Keys.KEY_PASSWORD).orElse("");
         try {
-            KeyAndChain own = listener.has(Keys.KEYSTORE)
-                    ? KeyAndChain.fromPkcs12(listener.get(Keys.KEYSTORE), password)
-                    : KeyAndChain.fromPem(
-                            listener.get(Keys.CERTIFICATE),
-                            listener.find(Keys.KEY).orElse(listener.get(Keys.CERTIFICATE)),
-                            password);
-            var builder = SslContextBuilder.forServer(own.key(), own.chain())
-                    .protocols(
-                            listener.get(Keys.TLS_MIN_VERSION).equals("1.2")
-                                    ? List.of("TLSv1.3", "TLSv1.2")
-                                    : List.of("TLSv1.3"));
+            KeyAndChain own = own(listener);
+            var builder = SslContextBuilder.forServer(own.key(), own.chain()).protocols(versions(listener));
             if (own.chain().get(0).getNotAfter().toInstant().isBefore(Instant.now())) {
                 LOG.warn(
                         "The certificate of port {} has expired, so clients will refuse it",

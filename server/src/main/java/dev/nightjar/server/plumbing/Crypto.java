@@ -1,51 +1,66 @@
-package dev.nightjar.server.identity;
+package dev.nightjar.server.plumbing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
+import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /** The JDK's primitives, which every Java has, without their checked exceptions. */
-final class Crypto {
+public final class Crypto {
     private static final SecureRandom RANDOM = new SecureRandom();
 
-    private interface Computation {
-        byte[] run() throws GeneralSecurityException;
+    private interface Computation<T> {
+        T run() throws GeneralSecurityException;
     }
 
     private Crypto() {}
 
-    static byte[] random(int count) {
+    public static byte[] random(int count) {
         byte[] bytes = new byte[count];
         RANDOM.nextBytes(bytes);
         return bytes;
     }
 
-    static byte[] sha(int bits, byte[] data) {
-        return compute(() -> MessageDigest.getInstance("SHA-" + bits).digest(data));
+    /** Returns a secret that is easy to copy. */
+    public static String randomWord() {
+        return HexFormat.of().formatHex(random(20));
     }
 
-    static byte[] hmacSha256(byte[] key, String text) {
+    public static MessageDigest digest(int bits) {
+        return compute(() -> MessageDigest.getInstance("SHA-" + bits));
+    }
+
+    public static byte[] sha(int bits, byte[] data) {
+        return digest(bits).digest(data);
+    }
+
+    public static byte[] hmacSha256(byte[] key, String text) {
+        return hmacSha256(key, text.getBytes(UTF_8), new byte[0]);
+    }
+
+    public static byte[] hmacSha256(byte[] key, byte[] head, byte[] rest) {
         return compute(() -> {
             Mac mac = Mac.getInstance("HmacSHA256");
             mac.init(new SecretKeySpec(key, mac.getAlgorithm()));
-            return mac.doFinal(text.getBytes(UTF_8));
+            mac.update(head);
+            return mac.doFinal(rest);
         });
     }
 
-    static byte[] pbkdf2(int bits, byte[] password, byte[] salt, int iterations) {
+    public static byte[] pbkdf2(int bits, byte[] password, byte[] salt, int iterations) {
         var spec = new PBEKeySpec(new String(password, UTF_8).toCharArray(), salt, iterations, bits);
         return compute(() -> SecretKeyFactory.getInstance("PBKDF2WithHmacSHA" + bits)
                 .generateSecret(spec)
                 .getEncoded());
     }
 
-    private static byte[] compute(Computation computation) {
+    private static <T> T compute(Computation<T> computation) {
         try {
             return computation.run();
         } catch (GeneralSecurityException e) {

@@ -6,14 +6,14 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes the stored sessions of bridges match the configuration, so that messages queue before any link is up. */
-final class Bridges {
-    private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
+/** Makes the sessions of bridges and feeds match the configuration, so that messages queue before anyone takes them. */
+final class StandingSessions {
+    private static final Logger LOG = LoggerFactory.getLogger(StandingSessions.class);
 
-    private Bridges() {}
+    private StandingSessions() {}
 
-    static void keep(Command.KeepBridges command, Sessions sessions, Subscribing subscribing) {
-        for (SessionState session : sessions.ofBridges()) {
+    static void keep(Command.KeepStanding command, Sessions sessions, Subscribing subscribing) {
+        for (SessionState session : sessions.standing()) {
             List<Subscription> wanted = command.subscriptions().getOrDefault(session.id, List.of());
             session.allSubscriptions().stream()
                     .map(Subscription::filter)
@@ -38,6 +38,7 @@ final class Bridges {
                     session,
                     wanted,
                     wanted.stream()
+                            .filter(subscription -> !session.feed)
                             .filter(subscription -> !session.subscriptions.containsKey(subscription.filter()))
                             .toList());
         });

@@ -1,0 +1,174 @@
+package dev.nightjar;
+
+import dev.nightjar.admin.BridgeInfo;
+import dev.nightjar.admin.ConnectionInfo;
+import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.RetainedInfo;
+import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.admin.SubscriptionInfo;
+import dev.nightjar.api.Message;
+import dev.nightjar.session.Bridging;
+import dev.nightjar.session.Engine;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.OwnIds;
+import dev.nightjar.state.Retained;
+import dev.nightjar.state.StateView;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.wire.Publication;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks into a running broker, and acts as its administrator. Every method blocks, so hooks must not call one. Lists are read
+ * in slices as they are consumed, which keeps traffic flowing but makes them no snapshot. While the store cannot be used,
+ * methods throw {@link RefusedException}.
+ */
+public final class Admin {
+    private static final int DELETED_AT_ONCE = 1000;
+
+    private final Engine engine;
+    private final Inspector inspector;
+    private final Figures figures;
+    private final List<Bridging> bridges;
+
+    Admin(Engine engine, List<Bridging> bridges) {
+        this.engine = engine;
+        this.bridges = bridges;
+        inspector = new Inspector(engine);
+        figures = new Figures(engine, inspector);
+    }
+
+    /** Tells whether the broker can commit, and so serve clients. */
+    public boolean isReady() {
+        return engine.log().isReady();
+    }
+
+    public String node() {
+        return StateView.SOLE_NODE;
+    }
+
+    public Map<Metric, Long> figures() {
+        return figures.all();
+    }
+
+    /** Lists the clients' sessions in the order of their ids. */
+    public Stream<SessionInfo> sessions() {
+        return inspector.list("", StateView::sessions);
+    }
+
+    /** Finds a client's session, or by {@link #feedId} or {@link #bridgeId} one of the broker's own. */
+    public Optional<SessionInfo> session(String clientId) {
+        return inspector.read(view -> view.session(clientId));
+    }
+
+    public static String feedId(String name) {
+        return OwnIds.FEED + name;
+    }
+
+    public static String bridgeId(String name) {
+        return OwnIds.BRIDGE + name;
+    }
+
+    /** Returns the connections of those sessions that have one here, by client id. */
+    public Map<String, ConnectionInfo> connections(List<SessionInfo> sessions) {
+        var connections = new HashMap<String, ConnectionInfo>();
+        inspector.askLoops(loop -> loop.describe(sessions)).forEach(connections::putAll);
+        return connections;
+    }
+
+    public Stream<SubscriptionInfo> subscriptions() {
+        return inspector.list("", StateView::subscriptions);
+    }
+
+    public List<SubscriptionInfo> subscriptions(String clientId) {
+        return inspector.read(view -> view.subscriptionsOf(clientId));
+    }
+
+    /** Lists what a session has not acknowledged, oldest first. */
+    public Stream<Message> queue(String clientId) {
+        return inspector
+                .<Publication, Long>list(0L, (view, from) -> view.queue(clientId, from))
+                .map(message -> Messages.from(message, System.currentTimeMillis()));
+    }
+
+    /** Lists retained messages in the order of their levels, after passing over some: those that match a filter, or all. */
+    public Stream<RetainedInfo> retained(@Nullable String filter, long passedOver) {
+        return inspector
+                .retained(filter)
+                .skip(passedOver)
+                .map(value -> new RetainedInfo(
+                        Messages.from(value.message(), System.currentTimeMillis()),
+                        OwnIds.shown(value.publisher()),
+                        value.username(),
+                        value.publishedAtMillis()));
+    }
+
+    /** Counts the retained messages. Past 20,000, the count may be a second old for each 25,000. */
+    public long retainedCount() {
+        return figures.retainedCount();
+    }
+
+    /** Deletes the retained messages that match a filter, or all, and returns how many. Subscribers are not told. */
+    public long deleteRetained(@Nullable String filter) {
+        long deleted = 0;
+        for (Iterator<Retained.Value> values = inspector.retained(filter).iterator(); values.hasNext(); ) {
+            var topics = new ArrayList<String>();
+            while (values.hasNext() && topics.size() < DELETED_AT_ONCE) {
+                topics.add(values.next().message().topic());
+            }
+            deleted += Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics)));
+        }
+        return deleted;
+    }
+
+    /** Ends a client's connection with 0x98, and leaves its session. Returns false if there is no such session. */
+    public boolean disconnect(String clientId) {
+        return intervene(clientId, Command.Measure.DISCONNECT) >= 0;
+    }
+
+    /** Disconnects a client, and ends its session too. The broker's own sessions are only disconnected. */
+    public boolean endSession(String clientId) {
+        return intervene(clientId, Command.Measure.END) >= 0;
+    }
+
+    /** Ends whichever of these sessions exist, a thousand to a commit. */
+    public void endSessions(List<String> clientIds) {
+        for (int from = 0; from < clientIds.size(); from += DELETED_AT_ONCE) {
+            clientIds.subList(from, Math.min(clientIds.size(), from + DELETED_AT_ONCE)).stream()
+                    .map(id -> order(id, Command.Measure.END))
+                    .toList()
+                    .forEach(Inspector::await);
+        }
+    }
+
+    /**
+     * Empties a session's queue, and returns how many messages that removed. A client is disconnected first. QoS 2 messages
+     * that it may have seen stay, so that their exchanges finish.
+     */
+    public OptionalLong purge(String clientId) {
+        long count = intervene(clientId, Command.Measure.PURGE);
+        return count < 0 ? OptionalLong.empty() : OptionalLong.of(count);
+    }
+
+    private long intervene(String clientId, Command.Measure measure) {
+        return Inspector.await(order(clientId, measure));
+    }
+
+    private CompletableFuture<Long> order(String clientId, Command.Measure measure) {
+        return engine.order(ticket -> new Command.Intervene(ticket, clientId, measure));
+    }
+
+    public List<BridgeInfo> bridges() {
+        return bridges.stream()
+                .map(bridge -> bridge.describe(session(bridgeId(bridge.name()))))
+                .toList();
+    }
+}

@@ -1,0 +1,64 @@
+package dev.nightjar;
+
+import dev.nightjar.admin.Metric;
+import dev.nightjar.log.Clock;
+import dev.nightjar.session.Engine;
+import dev.nightjar.session.Loop;
+import dev.nightjar.state.StateView;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** Gathers every {@link Metric} from where it is kept. */
+final class Figures {
+    /** Writing a retained message reads nothing, so counting means a scan. Large counts are reused for a while. */
+    private static final int ALWAYS_COUNTED = 20_000;
+
+    private static final int TOPICS_PER_MILLI_OF_REUSE = 25;
+
+    private final Engine engine;
+    private final Inspector inspector;
+    private final long startedAtMillis = Clock.SYSTEM.steadyMillis();
+    private long retainedCount;
+    private long countedVersion = -1;
+    private long countedAtMillis;
+
+    Figures(Engine engine, Inspector inspector) {
+        this.engine = engine;
+        this.inspector = inspector;
+    }
+
+    /** While nothing can be committed, the figures of the state are left out. */
+    Map<Metric, Long> all() {
+        var all = new EnumMap<Metric, Long>(Metric.class);
+        if (engine.log().isReady()) {
+            all.putAll(inspector.read(StateView::figures));
+            all.put(Metric.RETAINED_MESSAGES, retainedCount());
+        }
+        inspector
+                .askLoops(Loop::figures)
+                .forEach(own -> own.forEach((metric, value) -> all.merge(metric, value, Long::sum)));
+        all.putAll(engine.log().figures());
+        all.put(
+                Metric.MESSAGES_DISCARDED,
+                engine.discards().totals().values().stream()
+                        .mapToLong(Long::longValue)
+                        .sum());
+        Runtime jvm = Runtime.getRuntime();
+        all.put(Metric.HEAP_BYTES, jvm.totalMemory() - jvm.freeMemory());
+        all.put(Metric.HEAP_LIMIT_BYTES, jvm.maxMemory());
+        all.put(Metric.UPTIME_SECONDS, (Clock.SYSTEM.steadyMillis() - startedAtMillis) / 1000);
+        return all;
+    }
+
+    synchronized long retainedCount() {
+        long version = inspector.read(StateView::retainedVersion);
+        long ageMillis = Clock.SYSTEM.steadyMillis() - countedAtMillis;
+        if (version != countedVersion
+                && (retainedCount <= ALWAYS_COUNTED || ageMillis >= retainedCount / TOPICS_PER_MILLI_OF_REUSE)) {
+            retainedCount = inspector.retained(null).count();
+            countedVersion = version;
+            countedAtMillis = Clock.SYSTEM.steadyMillis();
+        }
+        return retainedCount;
+    }
+}

@@ -1,0 +1,83 @@
+package dev.nightjar;
+
+import dev.nightjar.log.CommitLog;
+import dev.nightjar.session.Engine;
+import dev.nightjar.session.Loop;
+import dev.nightjar.state.Retained;
+import dev.nightjar.state.Slice;
+import dev.nightjar.state.StateView;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Subscription;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the threads that own the state and the connections, and waits for their answers. */
+final class Inspector {
+    private static final long PATIENCE_SECONDS = 30;
+
+    private final Engine engine;
+
+    Inspector(Engine engine) {
+        this.engine = engine;
+    }
+
+    <T> T read(Function<StateView, T> question) {
+        return await(engine.log().inspect(question));
+    }
+
+    /** Returns a list whose slices are read as they are needed. */
+    <T, P> Stream<T> list(P first, BiFunction<StateView, P, Slice<T, P>> slices) {
+        var spliterator = new Spliterators.AbstractSpliterator<T>(Long.MAX_VALUE, Spliterator.ORDERED) {
+            private Iterator<T> items = Collections.emptyIterator();
+            private @Nullable P next = first;
+
+            @Override
+            public boolean tryAdvance(Consumer<? super T> action) {
+                for (P from; !items.hasNext() && (from = next) != null; ) {
+                    P position = from;
+                    Slice<T, P> slice = read(view -> slices.apply(view, position));
+                    items = slice.items().iterator();
+                    next = slice.next();
+                }
+                boolean more = items.hasNext();
+                if (more) {
+                    action.accept(items.next());
+                }
+                return more;
+            }
+        };
+        return StreamSupport.stream(spliterator, false);
+    }
+
+    Stream<Retained.Value> retained(@Nullable String filter) {
+        String checked = filter == null ? null : Subscription.checked(filter);
+        return list(Bytes.NONE, (view, position) -> view.retained(checked, position));
+    }
+
+    <T> List<T> askLoops(Function<Loop, T> question) {
+        List<CompletableFuture<T>> answers = engine.loops().stream()
+                .map(loop -> CompletableFuture.supplyAsync(() -> question.apply(loop), loop::post))
+                .toList();
+        return answers.stream().map(Inspector::await).toList();
+    }
+
+    static <T> T await(CompletableFuture<T> answer) {
+        try {
+            return answer.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException failure ? failure : CommitLog.unavailable();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.nightjar.api;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The program's own connection for publishing and asking. No method blocks, so the caller must bound what it has under
+ * way. Results complete on the executor that it was made with.
+ */
+public interface Sender {
+    /**
+     * Publishes messages in order. If one is not valid, none is published.
+     *
+     * @return for each message what a client's PUBACK would say, also at QoS 0: success, no matching subscribers or quota
+     *     exceeded. Fails with a {@link RefusedException} if the broker cannot tell.
+     * @throws InvalidMessageException if a topic or a property is not valid, or a message is too large
+     */
+    CompletableFuture<List<ReasonCode>> publish(List<Message> messages);
+
+    /**
+     * Publishes a message with a Response Topic and Correlation Data that only this call knows, and gathers replies until
+     * there are so many or the time is up. Unless the message has an expiry, it expires with the call.
+     *
+     * @return at least one reply. Fails with a {@link TimeoutException} if none came, and at once with a {@link
+     *     RefusedException} if nobody subscribes.
+     */
+    CompletableFuture<List<Response>> request(Message message, int replies, Duration timeout);
+}

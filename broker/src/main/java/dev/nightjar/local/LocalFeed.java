@@ -1,0 +1,146 @@
+package dev.nightjar.local;
+
+import dev.nightjar.api.Feed;
+import dev.nightjar.session.Loop;
+import dev.nightjar.state.OwnIds;
+import dev.nightjar.topic.Entry;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.PublishDecoder;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Stamp;
+import dev.nightjar.wire.Version;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a feed as its session's client. If the connection ends, it starts again at the oldest open entry. */
+final class LocalFeed implements Feed {
+    private static final long HELD_BYTES = 8 << 20;
+    private static final int WINDOW = 8192;
+    private static final long RETRY_MILLIS = 200;
+
+    private record Held(Entry entry, int packetId, int bytes) {}
+
+    private final Loop loop;
+    private final Executor handlers;
+    private final String name;
+
+    // Guarded by this.
+    private @Nullable Reading reading;
+    private @Nullable Reading peeked;
+    private boolean closed;
+
+    LocalFeed(Loop loop, Executor handlers, String name) {
+        this.loop = loop;
+        this.handlers = handlers;
+        this.name = name;
+    }
+
+    @Override
+    public synchronized List<Entry> peek(int most, long mostBytes) throws InterruptedException {
+        while (!closed && (reading == null || reading.link.isClosed() || reading.held.isEmpty())) {
+            if (reading != null && reading.link.isClosed()) {
+                reading = null;
+            } else if (reading == null) {
+                reading = new Reading();
+            }
+            wait(RETRY_MILLIS);
+        }
+        var entries = new ArrayList<Entry>();
+        peeked = closed ? null : reading;
+        for (Held held : peeked == null ? List.<Held>of() : peeked.held) {
+            mostBytes -= held.bytes;
+            if (entries.size() == most || (mostBytes < 0 && !entries.isEmpty())) {
+                break;
+            }
+            entries.add(held.entry);
+        }
+        return entries;
+    }
+
+    @Override
+    public synchronized void acknowledge(int count) {
+        for (int i = 0; i < count && peeked != null; i++) {
+            Held held = peeked.held.remove();
+            peeked.heldBytes -= held.bytes;
+            peeked.link.acknowledge(PacketType.PUBACK, held.packetId);
+        }
+        notifyAll();
+    }
+
+    @Override
+    public synchronized void stop() {
+        closed = true;
+        notifyAll();
+    }
+
+    @Override
+    public synchronized void close() {
+        stop();
+        if (reading != null) {
+            reading.link.disconnect();
+        }
+    }
+
+    /** One connection, and what it has brought. */
+    private final class Reading implements LocalLink.Receiver {
+        final LocalLink link = new LocalLink(loop, handlers, this);
+        final ArrayDeque<Held> held = new ArrayDeque<>();
+        long heldBytes;
+        private final PublishDecoder decoder = new PublishDecoder();
+
+        Reading() {
+            link.resume(OwnIds.FEED + name, WINDOW);
+        }
+
+        @Override
+        public void onPacket(int firstByte, Reader body) {
+            if (firstByte >> 4 == PacketType.PUBLISH) {
+                Stamp.Opened opened = Stamp.open(decoder.read(firstByte, body, Version.V5));
+                Stamp stamp = opened.stamp();
+                var entry = new Entry(
+                        name + "-" + stamp.millis() + "-" + opened.position(),
+                        Instant.ofEpochMilli(stamp.millis()),
+                        stamp.clientId(),
+                        stamp.identity(),
+                        stamp.attributes(),
+                        Messages.from(opened.message(), stamp.millis()));
+                hold(new Held(entry, decoder.packetId(), opened.message().end()));
+            }
+        }
+
+        private void hold(Held next) {
+            synchronized (LocalFeed.this) {
+                if (closed) {
+                    return;
+                }
+                held.add(next);
+                heldBytes += next.bytes;
+                try {
+                    while (heldBytes >= HELD_BYTES && !closed && !link.isClosed()) {
+                        LocalFeed.this.notifyAll();
+                        LocalFeed.this.wait(RETRY_MILLIS);
+                    }
+                } catch (InterruptedException e) {
+                    Thread.currentThread().interrupt();
+                }
+            }
+        }
+
+        @Override
+        public void onCaughtUp() {
+            synchronized (LocalFeed.this) {
+                LocalFeed.this.notifyAll();
+            }
+        }
+
+        @Override
+        public void onClosed() {
+            onCaughtUp();
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package dev.nightjar.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.api.InvalidMessageException;
+import dev.nightjar.api.Message;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.RefusedException;
+import dev.nightjar.api.Response;
+import dev.nightjar.api.Sender;
+import dev.nightjar.session.Loop;
+import dev.nightjar.topic.Levels;
+import dev.nightjar.wire.Frame;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.wire.PacketType;
+import dev.nightjar.wire.Properties;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Version;
+import dev.nightjar.wire.Violation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the program's messages, and keeps a connection for them. */
+public final class LocalSender implements Sender {
+    private final Supplier<Loop> loops;
+    private final String name;
+    private final Executor gathering;
+    private final Executor callbacks;
+    private final long packetLimit;
+    private final Requests requests;
+    private @Nullable LocalPublisher publisher;
+    private boolean hearsReplies;
+
+    LocalSender(
+            Supplier<Loop> loops,
+            String name,
+            Executor gathering,
+            Executor callbacks,
+            ScheduledExecutorService timers,
+            long packetLimit) {
+        this.loops = loops;
+        this.name = name;
+        this.gathering = gathering;
+        this.callbacks = callbacks;
+        this.packetLimit = packetLimit;
+        requests = new Requests(timers, callbacks);
+    }
+
+    /** Waits while the broker is far behind. */
+    public void awaitRoom() throws InterruptedException {
+        publisher(false).awaitRoom();
+    }
+
+    @Override
+    public CompletableFuture<List<ReasonCode>> publish(List<Message> messages) {
+        var packets = new ArrayList<LocalPublisher.Packet>(messages.size());
+        for (Message message : messages) {
+            packets.add(checked(message));
+        }
+        return packets.isEmpty()
+                ? CompletableFuture.completedFuture(List.of())
+                : publisher(false).publish(packets);
+    }
+
+    @Override
+    public CompletableFuture<List<Response>> request(Message message, int replies, Duration timeout) {
+        return requests.ask(
+                message, replies, timeout, addressed -> publisher(true).publish(List.of(checked(addressed))));
+    }
+
+    /** Fails the requests that still wait. */
+    void close() {
+        requests.failAll(new RefusedException(ReasonCode.SERVER_SHUTTING_DOWN, "the broker is closed"));
+    }
+
+    /** Fails here what would otherwise end the connection that other callers share. */
+    private LocalPublisher.Packet checked(Message message) {
+        int topicLength = checkTopic(message.topic());
+        try {
+            byte[] packet = Messages.toPacket(message, 1);
+            if (packet.length > packetLimit) {
+                throw new Violation(
+                        ReasonCode.PACKET_TOO_LARGE,
+                        "the message takes %d bytes, and the limit is %d".formatted(packet.length, packetLimit));
+            }
+            int bodyAt = Frame.headerSize(Frame.measure(packet, 0, packet.length));
+            var properties =
+                    new Reader().over(packet, bodyAt + 2 + topicLength + (message.qos() > 0 ? 2 : 0), packet.length);
+            if (packet[properties.position()] != 0) {
+                new Properties().read(properties, PacketType.PUBLISH, Version.V5);
+            }
+            return new LocalPublisher.Packet(packet, message.qos(), bodyAt + 2 + topicLength);
+        } catch (Violation e) {
+            throw new InvalidMessageException(e.reason(), e.explanation());
+        }
+    }
+
+    private static int checkTopic(String topic) {
+        try {
+            byte[] bytes = topic.getBytes(UTF_8);
+            Text.checkTopic(bytes, 0, bytes.length, "the topic name");
+            if (!Levels.withinLimit(topic)) {
+                throw Levels.tooDeep();
+            }
+            if (bytes.length > 0xFFFF) {
+                throw Violation.malformed("the topic name has more than 65,535 bytes");
+            }
+            return bytes.length;
+        } catch (Violation e) {
+            throw new InvalidMessageException(ReasonCode.TOPIC_NAME_INVALID, e.explanation());
+        }
+    }
+
+    private synchronized LocalPublisher publisher(boolean forRequest) {
+        if (publisher == null || publisher.isClosed()) {
+            publisher = new LocalPublisher(loops.get(), name, gathering, callbacks, requests::onReply);
+            hearsReplies = false;
+        }
+        if (forRequest && !hearsReplies) {
+            publisher.subscribe(requests.filter());
+            hearsReplies = true;
+        }
+        return publisher;
+    }
+}

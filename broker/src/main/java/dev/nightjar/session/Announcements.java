@@ -1,0 +1,58 @@
+package dev.nightjar.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.state.Origin;
+import dev.nightjar.state.OwnIds;
+import dev.nightjar.topic.FilterBits;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Subscription;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Predicate;
+
+/**
+ * The broker's figures under {@code $SYS}. To subscribers they are retained messages, but they belong to this process, so they
+ * never reach the store.
+ */
+public final class Announcements {
+    private static final Origin BROKER = new Origin(Origin.NOBODY, OwnIds.LOCAL + "broker/");
+
+    private final Loop loop;
+    private final Map<String, byte[]> records = new ConcurrentSkipListMap<>();
+
+    Announcements(Loop loop) {
+        this.loop = loop;
+    }
+
+    /** Sends the values that have changed. */
+    public void announce(Map<String, String> values) {
+        loop.post(() -> values.forEach((topic, text) -> {
+            Publication message = Publication.of(topic, 0, true, Bytes.NONE, text.getBytes(UTF_8));
+            if (!Arrays.equals(records.put(topic, message.record()), message.record())) {
+                loop.router.select(message);
+                if (loop.router.match()) {
+                    loop.router.publish(BROKER, message);
+                }
+            }
+        }));
+    }
+
+    void replay(Session session, Subscription subscription) {
+        if (subscription.filter().startsWith("$SYS")) {
+            Predicate<String> matches = FilterBits.test(subscription.filter());
+            records.forEach((topic, record) -> {
+                if (matches.test(topic)) {
+                    Publication message = Publication.of(record);
+                    session.outbox.deliver(
+                            message,
+                            session.loop.topicOf(message),
+                            subscription.grant().forReplay(),
+                            false);
+                }
+            });
+        }
+    }
+}

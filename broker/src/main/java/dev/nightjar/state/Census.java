@@ -1,0 +1,29 @@
+package dev.nightjar.state;
+
+/** Counts kept as the state changes, so that asking costs nothing. The broker's own sessions are left out. */
+final class Census {
+    long sessions;
+    long connected;
+    long peak;
+    long expired;
+    long subscriptions;
+    long memberships;
+    long retainedChanges;
+
+    void sessions(SessionState session, int change) {
+        sessions += session.own ? 0 : change;
+    }
+
+    void connected(SessionState session, int change) {
+        connected += session.own ? 0 : change;
+        peak = Math.max(peak, connected);
+    }
+
+    void subscriptions(SessionState session, int change) {
+        subscriptions += session.own ? 0 : change;
+    }
+
+    void memberships(SessionState session, int change) {
+        memberships += session.own ? 0 : change;
+    }
+}

@@ -1,0 +1,165 @@
+package dev.nightjar.state;
+
+import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.admin.SubscriptionInfo;
+import dev.nightjar.queue.Page;
+import dev.nightjar.queue.Queue;
+import dev.nightjar.queue.Run;
+import dev.nightjar.store.Room;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Stamp;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the state between two batches, and changes nothing. Long lists come in slices, so that commits are not held up. */
+public final class StateView {
+    /** The name of a broker that is in no cluster. */
+    public static final String SOLE_NODE = "nightjar";
+
+    private static final int SLICE_ITEMS = 1000;
+    private static final int SLICE_BYTES = 1 << 20;
+
+    private final Step step;
+    private final Sessions sessions;
+    private final Retained retained;
+
+    StateView(Step step, Sessions sessions, Retained retained) {
+        this.step = step;
+        this.sessions = sessions;
+        this.retained = retained;
+    }
+
+    public Map<Metric, Long> figures() {
+        Census census = step.census;
+        var figures = new EnumMap<Metric, Long>(Metric.class);
+        figures.put(Metric.SESSIONS, census.sessions);
+        figures.put(Metric.CLIENTS_CONNECTED, census.connected);
+        figures.put(Metric.CLIENTS_OFFLINE, census.sessions - census.connected);
+        figures.put(Metric.CLIENTS_PEAK, census.peak);
+        figures.put(Metric.SESSIONS_EXPIRED, census.expired);
+        figures.put(Metric.SUBSCRIPTIONS, census.subscriptions);
+        figures.put(Metric.SHARED_SUBSCRIPTIONS, census.memberships);
+        figures.put(Metric.QUEUED_MESSAGES, step.storedQueues.messages() + step.transientQueues.messages());
+        figures.put(Metric.QUEUED_BYTES, step.storedQueues.bytes() + step.transientQueues.bytes());
+        Room room = step.transaction.room();
+        figures.put(Metric.STORE_BYTES, room.usedBytes());
+        figures.put(Metric.STORE_CAPACITY_BYTES, room.capacityBytes());
+        return figures;
+    }
+
+    public Optional<SessionInfo> session(String clientId) {
+        return Optional.ofNullable(sessions.withId(clientId)).map(StateView::describe);
+    }
+
+    /** Lists the clients' sessions in the order of their ids. */
+    public Slice<SessionInfo, String> sessions(String from) {
+        return slice(from, session -> List.of(describe(session)));
+    }
+
+    public Slice<SubscriptionInfo, String> subscriptions(String from) {
+        return slice(from, StateView::subscriptionsOf);
+    }
+
+    public List<SubscriptionInfo> subscriptionsOf(String clientId) {
+        SessionState session = sessions.withId(clientId);
+        return session == null ? List.of() : subscriptionsOf(session);
+    }
+
+    private <T> Slice<T, String> slice(String from, Function<SessionState, List<T>> describe) {
+        var items = new ArrayList<T>();
+        int visited = 0;
+        for (SessionState session : sessions.from(from)) {
+            if (items.size() >= SLICE_ITEMS || ++visited > SLICE_ITEMS) {
+                return new Slice<>(items, session.id);
+            }
+            items.addAll(session.own ? List.of() : describe.apply(session));
+        }
+        return new Slice<>(items, null);
+    }
+
+    private static SessionInfo describe(SessionState session) {
+        return new SessionInfo(
+                session.id,
+                SOLE_NODE,
+                session.identity,
+                session.isSending(),
+                session.durable,
+                session.expirySeconds,
+                session.receiveMaximum,
+                session.createdAtMillis,
+                session.visitNumber / Sessions.VISITS_PER_MILLI,
+                session.leftAtMillis,
+                session.visit,
+                session.departure,
+                session.subscriptions.size() + session.memberships.size(),
+                session.queued(),
+                session.openBytes(),
+                session.owner);
+    }
+
+    private static List<SubscriptionInfo> subscriptionsOf(SessionState session) {
+        return session.allSubscriptions().stream()
+                .map(subscription -> new SubscriptionInfo(
+                        session.id,
+                        SOLE_NODE,
+                        subscription.filter(),
+                        subscription.grant().qos(),
+                        subscription.noLocal(),
+                        subscription.grant().keepsRetain(),
+                        subscription.retainHandling().number(),
+                        subscription.grant().identifier(),
+                        session.durable))
+                .toList();
+    }
+
+    /** Lists the messages that a session has not acknowledged, from a place in its queue on. */
+    public Slice<Publication, Long> queue(String clientId, long from) {
+        SessionState session = sessions.withId(clientId);
+        Queue queue = session == null ? null : session.queue;
+        if (session == null || queue == null) {
+            return new Slice<>(List.of(), null);
+        }
+        Page page = queue.read(Math.max(from, queue.progress().head()), SLICE_BYTES / 16);
+        var messages = new ArrayList<Publication>();
+        for (Run run : page.runs()) {
+            int at = run.from();
+            for (long number = run.first(); number < run.end(); number++) {
+                var message = new Publication();
+                at = message.read(run.data(), at);
+                if (!queue.progress().settled().contains(number)) {
+                    messages.add(session.feed ? Stamp.open(message).message() : message);
+                }
+            }
+        }
+        return new Slice<>(messages, page.to() < queue.tail() ? page.to() : null);
+    }
+
+    /** Lists retained messages in the order of their levels: those that match a filter or, without one, all. */
+    public Slice<Retained.Value, byte[]> retained(@Nullable String filter, byte[] position) {
+        var values = new ArrayList<Retained.Value>();
+        try (Retained.Search search = retained.search(filter, position)) {
+            for (int visits = 0, bytes = 0; !search.isDone(); visits++) {
+                if (visits == SLICE_ITEMS || bytes >= SLICE_BYTES) {
+                    return new Slice<>(values, search.position());
+                }
+                Retained.Value value = search.step();
+                if (value != null) {
+                    values.add(value);
+                    bytes += value.message().end();
+                }
+            }
+        }
+        return new Slice<>(values, null);
+    }
+
+    /** Returns a number that changes whenever the retained messages do. */
+    public long retainedVersion() {
+        return System.identityHashCode(step) + step.census.retainedChanges;
+    }
+}

@@ -1,0 +1,43 @@
+package dev.nightjar.state;
+
+import dev.nightjar.admin.Departure;
+import dev.nightjar.admin.Visit;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
+import java.net.InetSocketAddress;
+
+/** The stored form of how a client came and went. */
+final class Visits {
+    private Visits() {}
+
+    static void write(Writer out, Visit visit) {
+        out.optionalString(visit.username())
+                .string(visit.address().getHostString())
+                .u16(visit.address().getPort())
+                .u8(visit.protocolLevel())
+                .u16(visit.keepAliveSeconds())
+                .flag(visit.cleanStart())
+                .flag(visit.bridge())
+                .strings(visit.attributes());
+    }
+
+    static Visit readVisit(Reader in) {
+        return new Visit(
+                in.optionalString("a user name"),
+                InetSocketAddress.createUnresolved(in.string("a host"), in.u16()),
+                in.u8(),
+                in.u16(),
+                in.flag(),
+                in.flag(),
+                in.strings());
+    }
+
+    static void write(Writer out, Departure departure) {
+        out.u8(departure.reason().code()).flag(departure.byBroker()).string(departure.cause());
+    }
+
+    static Departure readDeparture(Reader in) {
+        return new Departure(ReasonCode.of(in.u8()), in.flag(), in.string("a cause"));
+    }
+}

@@ -1,0 +1,72 @@
+package dev.nightjar.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.Nightjar;
+import dev.nightjar.server.api.Api;
+import dev.nightjar.server.http.Door;
+import dev.nightjar.server.http.HttpService;
+import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.route.Route;
+import io.netty.util.NetUtil;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A running broker with its routes and its HTTP API. */
+final class Server implements AutoCloseable {
+    final Nightjar broker;
+
+    private final Assembly assembly;
+    private final List<Route> routes = new ArrayList<>();
+    private @Nullable HttpService http;
+
+    Server(Assembly assembly) {
+        this.assembly = assembly;
+        broker = assembly.builder.start();
+        try {
+            assembly.routes.forEach(plan -> routes.add(new Route(plan, broker)));
+            http = assembly.http == null ? null : assembly.http.start(broker, operations());
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    List<Operation> operations() {
+        return Api.operations(broker, routes);
+    }
+
+    /** Returns where the HTTP API listens, such as {@code http://127.0.0.1:18083}. */
+    List<URI> httpAddresses() {
+        List<Door> doors = assembly.http == null ? List.of() : assembly.http.doors;
+        return IntStream.range(0, doors.size())
+                .mapToObj(i -> URI.create(doors.get(i).scheme() + "://"
+                        + NetUtil.toSocketAddressString(
+                                doors.get(i).host(),
+                                requireNonNull(http).ports().get(i))))
+                .toList();
+    }
+
+    /** Reads the files that have changed, or all of them. */
+    void reload(boolean everything) {
+        if (assembly.reloader.reload(everything)) {
+            broker.reviewAccess();
+            if (http != null) {
+                http.renewCertificates();
+            }
+        }
+    }
+
+    /** HTTP goes last, so that callers still hear what became of their messages. */
+    @Override
+    public void close() {
+        routes.parallelStream().forEach(Route::close);
+        broker.close();
+        if (http != null) {
+            http.close();
+        }
+    }
+}

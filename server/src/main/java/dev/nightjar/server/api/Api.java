@@ -1,0 +1,46 @@
+package dev.nightjar.server.api;
+
+import dev.nightjar.Admin;
+import dev.nightjar.Nightjar;
+import dev.nightjar.server.http.Need;
+import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.http.Reply;
+import dev.nightjar.server.route.Route;
+import io.vertx.core.http.HttpMethod;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Lists every operation. A test holds {@code openapi.json} to this list. */
+public final class Api {
+    private Api() {}
+
+    /** Paths are tried in order, so the busiest come first. */
+    public static List<Operation> operations(Nightjar broker, List<Route> routes) {
+        Admin admin = broker.admin();
+        var clients = new Clients(broker);
+        var queues = new Queues(admin);
+        return Stream.of(
+                        Publishes.operations(),
+                        List.of(RawPublishes.operation(), Asking.operation()),
+                        new Health(broker).operations(),
+                        clients.operations(),
+                        queues.operations("/api/v5/clients/:clientid", call -> Optional.of(clients.find(call))),
+                        queues.operations(
+                                "/api/v5/bridges/:name", call -> admin.session(Admin.bridgeId(call.path("name")))),
+                        queues.operations(
+                                "/api/v5/routes/:name", call -> admin.session(Admin.feedId(call.path("name")))),
+                        new RetainedMessages(admin).operations(),
+                        new Links(admin, routes).operations(),
+                        List.of(
+                                SubscriptionList.operation(admin),
+                                new Prometheus(broker, routes).operation(),
+                                Operation.instant(
+                                        HttpMethod.GET,
+                                        "/api/v5/openapi.json",
+                                        Need.ANY_KEY,
+                                        call -> Reply.resource("/dev/nightjar/server/api/openapi.json", Reply.JSON))))
+                .flatMap(List::stream)
+                .toList();
+    }
+}

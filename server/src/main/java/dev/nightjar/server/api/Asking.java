@@ -1,0 +1,78 @@
+package dev.nightjar.server.api;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.api.Message;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.RefusedException;
+import dev.nightjar.api.Response;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Fields;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Need;
+import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.Reply;
+import io.vertx.core.http.HttpMethod;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Request and response over HTTP. */
+final class Asking {
+    static final long LONGEST_TIMEOUT_MILLIS = 600_000;
+    static final int MOST_REPLIES = 100_000;
+
+    private static final long USUAL_TIMEOUT_MILLIS = 5000;
+    private static final Set<String> FIELDS = Stream.concat(
+                    MessageJson.FIELDS.stream(), Stream.of("timeout_ms", "max_replies"))
+            .collect(Collectors.toSet());
+
+    private Asking() {}
+
+    static Operation operation() {
+        return new Operation(HttpMethod.POST, "/api/v5/request", Need.PUBLISH, Asking::ask);
+    }
+
+    private static CompletableFuture<Reply> ask(Call call) {
+        var fields = new Fields(call.json(), "", FIELDS);
+        Message message = MessageJson.read(fields);
+        if (message.retain()) {
+            throw fields.complaint("retain", "must be false, since nobody would await a later subscriber's reply");
+        }
+        var timeout = Duration.ofMillis(fields.number("timeout_ms", 1, LONGEST_TIMEOUT_MILLIS, USUAL_TIMEOUT_MILLIS));
+        int gathered = (int) fields.number("max_replies", 1, MOST_REPLIES, 0);
+        return Publishes.checked(() -> call.sender().request(message, Math.max(1, gathered), timeout))
+                .handle((responses, failure) -> {
+                    if (failure != null) {
+                        throw explain(failure);
+                    }
+                    return Reply.json(
+                            gathered == 0
+                                    ? write(responses.get(0))
+                                    : Json.object()
+                                            .set(
+                                                    "replies",
+                                                    Json.array(
+                                                            responses.stream().map(Asking::write))));
+                });
+    }
+
+    private static ObjectNode write(Response response) {
+        return MessageJson.write(response.message())
+                .put("round_trip_ms", response.roundTrip().toNanos() / 1e6);
+    }
+
+    private static RuntimeException explain(Throwable failure) {
+        String why = String.valueOf(failure.getMessage());
+        if (failure instanceof RefusedException refused && refused.reason() == ReasonCode.NO_MATCHING_SUBSCRIBERS) {
+            return new Problem(503, "NO_MATCHING_SUBSCRIBERS", "nobody subscribes to the topic");
+        }
+        return failure instanceof TimeoutException
+                ? new Problem(504, "TIMEOUT", why)
+                : new CompletionException(failure);
+    }
+}

@@ -1,0 +1,65 @@
+package dev.nightjar.server.api;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.nightjar.Admin;
+import dev.nightjar.Nightjar;
+import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.http.Problem;
+import dev.nightjar.wire.Text;
+import io.vertx.core.http.HttpMethod;
+import java.util.List;
+
+/** Looking at clients, and ending their connections and sessions. */
+final class Clients {
+    private static final String ONE = "/api/v5/clients/:clientid";
+
+    private final Admin admin;
+    private final ClientJson json;
+
+    Clients(Nightjar broker) {
+        admin = broker.admin();
+        json = new ClientJson(broker);
+    }
+
+    List<Operation> operations() {
+        return List.of(
+                Operation.view("/api/v5/clients", this::list),
+                Operation.act(HttpMethod.POST, "/api/v5/clients/kickout/bulk", this::endAll),
+                Operation.view(
+                        ONE, call -> json.write(List.of(find(call))).findFirst().orElseThrow()),
+                Operation.act(
+                        HttpMethod.DELETE,
+                        ONE,
+                        call -> admin.endSession(find(call).clientId())),
+                Operation.act(
+                        HttpMethod.POST,
+                        ONE + "/disconnect",
+                        call -> admin.disconnect(find(call).clientId())),
+                Operation.view(
+                        ONE + "/subscriptions",
+                        call -> Json.array(admin.subscriptions(find(call).clientId()).stream()
+                                .map(SubscriptionList::write))));
+    }
+
+    private JsonNode list(Call call) {
+        var filter = new ClientFilter(call);
+        return Paging.of(call).cut(admin.sessions().filter(filter), !filter.isFuzzy(), json::write);
+    }
+
+    SessionInfo find(Call call) {
+        String id = call.path("clientid");
+        return admin.session(id)
+                .orElseThrow(() -> new Problem(404, "CLIENTID_NOT_FOUND", "there is no client " + Text.quote(id)));
+    }
+
+    private void endAll(Call call) {
+        JsonNode ids = call.json();
+        if (!ids.isArray() || !ids.valueStream().allMatch(JsonNode::isTextual)) {
+            throw Problem.badRequest("the body must be an array of client ids");
+        }
+        admin.endSessions(ids.valueStream().map(JsonNode::textValue).toList());
+    }
+}

@@ -1,0 +1,51 @@
+package dev.nightjar.server.api;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Json;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The page of a list that a caller asks for. */
+record Paging(long page, int limit) {
+    static final int LARGEST = 10_000;
+
+    static Paging of(Call call) {
+        return new Paging(call.number("page", 1, Integer.MAX_VALUE, 1), (int) call.number("limit", 1, LARGEST, 100));
+    }
+
+    long passedOver() {
+        return (page - 1) * limit;
+    }
+
+    /** Takes the page from a whole list, counting on to its end if asked. */
+    <T> ObjectNode cut(Stream<T> all, boolean counting, Function<List<T>, Stream<ObjectNode>> write) {
+        var items = new ArrayList<T>();
+        long seen = 0;
+        for (Iterator<T> rest = all.iterator(); (counting || items.size() <= limit) && rest.hasNext(); seen++) {
+            T item = rest.next();
+            if (seen >= passedOver() && items.size() <= limit) {
+                items.add(item);
+            }
+        }
+        ObjectNode json = wrap(write.apply(items));
+        return counting ? counted(json, seen) : json;
+    }
+
+    /** Takes the page from a list that begins with it. */
+    ObjectNode wrap(Stream<ObjectNode> fromHere) {
+        ArrayNode data = Json.array(fromHere.limit(limit + 1L));
+        ObjectNode json = Json.object().set("data", data);
+        json.putObject("meta").put("page", page).put("limit", limit).put("hasnext", data.remove(limit) != null);
+        return json;
+    }
+
+    static ObjectNode counted(ObjectNode json, long count) {
+        json.withObjectProperty("meta").put("count", count);
+        return json;
+    }
+}

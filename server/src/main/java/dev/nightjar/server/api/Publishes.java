@@ -1,0 +1,102 @@
+package dev.nightjar.server.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.nightjar.api.InvalidMessageException;
+import dev.nightjar.api.Message;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Fields;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Need;
+import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.Reply;
+import io.vertx.core.http.HttpMethod;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+
+/** EMQX's publish operations. */
+final class Publishes {
+    static final int LARGEST_BULK = 100_000;
+
+    private static final String NOBODY = "{\"reason_code\":16,\"message\":\"no_matching_subscribers\"}";
+    private static final String NO_ROOM = "{\"reason_code\":131,\"message\":\"failed_to_dispatch\"}";
+    private static final HexFormat HEX = HexFormat.of().withUpperCase();
+
+    private Publishes() {}
+
+    static List<Operation> operations() {
+        return List.of(
+                new Operation(HttpMethod.POST, "/api/v5/publish", Need.PUBLISH, Publishes::one),
+                new Operation(HttpMethod.POST, "/api/v5/publish/bulk", Need.PUBLISH, Publishes::bulk));
+    }
+
+    private static CompletableFuture<Reply> one(Call call) {
+        Message message = MessageJson.read(new Fields(call.json(), "", MessageJson.FIELDS));
+        return publish(call, List.of(message), "", "");
+    }
+
+    private static CompletableFuture<Reply> bulk(Call call) {
+        JsonNode items = call.json();
+        if (!items.isArray() || items.size() > LARGEST_BULK) {
+            throw Problem.badRequest("the body must be an array of at most %,d messages".formatted(LARGEST_BULK));
+        }
+        var messages = new ArrayList<Message>(items.size());
+        for (JsonNode item : items) {
+            messages.add(MessageJson.read(new Fields(item, "[" + messages.size() + "].", MessageJson.FIELDS)));
+        }
+        return publish(call, messages, "[", "]");
+    }
+
+    private static CompletableFuture<Reply> publish(Call call, List<Message> messages, String opening, String closing) {
+        return checked(() -> call.sender().publish(messages)).thenApply(receipts -> {
+            var body = new StringJoiner(",", opening, closing);
+            int status = 200;
+            for (ReasonCode receipt : receipts) {
+                boolean taken = receipt == ReasonCode.SUCCESS;
+                body.add(taken ? newId() : receipt.isFailure() ? NO_ROOM : NOBODY);
+                status = Math.max(status, taken ? 200 : receipt.isFailure() ? 503 : 202);
+            }
+            return new Reply(status, Reply.JSON, body.toString().getBytes(UTF_8));
+        });
+    }
+
+    private static String newId() {
+        Random random = ThreadLocalRandom.current();
+        return "{\"id\":\"" + HEX.toHexDigits(random.nextLong()) + HEX.toHexDigits(random.nextLong()) + "\"}";
+    }
+
+    /** Hands messages to the broker, and words a bad topic or size as EMQX does. */
+    static <T> T checked(Supplier<T> sending) {
+        try {
+            return sending.get();
+        } catch (InvalidMessageException e) {
+            throw switch (e.reason()) {
+                case TOPIC_NAME_INVALID -> rejection(ReasonCode.TOPIC_NAME_INVALID, "topic_name_invalid");
+                case PACKET_TOO_LARGE -> rejection(ReasonCode.QUOTA_EXCEEDED, "packet_too_large");
+                default -> Problem.badRequest("properties: " + e.getMessage());
+            };
+        }
+    }
+
+    static Problem rejection(ReasonCode reason, String message) {
+        return new Problem(
+                Reply.json(400, Json.object().put("reason_code", reason.code()).put("message", message)));
+    }
+
+    /** The broker trusts its own process with {@code $SYS}, but not that process's callers. */
+    static String allowed(String topic) {
+        if (topic.equals("$SYS") || topic.startsWith("$SYS/")) {
+            throw new Problem(403, "FORBIDDEN_TOPIC", "topic is under $SYS, which is the broker's own");
+        }
+        return topic;
+    }
+}

@@ -1,0 +1,101 @@
+package dev.nightjar.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.plumbing.Crypto;
+import dev.nightjar.server.plumbing.PrivateFile;
+import dev.nightjar.wire.Text;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A file of {@code key:secret:role} lines. Secrets are looked up by their digests, so that timing tells nothing about them. */
+public final class ApiKeys {
+    public static final String FILE_NAME = "api-keys";
+    private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));
+
+    /** One line of the file. */
+    public record Key(String name, Role role, String fingerprint) {}
+
+    private final Map<String, Key> byPair = new HashMap<>();
+    private final Map<String, Key> bySecret = new HashMap<>();
+
+    public ApiKeys(Path file) {
+        var names = new HashSet<String>();
+        var sharedSecrets = new HashSet<String>();
+        for (TextFile.Line line : TextFile.lines(file)) {
+            String[] parts = line.text().split("\\s*:\\s*", -1);
+            if (parts.length < 2 || parts.length > 3 || parts[0].isEmpty() || parts[1].isEmpty()) {
+                throw line.mistake("a line must be key:secret or key:secret:role");
+            }
+            if (!names.add(parts[0])) {
+                throw line.mistake("the key " + Text.quote(parts[0]) + " appears twice");
+            }
+            var key = new Key(
+                    parts[0],
+                    parts.length == 2 ? Role.ADMINISTRATOR : role(parts[2], line),
+                    digest((parts[0] + ":" + parts[1]).getBytes(UTF_8)));
+            byPair.put(key.fingerprint, key);
+            String secret = digest(parts[1].getBytes(UTF_8));
+            if (bySecret.put(secret, key) != null) {
+                sharedSecrets.add(secret);
+            }
+        }
+        bySecret.keySet().removeAll(sharedSecrets);
+    }
+
+    /** The word is not repeated, since it may be the end of a secret. */
+    private static Role role(String word, TextFile.Line line) {
+        return Stream.of(Role.values())
+                .filter(role -> role.word().equals(word))
+                .findFirst()
+                .orElseThrow(() -> line.mistake("the role must be administrator, publisher or viewer"));
+    }
+
+    /** Writes a file with one administrator's key that only its owner can read, unless there is one. Tells whether it did. */
+    public static boolean createIfMissing(Path file) {
+        if (Files.exists(file)) {
+            return false;
+        }
+        PrivateFile.write(file, List.of("admin:" + Crypto.randomWord() + ":" + Role.ADMINISTRATOR.word()));
+        return true;
+    }
+
+    /** Finds the key for {@code key:secret}. */
+    @Nullable
+    Key withPair(byte[] pair) {
+        return byPair.get(digest(pair));
+    }
+
+    /** Finds the key for {@code key:secret}, or for a secret that only one key has. */
+    @Nullable
+    Key withToken(byte[] token) {
+        String digest = digest(token);
+        return byPair.getOrDefault(digest, bySecret.get(digest));
+    }
+
+    /** Tells whether a key from an earlier reading of the file is still in it, unchanged. */
+    boolean holds(Key key) {
+        return key.equals(byPair.get(key.fingerprint));
+    }
+
+    Optional<Key> firstAdministrator() {
+        return byPair.values().stream()
+                .filter(key -> key.role == Role.ADMINISTRATOR)
+                .min(Comparator.comparing(Key::name));
+    }
+
+    private static String digest(byte[] secret) {
+        return new String(DIGESTS.get().digest(secret), StandardCharsets.ISO_8859_1);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.nightjar.server.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes one admitted request from its body to its response. Vert.x's own body handler would parse forms, and bound no total. */
+final class Exchange {
+    private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
+    private static final CharSequence POLICY_HEADER = HttpHeaders.createOptimized("content-security-policy");
+    private static final CharSequence POLICY = HttpHeaders.createOptimized(
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+                    + "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'");
+
+    private final RoutingContext context;
+    private final BodyBudget budget;
+    private final Function<byte[], CompletableFuture<Reply>> handler;
+    private @Nullable Buffer body;
+    private long heldBytes;
+    private boolean handled;
+
+    Exchange(RoutingContext context, BodyBudget budget, Function<byte[], CompletableFuture<Reply>> handler) {
+        this.context = context;
+        this.budget = budget;
+        this.handler = handler;
+    }
+
+    void start() {
+        HttpServerRequest request = context.request();
+        String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
+        budget.checkSize(length == null ? 0 : Long.parseLong(length));
+        if (request.getHeader(HttpHeaders.EXPECT) != null) {
+            request.response().writeContinue();
+        }
+        request.handler(this::onPart).endHandler(unused -> onEnd()).exceptionHandler(lost -> abandon());
+    }
+
+    private void onPart(Buffer part) {
+        try {
+            if (!handled) {
+                heldBytes += part.length();
+                budget.take(part.length());
+                budget.checkSize(heldBytes);
+                body = body == null ? part : body.appendBuffer(part);
+            }
+        } catch (Problem problem) {
+            abandon();
+            fail(context, problem);
+        }
+    }
+
+    private void abandon() {
+        if (!handled) {
+            handled = true;
+            body = null;
+            budget.giveBack(heldBytes);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled.
+    private void onEnd() {
+        if (handled) {
+            return;
+        }
+        handled = true;
+        try {
+            byte[] bytes = body == null ? new byte[0] : body.getBytes();
+            body = null;
+            handler.apply(bytes).whenComplete(this::finish);
+        } catch (RuntimeException e) {
+            finish(null, e);
+        }
+    }
+
+    private void finish(@Nullable Reply reply, @Nullable Throwable failure) {
+        budget.giveBack(heldBytes);
+        send(context, reply != null ? reply : problem(requireNonNull(failure)).reply());
+    }
+
+    static void fail(RoutingContext context, Problem problem) {
+        // A browser would answer the challenge with a dialog of its own, in front of the console's.
+        HttpServerRequest request = context.request();
+        boolean fromPage = request.getHeader("Nightjar-Console") != null;
+        if (problem.reply().status() == 401 && !fromPage) {
+            context.response().putHeader("www-authenticate", "Basic realm=\"Nightjar\"");
+        }
+        send(context, problem.reply());
+    }
+
+    static Problem problem(Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
+        if (cause instanceof Problem problem) {
+            return problem;
+        }
+        if (cause instanceof IllegalArgumentException) {
+            return Problem.badRequest(String.valueOf(cause.getMessage()));
+        }
+        if (cause instanceof NightjarException) {
+            return Problem.unavailable(String.valueOf(cause.getMessage()));
+        }
+        LOG.error("An HTTP request failed unexpectedly", cause);
+        return new Problem(500, "INTERNAL_ERROR", "the broker failed unexpectedly; its log says more");
+    }
+
+    private static void send(RoutingContext context, Reply reply) {
+        HttpServerResponse response = context.response();
+        if (response.ended() || response.closed()) {
+            return;
+        }
+        if (!reply.contentType().isEmpty()) {
+            response.putHeader(HttpHeaders.CONTENT_TYPE, reply.contentType());
+        }
+        if (context.request().method().equals(HttpMethod.GET)) {
+            response.putHeader(POLICY_HEADER, POLICY)
+                    .putHeader("x-content-type-options", "nosniff")
+                    .putHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+        }
+        response.setStatusCode(reply.status()).end(Buffer.buffer(reply.body()));
+    }
+}

@@ -1,0 +1,100 @@
+package dev.nightjar.server.http;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.nightjar.server.config.Nearest;
+import dev.nightjar.wire.Text;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one JSON object, and names the field in every complaint. A null is taken for a missing field. */
+public final class Fields {
+    private final JsonNode object;
+    private final String path;
+
+    /** @param path what precedes the fields' names in a complaint, such as {@code [3].properties.} */
+    public Fields(JsonNode object, String path, Set<String> known) {
+        this.object = object;
+        this.path = path;
+        if (!object.isObject()) {
+            throw Problem.badRequest(
+                    (path.isEmpty() ? "the body" : path.substring(0, path.length() - 1)) + " must be a JSON object");
+        }
+        for (Map.Entry<String, JsonNode> field : object.properties()) {
+            if (!known.contains(field.getKey())) {
+                throw Problem.badRequest("unknown field " + Text.quote(path + field.getKey())
+                        + (field.getKey().length() > 100 ? Optional.<String>empty() : Nearest.to(field.getKey(), known))
+                                .map(meant -> "; did you mean " + meant + "?")
+                                .orElse(""));
+            }
+        }
+    }
+
+    public @Nullable JsonNode find(String name) {
+        JsonNode value = object.get(name);
+        return value == null || value.isNull() ? null : value;
+    }
+
+    public @Nullable Fields object(String name, Set<String> known) {
+        JsonNode value = find(name);
+        return value == null ? null : inner(name, value, known);
+    }
+
+    public Fields inner(String name, JsonNode value, Set<String> known) {
+        return new Fields(value, path + name + ".", known);
+    }
+
+    public String text(String name) {
+        String text = optionalText(name);
+        if (text == null) {
+            throw complaint(name, "is required");
+        }
+        return text;
+    }
+
+    public @Nullable String optionalText(String name) {
+        JsonNode value = find(name);
+        return value == null ? null : text(name, value);
+    }
+
+    public String text(String name, JsonNode value) {
+        if (!value.isTextual()) {
+            throw complaint(name, "must be a string");
+        }
+        String text = value.textValue();
+        for (int i = 0; i < text.length(); i++) {
+            // UTF-8 has no form for half a pair, so it would silently become a question mark.
+            if (Character.isSurrogate(text.charAt(i)) && Character.charCount(text.codePointAt(i++)) == 1) {
+                throw complaint(name, "has half of a surrogate pair");
+            }
+        }
+        return text;
+    }
+
+    public long number(String name, long least, long most, long fallback) {
+        JsonNode value = find(name);
+        if (value == null) {
+            return fallback;
+        }
+        if (!value.isIntegralNumber()
+                || !value.canConvertToLong()
+                || value.longValue() < least
+                || value.longValue() > most) {
+            throw complaint(name, "must be a whole number from " + least + " to " + most);
+        }
+        return value.longValue();
+    }
+
+    public boolean flag(String name) {
+        JsonNode value = find(name);
+        if (value != null && !value.isBoolean()) {
+            throw complaint(name, "must be true or false");
+        }
+        return value != null && value.booleanValue();
+    }
+
+    public Problem complaint(String name, String what) {
+        return Problem.badRequest(path + name + " " + what);
+    }
+}

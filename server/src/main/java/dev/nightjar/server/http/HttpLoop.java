@@ -1,0 +1,94 @@
+package dev.nightjar.server.http;
+
+import dev.nightjar.api.Sender;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpServer;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The HTTP connections of one thread. */
+final class HttpLoop extends VerticleBase {
+    private static final int MOST_CONNECTIONS = 50_000;
+
+    /** How long a connection may stay without having shown a key. */
+    private static final long STRANGER_MILLIS = 30_000;
+
+    final List<HttpServer> servers = new ArrayList<>();
+
+    private final HttpService.Plan plan;
+    private final AtomicInteger connections;
+    private final Map<HttpConnection, Long> strangers = new HashMap<>();
+
+    HttpLoop(HttpService.Plan plan, AtomicInteger connections) {
+        this.plan = plan;
+        this.connections = connections;
+    }
+
+    @Override
+    public Future<?> start() {
+        Router router = router(plan.senders().apply(task -> context.runOnContext(unused -> task.run())));
+        var listening = new ArrayList<Future<HttpServer>>();
+        for (Door door : plan.doors()) {
+            HttpServer server = vertx.createHttpServer(door.options())
+                    .connectionHandler(this::onConnection)
+                    .exceptionHandler(failedHandshake -> {})
+                    .requestHandler(router);
+            servers.add(server);
+            listening.add(server.listen(door.address()).recover(failure -> Future.failedFuture(door.refusal(failure))));
+        }
+        return Future.all(listening);
+    }
+
+    private Router router(Sender sender) {
+        Router router = Router.router(vertx);
+        for (Operation operation : plan.operations()) {
+            router.route(operation.method(), operation.path()).handler(request -> handle(request, operation, sender));
+        }
+        Map.of(
+                        400, Problem.badRequest("the URL or the Host header is not valid"),
+                        404, Problem.notFound("there is no such path; /api/v5/openapi.json lists them"),
+                        405, new Problem(405, "METHOD_NOT_ALLOWED", "this path does not take this method"))
+                .forEach((status, problem) -> router.errorHandler(status, request -> Exchange.fail(request, problem)));
+        return router;
+    }
+
+    private void handle(RoutingContext request, Operation operation, Sender sender) {
+        try {
+            ApiKeys.Key key =
+                    operation.need() == Need.NOTHING ? null : plan.guard().admit(request.request(), operation.need());
+            if (key != null && !strangers.isEmpty()) {
+                stopWatching(request.request().connection());
+            }
+            new Exchange(
+                            request,
+                            key == null ? BodyBudget.forStrangers() : plan.bodies(),
+                            body -> operation.handler().apply(new Call(request, key, body, sender)))
+                    .start();
+        } catch (RuntimeException e) {
+            Exchange.fail(request, Exchange.problem(e));
+        }
+    }
+
+    private void onConnection(HttpConnection connection) {
+        connection.exceptionHandler(lost -> {}).closeHandler(unused -> {
+            connections.decrementAndGet();
+            stopWatching(connection);
+        });
+        boolean tooMany = connections.incrementAndGet() > MOST_CONNECTIONS;
+        strangers.put(connection, vertx.setTimer(tooMany ? 1 : STRANGER_MILLIS, unused -> connection.close()));
+    }
+
+    private void stopWatching(HttpConnection connection) {
+        Long timer = strangers.remove(connection);
+        if (timer != null) {
+            vertx.cancelTimer(timer);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.nightjar.server.http;
+
+import dev.nightjar.api.Sender;
+import io.vertx.core.DeploymentOptions;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Serves operations on threads of its own, so that a large body never delays MQTT. */
+public final class HttpService implements AutoCloseable {
+    private static final int WORKERS = 8;
+
+    /**
+     * What to serve, and where.
+     *
+     * @param senders makes one thread's way into the broker, given that thread
+     */
+    public record Plan(
+            List<Door> doors,
+            List<Operation> operations,
+            Guard guard,
+            BodyBudget bodies,
+            Function<Executor, Sender> senders) {}
+
+    private final Plan plan;
+    private final Vertx vertx;
+    private final List<HttpLoop> loops = new CopyOnWriteArrayList<>();
+
+    public HttpService(Plan plan) {
+        this.plan = plan;
+        int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+        vertx = Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(threads)
+                .setWorkerPoolSize(WORKERS)
+                .setPreferNativeTransport(true)
+                .setFileSystemOptions(new FileSystemOptions()
+                        .setClassPathResolvingEnabled(false)
+                        .setFileCachingEnabled(false)));
+        var connections = new AtomicInteger();
+        Supplier<HttpLoop> newLoop = () -> {
+            var loop = new HttpLoop(plan, connections);
+            loops.add(loop);
+            return loop;
+        };
+        try {
+            vertx.deployVerticle(newLoop, new DeploymentOptions().setInstances(threads))
+                    .await();
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** Returns the port that each door got. */
+    public List<Integer> ports() {
+        return loops.get(0).servers.stream().map(server -> server.actualPort()).toList();
+    }
+
+    /** Takes up certificates that have been reloaded. */
+    public void renewCertificates() {
+        for (int i = 0; i < plan.doors().size(); i++) {
+            Door door = plan.doors().get(i);
+            if (door.keys() != null) {
+                loops.get(0)
+                        .servers
+                        .get(i)
+                        .updateSSLOptions(door.options().getSslOptions(), true)
+                        .await();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        vertx.close().await();
+    }
+}

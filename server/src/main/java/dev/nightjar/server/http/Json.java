@@ -1,0 +1,80 @@
+package dev.nightjar.server.http;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.stream.Stream;
+
+/** JSON in and out of the API. */
+public final class Json {
+    static final int DEEPEST = 16;
+    static final int MOST_TOKENS = 2_000_000;
+
+    private static final ObjectMapper MAPPER = new ObjectMapper(JsonFactory.builder()
+            // Names are the callers' own, and would fill a shared table.
+            .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxNestingDepth(DEEPEST)
+                    .maxTokenCount(MOST_TOKENS)
+                    .maxStringLength(Integer.MAX_VALUE)
+                    .maxNameLength(0xFFFF)
+                    .build())
+            .build());
+    private static final ObjectReader TREES =
+            MAPPER.readerFor(JsonNode.class).with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+    private Json() {}
+
+    public static ObjectNode object() {
+        return MAPPER.createObjectNode();
+    }
+
+    public static ArrayNode array() {
+        return MAPPER.createArrayNode();
+    }
+
+    public static ArrayNode array(Stream<? extends JsonNode> items) {
+        ArrayNode array = array();
+        items.forEachOrdered(array::add);
+        return array;
+    }
+
+    /** Reads a caller's JSON, or throws a {@link Problem} that says where it is wrong. */
+    public static JsonNode parse(byte[] text, String what) {
+        try {
+            return TREES.readValue(text);
+        } catch (JsonProcessingException e) {
+            String where = e.getLocation() == null
+                    ? ""
+                    : " at line %d, column %d"
+                            .formatted(
+                                    e.getLocation().getLineNr(), e.getLocation().getColumnNr());
+            throw Problem.badRequest(what + " is not valid JSON" + where + ": "
+                    + e.getOriginalMessage().replaceAll(", from `.*`|(?s) \\((start marker|bound as).*", ""));
+        } catch (IOException e) {
+            throw Problem.badRequest(what + " is not valid JSON: " + e.getMessage());
+        }
+    }
+
+    public static byte[] bytes(JsonNode value) {
+        try {
+            return MAPPER.writeValueAsBytes(value);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Writes a time as RFC 3339. */
+    public static String time(long millis) {
+        return Instant.ofEpochMilli(millis).toString();
+    }
+}

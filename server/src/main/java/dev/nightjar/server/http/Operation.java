@@ -1,0 +1,36 @@
+package dev.nightjar.server.http;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.vertx.core.http.HttpMethod;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * One method and path of the API.
+ *
+ * @param path with parameters as in {@code /clients/:clientid}
+ * @param handler is called on an HTTP thread, and may throw a {@link Problem}
+ */
+public record Operation(HttpMethod method, String path, Need need, Function<Call, CompletableFuture<Reply>> handler) {
+    /** Makes an operation whose handler may block. */
+    public static Operation blocking(HttpMethod method, String path, Need need, Function<Call, Reply> handler) {
+        return new Operation(method, path, need, call -> call.elsewhere(() -> handler.apply(call)));
+    }
+
+    public static Operation instant(HttpMethod method, String path, Need need, Function<Call, Reply> handler) {
+        return new Operation(method, path, need, call -> CompletableFuture.completedFuture(handler.apply(call)));
+    }
+
+    public static Operation view(String path, Function<Call, JsonNode> handler) {
+        return blocking(HttpMethod.GET, path, Need.VIEW, call -> Reply.json(handler.apply(call)));
+    }
+
+    /** Makes an administrator's operation that is answered with 204. */
+    public static Operation act(HttpMethod method, String path, Consumer<Call> action) {
+        return blocking(method, path, Need.ADMINISTER, call -> {
+            action.accept(call);
+            return Reply.empty(204);
+        });
+    }
+}

@@ -1,0 +1,49 @@
+package dev.nightjar.server.plumbing;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.util.List;
+
+/** Writes files that hold secrets. */
+public final class PrivateFile {
+    private PrivateFile() {}
+
+    /** A reader sees the old file or the new, never a part. A new file is private; an old one keeps its access. */
+    public static void write(Path file, List<String> lines) {
+        try {
+            Path target = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
+            Path folder = requireNonNull(target.getParent());
+            if (!Files.isDirectory(folder)) {
+                Files.createDirectories(folder);
+            }
+            Path fresh = Files.createTempFile(folder, ".nightjar", ".new");
+            try {
+                Files.write(fresh, lines, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+                copyAccess(target, fresh);
+                Files.move(fresh, target, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Files.deleteIfExists(fresh);
+            }
+        } catch (IOException e) {
+            throw new NightjarException("cannot write " + file + ": " + e, e);
+        }
+    }
+
+    private static void copyAccess(Path from, Path to) throws IOException {
+        PosixFileAttributeView view = Files.getFileAttributeView(to, PosixFileAttributeView.class);
+        if (view != null && Files.exists(from)) {
+            PosixFileAttributes old = Files.readAttributes(from, PosixFileAttributes.class);
+            view.setPermissions(old.permissions());
+            view.setGroup(old.group());
+            view.setOwner(old.owner());
+        }
+    }
+}

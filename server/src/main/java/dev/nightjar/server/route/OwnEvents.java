@@ -1,0 +1,84 @@
+package dev.nightjar.server.route;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.api.Message;
+import dev.nightjar.wire.Text;
+import io.cloudevents.CloudEvent;
+import io.cloudevents.CloudEventData;
+import io.cloudevents.core.builder.CloudEventBuilder;
+import io.cloudevents.core.data.BytesCloudEventData;
+import io.cloudevents.jackson.JsonCloudEventData;
+import io.cloudevents.jackson.JsonFormat;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Recognises messages that already are CloudEvents. One that only claims to be is treated as any other. */
+final class OwnEvents {
+    private static final Logger LOG = LoggerFactory.getLogger(OwnEvents.class);
+    private static final Set<String> REQUIRED = Set.of("specversion", "id", "source", "type");
+    private static final ObjectMapper JSON = new ObjectMapper()
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false)
+            .registerModule(JsonFormat.getCloudEventJacksonModule());
+
+    private OwnEvents() {}
+
+    /** With {@code asBytes}, the data is what an HTTP body would hold; otherwise what the JSON format would. */
+    static Optional<CloudEventBuilder> in(Message message, boolean asBytes) {
+        try {
+            if (message.contentType().filter(OwnEvents::isStructured).isPresent()) {
+                return Optional.of(structured(message, asBytes));
+            }
+            return message.userProperties().size() < REQUIRED.size() ? Optional.empty() : binary(message, asBytes);
+        } catch (IOException | RuntimeException e) {
+            LOG.debug("A message to {} is no valid CloudEvent", Text.quote(message.topic()));
+            return Optional.empty();
+        }
+    }
+
+    private static boolean isStructured(String contentType) {
+        return contentType.regionMatches(true, 0, JsonFormat.CONTENT_TYPE, 0, JsonFormat.CONTENT_TYPE.length());
+    }
+
+    private static CloudEventBuilder structured(Message message, boolean asBytes) throws IOException {
+        var json = (ObjectNode) JSON.readTree(message.payload());
+        JsonNode data = json.has("data_base64") ? null : json.remove("data");
+        CloudEvent event = JSON.treeToValue(json, CloudEvent.class);
+        CloudEventBuilder builder = CloudEventBuilder.v1(event);
+        if (data != null) {
+            String type = Objects.requireNonNullElse(event.getDataContentType(), "application/json");
+            boolean plainText = asBytes && data.isTextual() && !EventData.isJson(type);
+            CloudEventData kept = plainText
+                    ? BytesCloudEventData.wrap(data.textValue().getBytes(UTF_8))
+                    : JsonCloudEventData.wrap(data);
+            builder.withData(asBytes ? type : event.getDataContentType(), kept);
+        }
+        return builder;
+    }
+
+    private static Optional<CloudEventBuilder> binary(Message message, boolean asBytes) {
+        var attributes = new LinkedHashMap<String, String>();
+        message.userProperties().stream()
+                .filter(property -> property.name().matches("(?!data$)[a-z0-9]+"))
+                .forEach(property -> attributes.putIfAbsent(property.name(), property.value()));
+        if (!attributes.keySet().containsAll(REQUIRED) || !"1.0".equals(attributes.remove("specversion"))) {
+            return Optional.empty();
+        }
+        CloudEventBuilder builder = CloudEventBuilder.v1();
+        attributes.forEach(builder::withContextAttribute);
+        message.contentType().ifPresent(builder::withDataContentType);
+        builder.withData(asBytes ? BytesCloudEventData.wrap(message.payload()) : EventData.of(message));
+        return Optional.of(CloudEventBuilder.v1(builder.build()));
+    }
+}

@@ -1,0 +1,157 @@
+package dev.nightjar.server.route;
+
+import dev.nightjar.Admin;
+import dev.nightjar.Nightjar;
+import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.api.Feed;
+import dev.nightjar.api.Sender;
+import dev.nightjar.wire.Text;
+import io.cloudevents.CloudEvent;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Works off one feed on a thread of its own. Only one request is under way at a time, which keeps the order. */
+public final class Route implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Route.class);
+    private static final long BATCH_BYTES = 512 << 10;
+    private static final long FIRST_RETRY_MILLIS = 100;
+    private static final long STOP_MILLIS = 2000;
+
+    /** What a route has done since the start. Its problem is null while it has none. */
+    public record Status(
+            String name,
+            List<String> filters,
+            String address,
+            @Nullable String problem,
+            long queued,
+            long delivered,
+            long deadLetters,
+            long failedAttempts) {}
+
+    private final RoutePlan plan;
+    private final Admin admin;
+    private final Feed feed;
+    private final Sender sender;
+    private final Thread thread;
+    private final CountDownLatch closing = new CountDownLatch(1);
+    private final LongAdder delivered = new LongAdder();
+    private final LongAdder deadLetters = new LongAdder();
+    private final LongAdder failedAttempts = new LongAdder();
+    private volatile @Nullable String problem;
+    private long retryMillis = FIRST_RETRY_MILLIS;
+
+    /** Halves when a batch is rejected, until the bad event stands alone, and doubles again after each success. */
+    private int batchEvents;
+
+    public Route(RoutePlan plan, Nightjar broker) {
+        this.plan = plan;
+        admin = broker.admin();
+        feed = broker.feed(plan.name);
+        sender = broker.sender("dead_letters", Runnable::run);
+        batchEvents = plan.batchEvents;
+        thread = new Thread(this::run, "nightjar-route-" + plan.name);
+        thread.start();
+    }
+
+    private void run() {
+        try {
+            List<Feed.Entry> entries = feed.peek(batchEvents, BATCH_BYTES);
+            while (!entries.isEmpty()) {
+                attempt(entries);
+                entries = feed.peek(batchEvents, BATCH_BYTES);
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The route {} stopped in the middle of a request", Text.quote(plan.name));
+        }
+    }
+
+    private void attempt(List<Feed.Entry> entries) throws InterruptedException {
+        try {
+            List<CloudEvent> events = entries.stream().map(plan.events::make).toList();
+            Webhook.Answer answer = plan.webhook.post(plan.mode.pack(events));
+            if (answer instanceof Webhook.Failed failed) {
+                await(failed.problem(), failed.retryAfter());
+            } else if (answer instanceof Webhook.Rejected rejected) {
+                reject(entries, events.get(0), rejected.status());
+            } else {
+                delivered.add(entries.size());
+                batchEvents = Math.min(2 * batchEvents, plan.batchEvents);
+                finish(entries.size());
+            }
+        } catch (RuntimeException | OutOfMemoryError e) {
+            await("an event could not be handled: " + Text.quote(e.toString()), Duration.ZERO);
+        }
+    }
+
+    private void reject(List<Feed.Entry> entries, CloudEvent first, int status) {
+        if (entries.size() > 1) {
+            batchEvents = entries.size() / 2;
+            return;
+        }
+        plan.deadLetters.put(sender, entries.get(0), first, status);
+        deadLetters.increment();
+        if (Long.bitCount(deadLetters.sum()) == 1) {
+            LOG.warn(
+                    "The route {} had an event rejected with status {}, which makes {} dead letters at {}",
+                    Text.quote(plan.name),
+                    status,
+                    deadLetters.sum(),
+                    Text.quote(plan.deadLetters.topic()));
+        }
+        finish(1);
+    }
+
+    private void finish(int count) {
+        feed.acknowledge(count);
+        retryMillis = FIRST_RETRY_MILLIS;
+        if (problem != null) {
+            LOG.info("The route {} works again", Text.quote(plan.name));
+            problem = null;
+        }
+    }
+
+    private void await(String why, Duration atLeast) throws InterruptedException {
+        failedAttempts.increment();
+        (why.equals(problem) ? LOG.atDebug() : LOG.atWarn())
+                .log("The route {} waits for {}: {}", Text.quote(plan.name), plan.webhook.address(), why);
+        problem = why;
+        long millis =
+                Math.max(atLeast.toMillis(), ThreadLocalRandom.current().nextLong(retryMillis / 2, retryMillis + 1));
+        retryMillis = Math.min(2 * retryMillis, plan.longestRetry.toMillis());
+        closing.await(millis, TimeUnit.MILLISECONDS);
+    }
+
+    /** Asks the broker, and so blocks. */
+    public Status status() {
+        return new Status(
+                plan.name,
+                plan.filters,
+                plan.webhook.address(),
+                problem,
+                admin.session(Admin.feedId(plan.name)).map(SessionInfo::queued).orElse(0L),
+                delivered.sum(),
+                deadLetters.sum(),
+                failedAttempts.sum());
+    }
+
+    /** Gives a request that is under way a moment to finish, so that it need not be repeated. */
+    @Override
+    public void close() {
+        feed.stop();
+        closing.countDown();
+        try {
+            thread.join(STOP_MILLIS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        thread.interrupt();
+        feed.close();
+    }
+}

@@ -1,0 +1,26 @@
+package dev.nightjar.server;
+
+import java.util.concurrent.TimeUnit;
+
+/** Waits for what real threads and processes bring about. */
+final class Eventually {
+    private Eventually() {}
+
+    /** Something that throws an {@link AssertionError} until it holds. */
+    interface Check {
+        void run() throws Exception;
+    }
+
+    static void holds(Check check) throws Exception {
+        for (long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(40); ; Thread.sleep(20)) {
+            try {
+                check.run();
+                return;
+            } catch (AssertionError e) {
+                if (System.nanoTime() - deadline > 0) {
+                    throw e;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package dev.nightjar.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.server.http.Reply;
+import io.vertx.core.json.JsonObject;
+import io.vertx.json.schema.Draft;
+import io.vertx.json.schema.JsonSchema;
+import io.vertx.json.schema.JsonSchemaOptions;
+import io.vertx.json.schema.OutputFormat;
+import io.vertx.json.schema.Validator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Calls the HTTP API, and holds every response to the OpenAPI document. JSON may be written with single quotes. */
+final class Http {
+    static final String KEYS = "root:root-secret\nwriter:writer-secret:publisher\nreader:reader-secret:viewer\n";
+    static final ObjectMapper JSON = new ObjectMapper();
+    static final JsonNode DOCUMENT = read(new String(
+            Reply.resource("/dev/nightjar/server/api/openapi.json", "").body(), UTF_8));
+
+    private static final HttpClient CLIENT =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private static final Map<JsonNode, Validator> VALIDATORS = new ConcurrentHashMap<>();
+
+    record Answer(int status, String text, java.net.http.HttpHeaders headers) {
+        JsonNode json() {
+            return read(text);
+        }
+
+        List<String> column(String name) {
+            JsonNode json = json();
+            return (json.isArray() ? json : json.get("data"))
+                    .valueStream()
+                    .map(row -> row.get(name).asText())
+                    .toList();
+        }
+    }
+
+    final URI base;
+    private final String authorization;
+
+    Http(URI base, String authorization) {
+        this.base = base;
+        this.authorization = authorization;
+    }
+
+    static Http as(String key, URI base) {
+        return new Http(base, basic(key + ":" + key + "-secret"));
+    }
+
+    static String basic(String pair) {
+        return "Basic " + Base64.getEncoder().encodeToString(pair.getBytes(UTF_8));
+    }
+
+    static JsonNode json(String singleQuoted) {
+        return read(singleQuoted.replace('\'', '"'));
+    }
+
+    static JsonNode read(String text) {
+        try {
+            return JSON.readTree(text);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static String escape(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    }
+
+    /** A path without a leading slash is below {@code /api/v5}. */
+    Answer get(String path) {
+        return send("GET", path, new byte[0]).join();
+    }
+
+    Answer delete(String path) {
+        return send("DELETE", path, new byte[0]).join();
+    }
+
+    Answer post(String path, String singleQuoted) {
+        return postLater(path, singleQuoted).join();
+    }
+
+    CompletableFuture<Answer> postLater(String path, String singleQuoted) {
+        return send("POST", path, singleQuoted.replace('\'', '"').getBytes(UTF_8), "Content-Type", "application/json");
+    }
+
+    CompletableFuture<Answer> send(String method, String path, byte[] body, String... headers) {
+        var request = HttpRequest.newBuilder(base.resolve(path.startsWith("/") ? path : "/api/v5/" + path))
+                .method(method, HttpRequest.BodyPublishers.ofByteArray(body));
+        if (headers.length > 0) {
+            request.headers(headers);
+        }
+        if (authorization != null) {
+            request.header("Authorization", authorization);
+        }
+        return CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                .thenApply(response -> {
+                    var answer = new Answer(response.statusCode(), response.body(), response.headers());
+                    check(method, response.uri().getRawPath(), answer);
+                    return answer;
+                });
+    }
+
+    private static void check(String method, String path, Answer answer) {
+        JsonNode documented = DOCUMENT.get("paths")
+                .propertyStream()
+                .filter(entry -> path.matches(entry.getKey().replaceAll("\\{\\w+}", "[^/]+")))
+                .map(entry ->
+                        entry.getValue().at("/" + method.toLowerCase(Locale.ROOT) + "/responses/" + answer.status))
+                .filter(response -> !response.isMissingNode())
+                .findFirst()
+                .orElse(DOCUMENT.at("/components/responses/Error"));
+        boolean isJson = answer.headers.firstValue("content-type").equals(Optional.of("application/json"));
+        if (isJson || documented.equals(DOCUMENT.at("/components/responses/Error"))) {
+            var result = VALIDATORS
+                    .computeIfAbsent(documented.at("/content/application~1json/schema"), Http::validator)
+                    .validate(io.vertx.core.json.Json.decodeValue(answer.text));
+            assertThat(result.getValid())
+                    .as("%s %s gave %s: %s", method, path, answer.text, result)
+                    .isTrue();
+        }
+    }
+
+    private static Validator validator(JsonNode schema) {
+        String whole = schema.<ObjectNode>deepCopy()
+                .set("$defs", DOCUMENT.at("/components/schemas"))
+                .toString();
+        return Validator.create(
+                JsonSchema.of(new JsonObject(whole.replace("#/components/schemas/", "#/$defs/"))),
+                new JsonSchemaOptions()
+                        .setDraft(Draft.DRAFT202012)
+                        .setBaseUri("https://nightjar.invalid")
+                        .setOutputFormat(OutputFormat.Basic));
+    }
+}

@@ -1,0 +1,284 @@
+package dev.nightjar.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.api.Message;
+import dev.nightjar.api.UserProperty;
+import dev.nightjar.server.config.RouteKeys;
+import dev.nightjar.server.plumbing.Crypto;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RouteTest {
+    private static final String ALL = "filter = \"c/#\"\n";
+
+    @TempDir
+    Path folder;
+
+    private Hook hook;
+
+    @BeforeEach
+    void open() throws IOException {
+        hook = new Hook();
+    }
+
+    @AfterEach
+    void close() {
+        hook.close();
+    }
+
+    private Served serve(String settings) throws IOException {
+        return Served.withHttp(folder, hook.route(settings));
+    }
+
+    @Test
+    void theManualListsEverySetting() throws IOException {
+        assertThat(ConfigurationTest.rowsOf("routes.md")).isEqualTo(ConfigurationTest.rowsFor(RouteKeys.ALL));
+    }
+
+    @Test
+    void anEventHasEventGridsSchemaItsEnrichmentsAndASignature() throws Exception {
+        try (Served served = serve(ALL + """
+                secret = "s3"
+                headers = { X-Key = "k" }
+                [route.enrich]
+                rt = "${mqtt.message.responseTopic}"
+                cd = "${mqtt.message.correlationData}"
+                pfi = "${mqtt.message.pfi}"
+                who = "${client.authenticationName} at ${mqtt.message.topicName}"
+                up = "${mqtt.message.userProperties['a.b}']}"
+                none = "${client.attributes.x}"
+                """)) {
+            served.client(Hello.of("d1"))
+                    .publish(Message.to("c/1")
+                            .qos(0)
+                            .payload("{\"n\": 1.10000000000000000001}")
+                            .utf8(true)
+                            .responseTopic("r")
+                            .correlationData(new byte[] {-1})
+                            .userProperty("a.b}", "1")
+                            .userProperty("a.b}", "2")
+                            .build());
+            Hook.Post post = hook.next();
+            assertThat(new String(post.body(), UTF_8)).contains("1.10000000000000000001");
+            assertThat(Instant.parse(post.json().get("time").asText()))
+                    .isBetween(Instant.now().minusSeconds(60), Instant.now());
+            assertThat(((ObjectNode) post.json()).remove(List.of("id", "time", "data")))
+                    .isEqualTo(Http.json("""
+                    {'specversion':'1.0','source':'nightjar','type':'MQTT.EventPublished','subject':'c/1',
+                     'datacontenttype':'application/json','rt':'r','cd':'/w==','pfi':1,'who':'d1 at c/1','up':'1,2','none':''}"""));
+            assertThat(post.headers().getFirst("Content-Type")).isEqualTo("application/cloudevents+json");
+            assertThat(post.headers().getFirst("X-Key")).isEqualTo("k");
+            String signature = post.headers().getFirst("Nightjar-Signature");
+            String signed = signature.substring(2, signature.indexOf(',')) + "." + new String(post.body(), UTF_8);
+            assertThat(signature)
+                    .endsWith(",sha256=" + HexFormat.of().formatHex(Crypto.hmacSha256("s3".getBytes(UTF_8), signed)));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            false |                                 | 1            | {'data_base64':'MQ=='}
+            false | text/plain                      | 1            | {'data_base64':'MQ=='}
+            true  |                                 | [1]          | {'data':[1]}
+            true  |                                 | 1,"x":2      | {'data':'1,\\'x\\':2'}
+            true  |                                 | "open        | {'data':'\\'open'}
+            false | application/json; charset=utf-8 | {            | {'data':'{'}
+            false | application/json                | true         | {'data':true}
+            false | application/cloudevents+json    | {}           | {'data':{}}
+            """)
+    void thePayloadBecomesDataOrBase64(boolean utf8, String type, String payload, String member) throws Exception {
+        try (Served served = serve(ALL)) {
+            served.broker
+                    .publish(Message.to("c")
+                            .payload(payload)
+                            .utf8(utf8)
+                            .contentType(type)
+                            .build())
+                    .join();
+            assertThat(((ObjectNode) hook.next().json()).retain("data", "data_base64", "x"))
+                    .isEqualTo(Http.json(member));
+        }
+    }
+
+    @Test
+    void aMessageThatIsACloudEventKeepsItsAttributes() throws Exception {
+        try (Served served = serve(ALL + "enrich = { site = \"x\" }")) {
+            String own =
+                    "{'specversion':'1.0','id':'7','source':'/s','type':'t','ext':'e','datacontenttype':'text/plain','data':'hi'";
+            served.broker
+                    .publish(Message.to("c")
+                            .contentType("application/cloudevents+json")
+                            .payload(Http.json(own + "}").toString())
+                            .build())
+                    .join();
+            served.broker
+                    .publish(Message.to("c")
+                            .contentType("text/plain")
+                            .utf8(true)
+                            .payload("hi")
+                            .userProperty("specversion", "1.0")
+                            .userProperty("id", "7")
+                            .userProperty("source", "/s")
+                            .userProperty("type", "t")
+                            .userProperty("ext", "e")
+                            .userProperty("Not-Valid", "")
+                            .build())
+                    .join();
+            assertThat(List.of(hook.next().json(), hook.next().json())).containsOnly(Http.json(own + ",'site':'x'}"));
+        }
+    }
+
+    @Test
+    void inBinaryModeAClientsTextCannotLeaveItsHeader() throws Exception {
+        try (Served served = serve(ALL + "mode = \"binary\"")) {
+            served.broker
+                    .publish(Message.to("c/ü \"%\r\nX: 1")
+                            .contentType("a/b\r\nX: 1")
+                            .payload(new byte[] {-1})
+                            .build())
+                    .join();
+            Hook.Post post = hook.next();
+            assertThat(post.headers().getFirst("ce-subject")).isEqualTo("c/%C3%BC%20%22%25%0D%0AX:%201");
+            assertThat(post.headers().getFirst("Content-Type")).isEqualTo("application/octet-stream");
+            assertThat(post.body()).containsExactly(-1);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {301, 401, 403, 404, 415, 429, 500})
+    void theRouteWaitsAndRepeatsTheSameEvent(int status) throws Exception {
+        hook.status = body -> status;
+        hook.retryAfter = status == 429 ? "1" : "0";
+        try (Served served = serve(ALL)) {
+            served.broker.publish(Packets.message("c", "x", 1)).join();
+            Hook.Post first = hook.next();
+            Hook.Post second = hook.next();
+            assertThat(second.body()).isEqualTo(first.body());
+            assertThat(second.atNanos() - first.atNanos()).isGreaterThan(status == 429 ? 1_000_000_000 : 0);
+            assertThat(served.http("reader").get("routes").text())
+                    .contains("waiting", "status " + status, "\"queued\":1")
+                    .doesNotContain("secret");
+            hook.status = body -> 200;
+            Eventually.holds(
+                    () -> assertThat(served.http("reader").get("routes").text())
+                            .contains("running", "\"queued\":0,\"delivered\":1,\"dead_letters\":0"));
+        }
+    }
+
+    @Test
+    void onlyTheBadEventOfABatchBecomesADeadLetterAndAnUnheardOneIsRetained() throws Exception {
+        hook.status = body -> 503;
+        try (Served served = serve(ALL + "mode = \"batch\"")) {
+            TestClient client = served.client(Hello.of("c")).subscribe("$dead-letter/r", 1);
+            IntStream.range(0, 50).forEach(i -> client.publish(i == 20 ? "c/bad" : "c/" + i, "", 1));
+            hook.status = body -> body.contains("c/bad") ? 400 : 200;
+            assertThat(hook.taken(49))
+                    .map(event -> event.get("subject").asText())
+                    .isEqualTo(IntStream.range(0, 50)
+                            .filter(i -> i != 20)
+                            .mapToObj(i -> "c/" + i)
+                            .toList());
+            Message letter = client.receive().message();
+            assertThat(Http.read(letter.text()).get("subject").asText()).isEqualTo("c/bad");
+            assertThat(letter.userProperties()).contains(new UserProperty("status", "400"));
+            client.unsubscribe("$dead-letter/r");
+            client.publish("c/bad", "", 1);
+            Eventually.holds(() -> assertThat(served.broker.admin().retained("$dead-letter/r/+", 0))
+                    .hasSize(1));
+        }
+    }
+
+    @Test
+    void connectsAndDisconnectsBecomeEvents() throws Exception {
+        try (Served served = serve("client_events = true\nmode = \"batch\"")) {
+            served.client(Hello.of("d"));
+            served.client(Hello.of("d")).disconnect();
+            served.client(Hello.of("d")).close();
+            List<JsonNode> events = hook.taken(6);
+            assertThat(events)
+                    .map(event -> event.at("/data/disconnectionReason").asText())
+                    .containsExactly("", "SessionTakenOver", "", "ClientInitiatedDisconnect", "", "ConnectionLost");
+            assertThat(events.get(0).get("type").asText()).isEqualTo("Microsoft.EventGrid.MQTTClientSessionConnected");
+            assertThat(events.get(1).get("subject").asText()).isEqualTo("clients/d/sessions/d");
+            List<Long> numbers = events.stream()
+                    .map(event -> event.at("/data/sequenceNumber").asLong())
+                    .toList();
+            assertThat(numbers).isSorted();
+            assertThat(Set.copyOf(numbers)).hasSize(3);
+        }
+    }
+
+    @Test
+    void whatHttpAcknowledgedSurvivesAKillAndArrivesInOrderUnderTheSameIds() throws Exception {
+        hook.status = body -> 503;
+        Files.writeString(folder.resolve("keys"), Http.KEYS);
+        Files.writeString(
+                folder.resolve("n.toml"),
+                "port = 0\nhttp_port = 0\napi_keys_file = \"keys\"\nlog_format = \"json\"\n"
+                        + hook.route(ALL + "mode = \"batch\""));
+        String firstId;
+        try (Program broker = Program.nightjar(folder, "serve", "-c", "n.toml")) {
+            String bulk = IntStream.range(0, 20_000)
+                    .mapToObj(i -> "{'topic':'c/%d','payload':'','qos':%d}".formatted(i, i % 3))
+                    .collect(Collectors.joining(",", "[", "]"));
+            assertThat(Http.as("root", broker.httpAddress())
+                            .post("publish/bulk", bulk)
+                            .status())
+                    .isEqualTo(200);
+            firstId = hook.next().json().at("/0/id").asText();
+            Eventually.holds(() -> assertThat(broker.errors())
+                    .anyMatch(line -> Http.read(line).get("level").asText().equals("WARN")));
+        }
+        hook.status = body -> 200;
+        try (Program broker = Program.nightjar(folder, "serve", "-c", "n.toml")) {
+            broker.port();
+            List<JsonNode> events = hook.taken(20_000);
+            assertThat(events)
+                    .map(event -> event.get("subject").asText())
+                    .isEqualTo(
+                            IntStream.range(0, 20_000).mapToObj(i -> "c/" + i).toList());
+            assertThat(events)
+                    .map(event -> event.get("id").asText())
+                    .startsWith(firstId)
+                    .doesNotHaveDuplicates();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            enrich = { Big = "x" }                  | small letters
+            enrich = { subject = "x" }              | CloudEvents itself
+            enrich = { a = "${mqtt.message.qos}" }  | no placeholder "mqtt.message.qos"
+            enrich = { a = "${open" }               | not closed
+            headers = { Host = "x" }                | "Host"
+            dead_letter_topic = "c/dead"            | its own dead letters
+            batch_event = 1                         | did you mean "batch_events"
+            """)
+    void aMistakeIsNamed(String line, String explanation) {
+        assertThatThrownBy(() -> serve(ALL + line))
+                .hasMessageContaining("nightjar.toml:")
+                .hasMessageContaining(explanation);
+    }
+}
