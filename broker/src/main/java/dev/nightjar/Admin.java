@@ -6,6 +6,9 @@ import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.RetainedInfo;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.SubscriptionInfo;
+import dev.nightjar.admin.TopicLevel;
+import dev.nightjar.admin.TopicLevels;
+import dev.nightjar.admin.Trace;
 import dev.nightjar.api.Message;
 import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Engine;
@@ -13,8 +16,12 @@ import dev.nightjar.state.Command;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.state.Retained;
 import dev.nightjar.state.StateView;
+import dev.nightjar.topic.Levels;
+import dev.nightjar.watch.SeenTopics;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Subscription;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -22,7 +29,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,13 +47,15 @@ public final class Admin {
     private final Engine engine;
     private final Inspector inspector;
     private final Figures figures;
+    private final Watching watching;
     private final List<Bridging> bridges;
 
-    Admin(Engine engine, List<Bridging> bridges) {
+    Admin(Engine engine, List<Bridging> bridges, ScheduledExecutorService timer, Executor background) {
+        watching = new Watching(engine, timer);
         this.engine = engine;
         this.bridges = bridges;
         inspector = new Inspector(engine);
-        figures = new Figures(engine, inspector);
+        figures = new Figures(engine, inspector, background);
     }
 
     /** Tells whether the broker can commit, and so serve clients. */
@@ -67,6 +79,11 @@ public final class Admin {
     /** Finds a client's session, or by {@link #feedId} or {@link #bridgeId} one of the broker's own. */
     public Optional<SessionInfo> session(String clientId) {
         return inspector.read(view -> view.session(clientId));
+    }
+
+    /** Lists the last 2,000 sessions that have ended, newest first. */
+    public List<SessionInfo> departed() {
+        return inspector.read(StateView::departed);
     }
 
     public static String feedId(String name) {
@@ -111,7 +128,7 @@ public final class Admin {
                         value.publishedAtMillis()));
     }
 
-    /** Counts the retained messages. Past 20,000, the count may be a second old for each 25,000. */
+    /** Counts the retained messages. A count that takes long is reused for 50 times as long. */
     public long retainedCount() {
         return figures.retainedCount();
     }
@@ -164,6 +181,43 @@ public final class Admin {
 
     private CompletableFuture<Long> order(String clientId, Command.Measure measure) {
         return engine.order(ticket -> new Command.Intervene(ticket, clientId, measure));
+    }
+
+    /**
+     * Lists the names below a topic: those with retained messages, and those seen since watching began. A call keeps the broker watching for 30 s.
+     *
+     * @param prefix empty, or a topic and a slash
+     * @param from the first name to list
+     */
+    public TopicLevels topics(String prefix, String from, int most) {
+        if ((!prefix.isEmpty() && !prefix.endsWith("/")) || from.contains("/") || (prefix + from).indexOf(0) >= 0) {
+            throw new IllegalArgumentException("prefix must be empty or end with a slash, and from must be one level");
+        }
+        SeenTopics seen = watching.seenTopics();
+        long nowMillis = System.currentTimeMillis();
+        var byName = new TreeMap<String, TopicLevel>(TopicLevel.ORDER);
+        inspector
+                .read(view -> view.retainedLevels(prefix, from, most + 1))
+                .forEach(level -> byName.put(level.name(), level));
+        seen.levels(prefix, from, most + 1, nowMillis)
+                .forEach(level -> byName.merge(level.name(), level, TopicLevel::and));
+        List<TopicLevel> levels = List.copyOf(byName.values());
+        return new TopicLevels(
+                levels.subList(0, Math.min(most, levels.size())),
+                levels.size() > most ? levels.get(most).name() : null,
+                seen.isSample(nowMillis));
+    }
+
+    /**
+     * Starts recording the steps of messages that match a filter, that a client publishes or is to get, or both.
+     *
+     * @throws RefusedException if eight traces are running
+     */
+    public Trace trace(@Nullable String filter, @Nullable String clientId, Duration duration, int mostEvents) {
+        if (filter != null && !Levels.withinLimit(Subscription.checked(filter))) {
+            throw new IllegalArgumentException("a filter has more than " + Levels.LIMIT + " levels");
+        }
+        return watching.trace(filter == null ? null : Subscription.topicFilter(filter), clientId, duration, mostEvents);
     }
 
     public List<BridgeInfo> bridges() {

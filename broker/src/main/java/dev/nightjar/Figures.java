@@ -7,22 +7,17 @@ import dev.nightjar.session.Loop;
 import dev.nightjar.state.StateView;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
 
 /** Gathers every {@link Metric} from where it is kept. */
 final class Figures {
-    /** Writing a retained message reads nothing, so counting means a scan. Large counts are reused for a while. */
-    private static final int ALWAYS_COUNTED = 20_000;
-
-    private static final int TOPICS_PER_MILLI_OF_REUSE = 25;
-
     private final Engine engine;
     private final Inspector inspector;
     private final long startedAtMillis = Clock.SYSTEM.steadyMillis();
-    private long retainedCount;
-    private long countedVersion = -1;
-    private long countedAtMillis;
+    private final RetainedCount retained;
 
-    Figures(Engine engine, Inspector inspector) {
+    Figures(Engine engine, Inspector inspector, Executor background) {
+        retained = new RetainedCount(inspector, background);
         this.engine = engine;
         this.inspector = inspector;
     }
@@ -50,15 +45,7 @@ final class Figures {
         return all;
     }
 
-    synchronized long retainedCount() {
-        long version = inspector.read(StateView::retainedVersion);
-        long ageMillis = Clock.SYSTEM.steadyMillis() - countedAtMillis;
-        if (version != countedVersion
-                && (retainedCount <= ALWAYS_COUNTED || ageMillis >= retainedCount / TOPICS_PER_MILLI_OF_REUSE)) {
-            retainedCount = inspector.retained(null).count();
-            countedVersion = version;
-            countedAtMillis = Clock.SYSTEM.steadyMillis();
-        }
-        return retainedCount;
+    long retainedCount() {
+        return retained.get();
     }
 }

@@ -4,6 +4,7 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
+import dev.nightjar.api.Probe;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Response;
 import dev.nightjar.api.Sender;
@@ -106,7 +107,7 @@ public final class Nightjar implements AutoCloseable {
         }
         localClients = new LocalClients(engine.loops(), handlers, timeouts, settings.limit(Limit.PACKET_BYTES));
         sender = localClients.sender("program", Runnable::run, this::callBack);
-        admin = new Admin(engine, bridges);
+        admin = new Admin(engine, bridges, timeouts, announcer);
         Map<String, List<Subscription>> standing = builder.standingSessions();
         standingSessions = standing.keySet();
         try {
@@ -150,7 +151,7 @@ public final class Nightjar implements AutoCloseable {
             Runnable announce = () -> {
                 try {
                     engine.announcements().announce(topics.next(admin.figures()));
-                } catch (RefusedException e) {
+                } catch (RuntimeException e) {
                     LOG.debug("$SYS is left as it was", e);
                 }
             };
@@ -251,6 +252,12 @@ public final class Nightjar implements AutoCloseable {
     public Sender sender(String name, Executor eventLoop) {
         requireOpen();
         return localClients.sender(name, eventLoop, eventLoop);
+    }
+
+    /** Opens a probe, whose messages are said to come from a client of this name. */
+    public Probe probe(String name) {
+        requireOpen();
+        return localClients.probe(name, this::callBack);
     }
 
     /** Opens a feed that the builder was given. Only one reader at a time should. */

@@ -34,8 +34,11 @@ public final class Rules {
     private static final class Tier {
         final FilterBits filters = new FilterBits();
         final Map<String, Long> exactFilters = new HashMap<>(0);
+        final List<Denial> denials = new ArrayList<>(0);
         long everywhere;
     }
+
+    private record Denial(Action action, String filter, String source) {}
 
     private final Tier[] tiers;
     private final byte @Nullable [] clientId;
@@ -93,6 +96,22 @@ public final class Rules {
                 .anyMatch(tier -> (tier.filters.match(topic, clientId, name) >>> DENY_SHIFT & actionBits) != 0);
     }
 
+    /** For the broker: says why some actions' bits are not allowed on a topic. */
+    public String explainRefusal(int actionBits, Topic topic) {
+        for (Tier tier : tiers) {
+            for (Denial denial : tier.denials) {
+                if ((denial.action.bits() & actionBits) != 0
+                        && FilterBits.of(denial.filter).match(topic, clientId, name) != 0) {
+                    return "denied by " + denial.source;
+                }
+            }
+            if ((tier.everywhere >>> DENY_SHIFT & actionBits) != 0) {
+                break;
+            }
+        }
+        return "no access rule allows it";
+    }
+
     /** Collects rules in order. A filter that is not valid throws {@link IllegalArgumentException}. */
     public static final class Builder {
         private final List<Tier> tiers = new ArrayList<>();
@@ -106,7 +125,13 @@ public final class Rules {
         }
 
         public Builder deny(Action action, String filter) {
+            return deny(action, filter, "the rule for " + filter);
+        }
+
+        /** Adds a denial, with the words by which a trace names it. */
+        public Builder deny(Action action, String filter, String source) {
             tier(false).filters.add(checked(filter), bits(action, false));
+            tier(false).denials.add(new Denial(action, filter, source));
             return this;
         }
 

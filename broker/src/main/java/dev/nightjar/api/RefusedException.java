@@ -13,9 +13,11 @@ public final class RefusedException extends NightjarException {
     public static RefusedException of(ReasonCode receipt) {
         return new RefusedException(
                 receipt,
-                receipt == ReasonCode.NO_MATCHING_SUBSCRIBERS
-                        ? "nobody subscribes to the topic"
-                        : "there is no room to store the message");
+                switch (receipt) {
+                    case NO_MATCHING_SUBSCRIBERS -> "nobody subscribes to the topic";
+                    case NOT_AUTHORIZED -> "the topic is the broker's own";
+                    default -> "there is no room to store the message";
+                });
     }
 
     public ReasonCode reason() {

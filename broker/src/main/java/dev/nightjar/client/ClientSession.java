@@ -11,7 +11,6 @@ import dev.nightjar.io.Terminal;
 import dev.nightjar.session.Aliases;
 import dev.nightjar.session.InFlight;
 import dev.nightjar.wire.Ack;
-import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Disconnect;
 import dev.nightjar.wire.Frame;
@@ -28,6 +27,7 @@ import dev.nightjar.wire.Suback;
 import dev.nightjar.wire.Subscribe;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Unsubscribe;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Welcome;
@@ -134,11 +134,7 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
     }
 
     public void unsubscribe(String filter) {
-        output.packet(new Writer()
-                .u16(nextOwnId())
-                .properties(Bytes.NONE, version)
-                .string(filter)
-                .toPacket(PacketType.firstByte(PacketType.UNSUBSCRIBE)));
+        output.packet(Unsubscribe.toPacket(nextOwnId(), filter, version));
     }
 
     /** Counts down, away from the ids of publishes. */

@@ -2,6 +2,7 @@ package dev.nightjar.local;
 
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
+import dev.nightjar.api.Probe;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.session.Loop;
@@ -31,9 +32,14 @@ public final class LocalClients {
     }
 
     public LocalSender sender(String name, Executor gathering, Executor callbacks) {
-        var sender = new LocalSender(this::nextLoop, name, gathering, callbacks, timers, packetLimit);
+        var sender = new LocalSender(this::nextLoop, name, gathering, callbacks, timers, packetLimit, message -> {});
         closers.add(sender::close);
         return sender;
+    }
+
+    public Probe probe(String name, Executor callbacks) {
+        return new LocalProbe(onMessage ->
+                new LocalSender(this::nextLoop, name, Runnable::run, callbacks, timers, packetLimit, onMessage));
     }
 
     public Feed feed(String name) {

@@ -1,5 +1,6 @@
 package dev.nightjar.local;
 
+import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
 import dev.nightjar.session.Loop;
 import dev.nightjar.state.OwnIds;
@@ -13,6 +14,7 @@ import dev.nightjar.wire.Version;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +25,7 @@ final class LocalFeed implements Feed {
     private static final int WINDOW = 8192;
     private static final long RETRY_MILLIS = 200;
 
-    private record Held(Entry entry, int packetId, int bytes) {}
+    private record Held(Entry entry, int packetId, int bytes, long expiresAt) {}
 
     private final Loop loop;
     private final Executor handlers;
@@ -42,7 +44,7 @@ final class LocalFeed implements Feed {
 
     @Override
     public synchronized List<Entry> peek(int most, long mostBytes) throws InterruptedException {
-        while (!closed && (reading == null || reading.link.isClosed() || reading.held.isEmpty())) {
+        while (!closed && (reading == null || reading.link.isClosed() || !reading.hasLiveEntries(most))) {
             if (reading != null && reading.link.isClosed()) {
                 reading = null;
             } else if (reading == null) {
@@ -65,9 +67,7 @@ final class LocalFeed implements Feed {
     @Override
     public synchronized void acknowledge(int count) {
         for (int i = 0; i < count && peeked != null; i++) {
-            Held held = peeked.held.remove();
-            peeked.heldBytes -= held.bytes;
-            peeked.link.acknowledge(PacketType.PUBACK, held.packetId);
+            peeked.release(peeked.held.remove());
         }
         notifyAll();
     }
@@ -109,8 +109,34 @@ final class LocalFeed implements Feed {
                         stamp.identity(),
                         stamp.attributes(),
                         Messages.from(opened.message(), stamp.millis()));
-                hold(new Held(entry, decoder.packetId(), opened.message().end()));
+                hold(new Held(
+                        entry,
+                        decoder.packetId(),
+                        opened.message().end(),
+                        opened.message().expiresAt()));
             }
+        }
+
+        /** Drops what has expired among the oldest entries, and tells whether any is left. */
+        boolean hasLiveEntries(int oldest) {
+            long nowMillis = System.currentTimeMillis();
+            int live = 0;
+            for (Iterator<Held> entries = held.iterator(); entries.hasNext() && live < oldest; ) {
+                Held next = entries.next();
+                if (next.expiresAt < nowMillis) {
+                    entries.remove();
+                    release(next);
+                    loop.countDiscard(OwnIds.FEED + name, Discard.EXPIRED);
+                } else {
+                    live++;
+                }
+            }
+            return live > 0;
+        }
+
+        void release(Held done) {
+            heldBytes -= done.bytes;
+            link.acknowledge(PacketType.PUBACK, done.packetId);
         }
 
         private void hold(Held next) {

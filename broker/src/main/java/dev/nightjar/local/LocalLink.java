@@ -103,8 +103,21 @@ final class LocalLink implements Link {
     }
 
     /** Subscribes, and ends the connection if that is refused. */
-    void subscribe(Subscription subscription) {
-        send(new Subscribe(1, List.of(subscription)).toPacket(Version.V5, Bytes.NONE));
+    boolean subscribe(Subscription subscription) {
+        int identifier = subscription.grant().identifier();
+        byte[] properties = identifier == 0
+                ? Bytes.NONE
+                : new Writer()
+                        .property(Property.SUBSCRIPTION_IDENTIFIER)
+                        .varint(identifier)
+                        .toBytes();
+        return send(new Subscribe(1, List.of(subscription)).toPacket(Version.V5, properties));
+    }
+
+    void acknowledgeDelivery(int qos, int packetId) {
+        if (qos > 0) {
+            acknowledge(qos == 1 ? PacketType.PUBACK : PacketType.PUBREC, packetId);
+        }
     }
 
     void acknowledge(int type, int packetId) {

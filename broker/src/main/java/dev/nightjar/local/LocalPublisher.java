@@ -3,14 +3,13 @@ package dev.nightjar.local;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.session.Loop;
 import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.RetainHandling;
 import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Unsubscribe;
 import dev.nightjar.wire.Version;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -39,7 +38,7 @@ final class LocalPublisher implements LocalLink.Receiver {
     private final LocalLink link;
     private final Executor callbacks;
     private final Consumer<Publication> onMessage;
-    private final PublishDecoder decoder = new PublishDecoder();
+    private final PublishDecoder decoder = PublishDecoder.forClient();
 
     /** Receipts come in the order of the messages. */
     private final ConcurrentLinkedQueue<Batch> open = new ConcurrentLinkedQueue<>();
@@ -62,9 +61,28 @@ final class LocalPublisher implements LocalLink.Receiver {
         link.awaitRoom();
     }
 
-    /** Takes effect before whatever is published next. Messages come at QoS 0, since nothing is lost in memory. */
-    void subscribe(String filter) {
-        link.subscribe(new Subscription(filter, false, Grant.of(0, false, 0), RetainHandling.NEVER));
+    void throwIfClosed() {
+        if (link.isClosed()) {
+            throw link.failure();
+        }
+    }
+
+    /** Takes effect before whatever is published next. */
+    synchronized CompletableFuture<Void> subscribe(Subscription subscription) {
+        var batch = new Batch(1);
+        open.add(batch);
+        if (!link.subscribe(subscription)) {
+            batch.result.completeExceptionally(link.failure());
+        }
+        return batch.result.thenRun(() -> {});
+    }
+
+    void unsubscribe(String filter) {
+        link.send(Unsubscribe.toPacket(1, filter, Version.V5));
+    }
+
+    void disconnect() {
+        link.disconnect();
     }
 
     synchronized CompletableFuture<List<ReasonCode>> publish(List<Packet> packets) {
@@ -72,7 +90,7 @@ final class LocalPublisher implements LocalLink.Receiver {
         open.add(batch);
         for (Packet packet : packets) {
             if (packet.qos > 0) {
-                lastPacketId = lastPacketId % PacketIds.COUNT + 1;
+                lastPacketId = lastPacketId % (PacketIds.COUNT / 2) + 1;
                 Bytes.putU16(packet.bytes, packet.packetIdAt, lastPacketId);
             }
             if (!link.send(packet.bytes)) {
@@ -87,17 +105,20 @@ final class LocalPublisher implements LocalLink.Receiver {
     @Override
     public void onPacket(int firstByte, Reader body) {
         int type = firstByte >> 4;
-        if (type == PacketType.PUBACK || type == PacketType.PUBREC) {
+        if (type == PacketType.PUBACK || type == PacketType.PUBREC || type == PacketType.SUBACK) {
             body.skip(2);
             Batch oldest = open.element();
             oldest.receipts[oldest.answered++] = body.hasMore() ? ReasonCode.of(body.u8()) : ReasonCode.SUCCESS;
             if (oldest.answered == oldest.receipts.length) {
                 answered.add(open.remove());
             }
+        } else if (type == PacketType.PUBREL) {
+            link.acknowledge(PacketType.PUBCOMP, body.packetId());
         } else if (type == PacketType.PUBLISH) {
             Publication message = decoder.read(firstByte, body, Version.V5);
             decoder.accept(0);
             onMessage.accept(message);
+            link.acknowledgeDelivery(message.qos(), decoder.packetId());
             message.clear();
         }
     }

@@ -11,10 +11,14 @@ import dev.nightjar.api.Sender;
 import dev.nightjar.session.Loop;
 import dev.nightjar.topic.Levels;
 import dev.nightjar.wire.Frame;
+import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Properties;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.RetainHandling;
+import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
@@ -24,6 +28,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +40,7 @@ public final class LocalSender implements Sender {
     private final Executor callbacks;
     private final long packetLimit;
     private final Requests requests;
+    private final Consumer<Publication> onMessage;
     private @Nullable LocalPublisher publisher;
     private boolean hearsReplies;
 
@@ -44,7 +50,9 @@ public final class LocalSender implements Sender {
             Executor gathering,
             Executor callbacks,
             ScheduledExecutorService timers,
-            long packetLimit) {
+            long packetLimit,
+            Consumer<Publication> onMessage) {
+        this.onMessage = onMessage;
         this.loops = loops;
         this.name = name;
         this.gathering = gathering;
@@ -118,13 +126,26 @@ public final class LocalSender implements Sender {
         }
     }
 
+    LocalPublisher connection() {
+        return publisher(false);
+    }
+
+    private void hear(Publication message) {
+        if (!requests.takeIfReply(message)) {
+            onMessage.accept(message);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A refusal ends the connection, and so fails the request.
     private synchronized LocalPublisher publisher(boolean forRequest) {
         if (publisher == null || publisher.isClosed()) {
-            publisher = new LocalPublisher(loops.get(), name, gathering, callbacks, requests::onReply);
+            publisher = new LocalPublisher(loops.get(), name, gathering, callbacks, this::hear);
             hearsReplies = false;
         }
         if (forRequest && !hearsReplies) {
-            publisher.subscribe(requests.filter());
+            // Replies come at QoS 0, since nothing is lost in memory.
+            publisher.subscribe(
+                    new Subscription(requests.filter(), false, Grant.of(0, false, 0), RetainHandling.NEVER));
             hearsReplies = true;
         }
         return publisher;

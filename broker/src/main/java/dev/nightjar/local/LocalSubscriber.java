@@ -66,9 +66,7 @@ final class LocalSubscriber implements LocalLink.Receiver, Subscriber {
         } catch (Throwable e) {
             LOG.error("The handler for {} failed", Text.quote(filter), e);
         }
-        if (message.qos() > 0) {
-            link.acknowledge(message.qos() == 1 ? PacketType.PUBACK : PacketType.PUBREC, decoder.packetId());
-        }
+        link.acknowledgeDelivery(message.qos(), decoder.packetId());
         message.clear();
     }
 

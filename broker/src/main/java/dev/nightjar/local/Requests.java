@@ -142,7 +142,10 @@ final class Requests {
     }
 
     /** A responder that drops the Correlation Data is still known by the topic. */
-    void onReply(Publication publication) {
+    boolean takeIfReply(Publication publication) {
+        if (!publication.topic().startsWith(prefix)) {
+            return false;
+        }
         Message reply = Messages.from(publication, 0);
         Waiting waiting = byToken.get(reply.correlationData()
                 .map(data -> new String(data, UTF_8))
@@ -150,6 +153,7 @@ final class Requests {
         if (waiting != null) {
             waiting.add(reply, REPLY_HEAP_BYTES + publication.recordSize());
         }
+        return true;
     }
 
     void failAll(RefusedException why) {

@@ -9,6 +9,7 @@ import dev.nightjar.wire.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that wait for one session or shared group, numbered in the order of their delivery. */
@@ -28,6 +29,9 @@ public final class Queue {
         boolean isSending();
 
         void expired(long count);
+
+        /** Hears which messages are about to be swept. Loading them is costly. */
+        void expiring(Supplier<Run> run);
     }
 
     private QueueStore store;
@@ -238,7 +242,11 @@ public final class Queue {
         for (Segment.Item item : segment.items) {
             Run run = item.run();
             if (run.expiresAt() <= nowMillis && run.first() >= unsent) {
-                expired += progress.countOpen(run.first(), run.end());
+                long open = progress.countOpen(run.first(), run.end());
+                if (owner != null && open > 0) {
+                    owner.expiring(() -> store.load(item));
+                }
+                expired += open;
                 drop(item);
             } else {
                 kept.add(item);

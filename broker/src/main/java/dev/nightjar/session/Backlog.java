@@ -1,5 +1,6 @@
 package dev.nightjar.session;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
@@ -49,14 +50,17 @@ final class Backlog {
     Signal add(Publication message, Grant grant, int qos, long follows) {
         if (qos == 0 && (bytes >= limitBytes || (stalled && loop.memory.isTight()))) {
             outbox.discard(Discard.SHED, 1);
+            outbox.note(message, Fate.SHED, () -> "the client is too far behind for QoS 0");
             return relief;
         }
         if (bytes >= limitBytes) {
             outbox.discard(Discard.SESSION_ENDED, 1);
+            outbox.note(message, Fate.SESSION_ENDED, () -> "the client fell too far behind, and was disconnected");
             connection.end(
                     Ending.byBroker(ReasonCode.QUOTA_EXCEEDED, "it fell more than " + limitBytes + " bytes behind"));
             return null;
         }
+        outbox.note(message, Fate.QUEUED, () -> "in memory, until the client has room");
         byte[] record = message.record();
         messages.add(new Waiting(record, grant, qos, follows));
         bytes += ENTRY_BYTES + record.length;
@@ -102,6 +106,7 @@ final class Backlog {
         message.read(next.record, 0);
         if (message.expiresAt() < loop.wallMillis) {
             outbox.discard(Discard.EXPIRED, 1); // [MQTT-3.3.2-5]
+            outbox.note(message, Fate.EXPIRED, () -> "while it waited");
         } else if (!outbox.sendOrDiscard(message, null, next.grant, next.qos)) {
             return false;
         }
@@ -119,6 +124,12 @@ final class Backlog {
         loop.memory.release(message.record);
     }
 
+    private void note(Waiting message, Fate fate, String detail) {
+        if (loop.tracer != null) {
+            outbox.note(Publication.of(message.record), fate, () -> detail);
+        }
+    }
+
     void shedQos0() {
         ArrayDeque<Waiting> all = messages;
         messages = new ArrayDeque<>(0);
@@ -128,6 +139,7 @@ final class Backlog {
             } else {
                 release(message);
                 outbox.discard(Discard.SHED, 1);
+                note(message, Fate.SHED, "the broker is short of memory");
             }
         }
     }
@@ -136,6 +148,7 @@ final class Backlog {
         if (!messages.isEmpty()) {
             outbox.discard(Discard.SESSION_ENDED, messages.size());
         }
+        messages.forEach(message -> note(message, Fate.SESSION_ENDED, "the client left before its turn"));
         messages.forEach(this::release);
         messages = new ArrayDeque<>(0);
         relieve();

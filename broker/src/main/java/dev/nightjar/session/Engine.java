@@ -9,6 +9,10 @@ import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Principal;
 import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.watch.Recording;
+import dev.nightjar.watch.Sampler;
+import dev.nightjar.watch.SeenTopics;
+import dev.nightjar.watch.Tracer;
 import dev.nightjar.wire.Via;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -24,6 +28,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the event loops of one broker share, and the one order in which messages and effects reach them. */
 public final class Engine {
@@ -89,6 +95,21 @@ public final class Engine {
     /** Submits the order that is made for a ticket. The result completes on an event loop. */
     public CompletableFuture<Long> order(LongFunction<Command.Order> order) {
         return loops.get(0).orders.place(order);
+    }
+
+    /** Has every thread record for exactly these traces. The result completes once they all do. */
+    public CompletableFuture<Void> trace(List<Recording> recordings) {
+        return CompletableFuture.allOf(Stream.concat(
+                        loops.stream()
+                                .map(loop -> CompletableFuture.runAsync(
+                                        () -> loop.tracer = Tracer.of(recordings), loop::post)),
+                        Stream.of(log.inspect(view -> view.trace(recordings))))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Starts sampling topics or, with null, stops. */
+    public void sample(@Nullable SeenTopics seen) {
+        loops.forEach(loop -> loop.post(() -> loop.sampler = seen == null ? null : new Sampler(seen)));
     }
 
     /** Asks the hooks again about every connected client. */

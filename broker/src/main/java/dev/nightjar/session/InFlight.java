@@ -58,6 +58,11 @@ public final class InFlight {
         return packetId(number);
     }
 
+    /** Returns the packet id that {@link #open} last gave. */
+    int justOpened(long position) {
+        return packetId(durable ? position : oldest + span - 1);
+    }
+
     /** When the ids have gone round, those still in use are passed over [MQTT-2.2.1-4] by giving them the new number. */
     private long nextNumber() {
         while (span == PacketIds.COUNT) {

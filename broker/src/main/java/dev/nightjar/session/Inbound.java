@@ -1,5 +1,6 @@
 package dev.nightjar.session;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
@@ -8,6 +9,7 @@ import dev.nightjar.io.Traffic;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.state.OwnIds;
 import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.Messages;
@@ -19,6 +21,7 @@ import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a client publishes: checks each message, sends it straight on or through the commit log, and acknowledges it. */
@@ -37,6 +40,7 @@ final class Inbound {
     private final boolean givesReceipts;
 
     private long messages;
+    private int sampledInTick;
     private @Nullable Aliases aliases;
     private int unansweredCommands;
     private @Nullable Signal allAnswered;
@@ -60,7 +64,7 @@ final class Inbound {
         Router router = loop.router;
         Publication message = decoder.read(firstByte, body, session.version);
         int qos = message.qos();
-        int packetId = decoder.packetId();
+        int packetId = qos == 0 && givesReceipts ? receiptId() : decoder.packetId();
         if (decoder.hasAlias()) {
             resolveAlias(decoder.alias(), message);
         }
@@ -75,15 +79,22 @@ final class Inbound {
         }
         if (!session.permissions.mayPublish(topic, qos, message.retain())) {
             session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
+            trace(
+                    message,
+                    Fate.NOT_AUTHORIZED,
+                    () -> "it may not publish here: "
+                            + session.permissions.whyNotPublish(topic, qos, message.retain()));
             acknowledge(message, packetId, ReasonCode.NOT_AUTHORIZED);
             return true;
         }
         // Once one message is in the log, the later ones follow it there, which keeps their order.
+        // A traced one goes there too, since only the state machine knows who is away.
         boolean logged = connection.replies.isWaiting()
                 || message.retain()
                 || (qos == 2 && session.durable)
-                || router.isQueued(qos);
-        boolean heard = logged ? !givesReceipts || router.isWanted() : router.match();
+                || router.isQueued(qos)
+                || (loop.tracer != null && router.isHeld() && loop.tracer.covers(message));
+        boolean heard = logged ? !givesReceipts || router.match() || router.isQueued(qos) : router.match();
         logged = logged || router.isAwaited();
         if (logged
                 ? connection.waitsAt(loop.engine.toLog)
@@ -127,7 +138,31 @@ final class Inbound {
         return false;
     }
 
+    /** Lets the state machine refuse a QoS 0 message too. The program uses only the lower half of the packet ids. */
+    private int receiptId() {
+        return (int) (messages & 0x7FFF) | 0x8000;
+    }
+
+    private void trace(Publication message, Fate fate, Supplier<String> detail) {
+        if (loop.tracer != null) {
+            loop.tracer.note(message, OwnIds.shown(session.origin.clientId()), fate, detail);
+        }
+    }
+
+    private void tracePublished(Publication message) {
+        trace(message, Fate.PUBLISHED, () -> "at QoS " + message.qos());
+        if (!loop.router.isWanted()) {
+            trace(message, Fate.NO_SUBSCRIBER, () -> "no subscription matches the topic");
+        }
+    }
+
     private void publish(Publication message, int packetId, boolean logged) {
+        if (loop.tracer != null) {
+            tracePublished(message);
+        }
+        if (loop.sampler != null) {
+            sampledInTick = loop.sampler.offer(message, sampledInTick, loop.wallMillis);
+        }
         if (loop.engine.hooks.hearsMessages()) {
             loop.engine.hooks.published(session.permissions.client(), Messages.from(message, loop.wallMillis));
         }

@@ -3,6 +3,7 @@ package dev.nightjar.session;
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.io.Buffers;
 import dev.nightjar.io.Link;
@@ -11,6 +12,8 @@ import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.topic.SubscriptionIndex;
 import dev.nightjar.topic.Topic;
+import dev.nightjar.watch.Sampler;
+import dev.nightjar.watch.Tracer;
 import dev.nightjar.wire.Properties;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
@@ -60,6 +63,13 @@ public final class Loop {
     final Properties properties = new Properties();
     final PublishDecoder decoder = new PublishDecoder();
     final Publication outgoing = new Publication();
+
+    // Null while nobody watches.
+    @Nullable
+    Tracer tracer;
+
+    @Nullable
+    Sampler sampler;
 
     long wallMillis;
     long steadyMillis;
@@ -138,6 +148,11 @@ public final class Loop {
 
     void closed(Connection connection) {
         connections.remove(connection.id >>> NUMBER_BITS);
+    }
+
+    /** Counts a message that an in-process client gave up. Any thread may call this. */
+    public void countDiscard(String clientId, Discard cause) {
+        post(() -> engine.discarded(clientId, cause, 1));
     }
 
     /** Runs a task on this loop, from any thread. Once the loop's thread has ended, the task is dropped. */
@@ -227,6 +242,9 @@ public final class Loop {
     public void tick() {
         run(() -> {
             timers.run(steadyMillis);
+            if (sampler != null) {
+                sampler.tick();
+            }
             relieveMemory();
             if (wallMillis >= wakeStateAtMillis) {
                 wakeState(wallMillis);

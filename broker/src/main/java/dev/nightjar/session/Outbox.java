@@ -2,6 +2,7 @@ package dev.nightjar.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.bridge.Crossing;
@@ -22,6 +23,7 @@ import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +62,7 @@ final class Outbox extends Recipient {
     private final InFlight inFlight;
     private @Nullable Backlog backlog;
     private @Nullable QueueCursor cursor;
+    private @Nullable OutboxTrace trace;
     /** Whether a new message must wait its turn. */
     private boolean behind;
 
@@ -101,6 +104,7 @@ final class Outbox extends Recipient {
         }
         if (!closed && permissions != null && !permissions.mayReceive(topic)) {
             discard(Discard.NOT_AUTHORIZED, 1); // Now already, or it could slow publishers that it may not hear.
+            note(message, Fate.NOT_AUTHORIZED, () -> session.permissions.whyNotReceive(topic));
             return null;
         }
         return closed ? null : holdBack(message, grant, qos);
@@ -127,6 +131,29 @@ final class Outbox extends Recipient {
 
     /** Writes one PUBLISH. {@code position} is its place in the session's queue, if it has one. */
     Sent send(Publication message, @Nullable Topic topic, Grant grant, int qos, long position, boolean duplicate) {
+        Sent sent = attempt(message, topic, grant, qos, position, duplicate);
+        if (loop.tracer != null) {
+            trace().sent(message, sent, qos, duplicate, inFlight.justOpened(position));
+        }
+        return sent;
+    }
+
+    /** Tells the running traces, if there are any. */
+    void note(Publication message, Fate fate, Supplier<String> detail) {
+        if (loop.tracer != null) {
+            trace().note(message, fate, detail);
+        }
+    }
+
+    private OutboxTrace trace() {
+        if (trace == null) {
+            trace = new OutboxTrace(session);
+        }
+        return trace;
+    }
+
+    private Sent attempt(
+            Publication message, @Nullable Topic topic, Grant grant, int qos, long position, boolean duplicate) {
         if (!output.hasRoom() || (qos > 0 && inFlight.size() >= receiveMaximum)) { // [MQTT-3.3.4-9]
             return Sent.NO_ROOM;
         }
@@ -204,6 +231,9 @@ final class Outbox extends Recipient {
     void onAck(int ack) {
         int type = Ack.type(ack);
         long number = inFlight.find(Ack.packetId(ack), type);
+        if (trace != null) {
+            trace.acknowledged(ack);
+        }
         if (duties != null && number != InFlight.UNKNOWN && !duties.refusals.accepts(ack)) {
             return;
         }

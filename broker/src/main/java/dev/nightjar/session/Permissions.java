@@ -7,6 +7,7 @@ import dev.nightjar.access.Policy;
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
+import dev.nightjar.api.Feed;
 import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Will;
@@ -84,7 +85,8 @@ final class Permissions {
     }
 
     boolean mayPublish(Topic topic, int qos, boolean retain) {
-        if (topic.isReserved() && !access.inProcess() && isBrokersOwn(topic.name())) {
+        if (topic.isReserved()
+                && (access.inProcess() ? topic.name().equals(Feed.CLIENT_EVENTS) : isBrokersOwn(topic.name()))) {
             return false;
         }
         return !restricted
@@ -107,6 +109,20 @@ final class Permissions {
     boolean mayReceive(Topic topic) {
         return rulesAllow(RECEIVE, topic)
                 && (access.authorizer() == null || ask(hook -> hook.mayReceive(client, topic.name())));
+    }
+
+    String whyNotPublish(Topic topic, int qos, boolean retain) {
+        return isBrokersOwn(topic.name()) ? "$SYS is the broker's own" : whyNot(Action.publishBit(qos, retain), topic);
+    }
+
+    String whyNotReceive(Topic topic) {
+        return restricted ? whyNot(RECEIVE, topic) : "the bridge's rules do not let it cross";
+    }
+
+    private String whyNot(int action, Topic topic) {
+        return rules == null || rulesAllow(action, topic)
+                ? "the authorizer refused it"
+                : rules.explainRefusal(action, topic);
     }
 
     private boolean rulesAllow(int action, Topic topic) {

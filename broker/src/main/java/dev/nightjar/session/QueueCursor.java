@@ -1,5 +1,6 @@
 package dev.nightjar.session;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.Page;
 import dev.nightjar.queue.Progress;
@@ -122,6 +123,7 @@ final class QueueCursor {
         int qos = run.deliveryQos();
         if (!again && run.expiresAt() < loop.wallMillis) {
             outbox.discard(Discard.EXPIRED, 1); // Only until its delivery has begun [MQTT-4.3.3-7].
+            outbox.note(message, Fate.EXPIRED, () -> "while it waited");
         } else if (!again
                 || qos > 0
                 || run.deal() == null) { // QoS 0 is not repeated, except a retained value, which must arrive.

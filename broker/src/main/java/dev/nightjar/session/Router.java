@@ -1,8 +1,10 @@
 package dev.nightjar.session;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.state.Burst;
 import dev.nightjar.state.Holder;
 import dev.nightjar.state.Origin;
+import dev.nightjar.state.OwnIds;
 import dev.nightjar.topic.Audience;
 import dev.nightjar.topic.Matcher;
 import dev.nightjar.topic.SubscriptionIndex;
@@ -56,7 +58,12 @@ final class Router {
 
     /** Tells whether anyone subscribes, connected or not. */
     boolean isWanted() {
-        return match() || holders.match() != 0;
+        return connected.match() != 0 || isHeld();
+    }
+
+    /** Tells whether a durable session or a group subscribes, at whatever QoS. */
+    boolean isHeld() {
+        return holders.match() != 0;
     }
 
     /** Matches the connected subscribers, and tells whether there is any. */
@@ -106,6 +113,13 @@ final class Router {
             return null;
         }
         audience.update(sender.clientId());
+        if (loop.tracer != null && audience.leavesOutSender()) {
+            loop.tracer.note(
+                    message,
+                    OwnIds.shown(sender.clientId()),
+                    Fate.NO_LOCAL,
+                    () -> "it subscribed with No Local, and published this itself");
+        }
         Signal relief = null;
         for (int seat = 0, seats = audience.size(); seat < seats; seat++) {
             Signal behind = audience.recipient(seat).deliver(message, topic, audience.grant(seat), logged);

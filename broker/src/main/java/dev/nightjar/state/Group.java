@@ -1,5 +1,6 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
@@ -111,7 +112,10 @@ final class Group extends Holder {
         Run rest = waiting.isEmpty() ? deal(run) : run;
         // Like a session, a group does not keep QoS 0 for members that are all offline.
         if (rest != null && (rest.qos() > 0 || members.stream().anyMatch(member -> member.session.isSending()))) {
+            step.trace(rest, name(), Fate.QUEUED, "until a member has room");
             append(waiting.last(), rest, Grant.UNCHANGED, null, shared);
+        } else if (rest != null) {
+            step.trace(rest, name(), Fate.OFFLINE, "every member is away, and QoS 0 is not queued");
         }
     }
 

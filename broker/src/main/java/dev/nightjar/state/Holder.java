@@ -1,5 +1,6 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
@@ -8,6 +9,7 @@ import dev.nightjar.queue.Run;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.topic.Recipient;
 import dev.nightjar.wire.Grant;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A subscriber that holds messages in a queue: a session or a shared group. */
@@ -68,5 +70,12 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
     @Override
     public void expired(long count) {
         step.discard(name(), Discard.EXPIRED, count);
+    }
+
+    @Override
+    public final void expiring(Supplier<Run> run) {
+        if (step.tracer != null && !name().startsWith(OwnIds.FEED)) {
+            step.trace(run.get(), name(), Fate.EXPIRED, "while it waited");
+        }
     }
 }

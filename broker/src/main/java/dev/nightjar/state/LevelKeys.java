@@ -50,6 +50,13 @@ final class LevelKeys {
         return key;
     }
 
+    static byte[] of(String topic) {
+        return KeySpace.RETAINED
+                .key()
+                .bytes(topic.replace('/', (char) 0).getBytes(UTF_8))
+                .toBytes();
+    }
+
     byte[] first() {
         return stem;
     }

@@ -1,5 +1,6 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.Run;
 import dev.nightjar.queue.SequenceSet;
@@ -41,12 +42,14 @@ final class Publishing {
         for (int at = 0, idAt = 0; at < burst.records().length; ) {
             Run run = nextRun(burst, at);
             int idsEnd = idAt + 2 * run.count();
-            if (run.qos() > 0 && (publisher.refusing || !hasRoomFor(run))) {
+            boolean answered = run.qos() > 0 || publisher.id.startsWith(OwnIds.LOCAL);
+            if (answered && (publisher.refusing || !hasRoomFor(run))) {
                 refused = refused == NONE_REFUSED ? new PacketIds() : refused;
                 addIds(refused, packetIds, idAt, idsEnd);
                 publisher.refusing = !publisher.hearsRefusals;
+                step.trace(run, publisher.id, Fate.REFUSED, "there is no room to store it");
             } else {
-                accept(publisher, burst, run, run.qos() == 0);
+                accept(publisher, burst, run, !answered);
                 if (run.qos() == 2 && publisher.durable) {
                     addIds(changingIds(publisher), packetIds, idAt, idsEnd);
                 }
@@ -59,11 +62,9 @@ final class Publishing {
 
     /** Publishes a will. Nobody can be refused now, so it may use a full store's reserve, and is shed only past that. */
     void publishWill(SessionState publisher, Burst will) {
-        accept(
-                publisher,
-                will,
-                nextRun(will, 0),
-                !step.storedQueues.hasReserve() || !step.transientQueues.hasReserve());
+        Run run = nextRun(will, 0);
+        step.trace(run, publisher.id, Fate.PUBLISHED, "as its will");
+        accept(publisher, will, run, !step.storedQueues.hasReserve() || !step.transientQueues.hasReserve());
     }
 
     void release(SessionState publisher, SequenceSet packetIds) {
@@ -147,15 +148,19 @@ final class Publishing {
 
     private void accept(SessionState publisher, Burst burst, Run run, boolean mayShed) {
         if (message.retain()) {
-            retain(publisher, mayShed);
+            retain(publisher, run, mayShed);
         }
         for (int seat = 0; seat < audience.size(); seat++) {
             Holder holder = audience.recipient(seat);
             if (!holder.queues(run.qos(), audience.grant(seat)) && !(message.retain() && holder.awaitsRetained())) {
+                if (!holder.isSending()) {
+                    step.trace(run, holder.name(), Fate.OFFLINE, "it is away, and QoS 0 is not queued");
+                }
                 continue;
             }
             if (mayShed && holder.isOutOfRoom()) {
                 step.discard(holder.name(), Discard.SHED, run.count());
+                step.trace(run, holder.name(), Fate.SHED, "there is no room to store it");
             } else {
                 holder.take(run, audience.grant(seat), audience.size() > 1, publisher);
             }
@@ -164,12 +169,18 @@ final class Publishing {
         step.deliver(burst, run.from(), run.to());
     }
 
-    private void retain(SessionState publisher, boolean mayShed) {
+    private void retain(SessionState publisher, Run run, boolean mayShed) {
         if (mayShed && needsRetainedRoom()) {
             retained.remove(message); // The old value is no longer true.
             step.discard(OwnIds.shown(publisher.id), Discard.SHED, 1);
+            step.trace(run, publisher.id, Fate.SHED, "there is no room to retain it");
         } else {
             retained.put(message, publisher);
+            step.trace(
+                    run,
+                    publisher.id,
+                    Fate.RETAINED,
+                    message.payloadLength() == 0 ? "it removes the retained value" : "");
         }
         // The program gets a receipt even at QoS 0.
         if (message.qos() > 0 || publisher.own) {

@@ -1,6 +1,7 @@
 package dev.nightjar.state;
 
 import dev.nightjar.access.Action;
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.topic.Topic;
@@ -43,7 +44,15 @@ final class Screening {
         long before = queue.size();
         session.screenedTo = queue.keepOnly(session.screenedTo, SCREENED_BYTES, message -> {
             topic.set(message);
-            return command.rules().allowedBits(Action.RECEIVE.bits(), topic, null) != 0;
+            boolean allowed = command.rules().allowedBits(Action.RECEIVE.bits(), topic, null) != 0;
+            if (!allowed && step.tracer != null) {
+                step.tracer.note(
+                        message,
+                        session.id,
+                        Fate.NOT_AUTHORIZED,
+                        () -> command.rules().explainRefusal(Action.RECEIVE.bits(), topic));
+            }
+            return allowed;
         });
         step.discard(session.id, Discard.NOT_AUTHORIZED, before - queue.size());
         if (session.screenedTo < queue.tail()) {

@@ -1,6 +1,7 @@
 package dev.nightjar.state;
 
 import dev.nightjar.admin.Departure;
+import dev.nightjar.admin.Fate;
 import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
@@ -141,11 +142,15 @@ final class SessionState extends Holder {
 
     @Override
     void take(Run run, Grant grant, boolean shared, SessionState publisher) {
-        long cap = step.bounds.queuedPerSession();
+        long cap = feed ? 0 : step.bounds.queuedPerSession();
         int taken = cap == 0 ? run.count() : (int) Math.min(run.count(), Math.max(0, cap - queued()));
-        step.discard(id, Discard.QUEUE_FULL, run.count() - taken);
+        if (taken < run.count()) {
+            step.discard(id, Discard.QUEUE_FULL, run.count() - taken);
+            step.trace(run.slice(run.first() + taken, run.end()), id, Fate.QUEUE_FULL, "its queue is at its cap");
+        }
         if (taken > 0) {
             Run part = run.slice(run.first(), run.first() + taken);
+            step.trace(part, id, Fate.QUEUED, isSending() ? "in its session" : "in its session, until it returns");
             enqueue(feed ? stamped(part, publisher) : part, grant, null, shared && !feed);
         }
     }

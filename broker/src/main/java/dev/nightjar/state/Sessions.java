@@ -37,6 +37,8 @@ final class Sessions {
             new TreeSet<>(Comparator.<SessionState>comparingLong(session -> session.deadlineMillis)
                     .thenComparing(session -> session.id));
 
+    final Departed departed = new Departed();
+
     private long willBytes;
     private long lastVisitNumber;
 
@@ -188,6 +190,7 @@ final class Sessions {
         lastVisitNumber = Math.max(lastVisitNumber + 1, VISITS_PER_MILLI * step.nowMillis);
         session.visitNumber = lastVisitNumber;
         session.visit = claim.visit();
+        session.departure = existing != null ? existing.departure : departed.returned(session.id);
         session.identity = claim.identity();
         session.principal = session.durable ? claim.principal() : null;
         session.awaitsScreening = false;
@@ -297,6 +300,9 @@ final class Sessions {
     void end(SessionState session) {
         byId.remove(session.id);
         step.census.sessions(session, -1);
+        if (!session.own) {
+            departed.add(StateView.describe(session));
+        }
         byDeadline.remove(session);
         subscribing.removeAll(session);
         groups.takeBackUnacknowledged(session);

@@ -27,7 +27,7 @@ final class StandingSessions {
                 sessions.end(session);
             } else {
                 LOG.warn(
-                        "{} is no longer configured; its {} messages are kept in case it returns",
+                        "{} is no longer configured; its queue of {} is kept in case it returns, until it is purged",
                         Text.quote(session.id),
                         session.queued());
             }

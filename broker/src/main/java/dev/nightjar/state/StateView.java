@@ -3,10 +3,15 @@ package dev.nightjar.state;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.SubscriptionInfo;
+import dev.nightjar.admin.TopicLevel;
 import dev.nightjar.queue.Page;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
+import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Room;
+import dev.nightjar.store.Store;
+import dev.nightjar.watch.Recording;
+import dev.nightjar.watch.Tracer;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Stamp;
 import java.util.ArrayList;
@@ -83,7 +88,7 @@ public final class StateView {
         return new Slice<>(items, null);
     }
 
-    private static SessionInfo describe(SessionState session) {
+    static SessionInfo describe(SessionState session) {
         return new SessionInfo(
                 session.id,
                 SOLE_NODE,
@@ -156,6 +161,32 @@ public final class StateView {
             }
         }
         return new Slice<>(values, null);
+    }
+
+    /** Counts some retained messages, as the slice's one item. */
+    public Slice<Integer, byte[]> countRetained(byte[] from) {
+        try (Store.Cursor cursor =
+                step.transaction.scan(from.length > 0 ? from : LevelKeys.of(""), KeySpace.RETAINED.end())) {
+            int count = 0;
+            for (; count < SLICE_ITEMS && cursor.key() != null; cursor.next()) {
+                count++;
+            }
+            return new Slice<>(List.of(count), cursor.key());
+        }
+    }
+
+    public List<SessionInfo> departed() {
+        return sessions.departed.newestFirst();
+    }
+
+    public List<TopicLevel> retainedLevels(String prefix, String from, int most) {
+        return Branches.list(step, prefix, from, most);
+    }
+
+    /** Has the state machine record for exactly these traces, and tells whether there are any. */
+    public boolean trace(List<Recording> recordings) {
+        step.tracer = Tracer.of(recordings);
+        return step.tracer != null;
     }
 
     /** Returns a number that changes whenever the retained messages do. */

@@ -1,18 +1,23 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.QueueStore;
+import dev.nightjar.queue.Run;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.Transaction;
 import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.watch.Tracer;
+import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** The batch being applied: its time, the stores that it changes and the effects that it has. */
 final class Step {
@@ -37,6 +42,10 @@ final class Step {
     final Set<SessionState> eventFeeds = new TreeSet<>(Comparator.comparing(SessionState::name));
 
     long nowMillis;
+
+    /** Null while nothing is traced. It only hears, so the state does not depend on it. */
+    @Nullable
+    Tracer tracer;
 
     private List<Effect> effects = new ArrayList<>();
     private boolean needsSync;
@@ -97,6 +106,16 @@ final class Step {
             effects.set(last, new Effect.Deliver(burst, before.from(), to));
         } else {
             effects.add(new Effect.Deliver(burst, from, to));
+        }
+    }
+
+    void trace(Run run, String clientId, Fate fate, String detail) {
+        if (tracer != null) {
+            var message = new Publication();
+            for (int at = run.from(); at < run.to(); ) {
+                at = message.read(run.data(), at);
+                tracer.note(message, OwnIds.shown(clientId), fate, () -> detail);
+            }
         }
     }
 

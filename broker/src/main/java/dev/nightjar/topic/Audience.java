@@ -4,6 +4,7 @@ import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Subscription;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Who gets a message: each recipient in some lanes of a match once, however many of its subscriptions match. */
 public final class Audience<R extends Recipient> {
@@ -13,6 +14,7 @@ public final class Audience<R extends Recipient> {
     private final List<Grant> grants = new ArrayList<>();
     private long matchSerial = -1;
     private boolean sawNoLocal;
+    private @Nullable R passedOver;
     private String sender = "";
 
     public Audience(Matcher<R> matcher, long laneBits) {
@@ -36,6 +38,7 @@ public final class Audience<R extends Recipient> {
         matchSerial = matcher.serial();
         sender = senderId;
         sawNoLocal = false;
+        passedOver = null;
         recipients.clear();
         grants.clear();
         for (int i = 0; i < matcher.nodeCount(); i++) {
@@ -53,6 +56,7 @@ public final class Audience<R extends Recipient> {
         if (subscription.noLocal()) {
             sawNoLocal = true;
             if (recipient.clientId().equals(sender)) {
+                passedOver = recipient;
                 return; // [MQTT-3.8.3-3]
             }
         }
@@ -64,6 +68,11 @@ public final class Audience<R extends Recipient> {
             recipients.add(recipient);
             grants.add(subscription.grant());
         }
+    }
+
+    /** Tells whether No Local keeps the message from its sender. */
+    public boolean leavesOutSender() {
+        return passedOver != null && !recipients.contains(passedOver);
     }
 
     public int size() {

@@ -33,7 +33,8 @@ public final class FilterBits {
                 || ((filter.contains("+") || filter.contains("#")) && of(filter).match(split, null, null) != 0);
     }
 
-    private static FilterBits of(String filter) {
+    /** Returns one valid filter, whose bit is 1. */
+    public static FilterBits of(String filter) {
         var filters = new FilterBits();
         filters.add(filter, 1);
         return filters;

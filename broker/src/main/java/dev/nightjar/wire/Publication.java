@@ -3,6 +3,7 @@ package dev.nightjar.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,6 +94,32 @@ public final class Publication {
 
     byte[] payload() {
         return Arrays.copyOfRange(data, payloadAt, end);
+    }
+
+    public byte[] payloadStart(int mostBytes) {
+        return Arrays.copyOfRange(data, payloadAt, payloadAt + Math.min(mostBytes, payloadLength()));
+    }
+
+    /** Returns a record with only the start of the payload, and without properties that are longer than that. */
+    public byte[] recordWithin(int payloadBytes) {
+        int wholeEnd = end;
+        int allProperties = propertiesAt;
+        end = payloadAt + Math.min(payloadBytes, payloadLength());
+        propertiesAt = payloadAt - propertiesAt > payloadBytes ? payloadAt : propertiesAt;
+        byte[] shortened = new byte[recordSize()];
+        writeRecord(shortened, 0);
+        end = wholeEnd;
+        propertiesAt = allProperties;
+        return shortened;
+    }
+
+    /** Returns a checksum of the topic and the payload. */
+    public int fingerprint() {
+        var sum = new CRC32C();
+        sum.update(topicData, topicAt, topicLength);
+        sum.update(0);
+        sum.update(data, payloadAt, payloadLength());
+        return (int) sum.getValue();
     }
 
     public int recordSize() {

@@ -18,4 +18,12 @@ public record Unsubscribe(int packetId, List<String> filters) {
         }
         return new Unsubscribe(packetId, filters);
     }
+
+    public static byte[] toPacket(int packetId, String filter, Version version) {
+        return new Writer()
+                .u16(packetId)
+                .properties(Bytes.NONE, version)
+                .string(filter)
+                .toPacket(PacketType.firstByte(PacketType.UNSUBSCRIBE));
+    }
 }

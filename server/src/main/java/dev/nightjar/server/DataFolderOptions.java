@@ -2,6 +2,7 @@ package dev.nightjar.server;
 
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Section;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +24,12 @@ final class DataFolderOptions {
     @Nullable
     Path file;
 
-    Path folder() {
+    Section settings() {
         return Configuration.load(file, System.getenv(), folder == null ? Map.of() : Map.of(Keys.DATA_DIR, folder))
-                .top()
-                .get(Keys.DATA_DIR);
+                .top();
+    }
+
+    Path folder() {
+        return settings().get(Keys.DATA_DIR);
     }
 }

@@ -2,6 +2,7 @@ package dev.nightjar.server;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Limit;
+import dev.nightjar.server.api.Api;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Reloader;
 import dev.nightjar.server.config.Section;
@@ -10,7 +11,7 @@ import dev.nightjar.server.http.BodyBudget;
 import dev.nightjar.server.http.Door;
 import dev.nightjar.server.http.Guard;
 import dev.nightjar.server.http.HttpService;
-import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.route.Route;
 import dev.nightjar.server.tls.ServerTls;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,20 +43,25 @@ final class HttpAssembly {
                     ServerTls.watchKeys(top, reloader),
                     ServerTls.versions(top)));
         }
-        keyFile = top.find(Keys.API_KEYS_FILE).orElse(top.get(Keys.DATA_DIR).resolve(ApiKeys.FILE_NAME));
+        keyFile = keyFile(top);
         if (Files.exists(keyFile)) {
             reloader.shared(ApiKeys.class, keyFile, ApiKeys::new);
         }
     }
 
-    HttpService start(Nightjar broker, List<Operation> operations) {
+    static Path keyFile(Section top) {
+        return top.find(Keys.API_KEYS_FILE).orElse(top.get(Keys.DATA_DIR).resolve(ApiKeys.FILE_NAME));
+    }
+
+    HttpService start(Nightjar broker, List<Route> routes) {
         if (ApiKeys.createIfMissing(keyFile)) {
             LOG.info("An administrator's API key has been written to {}", keyFile.toAbsolutePath());
         }
+        var guard = new Guard(reloader.shared(ApiKeys.class, keyFile, ApiKeys::new));
         return new HttpService(new HttpService.Plan(
                 doors,
-                operations,
-                new Guard(reloader.shared(ApiKeys.class, keyFile, ApiKeys::new)),
+                Api.operations(broker, routes, guard),
+                guard,
                 BodyBudget.of(
                         broker.limit(Limit.PACKET_BYTES), Runtime.getRuntime().maxMemory()),
                 thread -> broker.sender("http_api", thread)));

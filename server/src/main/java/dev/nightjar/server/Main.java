@@ -45,6 +45,7 @@ public final class Main {
             Sub.class,
             Request.class,
             Respond.class,
+            TraceCommand.class,
             Bench.class,
             Completion.class);
 

@@ -71,8 +71,18 @@ final class Serve implements Callable<Integer> {
             }
         }
         for (URI address : server.httpAddresses()) {
-            lines.append("The HTTP API is at " + address + ", and its keys are in "
+            lines.append("The console and the HTTP API are at " + address + ", and their keys are in "
                     + requireNonNull(assembly.http).keyFile.toAbsolutePath() + "\n");
+        }
+        // A log may be read by others, and a terminal is not.
+        if (Boolean.getBoolean("nightjar.terminal")) {
+            server.httpAddresses().stream()
+                    .findFirst()
+                    .ifPresent(address -> server.httpPlan()
+                            .guard()
+                            .oneTimeCode()
+                            .ifPresent(code -> lines.append("Open the console with this link, which works once: "
+                                    + address + "/#code=" + code + "\n")));
         }
         Section top = configuration.top();
         System.out.print(lines + "Its state is in "

@@ -3,10 +3,8 @@ package dev.nightjar.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
-import dev.nightjar.server.api.Api;
 import dev.nightjar.server.http.Door;
 import dev.nightjar.server.http.HttpService;
-import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.route.Route;
 import io.netty.util.NetUtil;
 import java.net.URI;
@@ -28,15 +26,16 @@ final class Server implements AutoCloseable {
         broker = assembly.builder.start();
         try {
             assembly.routes.forEach(plan -> routes.add(new Route(plan, broker)));
-            http = assembly.http == null ? null : assembly.http.start(broker, operations());
+            http = assembly.http == null ? null : assembly.http.start(broker, routes);
         } catch (RuntimeException e) {
             close();
             throw e;
         }
     }
 
-    List<Operation> operations() {
-        return Api.operations(broker, routes);
+    /** Throws unless there is an HTTP port. */
+    HttpService.Plan httpPlan() {
+        return requireNonNull(http).plan();
     }
 
     /** Returns where the HTTP API listens, such as {@code http://127.0.0.1:18083}. */
@@ -67,6 +66,7 @@ final class Server implements AutoCloseable {
         broker.close();
         if (http != null) {
             http.close();
+            http = null;
         }
     }
 }

@@ -7,7 +7,6 @@ import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,9 +38,7 @@ class BridgeKillTest {
         Site(String name, boolean mosquitto, String bridge) throws Exception {
             this.name = name;
             this.mosquitto = mosquitto;
-            try (var probe = new ServerSocket(0)) {
-                port = probe.getLocalPort();
-            }
+            port = Program.freePort();
             Files.writeString(
                     folder.resolve(name + ".conf"),
                     (mosquitto

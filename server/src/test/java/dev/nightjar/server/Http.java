@@ -129,7 +129,7 @@ final class Http {
                 .findFirst()
                 .orElse(DOCUMENT.at("/components/responses/Error"));
         boolean isJson = answer.headers.firstValue("content-type").equals(Optional.of("application/json"));
-        if (isJson || documented.equals(DOCUMENT.at("/components/responses/Error"))) {
+        if (isJson || (!path.equals("/") && documented.equals(DOCUMENT.at("/components/responses/Error")))) {
             var result = VALIDATORS
                     .computeIfAbsent(documented.at("/content/application~1json/schema"), Http::validator)
                     .validate(io.vertx.core.json.Json.decodeValue(answer.text));

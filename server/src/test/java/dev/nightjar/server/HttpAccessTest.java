@@ -37,7 +37,7 @@ class HttpAccessTest {
                     .get("paths")
                     .forEachEntry((path, methods) -> methods.forEachEntry((method, operation) -> documented.add(
                             method + " " + path + " " + operation.get("x-needs").asText())));
-            List<Operation> operations = served.server.operations().stream()
+            List<Operation> operations = served.server.httpPlan().operations().stream()
                     .filter(operation -> !operation.path().matches("/|/console/.*"))
                     .toList();
             assertThat(operations)

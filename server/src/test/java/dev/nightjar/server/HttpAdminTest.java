@@ -22,6 +22,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class HttpAdminTest {
     private Served served;
@@ -222,5 +224,13 @@ class HttpAdminTest {
                                                 .map(topic -> "`" + topic + "`")
                                                 .collect(Collectors.joining(", "))))
                         .toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"topics=a", "limit=1", "topic=a&topic=b", "topic=%FF"})
+    void aMistypedParameterDeletesNothing(String query) {
+        served.broker.publish(Packets.retained("a", "1", 1)).join();
+        assertThat(http.delete("mqtt/retainer/messages?" + query).status()).isEqualTo(400);
+        assertThat(served.broker.admin().retainedCount()).isOne();
     }
 }

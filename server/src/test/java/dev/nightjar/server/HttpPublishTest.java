@@ -259,4 +259,13 @@ class HttpPublishTest {
                 .qos(0)
                 .build();
     }
+
+    @Test
+    void aClientThatIsAwayIsNoSubscriberAtQos0WhateverCameBefore() {
+        served.client(Hello.durable("away")).subscribe("away", 1).disconnect();
+        assertThat(http.post("publish/bulk", "[{'topic':'away','payload':'','qos':1},{'topic':'away','payload':''}]")
+                        .json())
+                .map(receipt -> receipt.has("id"))
+                .containsExactly(true, false);
+    }
 }

@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,10 +37,7 @@ final class Program implements AutoCloseable {
 
     /** Runs a program from the PATH, and skips the test if it is not installed. */
     static Program tool(Path folder, String... command) throws IOException {
-        Optional<Path> found = Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":", -1))
-                .map(dir -> Path.of(dir, command[0]))
-                .filter(Files::isExecutable)
-                .findFirst();
+        Optional<Path> found = find(command[0]);
         assumeTrue(found.isPresent(), command[0] + " is not installed");
         return new Program(
                 folder,
@@ -46,6 +45,20 @@ final class Program implements AutoCloseable {
                                 Stream.of(found.orElseThrow().toString()),
                                 Stream.of(command).skip(1))
                         .toList());
+    }
+
+    static Optional<Path> find(String name) {
+        return Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":", -1))
+                .map(dir -> Path.of(dir, name))
+                .filter(Files::isExecutable)
+                .findFirst();
+    }
+
+    /** Returns a port on which nothing listens. */
+    static int freePort() throws IOException {
+        try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
     }
 
     /** Runs the nightjar command. Arguments before the first without a dash go to the JVM. */

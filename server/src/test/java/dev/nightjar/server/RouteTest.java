@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.api.Discard;
+import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.UserProperty;
 import dev.nightjar.server.config.RouteKeys;
@@ -16,12 +18,16 @@ import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -280,5 +286,62 @@ class RouteTest {
         assertThatThrownBy(() -> serve(ALL + line))
                 .hasMessageContaining("nightjar.toml:")
                 .hasMessageContaining(explanation);
+    }
+
+    @Test
+    void whatExpiresDuringAnOutageIsCountedAndNotSent() throws Exception {
+        hook.status = body -> 503;
+        try (Served served = serve(ALL + "mode = \"batch\"")) {
+            served.broker
+                    .publish(Message.to("c/brief").expiry(Duration.ofSeconds(1)).build())
+                    .join();
+            served.broker.publish(Message.to("c/lasting").build()).join();
+            Eventually.holds(
+                    () -> assertThat(served.broker.discards("$feed/r")).isEqualTo(Map.of(Discard.EXPIRED, 1L)));
+            hook.status = body -> 200;
+            assertThat(hook.taken(1))
+                    .map(event -> event.get("subject").asText())
+                    .containsExactly("c/lasting");
+        }
+    }
+
+    @Test
+    void noMessageCanStopARoute() throws Exception {
+        hook.status = body -> body.contains("c/large") ? 413 : 200;
+        try (Served served = Served.withHttp(
+                folder, "packet_bytes = 4096\n" + hook.route("filter = [\"c/#\", \"$SYS/#\"]\nmode = \"batch\""))) {
+            String deep = "{'specversion':'1.0','id':'1','source':'s','type':'t','data':" + "[".repeat(999)
+                    + "]".repeat(999) + "}";
+            served.broker
+                    .publish(Message.to("c/large").payload(new byte[4070]).build())
+                    .join();
+            served.broker
+                    .publish(Message.to("c/deep")
+                            .contentType("application/cloudevents+json")
+                            .payload(deep.replace('\'', '"'))
+                            .build())
+                    .join();
+            assertThatThrownBy(
+                            served.broker.publish(Message.to(Feed.CLIENT_EVENTS).build())::join)
+                    .hasMessageContaining("broker's own");
+            Eventually.holds(
+                    () -> assertThat(served.http("reader").get("routes").text())
+                            .contains("\"queued\":0,\"delivered\":1,\"dead_letters\":1"));
+        }
+    }
+
+    @Test
+    void aFullStoreRefusesHttpPublishesAtQos0Too() throws Exception {
+        hook.status = body -> 503;
+        try (Served served = Served.withHttp(folder, "store_bytes = \"1MiB\"\n" + hook.route(ALL))) {
+            String body = "{'topic':'c','payload':'" + "x".repeat(100_000) + "'}";
+            List<Integer> statuses = Stream.generate(
+                            () -> served.http("writer").post("publish", body).status())
+                    .limit(15)
+                    .toList();
+            assertThat(statuses).startsWith(200).endsWith(503);
+            assertThat(served.http("reader").get("routes").column("queued"))
+                    .containsExactly("" + Collections.frequency(statuses, 200));
+        }
     }
 }

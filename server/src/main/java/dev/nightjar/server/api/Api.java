@@ -2,6 +2,7 @@ package dev.nightjar.server.api;
 
 import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
+import dev.nightjar.server.http.Guard;
 import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Reply;
@@ -16,7 +17,7 @@ public final class Api {
     private Api() {}
 
     /** Paths are tried in order, so the busiest come first. */
-    public static List<Operation> operations(Nightjar broker, List<Route> routes) {
+    public static List<Operation> operations(Nightjar broker, List<Route> routes, Guard guard) {
         Admin admin = broker.admin();
         var clients = new Clients(broker);
         var queues = new Queues(admin);
@@ -32,8 +33,13 @@ public final class Api {
                                 "/api/v5/routes/:name", call -> admin.session(Admin.feedId(call.path("name")))),
                         new RetainedMessages(admin).operations(),
                         new Links(admin, routes).operations(),
+                        new Traces(admin).operations(),
+                        new Workbenches(broker).operations(),
+                        SigningIn.operations(guard),
+                        ConsoleFiles.operations(),
                         List.of(
                                 SubscriptionList.operation(admin),
+                                Topics.operation(admin),
                                 new Prometheus(broker, routes).operation(),
                                 Operation.instant(
                                         HttpMethod.GET,

@@ -45,7 +45,7 @@ final class Asking {
         }
         var timeout = Duration.ofMillis(fields.number("timeout_ms", 1, LONGEST_TIMEOUT_MILLIS, USUAL_TIMEOUT_MILLIS));
         int gathered = (int) fields.number("max_replies", 1, MOST_REPLIES, 0);
-        return Publishes.checked(() -> call.sender().request(message, Math.max(1, gathered), timeout))
+        return Publishes.checked(() -> call.senders().asking().request(message, Math.max(1, gathered), timeout))
                 .handle((responses, failure) -> {
                     if (failure != null) {
                         throw explain(failure);

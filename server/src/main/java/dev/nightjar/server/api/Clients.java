@@ -11,6 +11,7 @@ import dev.nightjar.server.http.Problem;
 import dev.nightjar.wire.Text;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Looking at clients, and ending their connections and sessions. */
 final class Clients {
@@ -26,7 +27,8 @@ final class Clients {
 
     List<Operation> operations() {
         return List.of(
-                Operation.view("/api/v5/clients", this::list),
+                Operation.view("/api/v5/clients", call -> list(call, admin.sessions())),
+                Operation.view("/api/v5/departures", call -> list(call, admin.departed().stream())),
                 Operation.act(HttpMethod.POST, "/api/v5/clients/kickout/bulk", this::endAll),
                 Operation.view(
                         ONE, call -> json.write(List.of(find(call))).findFirst().orElseThrow()),
@@ -44,9 +46,9 @@ final class Clients {
                                 .map(SubscriptionList::write))));
     }
 
-    private JsonNode list(Call call) {
+    private JsonNode list(Call call, Stream<SessionInfo> sessions) {
         var filter = new ClientFilter(call);
-        return Paging.of(call).cut(admin.sessions().filter(filter), !filter.isFuzzy(), json::write);
+        return Paging.of(call).cut(sessions.filter(filter), !filter.isFuzzy(), json::write);
     }
 
     SessionInfo find(Call call) {

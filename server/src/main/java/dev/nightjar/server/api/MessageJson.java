@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** A message in the JSON of EMQX's publish API, with what that lacks for repeated user properties and binary correlation data. */
 final class MessageJson {
@@ -108,28 +109,38 @@ final class MessageJson {
         }
     }
 
-    /** Writes the payload as text if it is UTF-8, and otherwise as base64. */
     static ObjectNode write(Message message) {
-        return write(message, Integer.MAX_VALUE);
+        return writeStart(message, Integer.MAX_VALUE);
     }
 
-    /** Like {@link #write(Message)}, with at most so many bytes of the payload. */
-    static ObjectNode write(Message message, int mostBytes) {
+    /** Writes at most so many bytes of the payload. */
+    static ObjectNode writeStart(Message message, int mostBytes) {
         byte[] whole = message.payload();
-        int length = Math.min(whole.length, mostBytes);
-        while (length < whole.length && length > mostBytes - 3 && (whole[length] & 0xC0) == 0x80) {
-            length--; // Not in the middle of a character.
-        }
-        byte[] payload = Arrays.copyOf(whole, length);
-        Optional<String> text = Encodings.utf8(payload);
+        return putPayload(head(message), Arrays.copyOf(whole, Math.min(whole.length, mostBytes)), whole.length);
+    }
+
+    /** Writes a message that holds only the start of a payload of this size. */
+    static ObjectNode write(Message start, int payloadBytes) {
+        return putPayload(head(start), start.payload(), payloadBytes);
+    }
+
+    private static ObjectNode head(Message message) {
         return Json.object()
                 .put("topic", message.topic())
                 .put("qos", message.qos())
                 .put("retain", message.retain())
-                .put("payload", text.orElseGet(() -> Base64.getEncoder().encodeToString(payload)))
-                .put("payload_encoding", text.isPresent() ? "plain" : "base64")
-                .put("payload_size", whole.length)
                 .set("properties", properties(message));
+    }
+
+    /** Writes the payload as text if it is UTF-8, but for a character that was cut, and otherwise as base64. */
+    static ObjectNode putPayload(ObjectNode json, byte[] start, int payloadBytes) {
+        Optional<String> text = IntStream.rangeClosed(0, start.length < payloadBytes ? 3 : 0)
+                .boxed()
+                .flatMap(cut -> Encodings.utf8(Arrays.copyOf(start, start.length - cut)).stream())
+                .findFirst();
+        return json.put("payload", text.orElseGet(() -> Base64.getEncoder().encodeToString(start)))
+                .put("payload_encoding", text.isPresent() ? "plain" : "base64")
+                .put("payload_size", payloadBytes);
     }
 
     static ObjectNode properties(Message message) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Problem;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -12,7 +13,8 @@ import java.util.stream.Stream;
 
 /** The page of a list that a caller asks for. */
 record Paging(long page, int limit) {
-    static final int LARGEST = 10_000;
+    private static final int LARGEST = 10_000;
+    private static final int LARGEST_BYTES = 16 << 20;
 
     static Paging of(Call call) {
         return new Paging(call.number("page", 1, Integer.MAX_VALUE, 1), (int) call.number("limit", 1, LARGEST, 100));
@@ -38,7 +40,16 @@ record Paging(long page, int limit) {
 
     /** Takes the page from a list that begins with it. */
     ObjectNode wrap(Stream<ObjectNode> fromHere) {
-        ArrayNode data = Json.array(fromHere.limit(limit + 1L));
+        ArrayNode data = Json.array();
+        long bytes = 0;
+        for (Iterator<ObjectNode> items = fromHere.iterator(); data.size() <= limit && items.hasNext(); ) {
+            if (bytes > LARGEST_BYTES && data.size() < limit) {
+                throw Problem.badRequest("the page would exceed 16 MiB; a limit of " + data.size() + " fits");
+            }
+            ObjectNode item = items.next();
+            bytes += Json.bytes(item).length;
+            data.add(item);
+        }
         ObjectNode json = Json.object().set("data", data);
         json.putObject("meta").put("page", page).put("limit", limit).put("hasnext", data.remove(limit) != null);
         return json;

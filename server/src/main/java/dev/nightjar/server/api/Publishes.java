@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.Sender;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Fields;
 import dev.nightjar.server.http.Json;
@@ -35,13 +36,17 @@ final class Publishes {
 
     static List<Operation> operations() {
         return List.of(
-                new Operation(HttpMethod.POST, "/api/v5/publish", Need.PUBLISH, Publishes::one),
+                new Operation(
+                        HttpMethod.POST,
+                        "/api/v5/publish",
+                        Need.PUBLISH,
+                        call -> one(call, call.senders().publishing())),
                 new Operation(HttpMethod.POST, "/api/v5/publish/bulk", Need.PUBLISH, Publishes::bulk));
     }
 
-    private static CompletableFuture<Reply> one(Call call) {
+    static CompletableFuture<Reply> one(Call call, Sender sender) {
         Message message = MessageJson.read(new Fields(call.json(), "", MessageJson.FIELDS));
-        return publish(call, List.of(message), "", "");
+        return publish(sender, List.of(message), "", "");
     }
 
     private static CompletableFuture<Reply> bulk(Call call) {
@@ -53,11 +58,12 @@ final class Publishes {
         for (JsonNode item : items) {
             messages.add(MessageJson.read(new Fields(item, "[" + messages.size() + "].", MessageJson.FIELDS)));
         }
-        return publish(call, messages, "[", "]");
+        return publish(call.senders().publishing(), messages, "[", "]");
     }
 
-    private static CompletableFuture<Reply> publish(Call call, List<Message> messages, String opening, String closing) {
-        return checked(() -> call.sender().publish(messages)).thenApply(receipts -> {
+    private static CompletableFuture<Reply> publish(
+            Sender sender, List<Message> messages, String opening, String closing) {
+        return checked(() -> sender.publish(messages)).thenApply(receipts -> {
             var body = new StringJoiner(",", opening, closing);
             int status = 200;
             for (ReasonCode receipt : receipts) {

@@ -28,18 +28,16 @@ final class Queues {
     /** Returns the operations for one kind of owner, whose session a call names. */
     List<Operation> operations(String ownerPath, Function<Call, Optional<SessionInfo>> sessions) {
         Function<Call, SessionInfo> owner = call -> sessions.apply(call)
-                .orElseThrow(() -> Problem.notFound("there is no " + Text.quote(call.path("name"))));
+                .orElseThrow(() -> Problem.notFound("there is no queue named " + Text.quote(call.path("name"))));
         return List.of(
                 Operation.view(ownerPath + "/queue", call -> list(call, owner.apply(call))),
-                Operation.blocking(
-                        HttpMethod.DELETE,
-                        ownerPath + "/queue",
-                        Need.ADMINISTER,
-                        call -> Reply.json(Json.object()
-                                .put(
-                                        "purged",
-                                        admin.purge(owner.apply(call).clientId())
-                                                .orElse(0)))));
+                Operation.blocking(HttpMethod.DELETE, ownerPath + "/queue", Need.ADMINISTER, call -> {
+                    call.allowOnly();
+                    return Reply.json(Json.object()
+                            .put(
+                                    "purged",
+                                    admin.purge(owner.apply(call).clientId()).orElse(0)));
+                }));
     }
 
     private JsonNode list(Call call, SessionInfo session) {
@@ -47,7 +45,7 @@ final class Queues {
         return Paging.counted(
                 paging.wrap(admin.queue(session.clientId())
                         .skip(paging.passedOver())
-                        .map(message -> MessageJson.write(message, SHOWN_BYTES))),
+                        .map(message -> MessageJson.writeStart(message, SHOWN_BYTES))),
                 session.queued());
     }
 }

@@ -34,7 +34,7 @@ final class RawPublishes {
 
     private static CompletableFuture<Reply> publish(Call call) {
         try {
-            return call.sender().publish(List.of(read(call))).thenApply(receipts -> {
+            return call.senders().publishing().publish(List.of(read(call))).thenApply(receipts -> {
                 if (receipts.get(0).isFailure()) {
                     throw RefusedException.of(receipts.get(0));
                 }
@@ -51,6 +51,7 @@ final class RawPublishes {
     }
 
     private static Message read(Call call) {
+        call.allowOnly("topic", "qos", "retain", "api-version");
         String topic = call.query("topic").orElseThrow(() -> Problem.badRequest("the parameter topic is required"));
         Message.Builder message = Message.to(Publishes.allowed(topic))
                 .payload(call.body())
@@ -62,18 +63,16 @@ final class RawPublishes {
         number(call, "mqtt-message-expiry", MessageJson.LONGEST_EXPIRY_SECONDS)
                 .ifPresent(seconds -> message.expiry(Duration.ofSeconds(seconds)));
         header(call, "content-type").ifPresent(message::contentType);
-        header(call, "mqtt-response-topic").ifPresent(text -> message.responseTopic(percentDecoded(text)));
+        Optional.ofNullable(call.header("mqtt-response-topic"))
+                .ifPresent(text -> message.responseTopic(percentDecoded(text)));
         header(call, "mqtt-correlation-data")
                 .ifPresent(text -> message.correlationData(base64("mqtt-correlation-data", text)));
         header(call, USER_PROPERTIES).ifPresent(text -> readUserProperties(text, message));
         return message.build();
     }
 
-    /** HTTP carries bytes, and a caller who writes more than ASCII means UTF-8. */
     private static Optional<String> header(Call call, String name) {
-        return Optional.ofNullable(call.header(name))
-                .map(text -> Encodings.utf8(text.getBytes(StandardCharsets.ISO_8859_1))
-                        .orElseThrow(() -> Problem.badRequest(name + " is not UTF-8")));
+        return Optional.ofNullable(call.header(name)).map(text -> Call.utf8(name, text));
     }
 
     private static Optional<Long> number(Call call, String name, long most) {
@@ -82,7 +81,8 @@ final class RawPublishes {
 
     private static String percentDecoded(String text) {
         try {
-            return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+            return Call.utf8(
+                    "mqtt-response-topic", URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.ISO_8859_1));
         } catch (IllegalArgumentException e) {
             throw Problem.badRequest("mqtt-response-topic is not valid percent-encoding");
         }
@@ -94,7 +94,8 @@ final class RawPublishes {
 
     private static void readUserProperties(String text, Message.Builder message) {
         JsonNode list = Json.parse(
-                text.startsWith("[") ? text.getBytes(UTF_8) : base64(USER_PROPERTIES, text), USER_PROPERTIES);
+                text.startsWith("[") || text.startsWith("{") ? text.getBytes(UTF_8) : base64(USER_PROPERTIES, text),
+                USER_PROPERTIES);
         if (!list.isArray()
                 || !list.valueStream()
                         .allMatch(item -> item.isObject() && item.valueStream().allMatch(JsonNode::isTextual))) {

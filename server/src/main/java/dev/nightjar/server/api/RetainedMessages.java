@@ -35,7 +35,8 @@ final class RetainedMessages {
                 Operation.act(
                         HttpMethod.DELETE,
                         ALL,
-                        call -> admin.deleteRetained(call.query("topic").orElse(null))),
+                        call -> admin.deleteRetained(call.query("topic").orElse(null)),
+                        "topic"),
                 Operation.view(ONE, call -> detail(find(call))),
                 Operation.act(
                         HttpMethod.DELETE,

@@ -2,6 +2,7 @@ package dev.nightjar.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.plumbing.Crypto;
 import dev.nightjar.server.plumbing.PrivateFile;
@@ -34,10 +35,7 @@ public final class ApiKeys {
         var names = new HashSet<String>();
         var sharedSecrets = new HashSet<String>();
         for (TextFile.Line line : TextFile.lines(file)) {
-            String[] parts = line.text().split("\\s*:\\s*", -1);
-            if (parts.length < 2 || parts.length > 3 || parts[0].isEmpty() || parts[1].isEmpty()) {
-                throw line.mistake("a line must be key:secret or key:secret:role");
-            }
+            String[] parts = split(line);
             if (!names.add(parts[0])) {
                 throw line.mistake("the key " + Text.quote(parts[0]) + " appears twice");
             }
@@ -71,6 +69,23 @@ public final class ApiKeys {
         return true;
     }
 
+    /** Returns the first line's {@code key:secret}, for a command that calls the API. */
+    public static String firstIn(Path file) {
+        String[] parts = TextFile.lines(file).stream()
+                .findFirst()
+                .map(ApiKeys::split)
+                .orElseThrow(() -> new NightjarException(file + " holds no key"));
+        return parts[0] + ":" + parts[1];
+    }
+
+    private static String[] split(TextFile.Line line) {
+        String[] parts = line.text().split("\\s*:\\s*", -1);
+        if (parts.length < 2 || parts.length > 3 || parts[0].isEmpty() || parts[1].isEmpty()) {
+            throw line.mistake("a line must be key:secret or key:secret:role");
+        }
+        return parts;
+    }
+
     /** Finds the key for {@code key:secret}. */
     @Nullable
     Key withPair(byte[] pair) {
@@ -95,7 +110,7 @@ public final class ApiKeys {
                 .min(Comparator.comparing(Key::name));
     }
 
-    private static String digest(byte[] secret) {
+    static String digest(byte[] secret) {
         return new String(DIGESTS.get().digest(secret), StandardCharsets.ISO_8859_1);
     }
 }

@@ -5,6 +5,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /** Bounds one request's body, and those of all requests that have not been answered. */
 public final class BodyBudget {
     private static final long STRANGER_BYTES = 1024;
+    private static final long FREE_BYTES = 8192;
 
     private final long largestBytes;
     private final long totalBytes;
@@ -32,14 +33,16 @@ public final class BodyBudget {
         }
     }
 
-    /** Takes bytes that must be given back, even if this throws. */
-    void take(long bytes) {
-        if (heldBytes.addAndGet(bytes) > totalBytes) {
+    /** Grows a body, whose size must be given back even if this throws. Small ones are bounded by the number of connections. */
+    void grow(long from, long to) {
+        if (to > FREE_BYTES && heldBytes.addAndGet(to - Math.max(from, FREE_BYTES)) > totalBytes) {
             throw Problem.unavailable("too many large requests are under way; try again");
         }
     }
 
     void giveBack(long bytes) {
-        heldBytes.addAndGet(-bytes);
+        if (bytes > FREE_BYTES) {
+            heldBytes.addAndGet(FREE_BYTES - bytes);
+        }
     }
 }

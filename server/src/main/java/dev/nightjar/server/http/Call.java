@@ -4,9 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Sender;
-import io.vertx.core.MultiMap;
+import dev.nightjar.server.plumbing.Encodings;
+import dev.nightjar.wire.Text;
+import io.netty.handler.codec.http.QueryStringDecoder;
 import io.vertx.ext.web.RoutingContext;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -14,22 +18,25 @@ import org.jspecify.annotations.Nullable;
 
 /** One request, with its whole body. */
 public final class Call {
+    /** Two, so that requests do not wait behind publishes that a slow subscriber holds up. */
+    public record Senders(Sender publishing, Sender asking) {}
+
     private final RoutingContext context;
     private final ApiKeys.@Nullable Key key;
     private final byte[] body;
-    private final Sender sender;
-    private @Nullable MultiMap query;
+    private final Senders senders;
+    private @Nullable Map<String, List<String>> parameters;
 
-    Call(RoutingContext context, ApiKeys.@Nullable Key key, byte[] body, Sender sender) {
+    Call(RoutingContext context, ApiKeys.@Nullable Key key, byte[] body, Senders senders) {
         this.context = context;
         this.key = key;
         this.body = body;
-        this.sender = sender;
+        this.senders = senders;
     }
 
     /** Returns this thread's way into the broker. */
-    public Sender sender() {
-        return sender;
+    public Senders senders() {
+        return senders;
     }
 
     public ApiKeys.Key key() {
@@ -57,14 +64,44 @@ public final class Call {
     }
 
     public List<String> all(String name) {
-        if (query == null) {
-            query = context.request().params(true);
-        }
-        return query.getAll(name);
+        return parameters().getOrDefault(name, List.of()).stream()
+                .map(text -> utf8(name, text))
+                .toList();
     }
 
     public Optional<String> query(String name) {
-        return all(name).stream().findFirst();
+        List<String> values = all(name);
+        if (values.size() > 1) {
+            throw Problem.badRequest(name + " is given twice");
+        }
+        return values.stream().findFirst();
+    }
+
+    /** Refuses any other parameter, where ignoring a mistyped one would change the wrong thing. */
+    public void allowOnly(String... names) {
+        for (String name : parameters().keySet()) {
+            if (!List.of(names).contains(name)) {
+                throw Problem.badRequest("unknown parameter " + Text.quote(name) + "; this takes "
+                        + (names.length == 0 ? "none" : String.join(", ", names)));
+            }
+        }
+    }
+
+    private Map<String, List<String>> parameters() {
+        if (parameters == null) {
+            parameters = QueryStringDecoder.builder()
+                    .charset(StandardCharsets.ISO_8859_1)
+                    .semicolonIsNormalChar(true)
+                    .build(context.request().uri())
+                    .parameters();
+        }
+        return parameters;
+    }
+
+    /** HTTP carries bytes, and a caller who writes more than ASCII means UTF-8. */
+    public static String utf8(String name, String bytes) {
+        return Encodings.utf8(bytes.getBytes(StandardCharsets.ISO_8859_1))
+                .orElseThrow(() -> Problem.badRequest(name + " is not UTF-8"));
     }
 
     public long number(String name, long least, long most, long fallback) {

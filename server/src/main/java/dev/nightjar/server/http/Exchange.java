@@ -51,7 +51,7 @@ final class Exchange {
         try {
             if (!handled) {
                 heldBytes += part.length();
-                budget.take(part.length());
+                budget.grow(heldBytes - part.length(), heldBytes);
                 budget.checkSize(heldBytes);
                 body = body == null ? part : body.appendBuffer(part);
             }

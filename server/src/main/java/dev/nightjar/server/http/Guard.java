@@ -1,10 +1,14 @@
 package dev.nightjar.server.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +18,8 @@ public final class Guard {
     private static final String BEARER = "Bearer ";
 
     private final Supplier<ApiKeys> keys;
+    private final SignIns tokens = new SignIns(Duration.ofHours(12));
+    private final SignIns links = new SignIns(Duration.ofHours(1));
 
     public Guard(Supplier<ApiKeys> keys) {
         this.keys = keys;
@@ -24,7 +30,7 @@ public final class Guard {
         refuseOtherSites(request);
         ApiKeys.Key key = keyOf(Objects.requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), ""));
         if (key == null) {
-            throw new Problem(401, "BAD_API_KEY_OR_SECRET", "the API key or its secret is wrong");
+            throw wrongKey();
         }
         if (!need.isMetBy(key.role())) {
             throw new Problem(403, "UNAUTHORIZED_ROLE", "the role " + key.role().word() + " may not do this");
@@ -32,8 +38,34 @@ public final class Guard {
         return key;
     }
 
-    public boolean stillAdmits(ApiKeys.Key key) {
-        return keys.get().holds(key);
+    /** Returns a code that signs in once as the first administrator, if there is one. */
+    public Optional<String> oneTimeCode() {
+        return keys.get().firstAdministrator().map(links::issue);
+    }
+
+    public ApiKeys.Key redeem(String code) {
+        return links.revoke(code)
+                .filter(keys.get()::holds)
+                .orElseThrow(() -> new Problem(401, "BAD_API_KEY_OR_SECRET", "this link has been used or is too old"));
+    }
+
+    /** Finds the key for what someone pasted: a secret, {@code key:secret}, or a whole line of the file. */
+    public ApiKeys.Key keyFor(String pasted) {
+        String token = pasted.strip().replaceFirst("(:.*):(administrator|publisher|viewer)$", "$1");
+        return Optional.ofNullable(keys.get().withToken(token.getBytes(UTF_8))).orElseThrow(Guard::wrongKey);
+    }
+
+    /** Returns a Bearer token that stands for a key while that stays as it is. */
+    public String signIn(ApiKeys.Key key) {
+        return tokens.issue(key);
+    }
+
+    public void signOut(String authorization) {
+        tokens.revoke(authorization.substring(authorization.lastIndexOf(' ') + 1));
+    }
+
+    private static Problem wrongKey() {
+        return new Problem(401, "BAD_API_KEY_OR_SECRET", "the API key or its secret is wrong");
     }
 
     /** A browser that remembers a Basic login would send it along for any site's form. */
@@ -50,7 +82,10 @@ public final class Guard {
     private ApiKeys.@Nullable Key keyOf(String header) {
         if (header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
             String token = header.substring(BEARER.length()).strip();
-            return keys.get().withToken(token.getBytes(StandardCharsets.ISO_8859_1));
+            ApiKeys.Key key = keys.get().withToken(token.getBytes(StandardCharsets.ISO_8859_1));
+            return key != null
+                    ? key
+                    : tokens.find(token).filter(keys.get()::holds).orElse(null);
         }
         if (!header.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
             throw unusable("is missing; send an API key and its secret as Basic");

@@ -1,6 +1,5 @@
 package dev.nightjar.server.http;
 
-import dev.nightjar.api.Sender;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpConnection;
@@ -11,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The HTTP connections of one thread. */
@@ -33,7 +33,9 @@ final class HttpLoop extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Router router = router(plan.senders().apply(task -> context.runOnContext(unused -> task.run())));
+        Executor thread = task -> context.runOnContext(unused -> task.run());
+        Router router = router(
+                new Call.Senders(plan.senders().apply(thread), plan.senders().apply(thread)));
         var listening = new ArrayList<Future<HttpServer>>();
         for (Door door : plan.doors()) {
             HttpServer server = vertx.createHttpServer(door.options())
@@ -46,10 +48,10 @@ final class HttpLoop extends VerticleBase {
         return Future.all(listening);
     }
 
-    private Router router(Sender sender) {
+    private Router router(Call.Senders senders) {
         Router router = Router.router(vertx);
         for (Operation operation : plan.operations()) {
-            router.route(operation.method(), operation.path()).handler(request -> handle(request, operation, sender));
+            router.route(operation.method(), operation.path()).handler(request -> handle(request, operation, senders));
         }
         Map.of(
                         400, Problem.badRequest("the URL or the Host header is not valid"),
@@ -59,7 +61,7 @@ final class HttpLoop extends VerticleBase {
         return router;
     }
 
-    private void handle(RoutingContext request, Operation operation, Sender sender) {
+    private void handle(RoutingContext request, Operation operation, Call.Senders senders) {
         try {
             ApiKeys.Key key =
                     operation.need() == Need.NOTHING ? null : plan.guard().admit(request.request(), operation.need());
@@ -69,7 +71,7 @@ final class HttpLoop extends VerticleBase {
             new Exchange(
                             request,
                             key == null ? BodyBudget.forStrangers() : plan.bodies(),
-                            body -> operation.handler().apply(new Call(request, key, body, sender)))
+                            body -> operation.handler().apply(new Call(request, key, body, senders)))
                     .start();
         } catch (RuntimeException e) {
             Exchange.fail(request, Exchange.problem(e));

@@ -57,6 +57,10 @@ public final class HttpService implements AutoCloseable {
         }
     }
 
+    public Plan plan() {
+        return plan;
+    }
+
     /** Returns the port that each door got. */
     public List<Integer> ports() {
         return loops.get(0).servers.stream().map(server -> server.actualPort()).toList();

@@ -27,8 +27,9 @@ public record Operation(HttpMethod method, String path, Need need, Function<Call
     }
 
     /** Makes an administrator's operation that is answered with 204. */
-    public static Operation act(HttpMethod method, String path, Consumer<Call> action) {
+    public static Operation act(HttpMethod method, String path, Consumer<Call> action, String... parameters) {
         return blocking(method, path, Need.ADMINISTER, call -> {
+            call.allowOnly(parameters);
             action.accept(call);
             return Reply.empty(204);
         });

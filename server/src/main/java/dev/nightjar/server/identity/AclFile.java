@@ -82,7 +82,10 @@ public final class AclFile {
                 .toList()) {
             try {
                 if (rule.access.equals(DENY)) {
-                    builder.deny(Action.ALL, rule.filter);
+                    builder.deny(
+                            Action.ALL,
+                            rule.filter,
+                            rule.line.file().getFileName() + " line " + rule.line.number() + ": " + rule.line.text());
                 } else {
                     builder.allow(requireNonNull(GRANTS.get(rule.access)), rule.filter);
                 }

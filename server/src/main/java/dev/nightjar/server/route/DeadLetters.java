@@ -6,41 +6,50 @@ import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Sender;
-import io.cloudevents.CloudEvent;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 
 /** Publishes the events that an endpoint rejects. One that nobody subscribes to is retained instead, so that none is lost. */
 record DeadLetters(String route, String topic) {
+    private static final Duration KEPT = Duration.ofDays(14);
+
     /** Throws a {@link RefusedException} if there is no room. */
-    void put(Sender sender, Feed.Entry entry, CloudEvent event, int status) {
-        ReasonCode receipt = publish(sender, topic, false, entry, event, status);
+    void put(Sender sender, Feed.Entry entry, Optional<Mode.Parcel> event, int status) {
+        Function<Message.Builder, ReasonCode> publish = letter -> publish(
+                sender,
+                entry,
+                event,
+                letter.userProperty("route", route).userProperty("status", Integer.toString(status)));
+        ReasonCode receipt = publish.apply(Message.to(topic));
         if (receipt == ReasonCode.NO_MATCHING_SUBSCRIBERS) {
-            receipt = publish(sender, topic + "/" + entry.id(), true, entry, event, status);
+            receipt = publish.apply(
+                    Message.to(topic + "/" + entry.id()).retain(true).expiry(KEPT));
         }
         if (receipt.isFailure()) {
             throw RefusedException.of(receipt);
         }
     }
 
-    private ReasonCode publish(
-            Sender sender, String to, boolean retain, Feed.Entry entry, CloudEvent event, int status) {
-        Message.Builder letter = Message.to(to)
-                .retain(retain)
-                .userProperty("route", route)
-                .userProperty("status", Integer.toString(status))
-                .userProperty("topic", entry.message().topic());
-        try {
-            return send(
-                    sender,
-                    letter.build().toBuilder()
-                            .contentType("application/cloudevents+json")
-                            .payload(Mode.STRUCTURED.pack(List.of(event)).body()));
-        } catch (InvalidMessageException tooLarge) {
-            return send(sender, letter.payload(entry.message().payload()));
+    /** Sends the event or, if that exceeds the packet limit, as much of the message's own payload as fits. */
+    private static ReasonCode publish(
+            Sender sender, Feed.Entry entry, Optional<Mode.Parcel> event, Message.Builder letter) {
+        Message.Builder next =
+                letter.build().toBuilder().userProperty("topic", entry.message().topic());
+        byte[] payload = entry.message().payload();
+        next = event.isPresent()
+                ? next.contentType("application/cloudevents+json")
+                        .payload(event.get().body())
+                : next.payload(payload);
+        for (int length = payload.length; length >= 0; length = length / 2 - 1) {
+            try {
+                return sender.publish(List.of(next.build())).join().get(0);
+            } catch (InvalidMessageException tooLarge) {
+                next = letter.payload(Arrays.copyOf(payload, length));
+            }
         }
-    }
-
-    private static ReasonCode send(Sender sender, Message.Builder letter) {
-        return sender.publish(List.of(letter.build())).join().get(0);
+        return sender.publish(List.of(next.build())).join().get(0);
     }
 }

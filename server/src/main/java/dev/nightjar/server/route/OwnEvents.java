@@ -2,6 +2,8 @@ package dev.nightjar.server.route;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -26,8 +28,15 @@ import org.slf4j.LoggerFactory;
 /** Recognises messages that already are CloudEvents. One that only claims to be is treated as any other. */
 final class OwnEvents {
     private static final Logger LOG = LoggerFactory.getLogger(OwnEvents.class);
+    /** Well below the depth that can still be written inside a batch. */
+    private static final int DEEPEST = 500;
+
     private static final Set<String> REQUIRED = Set.of("specversion", "id", "source", "type");
-    private static final ObjectMapper JSON = new ObjectMapper()
+    private static final ObjectMapper JSON = new ObjectMapper(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxNestingDepth(DEEPEST)
+                            .build())
+                    .build())
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false)
             .registerModule(JsonFormat.getCloudEventJacksonModule());

@@ -6,9 +6,9 @@ import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Sender;
 import dev.nightjar.wire.Text;
-import io.cloudevents.CloudEvent;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -74,36 +74,36 @@ public final class Route implements AutoCloseable {
 
     private void attempt(List<Feed.Entry> entries) throws InterruptedException {
         try {
-            List<CloudEvent> events = entries.stream().map(plan.events::make).toList();
-            Webhook.Answer answer = plan.webhook.post(plan.mode.pack(events));
+            Optional<Mode.Parcel> parcel = plan.pack(plan.mode, entries);
+            Webhook.Answer answer = parcel.isPresent() ? plan.webhook.post(parcel.get()) : new Webhook.Rejected(0);
             if (answer instanceof Webhook.Failed failed) {
                 await(failed.problem(), failed.retryAfter());
             } else if (answer instanceof Webhook.Rejected rejected) {
-                reject(entries, events.get(0), rejected.status());
+                reject(entries, rejected.status());
             } else {
                 delivered.add(entries.size());
                 batchEvents = Math.min(2 * batchEvents, plan.batchEvents);
                 finish(entries.size());
             }
-        } catch (RuntimeException | OutOfMemoryError e) {
-            await("an event could not be handled: " + Text.quote(e.toString()), Duration.ZERO);
+        } catch (RuntimeException e) {
+            await("the broker is in trouble: " + Text.quote(e.toString()), Duration.ZERO);
         }
     }
 
-    private void reject(List<Feed.Entry> entries, CloudEvent first, int status) {
+    private void reject(List<Feed.Entry> entries, int status) {
         if (entries.size() > 1) {
             batchEvents = entries.size() / 2;
             return;
         }
-        plan.deadLetters.put(sender, entries.get(0), first, status);
+        plan.deadLetters.put(sender, entries.get(0), plan.pack(Mode.STRUCTURED, entries), status);
         deadLetters.increment();
         if (Long.bitCount(deadLetters.sum()) == 1) {
             LOG.warn(
-                    "The route {} had an event rejected with status {}, which makes {} dead letters at {}",
+                    "The route {} had an event rejected with status {}; dead letters at {} so far: {}",
                     Text.quote(plan.name),
                     status,
-                    deadLetters.sum(),
-                    Text.quote(plan.deadLetters.topic()));
+                    Text.quote(plan.deadLetters.topic()),
+                    deadLetters.sum());
         }
         finish(1);
     }

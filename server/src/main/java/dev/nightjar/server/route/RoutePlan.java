@@ -5,15 +5,21 @@ import dev.nightjar.api.Feed;
 import dev.nightjar.server.config.RouteKeys;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.topic.FilterBits;
+import dev.nightjar.wire.Text;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A {@code [[route]]} table, checked. */
 public final class RoutePlan {
+    private static final Logger LOG = LoggerFactory.getLogger(RoutePlan.class);
+
     final String name;
     final List<String> filters;
     final Mode mode;
@@ -42,13 +48,23 @@ public final class RoutePlan {
                 route.use(RouteKeys.SOURCE, URI::create).orElseThrow(),
                 route.use(RouteKeys.ENRICH, RoutePlan::enrichments).orElse(List.of()),
                 mode == Mode.BINARY);
-        webhook = new Webhook(route);
+        webhook = new Webhook(route, mode);
         deadLetters =
                 new DeadLetters(name, route.find(RouteKeys.DEAD_LETTER_TOPIC).orElse("$dead-letter/" + name));
         for (String topic : List.of(deadLetters.topic(), deadLetters.topic() + "/" + name)) {
             if (route.make(() -> filters.stream().anyMatch(FilterBits.covering(topic)))) {
                 throw route.mistake("has a filter that matches its own dead letters");
             }
+        }
+    }
+
+    /** Returns nothing if an entry cannot be made an event, which trying again would not mend. */
+    Optional<Mode.Parcel> pack(Mode as, List<Feed.Entry> entries) {
+        try {
+            return Optional.of(as.pack(entries.stream().map(events::make).toList()));
+        } catch (RuntimeException e) {
+            LOG.debug("The route {} cannot make an event", Text.quote(name), e);
+            return Optional.empty();
         }
     }
 

@@ -9,6 +9,7 @@ import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.wire.Text;
 import io.netty.handler.codec.DateFormatter;
+import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -48,9 +49,11 @@ final class Webhook {
     private final HttpRequest.Builder request;
     private final byte @Nullable [] secret;
     private final Duration timeout;
+    private final boolean binary;
     private @Nullable HttpClient client;
 
-    Webhook(Section route) {
+    Webhook(Section route, Mode mode) {
+        binary = mode == Mode.BINARY;
         route.get(RouteKeys.URL);
         url = route.use(RouteKeys.URL, Encodings::httpAddress).orElseThrow();
         if (url.getRawUserInfo() != null) {
@@ -95,7 +98,11 @@ final class Webhook {
         } catch (TimeoutException e) {
             return new Failed("it gave no answer within " + timeout.toSeconds() + " s", Duration.ZERO);
         } catch (ExecutionException e) {
-            return new Failed("it could not be reached: " + Text.quote(String.valueOf(e.getCause())), Duration.ZERO);
+            return new Failed(
+                    e.getCause() instanceof ConnectException
+                            ? "no connection could be made"
+                            : "the request failed: " + Text.quote(String.valueOf(e.getCause())),
+                    Duration.ZERO);
         } finally {
             if (!call.isDone()) {
                 call.cancel(true);
@@ -103,12 +110,13 @@ final class Webhook {
         }
     }
 
-    private static Answer judge(HttpResponse<Void> response) {
+    private Answer judge(HttpResponse<Void> response) {
         int status = response.statusCode();
         if (status / 100 == 2) {
             return new Taken();
         }
-        return BAD_EVENT.contains(status)
+        // Only in binary mode is the content type the publisher's choice.
+        return BAD_EVENT.contains(status) || (status == 415 && binary)
                 ? new Rejected(status)
                 : new Failed(
                         "it answered with status " + status,

@@ -1,0 +1,76 @@
+package dev.nightjar;
+
+import dev.nightjar.admin.Trace;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.RefusedException;
+import dev.nightjar.session.Engine;
+import dev.nightjar.watch.Recording;
+import dev.nightjar.watch.SeenTopics;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Switches tracing and the sampling of topics on, and off again when their time is up. */
+final class Watching {
+    private static final int MOST_TRACES = 8;
+    private static final long SAMPLING_SECONDS = 30;
+    private static final long SEEN_BYTES = 16 << 20;
+
+    private final Engine engine;
+    private final ScheduledExecutorService timer;
+    private final List<Recording> recordings = new ArrayList<>();
+    private @Nullable SeenTopics seen;
+    private @Nullable Future<?> samplingEnd;
+
+    Watching(Engine engine, ScheduledExecutorService timer) {
+        this.engine = engine;
+        this.timer = timer;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Ending a trace twice does no harm.
+    synchronized Trace trace(@Nullable String filter, @Nullable String clientId, Duration duration, int mostEvents) {
+        if (recordings.size() >= MOST_TRACES) {
+            throw new RefusedException(ReasonCode.QUOTA_EXCEEDED, MOST_TRACES + " traces are running already");
+        }
+        var recording = new Recording(filter, clientId, mostEvents, () -> timer.execute(this::dropEnded));
+        recordings.add(recording);
+        // Weakly, so that a trace that ended early is not kept for the rest of its time.
+        var running = new WeakReference<>(recording);
+        timer.schedule(
+                () -> Optional.ofNullable(running.get()).ifPresent(trace -> trace.end("its time is up")),
+                duration.toMillis(),
+                TimeUnit.MILLISECONDS);
+        Inspector.await(engine.trace(List.copyOf(recordings)));
+        return recording;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for tracing to end.
+    private synchronized void dropEnded() {
+        recordings.removeIf(recording -> recording.ending().isPresent());
+        engine.trace(List.copyOf(recordings));
+    }
+
+    /** Returns what has been seen, and keeps sampling on for a while. */
+    synchronized SeenTopics seenTopics() {
+        if (samplingEnd != null) {
+            samplingEnd.cancel(false);
+        }
+        samplingEnd = timer.schedule(this::stopSampling, SAMPLING_SECONDS, TimeUnit.SECONDS);
+        if (seen == null) {
+            seen = new SeenTopics(Math.min(SEEN_BYTES, engine.settings.heapBytes() / 32), System.currentTimeMillis());
+            engine.sample(seen);
+        }
+        return seen;
+    }
+
+    private synchronized void stopSampling() {
+        seen = null;
+        engine.sample(null);
+    }
+}

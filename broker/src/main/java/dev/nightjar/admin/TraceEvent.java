@@ -1,0 +1,19 @@
+package dev.nightjar.admin;
+
+/**
+ * One step of one message.
+ *
+ * @param fingerprint the same for all steps of a message, and for messages with the same topic and payload
+ * @param clientId the publisher for the steps that concern no subscriber
+ * @param payloadStart the first bytes of the payload
+ */
+public record TraceEvent(
+        long atMillis,
+        int fingerprint,
+        String topic,
+        int qos,
+        byte[] payloadStart,
+        int payloadBytes,
+        String clientId,
+        Fate fate,
+        String detail) {}

@@ -1,0 +1,73 @@
+package dev.nightjar.session;
+
+import dev.nightjar.admin.Fate;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.state.OwnIds;
+import dev.nightjar.watch.Tracer;
+import dev.nightjar.wire.Ack;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Stamp;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the running traces what one client's outbox does. */
+final class OutboxTrace {
+    private final Session session;
+
+    /** What records the acknowledgement of each traced delivery, by packet id. */
+    private final Map<Integer, BiConsumer<Fate, String>> awaited = new HashMap<>();
+
+    OutboxTrace(Session session) {
+        this.session = session;
+    }
+
+    void sent(Publication message, Outbox.Sent sent, int qos, boolean duplicate, int packetId) {
+        switch (sent) {
+            case NO_ROOM -> {}
+            case AWAITING_ACK, SENT_AT_QOS_0 -> {
+                var later = note(message, Fate.DELIVERED, () -> (duplicate ? "again, " : "") + "at QoS " + qos);
+                if (later != null && sent == Outbox.Sent.AWAITING_ACK) {
+                    awaited.put(packetId, later);
+                }
+            }
+            case DENIED ->
+                note(
+                        message,
+                        Fate.NOT_AUTHORIZED,
+                        () -> session.permissions.whyNotReceive(session.loop.topicOf(message)));
+            case REFUSED -> note(message, Fate.REFUSED, () -> "the other broker keeps hanging up at it");
+            case TOO_LARGE ->
+                note(
+                        message,
+                        Fate.TOO_LARGE,
+                        () -> "its Maximum Packet Size is " + session.connection.peer.maximumPacketSize());
+        }
+    }
+
+    void acknowledged(int ack) {
+        BiConsumer<Fate, String> later = awaited.remove(Ack.packetId(ack));
+        if (later != null && Ack.isFailure(ack)) {
+            later.accept(
+                    Fate.REFUSED,
+                    "it answered with " + ReasonCode.of(Ack.reasonCode(ack)).describe());
+        } else if (later != null) {
+            later.accept(Fate.ACKNOWLEDGED, "");
+        }
+    }
+
+    @Nullable
+    BiConsumer<Fate, String> note(Publication message, Fate fate, Supplier<String> detail) {
+        Tracer tracer = session.loop.tracer;
+        String id = session.origin.clientId();
+        return tracer == null
+                ? null
+                : tracer.note(
+                        id.startsWith(OwnIds.FEED) ? Stamp.open(message).message() : message,
+                        OwnIds.shown(id),
+                        fate,
+                        detail);
+    }
+}

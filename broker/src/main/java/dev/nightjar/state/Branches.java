@@ -1,0 +1,54 @@
+package dev.nightjar.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.admin.TopicLevel;
+import dev.nightjar.api.Message;
+import dev.nightjar.store.Store;
+import dev.nightjar.watch.SeenTopics;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.wire.Publication;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Lists the names below a retained topic, leaping over each one's branch. */
+final class Branches {
+    private Branches() {}
+
+    /** The prefix is empty or ends with a slash. */
+    static List<TopicLevel> list(Step step, String prefix, String from, int most) {
+        byte[] stem = LevelKeys.of(prefix);
+        byte[] end = stem.clone();
+        end[end.length - 1]++;
+        var levels = new ArrayList<TopicLevel>();
+        try (Store.Cursor cursor = step.transaction.scan(LevelKeys.of(prefix + from), end)) {
+            for (byte[] key; levels.size() < most && (key = cursor.key()) != null; ) {
+                String rest = new String(key, stem.length, key.length - stem.length, UTF_8);
+                int below = rest.indexOf(0);
+                String name = below < 0 ? rest : rest.substring(0, below);
+                byte[] past = LevelKeys.of(prefix + name + (char) 1);
+                Retained.Value value = below < 0 ? Retained.Value.of(cursor.value()) : null;
+                if (value != null) {
+                    cursor.next();
+                }
+                byte[] next = cursor.key();
+                boolean hasChildren = next != null && Store.KEY_ORDER.compare(next, past) < 0;
+                if (hasChildren) {
+                    cursor.seek(past);
+                }
+                levels.add(
+                        value == null
+                                ? new TopicLevel(name, true, false, null, 0, 0, 0)
+                                : level(name, hasChildren, value, step));
+            }
+        }
+        return levels;
+    }
+
+    private static TopicLevel level(String name, boolean hasChildren, Retained.Value value, Step step) {
+        Message start =
+                Messages.from(Publication.of(value.message().recordWithin(SeenTopics.PAYLOAD_BYTES)), step.nowMillis);
+        return new TopicLevel(
+                name, hasChildren, true, start, value.message().payloadLength(), value.publishedAtMillis(), 0);
+    }
+}

@@ -1,0 +1,49 @@
+package dev.nightjar.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.server.plumbing.Crypto;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** The console's sign-ins: tokens that stand for a key for a while, so that no page keeps its secret. */
+final class SignIns {
+    private static final int MOST = 1000;
+
+    private record Entry(ApiKeys.Key key, Instant until) {}
+
+    private final Duration lifetime;
+    private final Map<String, Entry> byDigest = new LinkedHashMap<>();
+
+    SignIns(Duration lifetime) {
+        this.lifetime = lifetime;
+    }
+
+    synchronized String issue(ApiKeys.Key key) {
+        String token = Crypto.randomWord();
+        byDigest.put(digest(token), new Entry(key, Instant.now().plus(lifetime)));
+        if (byDigest.size() > MOST) {
+            byDigest.remove(byDigest.keySet().iterator().next());
+        }
+        return token;
+    }
+
+    synchronized Optional<ApiKeys.Key> find(String token) {
+        return Optional.ofNullable(byDigest.get(digest(token)))
+                .filter(entry -> entry.until.isAfter(Instant.now()))
+                .map(Entry::key);
+    }
+
+    synchronized Optional<ApiKeys.Key> revoke(String token) {
+        Optional<ApiKeys.Key> key = find(token);
+        byDigest.remove(digest(token));
+        return key;
+    }
+
+    private static String digest(String token) {
+        return ApiKeys.digest(token.getBytes(UTF_8));
+    }
+}

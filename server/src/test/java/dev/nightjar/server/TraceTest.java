@@ -1,0 +1,143 @@
+package dev.nightjar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.nightjar.api.Message;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TraceTest {
+    @TempDir
+    Path folder;
+
+    private Served served;
+    private Http http;
+
+    @BeforeEach
+    void start() throws IOException {
+        Files.writeString(folder.resolve("acl"), "topic open/#\n");
+        served = Served.withHttp(folder, "acl_file = \"acl\"\nqueued_messages_per_session = 1\n");
+        http = served.http("reader");
+    }
+
+    @AfterEach
+    void stop() {
+        served.close();
+    }
+
+    private String trace(String wish) {
+        return "traces/" + http.post("traces", wish).json().get("id").asText();
+    }
+
+    private void shows(String trace, String... steps) throws Exception {
+        Eventually.holds(() -> assertThat(http.get(trace).json().get("data"))
+                .map(event -> event.get("payload").asText() + " "
+                        + event.get("clientid").asText() + " "
+                        + event.get("fate").asText())
+                .containsExactlyInAnyOrder(steps));
+    }
+
+    @Test
+    void whatHappensWhileAClientIsAwayIsTraced() throws Exception {
+        served.client(Hello.durable("away")).subscribe("open/#", 1).disconnect();
+        TestClient writer = served.client(Hello.of("w"));
+        String trace = trace("{'topic':'open/+'}");
+        writer.publish("open/not/traced", "x", 0);
+        writer.publish("open/a", "0", 0);
+        writer.publish(
+                Message.to("open/a").payload("1").expiry(Duration.ofSeconds(1)).build());
+        writer.publish("open/a", "2", 1);
+        shows(
+                trace,
+                "0 w published",
+                "0 away offline",
+                "1 w published",
+                "1 away queued",
+                "1 away expired",
+                "2 w published",
+                "2 away queue_full");
+    }
+
+    @Test
+    void aClientsTraceHasWhatItPublishesAndWhatItIsToGet() throws Exception {
+        TestClient traced = served.client(Hello.of("c")).subscribe("open/in", 2);
+        TestClient other = served.client(Hello.of("o")).subscribe("open/out", 0);
+        String trace = trace("{'clientid':'c'}");
+        traced.publish("open/out", "a", 1);
+        traced.publish("closed", "b", 1);
+        other.publish("open/in", "c", 2);
+        other.publish("open/out", "unrelated", 1);
+        traced.receive();
+        shows(trace, "a c published", "a o delivered", "b c not_authorized", "c c delivered", "c c acknowledged");
+        assertThat(http.get(trace).text()).contains("it may not publish here: no access rule allows it");
+    }
+
+    @Test
+    void aTraceStopsByItselfAndOnlyEightRunAtOnce() throws Exception {
+        String full = trace("{'topic':'#','max_events':3}");
+        String brief = trace("{'topic':'x','seconds':1}");
+        served.client(Hello.of("w")).pipeline(100, i -> Packets.message("open/a", "", 0));
+        Eventually.holds(
+                () -> assertThat(http.get(brief).json().get("ended").asText()).isEqualTo("its time is up"));
+        assertThat(http.get(full).text()).contains("\"next\":3", "it has its 3 events");
+        for (int i = 0; i < 8; i++) {
+            Eventually.holds(() ->
+                    assertThat(http.post("traces", "{'topic':'#'}").status()).isEqualTo(201));
+        }
+        assertThat(http.post("traces", "{'topic':'#'}").status()).isEqualTo(503);
+    }
+
+    @Test
+    void theCommandPrintsStepsWithTheClientsTextQuoted() throws Exception {
+        try (Program command = Program.nightjar(
+                folder,
+                "trace",
+                "-t",
+                "#",
+                "--seconds",
+                "60",
+                "--url",
+                served.httpAddress().toString(),
+                "--api-keys-file",
+                "keys")) {
+            Eventually.holds(() -> assertThat(command.errors()).contains("Tracing for 60 s"));
+            served.client(Hello.of("w")).publish("open/a", "\u001B[2J", 1);
+            assertThat(command.line())
+                    .contains("published", "\"open/a\" \"w\" at QoS 1")
+                    .doesNotContain("\u001B");
+            assertThat(command.line()).contains("no_subscriber");
+        }
+    }
+
+    @Test
+    void aFloodIsSampledAndSaysSoWhileAQuietClientStillShows() throws Exception {
+        String bench =
+                "workbenches/" + http.post("workbenches", "").json().get("id").asText();
+        http.post(bench + "/subscriptions", "{'topic':'open/#','qos':1}");
+        assertThat(http.get("topics/levels").json().get("sampled").asBoolean()).isFalse();
+        TestClient flood = served.client(Hello.of("flood"));
+        flood.pipeline(100_000, i -> Packets.message("open/flood/" + i % 10, "", 0));
+        served.client(Hello.of("quiet")).publish("open/quiet", "here", 1);
+        flood.ping();
+        Http.Answer levels = http.get("topics/levels?prefix=open/");
+        assertThat(levels.column("name")).containsExactly("flood", "quiet");
+        assertThat(levels.json().get("sampled").asBoolean()).isTrue();
+        JsonNode taken = http.get(bench + "/messages").json();
+        assertThat(taken.get("data")).hasSize(200);
+        assertThat(taken.get("skipped").asBoolean()).isTrue();
+        Eventually.holds(() -> {
+            flood.publish("open/later", "", 1);
+            assertThat(http.get(bench + "/messages").column("topic")).contains("open/later");
+        });
+    }
+}
