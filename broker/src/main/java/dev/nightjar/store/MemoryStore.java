@@ -1,5 +1,6 @@
 package dev.nightjar.store;
 
+import dev.nightjar.topic.Entry;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Map;

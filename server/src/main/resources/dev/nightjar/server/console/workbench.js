@@ -5,6 +5,8 @@ import { clock, short } from './format.js';
 import { preview, showMessage } from './payload.js';
 
 const KEPT_MESSAGES = 200;
+/** Sampling a flood costs the broker something each time, and nobody reads faster. */
+const REST_MILLIS = 2000;
 const QOS = { 0: '0', 1: '1', 2: '2' };
 
 const number = text => (text === '' ? undefined : Number(text));
@@ -99,10 +101,12 @@ export function workbench(signal) {
     fill(messages, empty('Nothing received yet', 'Subscribe to a filter, and its messages show here.'));
   };
   const paused = check('Pause', 'paused');
+  let restsUntil = 0;
   clear();
   poll(signal, 300, async () => {
-    if (paused.control.checked) return;
+    if (paused.control.checked || Date.now() < restsUntil) return;
     const { data, skipped } = await call('GET', '/messages');
+    restsUntil = skipped ? Date.now() + REST_MILLIS : 0;
     if (skipped) notice.textContent = 'More came than can be shown, so this is a sample.';
     if (data.length > 0) fill(messages, [...data.reverse().map(message => entry(message, clock(message.at))), ...messages.querySelectorAll('.message')].slice(0, KEPT_MESSAGES));
   });
