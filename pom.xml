@@ -20,6 +20,7 @@
   <modules>
     <module>broker</module>
     <module>storage</module>
+    <module>cluster</module>
     <module>junit</module>
     <module>server</module>
   </modules>

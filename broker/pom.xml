@@ -99,10 +99,12 @@
               <goal>test-jar</goal>
             </goals>
             <configuration>
-              <!-- Other modules test with the same client and simulation. -->
+              <!-- Other modules test with the same client, simulation and protocol tests. -->
               <skip>false</skip>
               <includes>
                 <include>dev/nightjar/testing/**</include>
+                <include>dev/nightjar/protocol/**</include>
+                <include>bad-packets.txt</include>
               </includes>
             </configuration>
           </execution>

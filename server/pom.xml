@@ -19,7 +19,7 @@
     </dependency>
     <dependency>
       <groupId>dev.nightjar</groupId>
-      <artifactId>nightjar-storage</artifactId>
+      <artifactId>nightjar-cluster</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

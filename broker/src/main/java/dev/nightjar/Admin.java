@@ -64,7 +64,7 @@ public final class Admin {
     }
 
     public String node() {
-        return StateView.SOLE_NODE;
+        return engine.log().node();
     }
 
     public Map<Metric, Long> figures() {

@@ -12,8 +12,6 @@ import dev.nightjar.api.Subscriber;
 import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.local.LocalClients;
 import dev.nightjar.local.LocalSender;
-import dev.nightjar.log.Committer;
-import dev.nightjar.log.LocalCommitLog;
 import dev.nightjar.net.Endpoint;
 import dev.nightjar.net.Remote;
 import dev.nightjar.net.Transport;
@@ -21,10 +19,6 @@ import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Engine;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
-import dev.nightjar.state.Command;
-import dev.nightjar.store.Store;
-import dev.nightjar.wire.Messages;
-import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
@@ -90,30 +84,23 @@ public final class Nightjar implements AutoCloseable {
     Nightjar(NightjarBuilder builder) {
         Settings settings = builder.settings(workers, reviewers);
         List<Endpoint> endpoints = builder.endpoints();
-        Store store = builder.openStore(settings, threads.named("store"));
+
         transport = new Transport(
                 builder.threadCount(), threads.named("loop"), handshakes, settings.limit(Limit.PACKET_BYTES));
         try {
             engine = new Engine(
-                    settings,
-                    transport.executors(),
-                    listener -> new LocalCommitLog(
-                            new Committer(store, settings.bounds(), settings.clock(), listener),
-                            threads.named("commit")));
+                    settings, transport.executors(), listener -> builder.openLog(settings, threads, listener));
         } catch (RuntimeException e) {
             transport.close();
-            store.close();
+
             throw e;
         }
         localClients = new LocalClients(engine.loops(), handlers, timeouts, settings.limit(Limit.PACKET_BYTES));
         sender = localClients.sender("program", Runnable::run, this::callBack);
         admin = new Admin(engine, bridges, timeouts, announcer);
-        Map<String, List<Subscription>> standing = builder.standingSessions();
-        standingSessions = standing.keySet();
+        standingSessions = builder.standingSessions().keySet();
         try {
             transport.drive(engine.loops());
-            // Messages must queue for bridges and feeds before any listener opens.
-            Inspector.await(engine.order(ticket -> new Command.KeepStanding(ticket, standing)));
             builder.bridges().forEach(this::startBridge);
             announceEvery(builder.systemTopicInterval());
             for (Endpoint endpoint : endpoints) {
@@ -129,17 +116,14 @@ public final class Nightjar implements AutoCloseable {
     }
 
     private void startBridge(BridgePlan plan, List<Remote> remotes) {
-        // Even a full store must not keep the broker from starting.
-        publish(Messages.from(plan.state(false), 0))
-                .exceptionally(refused -> null)
-                .join();
         int number = bridges.size() % engine.loops().size();
         var bridging = new Bridging(
                 engine.loops().get(number),
                 plan,
                 remotes.stream()
                         .map(remote -> transport.dial(number, remote, reviewers))
-                        .toList());
+                        .toList(),
+                message -> sender.publish(List.of(message)));
         bridges.add(bridging);
         bridging.start();
     }

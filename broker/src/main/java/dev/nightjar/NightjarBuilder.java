@@ -10,11 +10,15 @@ import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.log.Clock;
+import dev.nightjar.log.CommitLog;
+import dev.nightjar.log.Committer;
+import dev.nightjar.log.LocalCommitLog;
 import dev.nightjar.net.Endpoint;
 import dev.nightjar.net.Remote;
 import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.Settings;
+import dev.nightjar.state.Command;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreProvider;
@@ -51,6 +55,7 @@ public final class NightjarBuilder {
     private final Map<BridgePlan, List<Remote>> bridges = new LinkedHashMap<>();
     private final Map<String, List<Subscription>> feeds = new LinkedHashMap<>();
     private Duration systemTopicInterval = Duration.ZERO;
+    private CommitLog.@Nullable Provider cluster;
     private boolean mainIsWanted;
     private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), Loop.MOST_LOOPS);
     private @Nullable Path dataDirectory = DEFAULT_DATA_DIRECTORY;
@@ -89,6 +94,12 @@ public final class NightjarBuilder {
     /** Sets the folder for the stored state, which needs {@code nightjar-storage} on the class path. */
     public NightjarBuilder dataDirectory(Path folder) {
         dataDirectory = folder;
+        return this;
+    }
+
+    /** Makes the broker a node of a cluster, which {@code dev.nightjar.cluster.Cluster} describes. */
+    public NightjarBuilder cluster(CommitLog.Provider cluster) {
+        this.cluster = cluster;
         return this;
     }
 
@@ -230,7 +241,26 @@ public final class NightjarBuilder {
                 .toList();
     }
 
-    Store openStore(Settings settings, ThreadFactory threads) {
+    CommitLog openLog(Settings settings, Threads threads, CommitLog.Listener listener) {
+        var plan =
+                new CommitLog.Plan(settings.bounds(), settings.clock(), new Command.KeepStanding(standingSessions()));
+        if (cluster != null) {
+            if (dataDirectory == null) {
+                throw new NightjarException("a cluster's node needs a data folder, so it cannot be in memory");
+            }
+            return cluster.open(
+                    dataDirectory, settings.limit(Limit.STORE_BYTES), plan, threads.named("cluster"), listener);
+        }
+        Store store = openStore(settings, threads.named("store"));
+        try {
+            return new LocalCommitLog(new Committer(store, plan, listener), threads.named("commit"));
+        } catch (RuntimeException e) {
+            store.close();
+            throw e;
+        }
+    }
+
+    private Store openStore(Settings settings, ThreadFactory threads) {
         if (dataDirectory == null) {
             return new MemoryStore(settings.memoryStoreBytes());
         }

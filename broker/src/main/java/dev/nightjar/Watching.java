@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -34,20 +35,31 @@ final class Watching {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Ending a trace twice does no harm.
-    synchronized Trace trace(@Nullable String filter, @Nullable String clientId, Duration duration, int mostEvents) {
-        if (recordings.size() >= MOST_TRACES) {
-            throw new RefusedException(ReasonCode.QUOTA_EXCEEDED, MOST_TRACES + " traces are running already");
-        }
+    Trace trace(@Nullable String filter, @Nullable String clientId, Duration duration, int mostEvents) {
         var recording = new Recording(filter, clientId, mostEvents, () -> timer.execute(this::dropEnded));
-        recordings.add(recording);
+        CompletableFuture<Void> started = start(recording);
         // Weakly, so that a trace that ended early is not kept for the rest of its time.
         var running = new WeakReference<>(recording);
         timer.schedule(
                 () -> Optional.ofNullable(running.get()).ifPresent(trace -> trace.end("its time is up")),
                 duration.toMillis(),
                 TimeUnit.MILLISECONDS);
-        Inspector.await(engine.trace(List.copyOf(recordings)));
+        try {
+            Inspector.await(started);
+        } catch (RuntimeException e) {
+            recording.stop();
+            throw e;
+        }
         return recording;
+    }
+
+    private synchronized CompletableFuture<Void> start(Recording recording) {
+        recordings.removeIf(other -> other.ending().isPresent());
+        if (recordings.size() >= MOST_TRACES) {
+            throw new RefusedException(ReasonCode.QUOTA_EXCEEDED, MOST_TRACES + " traces are running already");
+        }
+        recordings.add(recording);
+        return engine.trace(List.copyOf(recordings));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for tracing to end.

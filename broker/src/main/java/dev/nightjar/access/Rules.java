@@ -5,11 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.nightjar.topic.FilterBits;
 import dev.nightjar.topic.Levels;
 import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Writer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,11 +38,16 @@ public final class Rules {
     private static final class Tier {
         final FilterBits filters = new FilterBits();
         final Map<String, Long> exactFilters = new HashMap<>(0);
-        final List<Denial> denials = new ArrayList<>(0);
+        final List<Rule> rules = new ArrayList<>(1);
         long everywhere;
+
+        void add(Rule rule) {
+            filters.add(rule.filter, rule.bits);
+            rules.add(rule);
+        }
     }
 
-    private record Denial(Action action, String filter, String source) {}
+    private record Rule(long bits, String filter, String source) {}
 
     private final Tier[] tiers;
     private final byte @Nullable [] clientId;
@@ -99,10 +108,10 @@ public final class Rules {
     /** For the broker: says why some actions' bits are not allowed on a topic. */
     public String explainRefusal(int actionBits, Topic topic) {
         for (Tier tier : tiers) {
-            for (Denial denial : tier.denials) {
-                if ((denial.action.bits() & actionBits) != 0
-                        && FilterBits.of(denial.filter).match(topic, clientId, name) != 0) {
-                    return "denied by " + denial.source;
+            for (Rule rule : tier.rules) {
+                if ((rule.bits >>> DENY_SHIFT & actionBits) != 0
+                        && FilterBits.of(rule.filter).match(topic, clientId, name) != 0) {
+                    return "denied by " + rule.source;
                 }
             }
             if ((tier.everywhere >>> DENY_SHIFT & actionBits) != 0) {
@@ -110,6 +119,30 @@ public final class Rules {
             }
         }
         return "no access rule allows it";
+    }
+
+    /** For the broker: writes what decides about topics, which leaves out the rules for exact filters. */
+    public void write(Writer out) {
+        out.varint(tiers.length);
+        for (Tier tier : tiers) {
+            out.i64(tier.everywhere)
+                    .list(
+                            tier.rules,
+                            rule -> out.i64(rule.bits).string(rule.filter).block(rule.source.getBytes(UTF_8)));
+        }
+        Stream.of(clientId, name).forEach(level -> out.block(Objects.requireNonNullElse(level, Bytes.NONE)));
+    }
+
+    public static Rules read(Reader in) {
+        List<Tier> tiers = in.list(() -> {
+            var tier = new Tier();
+            tier.everywhere = in.i64();
+            in.list(() -> new Rule(in.i64(), in.string("a filter"), new String(in.block(), UTF_8)))
+                    .forEach(tier::add);
+            return tier;
+        });
+        return new Rules(
+                tiers.toArray(Tier[]::new), level(new String(in.block(), UTF_8)), level(new String(in.block(), UTF_8)));
     }
 
     /** Collects rules in order. A filter that is not valid throws {@link IllegalArgumentException}. */
@@ -120,7 +153,7 @@ public final class Rules {
         private Builder() {}
 
         public Builder allow(Action action, String filter) {
-            tier(true).filters.add(checked(filter), bits(action, true));
+            tier(true).add(new Rule(bits(action, true), checked(filter), ""));
             return this;
         }
 
@@ -130,8 +163,7 @@ public final class Rules {
 
         /** Adds a denial, with the words by which a trace names it. */
         public Builder deny(Action action, String filter, String source) {
-            tier(false).filters.add(checked(filter), bits(action, false));
-            tier(false).denials.add(new Denial(action, filter, source));
+            tier(false).add(new Rule(bits(action, false), checked(filter), source));
             return this;
         }
 

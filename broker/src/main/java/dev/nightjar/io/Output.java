@@ -17,7 +17,6 @@ public final class Output {
     private static final int LARGE_BYTES = 32 << 10;
     private static final int SMALLEST_FLUSH = 8 << 10;
     private static final int LARGEST_FLUSH = 512 << 10;
-    private static final int ACK_BYTES = 5;
 
     /** Flushes an output before the turn ends. */
     public interface Owner {
@@ -64,7 +63,7 @@ public final class Output {
     }
 
     public void ack(int ack, Version version) {
-        reserve(ACK_BYTES);
+        reserve(Ack.MOST_BYTES);
         length = Ack.put(buffer, length, ack, version);
         newReplies++;
     }

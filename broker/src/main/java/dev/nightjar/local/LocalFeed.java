@@ -2,9 +2,11 @@ package dev.nightjar.local;
 
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
+import dev.nightjar.api.ReasonCode;
 import dev.nightjar.session.Loop;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.topic.Entry;
+import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.PublishDecoder;
@@ -47,7 +49,7 @@ final class LocalFeed implements Feed {
         while (!closed && (reading == null || reading.link.isClosed() || !reading.hasLiveEntries(most))) {
             if (reading != null && reading.link.isClosed()) {
                 reading = null;
-            } else if (reading == null) {
+            } else if (reading == null && loop.isInChargeOf(OwnIds.FEED + name)) {
                 reading = new Reading();
             }
             wait(RETRY_MILLIS);
@@ -67,7 +69,7 @@ final class LocalFeed implements Feed {
     @Override
     public synchronized void acknowledge(int count) {
         for (int i = 0; i < count && peeked != null; i++) {
-            peeked.release(peeked.held.remove());
+            peeked.release(peeked.held.remove(), ReasonCode.SUCCESS);
         }
         notifyAll();
     }
@@ -125,7 +127,7 @@ final class LocalFeed implements Feed {
                 Held next = entries.next();
                 if (next.expiresAt < nowMillis) {
                     entries.remove();
-                    release(next);
+                    release(next, ReasonCode.UNSPECIFIED_ERROR);
                     loop.countDiscard(OwnIds.FEED + name, Discard.EXPIRED);
                 } else {
                     live++;
@@ -134,9 +136,9 @@ final class LocalFeed implements Feed {
             return live > 0;
         }
 
-        void release(Held done) {
+        void release(Held done, ReasonCode outcome) {
             heldBytes -= done.bytes;
-            link.acknowledge(PacketType.PUBACK, done.packetId);
+            link.send(Ack.of(PacketType.PUBACK, done.packetId, outcome));
         }
 
         private void hold(Held next) {

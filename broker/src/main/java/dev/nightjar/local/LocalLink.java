@@ -121,9 +121,15 @@ final class LocalLink implements Link {
     }
 
     void acknowledge(int type, int packetId) {
-        byte[] packet = new byte[4];
-        Ack.put(packet, 0, Ack.of(type, packetId, ReasonCode.SUCCESS), Version.V5);
-        send(packet);
+        send(Ack.of(type, packetId, ReasonCode.SUCCESS));
+    }
+
+    synchronized void send(int ack) {
+        if (!closed) {
+            int at = toBroker.reserve(Ack.MOST_BYTES);
+            toBroker.truncate(Ack.put(toBroker.data(), at, ack, Version.V5));
+            forwardSoon();
+        }
     }
 
     void disconnect() {

@@ -21,6 +21,7 @@ final class LocalProbe implements Probe {
     private static final int KEPT = 200;
     private static final int PAYLOAD_BYTES = 64 << 10;
     private static final int KEPT_BYTES = 1 << 20;
+    private static final int LONGEST_FILTER = 1000;
     private static final int MOST_SUBSCRIPTIONS = 100;
     private static final int LARGEST_IDENTIFIER = 0xFFF_FFFF;
 
@@ -53,10 +54,11 @@ final class LocalProbe implements Probe {
         if (Subscription.isShared(Subscription.checked(filter)) && noLocal) {
             throw new IllegalArgumentException("a shared subscription cannot have No Local");
         }
-        if (!Levels.withinLimit(filter)
+        if (filter.length() > LONGEST_FILTER
+                || !Levels.withinLimit(filter)
                 || (subscriptions.size() >= MOST_SUBSCRIPTIONS && !subscriptions.containsKey(filter))) {
             throw new IllegalArgumentException(
-                    "a probe has up to 100 subscriptions of up to " + Levels.LIMIT + " levels");
+                    "a probe has up to 100 subscriptions of up to 1,000 characters and " + Levels.LIMIT + " levels");
         }
         Grant grant = Grant.of(qos, retainAsPublished, identifier);
         subscriptions.put(filter, new Subscription(filter, noLocal, grant, RetainHandling.NEVER));
@@ -106,7 +108,6 @@ final class LocalProbe implements Probe {
 
     @Override
     public void close() {
-        sender.close();
-        connection.disconnect();
+        sender.disconnect();
     }
 }

@@ -126,6 +126,13 @@ public final class LocalSender implements Sender {
         }
     }
 
+    synchronized void disconnect() {
+        close();
+        if (publisher != null) {
+            publisher.disconnect();
+        }
+    }
+
     LocalPublisher connection() {
         return publisher(false);
     }

@@ -3,16 +3,40 @@ package dev.nightjar.log;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
+import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.StateView;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
 
 /** Orders commands, commits them in groups, and releases their effects only once they are safe. */
 public interface CommitLog extends AutoCloseable {
+    /** The name of a broker that is in no cluster. */
+    String SOLE_NODE = "nightjar";
+
+    /** What a broker asks of its log. */
+    record Plan(Bounds bounds, Clock clock, Command.KeepStanding standing) {}
+
+    /** Opens a log that keeps its own store, as a cluster's does. */
+    interface Provider {
+        /** A limit of 0 stands for the whole disk. */
+        CommitLog open(Path folder, long limitBytes, Plan plan, ThreadFactory threads, Listener listener);
+    }
+
+    default String node() {
+        return SOLE_NODE;
+    }
+
+    /** Tells whether this node is the one to work off a bridge's or feed's session. */
+    default boolean isInChargeOf(String sessionId) {
+        return true;
+    }
+
     /** Takes what one loop gathered in one turn, without blocking. The bytes are handed back with the effects. */
     void submit(List<Command> commands, long bytes);
 

@@ -1,6 +1,5 @@
 package dev.nightjar.log;
 
-import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Outcome;
@@ -23,7 +22,7 @@ public final class Committer {
     private static final long NOT_DUE = Long.MAX_VALUE;
 
     private final Store store;
-    private final Bounds bounds;
+    private final CommitLog.Plan plan;
     private final Clock clock;
     private final CommitLog.Listener listener;
     private volatile @Nullable StateMachine machine;
@@ -31,19 +30,19 @@ public final class Committer {
     private long dueAtMillis = NOT_DUE;
 
     /** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
-    public Committer(Store store, Bounds bounds, Clock clock, CommitLog.Listener listener) {
+    public Committer(Store store, CommitLog.Plan plan, CommitLog.Listener listener) {
+        this.plan = plan;
         this.store = store;
-        this.bounds = bounds;
-        this.clock = clock;
+        clock = plan.clock();
         this.listener = listener;
         load();
     }
 
     private void load() {
-        var loaded = new StateMachine(store, bounds, clock.wallMillis());
+        var loaded = new StateMachine(store, plan.bounds(), clock.wallMillis());
         // What was read may not have been synced before the last run ended.
         dueAtMillis = clock.steadyMillis();
-        listener.committed(apply(loaded, List.of(new Command.Tick())), 0);
+        listener.committed(apply(loaded, List.of(plan.standing(), new Command.Tick())), 0);
         machine = loaded;
     }
 
@@ -101,7 +100,7 @@ public final class Committer {
         if (current == null) {
             throw CommitLog.unavailable();
         }
-        return current.view();
+        return current.view(connection -> CommitLog.SOLE_NODE);
     }
 
     /** Returns how long the committer can wait for commands before it has work of its own. */

@@ -111,12 +111,12 @@ public final class SequenceSet {
         return copy;
     }
 
-    void write(Writer out) {
+    public void write(Writer out) {
         out.varint(length / 2);
         forEach((start, stop) -> out.i64(start).i64(stop));
     }
 
-    static SequenceSet read(Reader in) {
+    public static SequenceSet read(Reader in) {
         var set = new SequenceSet();
         for (int ranges = in.varint(); ranges > 0; ranges--) {
             set.add(in.i64(), in.i64());

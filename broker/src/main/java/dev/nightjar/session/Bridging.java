@@ -3,12 +3,14 @@ package dev.nightjar.session;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Limit;
+import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.io.Dial;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Greeting;
+import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.Property;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Via;
@@ -16,7 +18,9 @@ import dev.nightjar.wire.Welcome;
 import dev.nightjar.wire.Writer;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,13 +40,16 @@ public final class Bridging {
 
     private final Loop loop;
     private final List<FarSide> addresses;
+    private final Function<Message, CompletableFuture<?>> publish;
+    private boolean inCharge;
     private volatile int address;
     private int lastWelcomedAt = -1;
     private long retryMillis = FIRST_RETRY_MILLIS;
     private long connectedAtMillis = -1;
     private volatile String lastComplaint = "";
 
-    public Bridging(Loop loop, BridgePlan plan, List<Dial> dials) {
+    public Bridging(Loop loop, BridgePlan plan, List<Dial> dials, Function<Message, CompletableFuture<?>> publish) {
+        this.publish = publish;
         this.loop = loop;
         this.plan = plan;
         addresses = dials.stream().map(dial -> new FarSide(dial, plan)).toList();
@@ -73,8 +80,19 @@ public final class Bridging {
         loop.post(this::dial);
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // Even a full store must not keep the bridge from working.
     private void dial() {
-        if (!loop.isStopped()) {
+        if (loop.isStopped()) {
+            return;
+        }
+        boolean wasInCharge = inCharge;
+        inCharge = loop.isInChargeOf(sessionId(plan));
+        if (!inCharge) {
+            loop.timers.at(loop.steadyMillis + FIRST_RETRY_MILLIS, this::dial);
+        } else if (!wasInCharge) {
+            addresses.forEach(side -> side.subscribed = false); // Another node may have had other rules.
+            publish.apply(Messages.from(plan.state(false), 0)).whenComplete((receipts, failure) -> start());
+        } else {
             farSide().dial.open(link -> loop.open(link, Access.forProgram(), this), why -> loop.post(() -> retry(why)));
         }
     }

@@ -28,6 +28,9 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final long STUCK_MILLIS = 500;
 
+    /** The node that asked for a pause may die before it ends it. */
+    private static final long LONGEST_SLOWING_MILLIS = 5000;
+
     final Loop loop;
     final long id;
     final Link link;
@@ -55,6 +58,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
     private boolean admitted;
     private long linkBytes;
     private @Nullable Signal awaited;
+    private @Nullable Signal slowing;
     private Timers.@Nullable Timer timer;
     private long heardAtMillis;
     private long wroteAtMillis;
@@ -160,6 +164,10 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                 markBusy();
             } else if (effect instanceof Effect.Evict evict) {
                 evict(Ending.byBroker(evict.reason(), evict.explanation()));
+            } else if (effect instanceof Effect.Dropped) {
+                abort(Ending.DROPPED);
+            } else if (effect instanceof Effect.Slowed slowed) {
+                onSlowed(slowed.pause());
             } else if (session != null && ending == null) {
                 session.outbox.onQueueEffect(effect);
             }
@@ -257,10 +265,20 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         return !finishing;
     }
 
-    void pauseFor(long millis) {
+    /** Returns what ends the pause early. */
+    Signal pauseFor(long millis) {
         var over = new Signal();
         loop.timers.at(loop.steadyMillis + millis, over::fire);
         waitFor(over);
+        return over;
+    }
+
+    private void onSlowed(boolean pause) {
+        Signal earlier = slowing;
+        slowing = pause ? pauseFor(LONGEST_SLOWING_MILLIS) : null;
+        if (earlier != null) {
+            earlier.fire();
+        }
     }
 
     /** Tells whether the packet in hand must wait for a gate to open, and if so pauses. */

@@ -10,7 +10,8 @@ import dev.nightjar.wire.Violation;
 record Ending(Kind kind, ReasonCode reason, String cause) {
     static final Ending SHUTDOWN = byBroker(ReasonCode.SERVER_SHUTTING_DOWN, "the broker is shutting down");
     static final Ending FAILURE = byBroker(ReasonCode.UNSPECIFIED_ERROR, "the broker failed unexpectedly");
-    static final Ending STORE_FAILURE = byBroker(ReasonCode.SERVER_BUSY, "the broker's store has failed");
+    static final Ending STORE_FAILURE = byBroker(ReasonCode.SERVER_BUSY, "the broker cannot commit");
+    static final Ending DROPPED = byBroker(ReasonCode.SESSION_TAKEN_OVER, "the cluster took its session away");
     static final Ending REVOKED = byBroker(ReasonCode.NOT_AUTHORIZED, "its credentials have been revoked");
     static final Ending LOST = new Ending(Kind.BY_CLIENT, ReasonCode.UNSPECIFIED_ERROR, "the connection was lost");
 

@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class Engine {
     private static final SocketAddress OFFLINE = InetSocketAddress.createUnresolved("offline", 0);
     private static final long CROSSING_BYTES_PER_LOOP = 2 << 20;
+    private static final long CLUSTER_TRANSIT_BYTES = 4 << 20;
 
     public final Settings settings;
     /** The subscriptions of connected clients, in a lane for each loop. */
@@ -133,6 +134,11 @@ public final class Engine {
                                 client.identity(),
                                 principal,
                                 Permissions.forQueue(client, policy.rulesFor(client))));
+    }
+
+    void joined(long clusterId) {
+        via.share(clusterId);
+        toLog.narrowTo(CLUSTER_TRANSIT_BYTES);
     }
 
     Loop loopOf(long connection) {

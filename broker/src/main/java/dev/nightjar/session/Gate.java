@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Bounds the bytes on their way between threads. It closes at its limit and opens again at half. */
 final class Gate {
-    private final long limitBytes;
+    private long limitBytes;
     private long bytes;
     private volatile @Nullable Signal opening;
 
@@ -16,6 +16,10 @@ final class Gate {
     @Nullable
     Signal opening() {
         return opening;
+    }
+
+    synchronized void narrowTo(long bytesAtMost) {
+        limitBytes = Math.min(limitBytes, bytesAtMost);
     }
 
     synchronized void enter(long entering) {

@@ -87,15 +87,13 @@ final class Inbound {
             acknowledge(message, packetId, ReasonCode.NOT_AUTHORIZED);
             return true;
         }
-        // Once one message is in the log, the later ones follow it there, which keeps their order.
-        // A traced one goes there too, since only the state machine knows who is away.
-        boolean logged = connection.replies.isWaiting()
-                || message.retain()
-                || (qos == 2 && session.durable)
-                || router.isQueued(qos)
-                || (loop.tracer != null && router.isHeld() && loop.tracer.covers(message));
-        boolean heard = logged ? !givesReceipts || router.match() || router.isQueued(qos) : router.match();
-        logged = logged || router.isAwaited();
+        boolean logged = needsLog(message, qos);
+        boolean heard = logged
+                ? !givesReceipts || router.isInCluster() || router.match() || router.isQueued(qos)
+                : router.match();
+        // Only the state machine can tell a trace who is away.
+        logged =
+                logged || router.isAwaited() || (loop.tracer != null && router.isHeld() && loop.tracer.covers(message));
         if (logged
                 ? connection.waitsAt(loop.engine.toLog)
                 : router.crossesLoops() && connection.waitsAt(loop.engine.toOtherLoops)) {
@@ -115,6 +113,17 @@ final class Inbound {
                 packetId,
                 heard || session.duties != null ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
         return true;
+    }
+
+    private boolean needsLog(Publication message, int qos) {
+        Router router = loop.router;
+        // Once one message is in the log, the later ones follow it there, which keeps their order.
+        return connection.replies.isWaiting()
+                || message.retain()
+                || (qos == 2 && session.durable)
+                || router.isQueued(qos)
+                // This node may not have heard yet of a subscription that another has acknowledged.
+                || (router.isInCluster() && (qos > 0 || givesReceipts));
     }
 
     /** A broker would send a message again for ever if a bridge hung up at it, so what cannot enter is given up. */

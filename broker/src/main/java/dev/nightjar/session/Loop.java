@@ -10,6 +10,7 @@ import dev.nightjar.io.Link;
 import dev.nightjar.io.Memory;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.state.Origin;
 import dev.nightjar.topic.SubscriptionIndex;
 import dev.nightjar.topic.Topic;
 import dev.nightjar.watch.Sampler;
@@ -119,6 +120,11 @@ public final class Loop {
         return ++serial << NUMBER_BITS | number;
     }
 
+    /** Any thread may call this. */
+    public boolean isInChargeOf(String sessionId) {
+        return engine.log().isInChargeOf(sessionId);
+    }
+
     boolean isStopped() {
         return stopped != null;
     }
@@ -133,7 +139,7 @@ public final class Loop {
 
     @Nullable
     Connection connection(long id) {
-        return numberOf(id) == number ? connections.get(id >>> NUMBER_BITS) : null;
+        return numberOf(id) == number ? connections.get(Origin.unseated(id) >>> NUMBER_BITS) : null;
     }
 
     /** Splits the topic of a message that had to wait. */
@@ -301,6 +307,9 @@ public final class Loop {
         } else if (effect instanceof Effect.Started started) {
             router.useStateIndex(started.index());
 
+        } else if (effect instanceof Effect.Seated seated) {
+            router.takeSeat(seated.seat());
+            engine.joined(seated.clusterId());
         } else if (effect instanceof Effect.Failed) {
             orders.failAll();
             abortAll(Ending.STORE_FAILURE);

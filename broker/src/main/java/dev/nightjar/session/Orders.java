@@ -3,6 +3,7 @@ package dev.nightjar.session;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.state.Origin;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +30,7 @@ final class Orders {
     }
 
     void complete(Effect.Completed effect) {
-        CompletableFuture<Long> answer = open.remove(effect.connection());
+        CompletableFuture<Long> answer = open.remove(Origin.unseated(effect.connection()));
         if (answer != null) {
             answer.complete(effect.count());
         }

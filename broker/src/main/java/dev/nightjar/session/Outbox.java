@@ -146,8 +146,9 @@ final class Outbox extends Recipient {
     }
 
     private OutboxTrace trace() {
-        if (trace == null) {
-            trace = new OutboxTrace(session);
+        // A fresh one lets go of traces that have ended.
+        if (trace == null || trace.tracer != loop.tracer) {
+            trace = new OutboxTrace(session, requireNonNull(loop.tracer));
         }
         return trace;
     }
@@ -231,7 +232,7 @@ final class Outbox extends Recipient {
     void onAck(int ack) {
         int type = Ack.type(ack);
         long number = inFlight.find(Ack.packetId(ack), type);
-        if (trace != null) {
+        if (trace != null && number != InFlight.UNKNOWN) {
             trace.acknowledged(ack);
         }
         if (duties != null && number != InFlight.UNKNOWN && !duties.refusals.accepts(ack)) {

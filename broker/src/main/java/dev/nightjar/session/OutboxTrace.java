@@ -15,12 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells the running traces what one client's outbox does. */
 final class OutboxTrace {
+    final Tracer tracer;
+
     private final Session session;
 
     /** What records the acknowledgement of each traced delivery, by packet id. */
     private final Map<Integer, BiConsumer<Fate, String>> awaited = new HashMap<>();
 
-    OutboxTrace(Session session) {
+    OutboxTrace(Session session, Tracer tracer) {
+        this.tracer = tracer;
         this.session = session;
     }
 
@@ -60,14 +63,9 @@ final class OutboxTrace {
 
     @Nullable
     BiConsumer<Fate, String> note(Publication message, Fate fate, Supplier<String> detail) {
-        Tracer tracer = session.loop.tracer;
+
         String id = session.origin.clientId();
-        return tracer == null
-                ? null
-                : tracer.note(
-                        id.startsWith(OwnIds.FEED) ? Stamp.open(message).message() : message,
-                        OwnIds.shown(id),
-                        fate,
-                        detail);
+        return tracer.note(
+                id.startsWith(OwnIds.FEED) ? Stamp.open(message).message() : message, OwnIds.shown(id), fate, detail);
     }
 }

@@ -116,7 +116,7 @@ final class Permissions {
     }
 
     String whyNotReceive(Topic topic) {
-        return restricted ? whyNot(RECEIVE, topic) : "the bridge's rules do not let it cross";
+        return !mayReceive(topic) ? whyNot(RECEIVE, topic) : "the bridge's rules do not let it cross";
     }
 
     private String whyNot(int action, Topic topic) {

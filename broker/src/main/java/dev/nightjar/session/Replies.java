@@ -6,7 +6,6 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.wire.Ack;
-import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Version;
@@ -85,18 +84,24 @@ final class Replies {
         }
         waitingAcks -= oldest.count;
         oldest.onAnswer.accept(answer);
-        PacketIds refused = answer instanceof Effect.Published published
-                        && published.refused().size() > 0
-                ? published.refused()
+        Effect.Published news = answer instanceof Effect.Published published
+                        && published.refused().size() + published.unheard().size() > 0
+                ? published
                 : null;
         for (int i = 0; i < oldest.count; i++) {
-            int ack = oldest.acks[i];
-            boolean takesOwnership = Ack.type(ack) == PacketType.PUBACK || Ack.type(ack) == PacketType.PUBREC;
-            write(
-                    refused != null && takesOwnership && refused.contains(Ack.packetId(ack))
-                            ? Ack.of(Ack.type(ack), Ack.packetId(ack), ReasonCode.QUOTA_EXCEEDED)
-                            : ack);
+            write(news == null ? oldest.acks[i] : corrected(oldest.acks[i], news));
         }
+    }
+
+    private static int corrected(int ack, Effect.Published news) {
+        int type = Ack.type(ack);
+        int packetId = Ack.packetId(ack);
+        if ((type != PacketType.PUBACK && type != PacketType.PUBREC) || Ack.isFailure(ack)) {
+            return ack;
+        }
+        return news.refused().contains(packetId)
+                ? Ack.of(type, packetId, ReasonCode.QUOTA_EXCEEDED)
+                : news.unheard().contains(packetId) ? Ack.of(type, packetId, ReasonCode.NO_MATCHING_SUBSCRIBERS) : ack;
     }
 
     private void write(int ack) {

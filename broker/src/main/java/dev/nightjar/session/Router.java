@@ -2,7 +2,9 @@ package dev.nightjar.session;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.state.Burst;
+import dev.nightjar.state.Command;
 import dev.nightjar.state.Holder;
+import dev.nightjar.state.Lanes;
 import dev.nightjar.state.Origin;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.topic.Audience;
@@ -24,6 +26,10 @@ final class Router {
     private final BurstBuilder crossing = new BurstBuilder();
     private SubscriptionIndex<Holder> stateIndex = new SubscriptionIndex<>();
     private Matcher<Holder> holders = new Matcher<>(stateIndex, topic);
+    /** 0 outside a cluster. */
+    private int seat;
+
+    private long otherNodes;
     private long loopBits;
     private long crossingTo;
 
@@ -40,6 +46,15 @@ final class Router {
         holders = new Matcher<>(index, topic);
     }
 
+    void takeSeat(int taken) {
+        seat = taken;
+        otherNodes = Lanes.ofOtherSeats(taken);
+    }
+
+    boolean isInCluster() {
+        return seat != 0;
+    }
+
     /** Returns the heap that all subscriptions take. */
     long subscriptionBytes() {
         return engine.index.heapBytes() + stateIndex.heapBytes();
@@ -51,9 +66,9 @@ final class Router {
         return topic;
     }
 
-    /** Tells whether a session or group would queue the message, which only the commit log can do. */
+    /** Tells whether a session or group would queue the message, or another node wants it. Both need the commit log. */
     boolean isQueued(int qos) {
-        return Holder.anyQueues(holders.match(), qos);
+        return (holders.match() & (Lanes.queueing(qos) | otherNodes)) != 0;
     }
 
     /** Tells whether anyone subscribes, connected or not. */
@@ -121,14 +136,19 @@ final class Router {
                     () -> "it subscribed with No Local, and published this itself");
         }
         Signal relief = null;
-        for (int seat = 0, seats = audience.size(); seat < seats; seat++) {
-            Signal behind = audience.recipient(seat).deliver(message, topic, audience.grant(seat), logged);
+        for (int i = 0, size = audience.size(); i < size; i++) {
+            Signal behind = audience.recipient(i).deliver(message, topic, audience.grant(i), logged);
             relief = behind != null ? behind : relief;
         }
         return relief;
     }
 
     private void slow(long publisher, Signal relief) {
+        if (Origin.seatOf(publisher) != 0 && Origin.seatOf(publisher) != seat) {
+            loop.commands.add(new Command.Slow(publisher, true), 0);
+            relief.then(() -> loop.post(() -> loop.commands.add(new Command.Slow(publisher, false), 0)));
+            return;
+        }
         Loop home = engine.loopOf(publisher);
         Runnable pause = () -> {
             Connection connection = home.connection(publisher);

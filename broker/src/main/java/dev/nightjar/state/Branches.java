@@ -13,6 +13,9 @@ import java.util.List;
 
 /** Lists the names below a retained topic, leaping over each one's branch. */
 final class Branches {
+    /** Past this, names are listed without their values, since commits wait meanwhile. */
+    private static final int READ_BYTES = 2 << 20;
+
     private Branches() {}
 
     /** The prefix is empty or ends with a slash. */
@@ -21,14 +24,16 @@ final class Branches {
         byte[] end = stem.clone();
         end[end.length - 1]++;
         var levels = new ArrayList<TopicLevel>();
+        long bytes = 0;
         try (Store.Cursor cursor = step.transaction.scan(LevelKeys.of(prefix + from), end)) {
             for (byte[] key; levels.size() < most && (key = cursor.key()) != null; ) {
                 String rest = new String(key, stem.length, key.length - stem.length, UTF_8);
                 int below = rest.indexOf(0);
                 String name = below < 0 ? rest : rest.substring(0, below);
                 byte[] past = LevelKeys.of(prefix + name + (char) 1);
-                Retained.Value value = below < 0 ? Retained.Value.of(cursor.value()) : null;
-                if (value != null) {
+                Retained.Value value = below < 0 && bytes < READ_BYTES ? Retained.Value.of(cursor.value()) : null;
+                bytes += value == null ? 0 : value.message().end();
+                if (below < 0) {
                     cursor.next();
                 }
                 byte[] next = cursor.key();
@@ -38,7 +43,7 @@ final class Branches {
                 }
                 levels.add(
                         value == null
-                                ? new TopicLevel(name, true, false, null, 0, 0, 0)
+                                ? new TopicLevel(name, hasChildren, below < 0, null, 0, 0, 0)
                                 : level(name, hasChildren, value, step));
             }
         }

@@ -1,5 +1,7 @@
 package dev.nightjar.state;
 
+import dev.nightjar.topic.SubscriptionIndex;
+
 /** Counts kept as the state changes, so that asking costs nothing. The broker's own sessions are left out. */
 final class Census {
     long sessions;
@@ -9,6 +11,9 @@ final class Census {
     long subscriptions;
     long memberships;
     long retainedChanges;
+
+    /** In a cluster, the connected clients of each node. */
+    final long[] byLane = new long[SubscriptionIndex.LANES];
 
     void sessions(SessionState session, int change) {
         sessions += session.own ? 0 : change;

@@ -16,13 +16,19 @@ public sealed interface Command {
     /** Makes time pass. */
     record Tick() implements Command {}
 
+    /** Names every session of a bridge or feed with its subscriptions. Others of their kind stop queueing. */
+    record KeepStanding(Map<String, List<Subscription>> subscriptions) implements Command {}
+
+    /** Gives up the connections of a cluster's node: all, or only those that another command waits for. */
+    record Lose(int seat, boolean onlyAwaited) implements Command {}
+
+    /** Asks a publisher on another node to pause, because a subscriber is falling behind, or to go on. */
+    record Slow(long connection, boolean pause) implements Command {}
+
     /** A command of the administrator. It is answered like a connection's, under a ticket that stands in for one. */
     sealed interface Order extends Command {
         long ticket();
     }
-
-    /** Names every session of a bridge or feed with its subscriptions. Others of their kind stop queueing. */
-    record KeepStanding(long ticket, Map<String, List<Subscription>> subscriptions) implements Order {}
 
     record DeleteRetained(long ticket, List<String> topics) implements Order {}
 

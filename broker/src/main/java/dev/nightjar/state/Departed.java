@@ -24,6 +24,7 @@ final class Departed {
                 && session.clientId().length()
                                 + Objects.toString(visit.username()).length()
                         <= LONGEST_NAMES) {
+            byId.remove(session.clientId());
             byId.put(session.clientId(), session);
             if (byId.size() > REMEMBERED) {
                 byId.remove(byId.keySet().iterator().next());
@@ -31,10 +32,9 @@ final class Departed {
         }
     }
 
-    /** Forgets a client that has returned, and tells how it had left. */
     @Nullable
-    Departure returned(String clientId) {
-        SessionInfo session = byId.remove(clientId);
+    Departure lastOf(String clientId) {
+        SessionInfo session = byId.get(clientId);
         return session == null ? null : session.departure();
     }
 

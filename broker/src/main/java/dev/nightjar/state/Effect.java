@@ -16,7 +16,10 @@ public sealed interface Effect {
     /** The state was loaded from the store. Its index says which messages must pass through the log. */
     record Started(SubscriptionIndex<Holder> index) implements Effect {}
 
-    /** The store failed. Nothing that is unanswered will be answered, so every connection must end. */
+    /** This process has joined its cluster, and its connections are known there by this seat. */
+    record Seated(int seat, long clusterId) implements Effect {}
+
+    /** Nothing can be committed. Nothing that is unanswered will be answered, so every connection must end. */
     record Failed() implements Effect {}
 
     /** Some records of a burst are published, and go to the subscribers that hold no queue for them. */
@@ -44,9 +47,10 @@ public sealed interface Effect {
      * Answers a publish.
      *
      * @param refused the packet ids of the messages for which there was no room
+     * @param unheard in a cluster, where no loop knows every subscriber: the ids of those that nobody subscribes to
      * @param tooFast whether a shared group is falling behind, so that the publisher should pause
      */
-    record Published(long connection, PacketIds refused, boolean tooFast) implements Answer {}
+    record Published(long connection, PacketIds refused, PacketIds unheard, boolean tooFast) implements Answer {}
 
     /** Grants a claim, with what the session holds if it was resumed. */
     record Granted(
@@ -62,6 +66,11 @@ public sealed interface Effect {
 
     /** Answers an order, whose ticket takes the place of the connection. */
     record Completed(long connection, long count) implements OnConnection {}
+
+    /** The connection no longer has its session, so nothing that it has asked will be answered. */
+    record Dropped(long connection) implements OnConnection {}
+
+    record Slowed(long connection, boolean pause) implements OnConnection {}
 
     record Appended(long connection, Run run) implements OnConnection {}
 

@@ -59,7 +59,7 @@ final class Group extends Holder {
         super(step);
         firstDeal = new Deal(filter, List.of());
         waiting = new GroupQueue(step, this, record);
-        entry = step.index.add(Step.GROUP_LANE, this, new Subscription(filter, false, Grant.UNCHANGED));
+        entry = step.index.add(Lanes.GROUP, this, new Subscription(filter, false, Grant.UNCHANGED));
         step.index.charge(GROUP_HEAP_BYTES);
     }
 
@@ -68,7 +68,7 @@ final class Group extends Holder {
         step.census.memberships(member.session, 1);
         member.session.rest(member);
         step.index.charge(MEMBER_HEAP_BYTES + name().length());
-        durableMembers += member.session.durable ? 1 : 0;
+        durableMembers += member.session.isKept() ? 1 : 0;
         if (durableMembers > 0 && !waiting.isStored()) {
             waiting.setStored(true);
             members.forEach(each -> each.session.serveStoredGroup());
@@ -82,7 +82,7 @@ final class Group extends Holder {
         step.census.memberships(member.session, -1);
         ready.remove(member);
         step.index.charge(-MEMBER_HEAP_BYTES - name().length());
-        durableMembers -= member.session.durable ? 1 : 0;
+        durableMembers -= member.session.isKept() ? 1 : 0;
     }
 
     boolean isEmpty() {

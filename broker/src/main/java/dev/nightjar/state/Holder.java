@@ -20,11 +20,6 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
         this.step = step;
     }
 
-    /** Tells whether a message must pass through the log, given the lanes that match it in the state's index. */
-    public static boolean anyQueues(long laneBits, int qos) {
-        return (laneBits & (1L << Step.GROUP_LANE | (qos > 0 ? 1L << Step.QUEUEING_LANE : 0))) != 0;
-    }
-
     /** Returns the queue that new messages join, if there is one yet. */
     abstract @Nullable Queue queue();
 

@@ -18,7 +18,7 @@ import java.util.stream.LongStream;
 
 /** Applies published messages: refuses them, or retains them, queues them and releases them for delivery. */
 final class Publishing {
-    private static final PacketIds NONE_REFUSED = new PacketIds();
+    private static final PacketIds NONE = new PacketIds();
 
     private final Step step;
     private final Retained retained;
@@ -28,27 +28,35 @@ final class Publishing {
     private final Audience<Holder> audience;
     private final Set<SessionState> withChangedIds = new LinkedHashSet<>();
     private boolean tooFast;
+    private long runLanes;
 
     Publishing(Step step, Retained retained) {
         this.step = step;
         this.retained = retained;
         matcher = new Matcher<>(step.index, topic);
-        audience = new Audience<>(matcher, -1);
+        audience = new Audience<>(matcher, Lanes.HOLDING);
     }
 
     Effect.Published publish(SessionState publisher, Burst burst, byte[] packetIds) {
-        PacketIds refused = NONE_REFUSED;
+        PacketIds refused = NONE;
+        PacketIds unheard = step.replica ? new PacketIds() : NONE;
         tooFast = false;
         for (int at = 0, idAt = 0; at < burst.records().length; ) {
             Run run = nextRun(burst, at);
             int idsEnd = idAt + 2 * run.count();
-            boolean answered = run.qos() > 0 || publisher.id.startsWith(OwnIds.LOCAL);
+            boolean program = publisher.id.startsWith(OwnIds.LOCAL);
+            boolean answered = run.qos() > 0 || program;
             if (answered && (publisher.refusing || !hasRoomFor(run))) {
-                refused = refused == NONE_REFUSED ? new PacketIds() : refused;
+                refused = refused == NONE ? new PacketIds() : refused;
                 addIds(refused, packetIds, idAt, idsEnd);
                 publisher.refusing = !publisher.hearsRefusals;
                 step.trace(run, publisher.id, Fate.REFUSED, "there is no room to store it");
             } else {
+                if (step.replica
+                        && !Lanes.anyHears(runLanes, run.qos())
+                        && (program || (answered && !publisher.own && !message.retain()))) {
+                    addIds(unheard, packetIds, idAt, idsEnd);
+                }
                 accept(publisher, burst, run, !answered);
                 if (run.qos() == 2 && publisher.durable) {
                     addIds(changingIds(publisher), packetIds, idAt, idsEnd);
@@ -57,7 +65,7 @@ final class Publishing {
             at = run.to();
             idAt = idsEnd;
         }
-        return new Effect.Published(publisher.owner, refused, tooFast);
+        return new Effect.Published(publisher.owner, refused, unheard, tooFast);
     }
 
     /** Publishes a will. Nobody can be refused now, so it may use a full store's reserve, and is shed only past that. */
@@ -103,6 +111,7 @@ final class Publishing {
         byte[] records = burst.records();
         String sender = burst.origin().clientId();
         int to = match(records, from);
+        runLanes = matcher.match();
         audience.update(sender);
         int qos = message.qos();
         long expiresAt = message.expiresAt();

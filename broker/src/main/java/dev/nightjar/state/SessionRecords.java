@@ -26,7 +26,7 @@ final class SessionRecords {
     private static final int VISIT = 4;
 
     /** Stands for the connection that a loaded session had when the broker stopped. */
-    private static final long LOST_CONNECTION = -2;
+    static final long LOST_CONNECTION = -2;
 
     private SessionRecords() {}
 
@@ -44,9 +44,7 @@ final class SessionRecords {
                     .i64(queue != null && session.isQueueStored() ? queue.id() : 0);
             Principal principal = session.principal;
             if (principal != null) {
-                out.string(principal.listener())
-                        .optionalString(principal.username())
-                        .u8(principal.protocolLevel());
+                Visits.write(out, principal);
             }
             session.step.transaction.put(key(session, MAIN, ""), out.toBytes());
             if (session.visit != null) {
@@ -96,6 +94,33 @@ final class SessionRecords {
         if (session.unreleasedIds != null) {
             session.step.transaction.delete(key(session, UNRELEASED_IDS, ""));
         }
+    }
+
+    /** Writes what a connected session needs to go on from a snapshot. */
+    static void savePresence(SessionState session) {
+        session.step.transaction.put(
+                KeySpace.PRESENCE.key().string(session.id).toBytes(),
+                new Writer()
+                        .i64(session.owner)
+                        .u16(session.receiveMaximum)
+                        .flag(session.hearsRefusals)
+                        .flag(session.refusing)
+                        .toBytes());
+    }
+
+    /** Gives a loaded session its connection back, and tells whether the store had it. */
+    static boolean takePresence(SessionState session) {
+        byte[] key = KeySpace.PRESENCE.key().string(session.id).toBytes();
+        byte[] value = session.step.replica ? session.step.transaction.get(key) : null;
+        if (value != null) {
+            var in = Reader.of(value);
+            session.setOwner(in.i64());
+            session.receiveMaximum = in.u16();
+            session.hearsRefusals = in.flag();
+            session.refusing = in.flag();
+            session.step.transaction.delete(key);
+        }
+        return value != null;
     }
 
     static void saveWill(SessionState session, Will will) {
@@ -160,7 +185,7 @@ final class SessionRecords {
             session.queue = step.storedQueues.claim(queueId, session);
         }
         if (in.hasMore()) {
-            session.principal = new Principal(in.string("a listener"), in.optionalString("a user name"), in.u8());
+            session.principal = Visits.readPrincipal(in);
         }
         return session;
     }

@@ -79,6 +79,7 @@ final class SessionState extends Holder {
     // Most sessions need few of these, and there may be millions of sessions.
     Map<String, Entry<Holder>> subscriptions = Map.of();
     Map<String, Group.Member> memberships = Map.of();
+    Map<String, Entry<Holder>> presence = Map.of();
     Map<String, Replay> replays = Map.of();
     List<Command.Waiting> waiting = List.of();
 
@@ -132,7 +133,12 @@ final class SessionState extends Holder {
 
     @Override
     boolean isQueueStored() {
-        return durable || servesStoredGroup;
+        return isKept() || servesStoredGroup;
+    }
+
+    /** Tells whether all of the session is stored. */
+    boolean isKept() {
+        return durable || step.replica;
     }
 
     @Override
@@ -193,6 +199,13 @@ final class SessionState extends Holder {
         return queue == null ? 0 : queue.size();
     }
 
+    /** Returns how far the queue may have been sent on a connection that could not say. */
+    long mayHaveSent() {
+        return queue == null
+                ? 0
+                : Math.min(queue.tail(), durable ? queue.progress().mark() : Long.MAX_VALUE);
+    }
+
     long openBytes() {
         return queue == null ? 0 : queue.openBytes();
     }
@@ -228,18 +241,43 @@ final class SessionState extends Holder {
     }
 
     void subscribe(Subscription subscription) {
-        int lane = feed ? Step.GROUP_LANE : subscription.grant().qos() > 0 ? Step.QUEUEING_LANE : Step.PASSIVE_LANE;
+        int lane = feed ? Lanes.GROUP : subscription.grant().qos() > 0 ? Lanes.QUEUEING : Lanes.PASSIVE;
         Entry<Holder> entry = durable ? step.index.add(lane, this, subscription) : step.index.note(this, subscription);
+        Entry<Holder> shown = step.replica && owner >= 0 ? show(subscription) : null;
         // Only now does the old entry go, since loops read the index meanwhile [MQTT-3.8.4-4].
         unsubscribe(subscription.filter());
         subscriptions = with(subscriptions, subscription.filter(), entry);
+        presence = shown == null ? presence : with(presence, subscription.filter(), shown);
         step.census.subscriptions(this, 1);
         if (feed && subscription.filter().equals(Feed.CLIENT_EVENTS)) {
             step.eventFeeds.add(this);
         }
     }
 
+    /** Changes hands. A cluster's other nodes see the subscriptions of a session while it is connected. */
+    void setOwner(long connection) {
+        if (step.replica && owner >= 0) {
+            presence.values().forEach(step.index::remove);
+            presence = Map.of();
+            step.census.byLane[Lanes.ofSeat(Origin.seatOf(owner))] -= own ? 0 : 1;
+        }
+        owner = connection;
+        if (step.replica && owner >= 0) {
+            subscriptions.forEach((filter, entry) -> presence = with(presence, filter, show(entry.subscription())));
+            step.census.byLane[Lanes.ofSeat(Origin.seatOf(owner))] += own ? 0 : 1;
+        }
+    }
+
+    private Entry<Holder> show(Subscription subscription) {
+        return step.index.add(Lanes.ofSeat(Origin.seatOf(owner)), this, subscription);
+    }
+
     void unsubscribe(String filter) {
+        Entry<Holder> shown = presence.get(filter);
+        if (shown != null) {
+            step.index.remove(shown);
+            presence = without(presence, filter);
+        }
         Entry<Holder> entry = subscriptions.get(filter);
         if (entry != null) {
             step.index.remove(entry);

@@ -11,8 +11,10 @@ import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,8 @@ final class Sessions {
     static final long VISITS_PER_MILLI = 1000;
     private static final Departure BROKER_STOPPED =
             new Departure(ReasonCode.SERVER_UNAVAILABLE, true, "the broker stopped unexpectedly");
+    private static final Departure NODE_LOST =
+            new Departure(ReasonCode.SERVER_UNAVAILABLE, true, "its node fell silent");
     private static final int TIMERS_PER_BATCH = 1024;
     /** Wills wait on disk, and all of them may fall due at once. */
     private static final int WILL_BYTES_PER_BATCH = 4 << 20;
@@ -37,7 +41,10 @@ final class Sessions {
             new TreeSet<>(Comparator.<SessionState>comparingLong(session -> session.deadlineMillis)
                     .thenComparing(session -> session.id));
 
-    final Departed departed = new Departed();
+    /** The sessions whose owners have been told to leave. */
+    private final Set<SessionState> awaited = new LinkedHashSet<>();
+
+    Departed departed = new Departed();
 
     private long willBytes;
     private long lastVisitNumber;
@@ -49,32 +56,66 @@ final class Sessions {
         this.publishing = publishing;
     }
 
-    /** Loads the sessions. Those that were connected lose their connection now, so their wills are owed. */
+    /** Loads the sessions. Unless a snapshot kept their connections, those that had one lose it now, so their wills are owed. */
     void restore() {
-        List<SessionState> loaded = SessionRecords.loadAll(step, subscribing::restore);
-        List<SessionState> connected =
-                loaded.stream().filter(SessionState::isSending).toList();
-        for (SessionState session : loaded) {
+        var lost = new ArrayList<SessionState>();
+        for (SessionState session : SessionRecords.loadAll(step, subscribing::restore)) {
             register(session);
-            step.census.connected(session, session.isSending() ? 1 : 0);
             lastVisitNumber = Math.max(lastVisitNumber, session.visitNumber);
-            session.owner = Origin.NOBODY;
+            if (session.isSending()) {
+                step.census.connected(session, 1);
+                if (SessionRecords.takePresence(session)) {
+                    subscribing.hasRoom(session);
+                } else {
+                    session.setOwner(Origin.NOBODY);
+                    lost.add(session);
+                }
+            }
         }
         groups.endEmptyOnes();
         step.storedQueues.abandonUnclaimed();
-        for (SessionState session : connected) {
-            Queue queue = session.queue;
-            disconnect(
-                    session,
-                    queue == null
-                            ? 0
-                            : Math.min(
-                                    queue.tail(),
-                                    session.durable ? queue.progress().mark() : Long.MAX_VALUE),
-                    BROKER_STOPPED);
-        }
+        lost.forEach(session -> disconnect(session, session.mayHaveSent(), BROKER_STOPPED));
         byId.values().forEach(this::schedule);
-        step.census.peak = 0;
+        step.census.peak = step.census.connected;
+    }
+
+    /** Prepares for a snapshot, in which no command can wait. */
+    void suspend() {
+        while (!awaited.isEmpty()) {
+            drop(awaited.iterator().next());
+        }
+        byId.values().stream().filter(SessionState::isSending).forEach(SessionRecords::savePresence);
+    }
+
+    boolean isAnyAwaited() {
+        return !awaited.isEmpty();
+    }
+
+    void lose(Command.Lose command) {
+        if (!command.onlyAwaited()) {
+            awaited.forEach(session -> session.waiting.removeIf(waiting -> waiting instanceof Command.Claim claim
+                    && Origin.seatOf(claim.origin().connection()) == command.seat()));
+        }
+        (command.onlyAwaited() ? awaited : byId.values())
+                .stream()
+                        .filter(session -> Origin.seatOf(session.owner) == command.seat())
+                        .toList()
+                        .forEach(this::drop);
+    }
+
+    private void drop(SessionState session) {
+        step.emit(new Effect.Dropped(session.owner));
+        vacate(session, session.mayHaveSent(), NODE_LOST).forEach(this::resume);
+    }
+
+    /** Takes a session from its owner, and returns the commands that waited for that. */
+    private List<Command.Waiting> vacate(SessionState session, long sentUpTo, Departure departure) {
+        List<Command.Waiting> waiting = session.waiting;
+        session.waiting = List.of();
+        awaited.remove(session);
+        session.setOwner(Origin.NOBODY);
+        disconnect(session, sentUpTo, departure);
+        return waiting;
     }
 
     private SessionState register(SessionState session) {
@@ -138,6 +179,7 @@ final class Sessions {
     private void awaitLeaving(SessionState session, Command.Waiting command, ReasonCode reason, String explanation) {
         if (session.waiting.isEmpty()) {
             session.waiting = new ArrayList<>();
+            awaited.add(session);
             step.emit(new Effect.Evict(session.owner, reason, explanation));
         }
         session.waiting.add(command);
@@ -190,11 +232,11 @@ final class Sessions {
         lastVisitNumber = Math.max(lastVisitNumber + 1, VISITS_PER_MILLI * step.nowMillis);
         session.visitNumber = lastVisitNumber;
         session.visit = claim.visit();
-        session.departure = existing != null ? existing.departure : departed.returned(session.id);
+
         session.identity = claim.identity();
         session.principal = session.durable ? claim.principal() : null;
         session.awaitsScreening = false;
-        session.owner = claim.origin().connection();
+        session.setOwner(claim.origin().connection());
         session.expirySeconds = claim.expirySeconds();
         session.receiveMaximum = claim.receiveMaximum();
         session.hearsRefusals = claim.hearsRefusals();
@@ -231,10 +273,7 @@ final class Sessions {
             if (leave.expirySeconds() >= 0) {
                 session.expirySeconds = leave.expirySeconds();
             }
-            List<Command.Waiting> waiting = session.waiting;
-            session.waiting = List.of();
-            session.owner = Origin.NOBODY;
-            disconnect(session, leave.sentUpTo(), leave.departure());
+            List<Command.Waiting> waiting = vacate(session, leave.sentUpTo(), leave.departure());
             step.emit(new Effect.Done(connection));
             waiting.forEach(this::resume);
             return;
@@ -301,7 +340,7 @@ final class Sessions {
         byId.remove(session.id);
         step.census.sessions(session, -1);
         if (!session.own) {
-            departed.add(StateView.describe(session));
+            departed.add(StateView.describe(session, "", session.departure));
         }
         byDeadline.remove(session);
         subscribing.removeAll(session);

@@ -9,6 +9,7 @@ import dev.nightjar.store.Store;
 import dev.nightjar.wire.Publication;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongFunction;
 
 /** Applies batches of commands to the store. After any exception it must be replaced by one loaded afresh. */
 public final class StateMachine {
@@ -24,9 +25,18 @@ public final class StateMachine {
     private final Screening screening;
     private long announcedDeadline = Publication.NEVER;
 
-    /** Loads the state. What a restart brings about is committed with the first batch. */
+    /** Loads a single node's state. What a restart brings about is committed with the first batch. */
     public StateMachine(Store store, Bounds bounds, long nowMillis) {
-        step = new Step(store, bounds);
+        this(new Step(store, bounds, false), nowMillis);
+    }
+
+    /** Loads the state of a cluster's replica, from what {@link #suspend} left or from a single node's. */
+    public static StateMachine replica(Store store, Bounds bounds, long nowMillis) {
+        return new StateMachine(new Step(store, bounds, true), nowMillis);
+    }
+
+    private StateMachine(Step step, long nowMillis) {
+        this.step = step;
         step.nowMillis = nowMillis;
         step.emit(new Effect.Started(step.index));
         retained = new Retained(step);
@@ -46,16 +56,8 @@ public final class StateMachine {
         sessions.runTimers();
         boolean ticked = false;
         for (Command command : commands) {
-            if (command instanceof Command.OfConnection ofConnection) {
-                apply(ofConnection);
-            } else if (command instanceof Command.Screen screen) {
-                Optional.ofNullable(sessions.withId(screen.clientId()))
-                        .ifPresent(session -> screening.screen(session, screen));
-            } else if (command instanceof Command.Order order) {
-                apply(order);
-            } else {
-                ticked = true;
-            }
+            ticked |= command instanceof Command.Tick;
+            apply(command);
         }
         groups.drain();
         long deadline = Math.min(subscribing.feed(), crowding.check());
@@ -69,18 +71,55 @@ public final class StateMachine {
         return step.commit();
     }
 
-    public StateView view() {
-        return new StateView(step, sessions, retained);
+    /**
+     * Writes down what only memory holds, and ends this machine. Every replica does so at the same place in the log and then loads
+     * a new one, so a replica that starts from a copy of the store is in exactly the state of the others.
+     */
+    public Outcome suspend() {
+        sessions.suspend();
+        publishing.save();
+        step.saveQueues();
+        return step.commit();
     }
 
-    private void apply(Command.Order order) {
-        if (order instanceof Command.Intervene intervention) {
+    /** Takes over what is only looked at. */
+    public void inherit(StateMachine earlier) {
+        sessions.departed = earlier.sessions.departed;
+        step.tracer = earlier.step.tracer;
+        step.census.peak = earlier.step.census.peak;
+        step.census.expired = earlier.step.census.expired;
+    }
+
+    /** Tells whether a command waits for a connection to leave. */
+    public boolean isWaiting() {
+        return sessions.isAnyAwaited();
+    }
+
+    public void setBounds(Bounds bounds) {
+        step.bounds = bounds;
+    }
+
+    /** Returns a view that names the node of a session's connection as told. */
+    public StateView view(LongFunction<String> nodes) {
+        return new StateView(step, sessions, retained, nodes);
+    }
+
+    private void apply(Command command) {
+        if (command instanceof Command.OfConnection ofConnection) {
+            apply(ofConnection);
+        } else if (command instanceof Command.Screen screen) {
+            Optional.ofNullable(sessions.withId(screen.clientId()))
+                    .ifPresent(session -> screening.screen(session, screen));
+        } else if (command instanceof Command.Intervene intervention) {
             sessions.intervene(intervention, -1);
-        } else if (order instanceof Command.DeleteRetained delete) {
-            step.emit(new Effect.Completed(order.ticket(), retained.removeAll(delete.topics())));
-        } else if (order instanceof Command.KeepStanding standing) {
+        } else if (command instanceof Command.DeleteRetained delete) {
+            step.emit(new Effect.Completed(delete.ticket(), retained.removeAll(delete.topics())));
+        } else if (command instanceof Command.KeepStanding standing) {
             StandingSessions.keep(standing, sessions, subscribing);
-            step.emit(new Effect.Completed(order.ticket(), 0));
+        } else if (command instanceof Command.Lose lose) {
+            sessions.lose(lose);
+        } else if (command instanceof Command.Slow slow) {
+            step.emit(new Effect.Slowed(slow.connection(), slow.pause()));
         }
     }
 

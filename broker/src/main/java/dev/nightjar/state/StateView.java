@@ -1,5 +1,6 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.SubscriptionInfo;
@@ -20,21 +21,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the state between two batches, and changes nothing. Long lists come in slices, so that commits are not held up. */
 public final class StateView {
-    /** The name of a broker that is in no cluster. */
-    public static final String SOLE_NODE = "nightjar";
-
     private static final int SLICE_ITEMS = 1000;
     private static final int SLICE_BYTES = 1 << 20;
 
     private final Step step;
     private final Sessions sessions;
     private final Retained retained;
+    private final LongFunction<String> nodes;
 
-    StateView(Step step, Sessions sessions, Retained retained) {
+    StateView(Step step, Sessions sessions, Retained retained, LongFunction<String> nodes) {
+        this.nodes = nodes;
         this.step = step;
         this.sessions = sessions;
         this.retained = retained;
@@ -59,7 +60,7 @@ public final class StateView {
     }
 
     public Optional<SessionInfo> session(String clientId) {
-        return Optional.ofNullable(sessions.withId(clientId)).map(StateView::describe);
+        return Optional.ofNullable(sessions.withId(clientId)).map(this::describe);
     }
 
     /** Lists the clients' sessions in the order of their ids. */
@@ -68,7 +69,7 @@ public final class StateView {
     }
 
     public Slice<SubscriptionInfo, String> subscriptions(String from) {
-        return slice(from, StateView::subscriptionsOf);
+        return slice(from, this::subscriptionsOf);
     }
 
     public List<SubscriptionInfo> subscriptionsOf(String clientId) {
@@ -88,10 +89,17 @@ public final class StateView {
         return new Slice<>(items, null);
     }
 
-    static SessionInfo describe(SessionState session) {
+    private SessionInfo describe(SessionState session) {
+        return describe(
+                session,
+                nodes.apply(session.owner),
+                session.departure != null ? session.departure : sessions.departed.lastOf(session.id));
+    }
+
+    static SessionInfo describe(SessionState session, String node, @Nullable Departure departure) {
         return new SessionInfo(
                 session.id,
-                SOLE_NODE,
+                node,
                 session.identity,
                 session.isSending(),
                 session.durable,
@@ -101,18 +109,18 @@ public final class StateView {
                 session.visitNumber / Sessions.VISITS_PER_MILLI,
                 session.leftAtMillis,
                 session.visit,
-                session.departure,
+                departure,
                 session.subscriptions.size() + session.memberships.size(),
                 session.queued(),
                 session.openBytes(),
                 session.owner);
     }
 
-    private static List<SubscriptionInfo> subscriptionsOf(SessionState session) {
+    private List<SubscriptionInfo> subscriptionsOf(SessionState session) {
         return session.allSubscriptions().stream()
                 .map(subscription -> new SubscriptionInfo(
                         session.id,
-                        SOLE_NODE,
+                        nodes.apply(session.owner),
                         subscription.filter(),
                         subscription.grant().qos(),
                         subscription.noLocal(),
@@ -175,8 +183,21 @@ public final class StateView {
         }
     }
 
+    public long clientsAt(int seat) {
+        return step.census.byLane[Lanes.ofSeat(seat)];
+    }
+
+    /** Tells whether nothing is held for any client. */
+    public boolean holdsNothing() {
+        return sessions.from("").stream().noneMatch(session -> session.own ? session.queued() > 0 : session.durable)
+                && retainedLevels("", "", 2).stream()
+                        .allMatch(level -> level.name().equals("$SYS"));
+    }
+
     public List<SessionInfo> departed() {
-        return sessions.departed.newestFirst();
+        return sessions.departed.newestFirst().stream()
+                .filter(gone -> sessions.withId(gone.clientId()) == null)
+                .toList();
     }
 
     public List<TopicLevel> retainedLevels(String prefix, String from, int most) {

@@ -21,14 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The batch being applied: its time, the stores that it changes and the effects that it has. */
 final class Step {
-    /** Lane of the subscriptions that queue QoS 1 and 2 messages. */
-    static final int QUEUEING_LANE = 0;
-    /** Lane of the shared groups and feeds, which queue messages of any QoS. */
-    static final int GROUP_LANE = 1;
-    /** Lane of the QoS 0 subscriptions, which only lend their identifiers to overlapping ones. */
-    static final int PASSIVE_LANE = 2;
+    /** Whether this is one of a cluster's replicas, which store all sessions so that a snapshot holds them. */
+    final boolean replica;
 
-    final Bounds bounds;
+    Bounds bounds;
     final Transaction transaction;
     final SubscriptionIndex<Holder> index = new SubscriptionIndex<>();
     final QueueStore storedQueues;
@@ -50,7 +46,8 @@ final class Step {
     private List<Effect> effects = new ArrayList<>();
     private boolean needsSync;
 
-    Step(Store store, Bounds bounds) {
+    Step(Store store, Bounds bounds, boolean replica) {
+        this.replica = replica;
         this.bounds = bounds;
         transaction = new Transaction(store);
         storedQueues = new QueueStore(transaction);

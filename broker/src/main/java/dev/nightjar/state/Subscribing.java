@@ -35,7 +35,7 @@ final class Subscribing {
     void add(SessionState session, List<Subscription> subscriptions, List<Subscription> toReplay) {
         for (Subscription subscription : subscriptions) {
             restore(session, subscription);
-            if (session.durable) {
+            if (session.isKept()) {
                 SessionRecords.saveSubscription(session, subscription);
                 step.requireSync();
             }
@@ -67,7 +67,8 @@ final class Subscribing {
         stopReplay(session, filter);
         groups.leave(session, filter);
         session.unsubscribe(filter);
-        if (session.durable) {
+        // A restored backup of a cluster has stored subscriptions of transient sessions too.
+        if (session.recorded) {
             SessionRecords.deleteSubscription(session, filter);
             step.requireSync();
         }
@@ -133,7 +134,7 @@ final class Subscribing {
                 replay.position = search.position();
             }
         }
-        if (session.durable && (!replay.recorded || before != replay.position)) {
+        if (session.isKept() && (!replay.recorded || before != replay.position)) {
             SessionRecords.saveReplay(session, replay);
         }
         return false;

@@ -8,10 +8,10 @@ import dev.nightjar.wire.Writer;
 import java.net.InetSocketAddress;
 
 /** The stored form of how a client came and went. */
-final class Visits {
+public final class Visits {
     private Visits() {}
 
-    static void write(Writer out, Visit visit) {
+    public static void write(Writer out, Visit visit) {
         out.optionalString(visit.username())
                 .string(visit.address().getHostString())
                 .u16(visit.address().getPort())
@@ -22,7 +22,7 @@ final class Visits {
                 .strings(visit.attributes());
     }
 
-    static Visit readVisit(Reader in) {
+    public static Visit readVisit(Reader in) {
         return new Visit(
                 in.optionalString("a user name"),
                 InetSocketAddress.createUnresolved(in.string("a host"), in.u16()),
@@ -33,11 +33,19 @@ final class Visits {
                 in.strings());
     }
 
-    static void write(Writer out, Departure departure) {
+    public static void write(Writer out, Departure departure) {
         out.u8(departure.reason().code()).flag(departure.byBroker()).string(departure.cause());
     }
 
-    static Departure readDeparture(Reader in) {
+    public static Departure readDeparture(Reader in) {
         return new Departure(ReasonCode.of(in.u8()), in.flag(), in.string("a cause"));
+    }
+
+    public static void write(Writer out, Principal principal) {
+        out.string(principal.listener()).optionalString(principal.username()).u8(principal.protocolLevel());
+    }
+
+    public static Principal readPrincipal(Reader in) {
+        return new Principal(in.string("a listener"), in.optionalString("a user name"), in.u8());
     }
 }

@@ -17,6 +17,10 @@ public enum KeySpace {
     GROUP('g'),
     /** Nothing: the next unused queue or body id. */
     NEXT_ID('n'),
+    /** Nothing: what a cluster knows of its nodes. Only in snapshots. */
+    ROSTER('o'),
+    /** Client id: its connection. Only in a cluster's snapshots. */
+    PRESENCE('p'),
     /** Queue id: its bounds and the progress of its deliveries. */
     QUEUE('q'),
     /** Topic with zeros for slashes: publisher, time and record. */
@@ -44,6 +48,10 @@ public enum KeySpace {
         key[0] = (byte) prefix;
         Bytes.putLong(key, 1, id);
         return key;
+    }
+
+    public boolean holds(byte[] key) {
+        return key[0] == prefix;
     }
 
     /** Returns a key above all in this space. */

@@ -1,6 +1,5 @@
 package dev.nightjar.store;
 
-import dev.nightjar.topic.Entry;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Map;

@@ -1,6 +1,5 @@
 package dev.nightjar.store;
 
-import dev.nightjar.topic.Entry;
 import dev.nightjar.wire.Reader;
 import java.util.Arrays;
 import java.util.Map;

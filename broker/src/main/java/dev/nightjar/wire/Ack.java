@@ -6,6 +6,8 @@ import dev.nightjar.api.ReasonCode;
 public final class Ack {
     public static final int PINGRESP = of(PacketType.PINGRESP, 0, ReasonCode.SUCCESS);
 
+    public static final int MOST_BYTES = 5;
+
     private Ack() {}
 
     public static int of(int type, int packetId, ReasonCode reason) {

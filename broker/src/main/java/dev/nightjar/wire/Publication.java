@@ -18,6 +18,7 @@ public final class Publication {
     /** The deadline of a message that does not expire. */
     public static final long NEVER = Long.MAX_VALUE;
 
+    private static final int FINGERPRINTED_BYTES = 1024;
     private static final int QOS_BITS = 0x03;
     private static final int RETAIN_BIT = 0x04;
     private static final int EXPIRES_BIT = 0x08;
@@ -113,12 +114,12 @@ public final class Publication {
         return shortened;
     }
 
-    /** Returns a checksum of the topic and the payload. */
+    /** Returns a checksum of the topic and the start of the payload. */
     public int fingerprint() {
         var sum = new CRC32C();
         sum.update(topicData, topicAt, topicLength);
-        sum.update(0);
-        sum.update(data, payloadAt, payloadLength());
+        sum.update(payloadLength());
+        sum.update(data, payloadAt, Math.min(payloadLength(), FINGERPRINTED_BYTES));
         return (int) sum.getValue();
     }
 

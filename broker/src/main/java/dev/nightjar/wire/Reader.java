@@ -2,9 +2,12 @@ package dev.nightjar.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A position in a range of bytes. Reading past the end is a malformed packet. */
@@ -139,5 +142,17 @@ public final class Reader {
             values.put(string("a name"), string("a value"));
         }
         return Map.copyOf(values);
+    }
+
+    public byte[] block() {
+        return bytes((int) u32());
+    }
+
+    public <T> List<T> list(Supplier<T> readItem) {
+        var items = new ArrayList<T>();
+        for (int count = varint(); count > 0; count--) {
+            items.add(readItem.get());
+        }
+        return items;
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.UserProperty;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.UUID;
 
 /**
@@ -17,8 +18,16 @@ public final class Via {
     private static final byte[] HEAD =
             new Writer().property(Property.USER_PROPERTY).string(NAME).toBytes();
 
-    private final byte[] own =
-            UUID.randomUUID().toString().substring(36 - ID_BYTES).getBytes(UTF_8);
+    private volatile byte[] own = name(UUID.randomUUID().getLeastSignificantBits());
+
+    private static byte[] name(long id) {
+        return HexFormat.of().toHexDigits(id, ID_BYTES).getBytes(UTF_8);
+    }
+
+    /** Makes this process go by the name that it shares with the other nodes of its cluster. */
+    public void share(long id) {
+        own = name(id);
+    }
 
     /** Returns the property with which CONNECT and CONNACK offer it. */
     public static Writer offer() {

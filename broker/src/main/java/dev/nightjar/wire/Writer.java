@@ -3,8 +3,10 @@ package dev.nightjar.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers bytes in MQTT's data types, for control packets and stored records. */
@@ -108,10 +110,22 @@ public final class Writer {
         return value == null ? flag(false) : flag(true).string(value);
     }
 
-    public Writer strings(Map<String, String> values) {
-        varint(values.size());
-        new TreeMap<>(values).forEach((name, value) -> string(name).string(value));
+    /** Adds bytes of any length. */
+    public Writer block(byte[] value) {
+        return u32(value.length).bytes(value);
+    }
+
+    /** Adds a count, and has each item written. */
+    public <T> Writer list(Collection<T> items, Consumer<T> writeItem) {
+        varint(items.size());
+        items.forEach(writeItem);
         return this;
+    }
+
+    public Writer strings(Map<String, String> values) {
+        return list(
+                new TreeMap<>(values).entrySet(),
+                entry -> string(entry.getKey()).string(entry.getValue()));
     }
 
     public Writer userProperty(String name, String value) {

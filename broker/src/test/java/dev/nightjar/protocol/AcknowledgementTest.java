@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -53,6 +54,7 @@ class AcknowledgementTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void transientTrafficNeedsNeitherTheLogNorASync() {
         TestClient subscriber = rig.client("subscriber").subscribe("t", 2);
         TestClient publisher = rig.client("publisher");
@@ -120,6 +122,7 @@ class AcknowledgementTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void aFailedSyncIsNeverAcknowledgedAndTheBrokerRecovers() {
         rig.client(Hello.durable("subscriber")).subscribe("t", 1).disconnect();
         TestClient publisher = rig.client("publisher");
@@ -158,6 +161,7 @@ class AcknowledgementTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void beforeMqtt5ARefusalClosesWithoutAnAckAndTakesNothingLater() {
         rig.store = new FlakyStore(1000);
         TestClient watcher = rig.client("watcher").subscribe("later", 1);
@@ -195,6 +199,7 @@ class AcknowledgementTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"replays", "wills", "one write"})
+    @Tag(Rig.SINGLE_NODE)
     void nothingGetsFarPastTheStoresLimit(String way) {
         rig.store = new FlakyStore(1 << 20);
         TestClient publisher = rig.client("publisher");

@@ -20,6 +20,7 @@ import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import java.util.HexFormat;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -154,6 +155,7 @@ class ConnectTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void connectionsPastTheLimitAreRefusedUntilOneLeaves() {
         rig.limits.put(Limit.CONNECTIONS, 2L);
         TestClient first = rig.client("a");

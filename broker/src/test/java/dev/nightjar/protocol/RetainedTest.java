@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -85,6 +86,7 @@ class RetainedTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void retainedMessagesExpireWithoutAReader() {
         TestClient publisher = rig.client("publisher");
         for (String topic : List.of("expiring", "replaced")) {

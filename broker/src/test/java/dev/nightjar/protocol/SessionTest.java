@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -178,6 +179,7 @@ class SessionTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void aBodyIsStoredOnceHoweverManyWaitForIt() {
         IntStream.range(0, 20)
                 .forEach(i ->

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -96,6 +97,7 @@ class SharedSubscriptionTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void aGroupInMemoryThatNobodyDrainsRefusesPublishers() {
         rig.heapBytes = 64 << 20;
         rig.crash();
@@ -139,6 +141,7 @@ class SharedSubscriptionTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void oneLongJobNeitherStopsAMemberNorPinsWhatItHasFinished() {
         TestClient worker = rig.client(Hello.durable("worker")).subscribe(JOBS, 1);
         publisher.publish("jobs/x", "long", 1);

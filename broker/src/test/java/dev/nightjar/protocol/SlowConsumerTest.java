@@ -16,6 +16,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -151,6 +152,7 @@ class SlowConsumerTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void halfSentPacketsCannotExhaustMemory() {
         rig.heapBytes = 128 << 20;
         TestClient healthy = rig.client("healthy");

@@ -11,6 +11,7 @@ import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
 import java.time.Duration;
 import java.util.HexFormat;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -95,6 +96,7 @@ class WillTest {
     }
 
     @Test
+    @Tag(Rig.SINGLE_NODE)
     void moreWillsThanOneBatchShouldHoldAllGoOut() {
         for (int i = 0; i < 200; i++) {
             rig.client(Hello.of("c" + i).will(message("status", "x".repeat(60_000), 1), 0));

@@ -21,11 +21,14 @@ import dev.nightjar.session.Quotas;
 import dev.nightjar.session.Settings;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.StateView;
+import dev.nightjar.store.MemoryStore;
+import dev.nightjar.store.Store;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
@@ -33,8 +36,19 @@ import java.util.function.Function;
 
 /** The real engine on one thread, with a fake network, disk and clock. It runs only when the test does something. */
 public final class Rig {
+    /** Marks the tests that look at one process's store or limits, and so do not run on a cluster. */
+    public static final String SINGLE_NODE = "single-node";
+
     /** One batch as the state machine got it. */
     public record Batch(List<Command> commands, long wallMillis) {}
+
+    /** Stands for the single node's log, where a module provides one as a service. Each loop is then a node of its own. */
+    public interface Nodes {
+        CommitLog open(int node, Store store, CommitLog.Plan plan, CommitLog.Listener listener);
+
+        /** Commits one step, and tells whether there was anything to do. */
+        boolean commit();
+    }
 
     public final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
     public final List<Batch> history = new ArrayList<>();
@@ -56,15 +70,20 @@ public final class Rig {
     private final List<Command> submitted = new ArrayList<>();
     private long submittedBytes;
     private long millis = 1_800_000_000_000L;
-    private Engine engine;
+    private final Nodes nodes = ServiceLoader.load(Nodes.class).findFirst().orElse(null);
+    private final List<Engine> engines = new ArrayList<>();
     private Committer committer;
     private int nextLoop;
 
-    private Engine engine() {
-        if (engine == null) {
+    private List<Engine> engines() {
+        if (engines.isEmpty()) {
             start();
         }
-        return engine;
+        return engines;
+    }
+
+    private List<Loop> loops() {
+        return engines().stream().flatMap(engine -> engine.loops().stream()).toList();
     }
 
     public Settings settings() {
@@ -93,51 +112,66 @@ public final class Rig {
             executors.add(queue::add);
         }
         Settings settings = settings();
-        engine = new Engine(settings, executors, listener -> {
-            committer = new Committer(store, settings.bounds(), settings.clock(), listener);
-            return new CommitLog() {
-                @Override
-                public void submit(List<Command> commands, long bytes) {
-                    submitted.addAll(commands);
-                    submittedBytes += bytes;
-                }
-
-                @Override
-                public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
-                    return CompletableFuture.completedFuture(question.apply(committer.view()));
-                }
-
-                @Override
-                public boolean isReady() {
-                    return committer.isReady();
-                }
-
-                @Override
-                public Map<Metric, Long> figures() {
-                    return Map.of();
-                }
-
-                @Override
-                public void close() {}
-            };
-        });
+        var plan = new CommitLog.Plan(settings.bounds(), settings.clock(), new Command.KeepStanding(Map.of()));
+        engines.clear();
+        if (nodes == null) {
+            engines.add(new Engine(settings, executors, listener -> localLog(plan, listener)));
+        } else {
+            for (Executor executor : executors) {
+                engines.add(new Engine(
+                        settings,
+                        List.of(executor),
+                        listener -> nodes.open(
+                                engines.size(), new MemoryStore(store.room().capacityBytes()), plan, listener)));
+            }
+            while (nodes.commit()) {}
+        }
         settleUnlessStepping();
+    }
+
+    private CommitLog localLog(CommitLog.Plan plan, CommitLog.Listener listener) {
+        committer = new Committer(store, plan, listener);
+        return new CommitLog() {
+            @Override
+            public void submit(List<Command> commands, long bytes) {
+                submitted.addAll(commands);
+                submittedBytes += bytes;
+            }
+
+            @Override
+            public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
+                return CompletableFuture.completedFuture(question.apply(committer.view()));
+            }
+
+            @Override
+            public boolean isReady() {
+                return committer.isReady();
+            }
+
+            @Override
+            public Map<Metric, Long> figures() {
+                return Map.of();
+            }
+
+            @Override
+            public void close() {}
+        };
     }
 
     /** Opens a connection, on each loop in turn. */
     public FakeLink link() {
-        Loop loop = engine().loops().get(nextLoop++ % loopCount);
+        Loop loop = loops().get(nextLoop++ % loopCount);
         return new FakeLink(this, loop, access());
     }
 
     private Access access() {
         var access = new Access("rig", authenticator, authorizer, policy, quotas, false);
-        engine.register(access);
+        engines().forEach(engine -> engine.register(access));
         return access;
     }
 
     public void reviewAccess() {
-        engine().reviewAccess();
+        engines().forEach(Engine::reviewAccess);
         settleUnlessStepping();
     }
 
@@ -163,6 +197,9 @@ public final class Rig {
     }
 
     public boolean commit() {
+        if (nodes != null) {
+            return !logIsSlow && nodes.commit();
+        }
         if (logIsSlow || (submitted.isEmpty() && committer.millisUntilDue() > 0)) {
             return false;
         }
@@ -196,7 +233,7 @@ public final class Rig {
 
     public void passMillis(long count) {
         millis += count;
-        engine().loops().forEach(loop -> loop.post(loop::tick));
+        loops().forEach(loop -> loop.post(loop::tick));
         settleUnlessStepping();
     }
 
@@ -215,17 +252,22 @@ public final class Rig {
     }
 
     public void shutDown() {
-        List<CompletableFuture<Void>> stops =
-                engine().loops().stream().map(Loop::stop).toList();
+        List<CompletableFuture<Void>> stops = loops().stream().map(Loop::stop).toList();
         settle();
         assertThat(stops).allMatch(CompletableFuture::isDone);
     }
 
     public Map<Discard, Long> discards(String clientId) {
-        return engine().discards().of(clientId);
+        // Each node counts what its own loops and the shared state gave up.
+        var counts = new EnumMap<Discard, Long>(Discard.class);
+        engines()
+                .forEach(engine -> engine.discards()
+                        .of(clientId)
+                        .forEach((cause, count) -> counts.merge(cause, count, Math::max)));
+        return counts;
     }
 
     public long heldBytes() {
-        return engine().loops().stream().mapToLong(Loop::heldBytes).sum();
+        return loops().stream().mapToLong(Loop::heldBytes).sum();
     }
 }

@@ -9,19 +9,26 @@ import dev.nightjar.server.http.Reply;
 import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.server.tls.ClientTls;
 import java.io.IOException;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
 
 /** Where a command finds a running broker's HTTP API, and calls to it. */
 final class ApiFlags {
-    @Option(names = "--url", paramLabel = "URL", description = "The HTTP API. Default: http://127.0.0.1:18083.")
-    String url = "http://127.0.0.1:18083";
+    @Option(
+            names = "--url",
+            paramLabel = "URL",
+            converter = Address.class,
+            description = "The HTTP API. Default: http://127.0.0.1:18083.")
+    URI url = URI.create("http://127.0.0.1:18083");
 
     @Option(
             names = "--api-keys-file",
@@ -43,7 +50,7 @@ final class ApiFlags {
     /** Returns the answer's JSON, or throws what it complains of. A null body makes a GET. */
     JsonNode call(String path, @Nullable JsonNode body) throws InterruptedException {
         HttpClient connected = client();
-        var request = HttpRequest.newBuilder(Encodings.httpAddress(url).resolve("/api/v5/" + path))
+        var request = HttpRequest.newBuilder(url.resolve("/api/v5/" + path))
                 .timeout(Duration.ofMinutes(10))
                 .header("Authorization", authorization);
         if (body != null) {
@@ -53,8 +60,8 @@ final class ApiFlags {
             HttpResponse<byte[]> response = connected.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
             JsonNode answer = new ObjectMapper().readTree(response.body());
             if (response.statusCode() >= 300) {
-                throw new NightjarException(
-                        answer.path("message").asText("the API answered with status " + response.statusCode()));
+                String why = answer.path("message").asText("the API answered with status " + response.statusCode());
+                throw response.statusCode() == 400 ? new IllegalArgumentException(why) : new NightjarException(why);
             }
             return answer;
         } catch (IOException e) {
@@ -77,9 +84,20 @@ final class ApiFlags {
         if (keys != null) {
             return keys;
         }
-        if (!Encodings.httpAddress(url).getHost().matches("localhost|127\\.[0-9.]+|\\[::1]")) {
+        if (!url.getHost().matches("localhost|127\\.[0-9.]+|\\[::1]")) {
             throw new IllegalArgumentException("a broker on another machine needs --api-keys-file");
         }
         return HttpAssembly.keyFile(data.settings());
+    }
+
+    static final class Address implements ITypeConverter<URI> {
+        @Override
+        public URI convert(String text) {
+            try {
+                return Encodings.httpAddress(text);
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ import dev.nightjar.Listener;
 import dev.nightjar.Nightjar;
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Reloader;
@@ -30,6 +31,7 @@ final class Assembly {
     final Reloader reloader = new Reloader();
     final List<RoutePlan> routes;
     final @Nullable HttpAssembly http;
+    final @Nullable Cluster cluster;
 
     Assembly(Configuration configuration) {
         Section top = configuration.top();
@@ -39,6 +41,10 @@ final class Assembly {
             builder.inMemory();
         } else {
             builder.dataDirectory(top.get(Keys.DATA_DIR));
+        }
+        cluster = top.has(Keys.NODE) || top.has(Keys.PEERS) ? ClusterAssembly.node(top) : null;
+        if (cluster != null) {
+            builder.cluster(cluster);
         }
         top.use(Keys.THREADS, count -> builder.threads(saturated(count)));
         Keys.LIMITS.forEach((limit, setting) -> top.use(setting, value -> builder.limit(limit, value)));

@@ -2,6 +2,7 @@ package dev.nightjar.server;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Limit;
+import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.api.Api;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Reloader;
@@ -17,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,14 +55,14 @@ final class HttpAssembly {
         return top.find(Keys.API_KEYS_FILE).orElse(top.get(Keys.DATA_DIR).resolve(ApiKeys.FILE_NAME));
     }
 
-    HttpService start(Nightjar broker, List<Route> routes) {
+    HttpService start(Nightjar broker, List<Route> routes, @Nullable Cluster cluster) {
         if (ApiKeys.createIfMissing(keyFile)) {
             LOG.info("An administrator's API key has been written to {}", keyFile.toAbsolutePath());
         }
         var guard = new Guard(reloader.shared(ApiKeys.class, keyFile, ApiKeys::new));
         return new HttpService(new HttpService.Plan(
                 doors,
-                Api.operations(broker, routes, guard),
+                Api.operations(broker, routes, cluster, guard),
                 guard,
                 BodyBudget.of(
                         broker.limit(Limit.PACKET_BYTES), Runtime.getRuntime().maxMemory()),

@@ -27,6 +27,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
     private static final int WAITING_LINES = 8192;
 
+    /** It writes a stack trace for each call to a node that is down. The cluster reports what matters itself. */
+    private static final String RATIS = "org.apache.ratis";
+
     @Override
     public ExecutionStatus configure(LoggerContext loggers) {
         var encoder = new LayoutWrappingEncoder<ILoggingEvent>();
@@ -48,6 +51,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
         loggers.getLogger("dev.nightjar").setLevel(Level.INFO);
+        loggers.getLogger(RATIS).setLevel(Level.OFF);
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(async);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
@@ -57,6 +61,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
         Line.asJson = asJson;
         var loggers = (LoggerContext) LoggerFactory.getILoggerFactory();
         loggers.getLogger("dev.nightjar").setLevel(Level.toLevel(level));
+        loggers.getLogger(RATIS).setLevel(level.equals("debug") ? Level.INFO : Level.OFF);
     }
 
     static void flush() {

@@ -41,6 +41,7 @@ public final class Main {
             ImportMosquitto.class,
             Backup.class,
             Restore.class,
+            ClusterCommand.class,
             Pub.class,
             Sub.class,
             Request.class,

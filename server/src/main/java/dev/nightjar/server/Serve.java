@@ -49,9 +49,10 @@ final class Serve implements Callable<Integer> {
         var server = new Server(assembly);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server), "nightjar-stop"));
         announce(server, assembly, configuration);
-        while (true) {
+        while (server.failure().isEmpty()) {
             server.reload(hangUps.tryAcquire(WATCH_MILLIS, TimeUnit.MILLISECONDS));
         }
+        throw server.failure().orElseThrow();
     }
 
     private static void announce(Server server, Assembly assembly, Configuration configuration) {
@@ -94,6 +95,6 @@ final class Serve implements Callable<Integer> {
         server.close();
         Logging.flush();
         // Being told to stop is how a server ends, so the status is 0 rather than the signal's.
-        Runtime.getRuntime().halt(0);
+        Runtime.getRuntime().halt(server.failure().isEmpty() ? 0 : 1);
     }
 }

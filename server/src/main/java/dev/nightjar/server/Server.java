@@ -3,6 +3,7 @@ package dev.nightjar.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
+import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.http.Door;
 import dev.nightjar.server.http.HttpService;
 import dev.nightjar.server.route.Route;
@@ -10,6 +11,7 @@ import io.netty.util.NetUtil;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +28,7 @@ final class Server implements AutoCloseable {
         broker = assembly.builder.start();
         try {
             assembly.routes.forEach(plan -> routes.add(new Route(plan, broker)));
-            http = assembly.http == null ? null : assembly.http.start(broker, routes);
+            http = assembly.http == null ? null : assembly.http.start(broker, routes, assembly.cluster);
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -47,6 +49,12 @@ final class Server implements AutoCloseable {
                                 doors.get(i).host(),
                                 requireNonNull(http).ports().get(i))))
                 .toList();
+    }
+
+    /** Returns why the broker has stopped for good, if it has. */
+    Optional<NightjarException> failure() {
+        return Optional.ofNullable(
+                assembly.cluster == null ? null : assembly.cluster.failure().getNow(null));
     }
 
     /** Reads the files that have changed, or all of them. */

@@ -48,12 +48,17 @@ final class TraceCommand implements Callable<Integer> {
         String path = "traces/" + api.call("traces", wish).get("id").asText();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(path)));
         System.err.println("Tracing for " + seconds + " s");
+        System.err.print(json ? "" : "time, message, fate, topic, client, detail\n");
         for (long from = 0; ; Thread.sleep(POLL_MILLIS)) {
             JsonNode page = api.call(path + "?from=" + from, null);
             page.get("data").forEach(event -> System.out.println(json ? event : line(event)));
             from = page.get("next").asLong();
             if (page.hasNonNull("ended")) {
                 System.err.println("The trace has ended: " + page.get("ended").asText());
+                if (from == 0 && clientId != null) {
+                    System.err.println(
+                            "Nothing was published by that client or matched its subscriptions. Trace by topic alone to see more.");
+                }
                 return 0;
             }
         }

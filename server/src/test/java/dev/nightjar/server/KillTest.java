@@ -7,15 +7,12 @@ import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
-import io.netty.handler.codec.mqtt.MqttMessage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -29,22 +26,12 @@ class KillTest {
     private static final int KILLS = Integer.getInteger("kills", 4);
 
     private static final long SEED = Long.getLong("seed", 1);
-    private static final List<String> TOPICS = List.of("queued/a", "queued/b", "shared/job", "state/");
 
     @TempDir
     Path folder;
 
     private final Random random = new Random(SEED);
-    private final List<Device> publishers = List.of(
-            new Device("p5", 5, true, 100, null),
-            new Device("p4", 4, true, 100, null),
-            new Device("transient", 5, false, 100, null));
-    private final List<Device> subscribers =
-            List.of(new Device("s5", 5, true, 50, "queued/#"), new Device("s4", 4, true, 0, "queued/#"));
-    private final List<Device> members = List.of(
-            new Device("m1", 5, true, 20, "$share/g/shared/#"), new Device("m2", 4, true, 0, "$share/g/shared/#"));
-    private final List<Device> all =
-            Stream.of(publishers, subscribers, members).flatMap(List::stream).toList();
+    private final Fleet fleet = new Fleet(random);
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.HOURS)
@@ -91,15 +78,15 @@ class KillTest {
         int port = broker.port();
         TestClient mortal =
                 TestClient.connect(port, Hello.of("mortal").will(Packets.retained("will", "round " + round, 1), 0));
-        List<Device> present = all.stream()
-                .filter(device -> device != subscribers.get(1) || round % 3 == 0)
+        List<Device> present = fleet.all.stream()
+                .filter(device -> device != fleet.subscribers.get(1) || round % 3 == 0)
                 .toList();
         present.forEach(device -> device.connect(new SocketPipe(port)));
         CompletableFuture.delayedExecutor(100 + random.nextInt(900), TimeUnit.MILLISECONDS)
                 .execute(broker.process::destroyForcibly);
         try (mortal) {
             while (broker.process.isAlive()) {
-                publishers.forEach(this::publish);
+                fleet.publish();
                 exchange(present);
             }
         } catch (UncheckedIOException e) {
@@ -109,79 +96,31 @@ class KillTest {
         assertThat(broker.errors()).noneMatch(line -> line.contains("ERROR") || line.contains("Disconnected"));
     }
 
-    private void publish(Device publisher) {
-        String topic = TOPICS.get(random.nextInt(TOPICS.size()));
-        boolean retain = topic.equals("state/");
-        int qos = retain ? 2 : 1 + random.nextInt(2);
-        for (int count = random.nextInt(4); count > 0; count--) {
-            publisher.publish(retain ? topic + publisher.id : topic, qos, retain, random.nextInt(10) == 0 ? 3000 : 20);
-        }
-    }
-
     private static boolean exchange(List<Device> devices) {
-        boolean busy = false;
-        for (Device device : devices) {
-            List<MqttMessage> packets = device.client().poll();
-            packets.forEach(device::handle);
-            busy |= device.flush() || !packets.isEmpty();
-        }
-        return busy;
+        return devices.stream().filter(Fleet::exchange).count() > 0;
     }
 
     private void finishExchanges(Program broker) throws Exception {
         int port = broker.port();
-        all.forEach(device -> device.connect(new SocketPipe(port)));
+        fleet.all.forEach(device -> device.connect(new SocketPipe(port)));
         long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1L + KILLS / 20);
-        while (!all.stream().allMatch(device -> device.isReady() && device.isIdle())
-                || !missing().isEmpty()) {
+        while (!fleet.all.stream().allMatch(device -> device.isReady() && device.isIdle())
+                || !fleet.missing().isEmpty()) {
             assertThat(System.nanoTime() - deadline)
                     .as(() -> "time left with seed " + SEED + "; missing "
-                            + missing().stream().limit(5).toList())
+                            + fleet.missing().stream().limit(5).toList())
                     .isNegative();
             do {
                 Thread.sleep(2);
-            } while (exchange(all));
+            } while (exchange(fleet.all));
         }
-    }
-
-    private List<Device.Stamp> missing() {
-        var missing = new ArrayList<Device.Stamp>();
-        for (Device publisher : publishers) {
-            subscribers.forEach(subscriber -> missing.addAll(Device.missing(publisher, "queued/", 0, subscriber)));
-            missing.addAll(Device.missing(publisher, "shared/", 0, members.toArray(Device[]::new)));
-        }
-        return missing;
     }
 
     private void audit(int port) {
-        subscribers.forEach(Device::checkOrderAndRepeats);
-        List<Device.Stamp> shared = members.stream()
-                .flatMap(member -> member.received.stream())
-                .filter(stamp -> stamp.qos() == 2)
-                .toList();
-        assertThat(Set.copyOf(shared).size())
-                .as("distinct QoS 2 messages for the group")
-                .isEqualTo(shared.size());
+        fleet.audit(port);
         try (TestClient reader = TestClient.connect(port, Hello.of("reader"))) {
             assertThat(reader.subscribe("will", 0).receive().text()).isEqualTo("round " + (KILLS - 1));
-            for (Device publisher : publishers) {
-                int newest = publisher.acknowledged.entrySet().stream()
-                        .filter(entry -> entry.getValue().startsWith("state/"))
-                        .mapToInt(entry -> entry.getKey().number())
-                        .max()
-                        .orElseThrow();
-                assertThat(Device.Stamp.of(reader.subscribe("state/" + publisher.id, 0)
-                                        .receive()
-                                        .text())
-                                .number())
-                        .isGreaterThanOrEqualTo(newest);
-            }
         }
-        System.out.printf(
-                "%d kills: %,d acknowledged messages audited%n",
-                KILLS,
-                publishers.stream()
-                        .mapToInt(publisher -> publisher.acknowledged.size())
-                        .sum());
+        System.out.printf("%d kills: %,d acknowledged messages audited%n", KILLS, fleet.acknowledged());
     }
 }

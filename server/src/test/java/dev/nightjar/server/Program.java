@@ -14,12 +14,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A real process whose output a test can read. Closing it kills it. */
 final class Program implements AutoCloseable {
     private static final Pattern PORT = Pattern.compile("listening on .*?:(\\d+)");
+
+    private static final AtomicInteger NEXT_PORT =
+            new AtomicInteger(23_000 + 200 * (int) (ProcessHandle.current().pid() % 40));
 
     final Process process;
     private final BufferedReader out;
@@ -54,10 +58,14 @@ final class Program implements AutoCloseable {
                 .findFirst();
     }
 
-    /** Returns a port on which nothing listens. */
-    static int freePort() throws IOException {
-        try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
+    /** Returns a port on which nothing listens, below those that the system hands to outgoing connections. */
+    static int freePort() {
+        while (true) {
+            try (var socket = new ServerSocket(NEXT_PORT.incrementAndGet(), 1, InetAddress.getLoopbackAddress())) {
+                return socket.getLocalPort();
+            } catch (IOException taken) {
+                assertThat(NEXT_PORT).hasValueLessThan(32_000);
+            }
         }
     }
 

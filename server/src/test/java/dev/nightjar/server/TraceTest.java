@@ -1,6 +1,7 @@
 package dev.nightjar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Message;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -83,18 +85,27 @@ class TraceTest {
     }
 
     @Test
-    void aTraceStopsByItselfAndOnlyEightRunAtOnce() throws Exception {
+    void aTraceStopsByItselfAndNoKeyTakesAllEightPlaces() throws Exception {
         String full = trace("{'topic':'#','max_events':3}");
         String brief = trace("{'topic':'x','seconds':1}");
         served.client(Hello.of("w")).pipeline(100, i -> Packets.message("open/a", "", 0));
         Eventually.holds(
                 () -> assertThat(http.get(brief).json().get("ended").asText()).isEqualTo("its time is up"));
         assertThat(http.get(full).text()).contains("\"next\":3", "it has its 3 events");
-        for (int i = 0; i < 8; i++) {
-            Eventually.holds(() ->
-                    assertThat(http.post("traces", "{'topic':'#'}").status()).isEqualTo(201));
+        String others = "traces/"
+                + served.http("root")
+                        .post("traces", "{'topic':'#'}")
+                        .json()
+                        .get("id")
+                        .asText();
+        for (int i = 0; i < 20; i++) {
+            assertThat(http.post("traces", "{'topic':'#'}").status()).isEqualTo(201);
         }
-        assertThat(http.post("traces", "{'topic':'#'}").status()).isEqualTo(503);
+        assertThat(http.get(others).status()).isEqualTo(404);
+        assertThat(served.http("root").get(others).json().get("ended").isNull()).isTrue();
+        Runnable start = () -> served.broker.admin().trace("#", null, Duration.ofMinutes(1), 1);
+        IntStream.range(0, 3).forEach(i -> start.run());
+        assertThatThrownBy(start::run).hasMessageContaining("8 traces");
     }
 
     @Test

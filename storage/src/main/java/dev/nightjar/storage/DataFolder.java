@@ -26,6 +26,7 @@ final class DataFolder implements AutoCloseable {
     private static final String UNFINISHED = "format.new";
 
     private static final String LOCK = "lock";
+    private static final String CLUSTER = "cluster";
     /** Closing any channel to a file drops the process's lock on it, so this process must not open one twice. */
     private static final Set<Path> LOCKED_HERE = ConcurrentHashMap.newKeySet();
 
@@ -77,7 +78,7 @@ final class DataFolder implements AutoCloseable {
         boolean hasDatabase = Files.exists(path.resolve(DATABASE));
         if (Files.exists(path.resolve(FORMAT_FILE))) {
             checkFormat(Files.readAllBytes(path.resolve(FORMAT_FILE)), "the data folder " + path);
-            if (!hasDatabase) {
+            if (!hasDatabase && !Files.exists(path.resolve(CLUSTER))) {
                 throw damaged(path, "its folder \"" + DATABASE + "\" is missing");
             }
         } else if (hasDatabase && !Files.exists(path.resolve(UNFINISHED))) {
@@ -127,6 +128,7 @@ final class DataFolder implements AutoCloseable {
                 path.resolve("lost+found"),
                 path.resolve("api-keys"),
                 database(),
+                cluster(),
                 syncMark(),
                 ballast(),
                 snapshots());
@@ -141,6 +143,15 @@ final class DataFolder implements AutoCloseable {
 
     Path database() {
         return path.resolve(DATABASE);
+    }
+
+    /** Tells whether the database is only a working copy of what a cluster's log and snapshots hold. */
+    boolean isInCluster() {
+        return Files.exists(cluster());
+    }
+
+    Path cluster() {
+        return path.resolve(CLUSTER);
     }
 
     Path restoring() {

@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.Status;
@@ -82,7 +85,7 @@ final class Database implements AutoCloseable {
             closeHandles();
             try {
                 rocks = RocksDB.open(
-                        tuning.options.setCreateIfMissing(folder.isNew()),
+                        tuning.options.setCreateIfMissing(folder.isNew() || folder.isInCluster()),
                         folder.database().toString());
                 baton = new Baton(rocks);
                 beforeLastWrite = rocks.getLatestSequenceNumber();
@@ -104,6 +107,39 @@ final class Database implements AutoCloseable {
         exclusively(() -> {
             sync();
             open();
+        });
+    }
+
+    /** Gives up what the database holds, and opens it with what a copy does, or empty. */
+    void resetTo(@Nullable Path copy) {
+        exclusively(() -> {
+            closeHandles();
+            try {
+                Disk.deleteTree(folder.database());
+                Files.deleteIfExists(folder.syncMark());
+                Disk.createPrivateFolder(folder.database());
+                for (Path file : copy == null ? List.<Path>of() : Disk.list(copy)) {
+                    Path target = folder.database().resolve(file.getFileName());
+                    if (file.toString().endsWith(".sst")) {
+                        Files.createLink(target, file);
+                    } // Tables never change.
+                    else {
+                        Files.copy(file, target);
+                    }
+                }
+            } catch (IOException e) {
+                throw failure(e);
+            }
+            open();
+        });
+    }
+
+    /** Makes a folder with a copy of the database, which takes little time or space. */
+    void copyTo(Path target) {
+        run(open -> {
+            try (Checkpoint checkpoint = Checkpoint.create(open)) {
+                checkpoint.createCheckpoint(target.toString());
+            }
         });
     }
 

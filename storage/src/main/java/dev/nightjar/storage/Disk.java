@@ -21,12 +21,12 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** File operations that must be private or survive a loss of power. */
-final class Disk {
+public final class Disk {
     private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rwx------");
 
     private Disk() {}
 
-    static void createPrivateFolder(Path folder) throws IOException {
+    public static void createPrivateFolder(Path folder) throws IOException {
         Path parent = folder.toAbsolutePath().getParent();
         if (parent != null && !Files.isDirectory(folder)) {
             Files.createDirectories(parent);
@@ -38,7 +38,7 @@ final class Disk {
         }
     }
 
-    static void makePrivate(Path folder) throws IOException {
+    public static void makePrivate(Path folder) throws IOException {
         if (isPosix(folder) && !Files.getPosixFilePermissions(folder).equals(OWNER_ONLY)) {
             Files.setPosixFilePermissions(folder, OWNER_ONLY);
         }
@@ -49,7 +49,7 @@ final class Disk {
     }
 
     /** Syncs a file or, where the system needs and allows it, a folder's list of names. */
-    static void sync(Path path) throws IOException {
+    public static void sync(Path path) throws IOException {
         boolean folder = Files.isDirectory(path);
         if (!folder || isPosix(path)) {
             try (var channel = FileChannel.open(path, folder ? StandardOpenOption.READ : StandardOpenOption.WRITE)) {
@@ -58,14 +58,14 @@ final class Disk {
         }
     }
 
-    static void rename(Path from, Path to) throws IOException {
+    public static void rename(Path from, Path to) throws IOException {
         sync(from);
         Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
         sync(requireNonNull(to.toAbsolutePath().getParent()));
     }
 
     /** Lists a folder, which need not exist. */
-    static List<Path> list(Path folder) throws IOException {
+    public static List<Path> list(Path folder) throws IOException {
         try (Stream<Path> entries = Files.list(folder)) {
             return entries.sorted().toList();
         } catch (NoSuchFileException e) {
@@ -73,7 +73,7 @@ final class Disk {
         }
     }
 
-    static void deleteTree(Path path) throws IOException {
+    public static void deleteTree(Path path) throws IOException {
         if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
             for (Path entry : list(path)) {
                 deleteTree(entry);
@@ -83,7 +83,7 @@ final class Disk {
     }
 
     /** Words a failure. Java's commonest ones name only the file. */
-    static StoreException failure(String doing, IOException cause) {
+    public static StoreException failure(String doing, IOException cause) {
         String why = cause instanceof AccessDeniedException
                 ? ": permission denied"
                 : cause instanceof NoSuchFileException

@@ -18,7 +18,7 @@ final class RocksStore implements Store {
 
     private final DataFolder folder;
     private final Space space;
-    private final Database database;
+    final Database database;
     private final Housekeeper housekeeper;
 
     private WriteBatch batch = new WriteBatch();
@@ -41,7 +41,9 @@ final class RocksStore implements Store {
                 throw new StoreException("a restore into " + folder.path + " did not finish; run it again, or delete "
                         + folder.restoring() + " to start empty");
             }
-            if (folder.isNew()) {
+            if (folder.isInCluster()) {
+                database.resetTo(null);
+            } else if (folder.isNew()) {
                 folder.beginCreating();
                 database.open();
                 folder.finishCreating();

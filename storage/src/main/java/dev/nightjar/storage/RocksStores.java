@@ -1,6 +1,7 @@
 package dev.nightjar.storage;
 
 import dev.nightjar.store.Store;
+import dev.nightjar.store.StoreException;
 import dev.nightjar.store.StoreProvider;
 import java.nio.file.Path;
 import java.util.concurrent.ThreadFactory;
@@ -9,6 +10,12 @@ import java.util.concurrent.ThreadFactory;
 public final class RocksStores implements StoreProvider {
     @Override
     public Store open(Path folder, long limitBytes, ThreadFactory threads) {
-        return RocksStore.open(DataFolder.lock(folder), limitBytes, threads);
+        DataFolder locked = DataFolder.lock(folder);
+        if (locked.isInCluster()) {
+            locked.close();
+            throw new StoreException("the data folder " + folder
+                    + " belongs to a cluster's node; start it with node and peers, and back it up while it runs");
+        }
+        return RocksStore.open(locked, limitBytes, threads);
     }
 }

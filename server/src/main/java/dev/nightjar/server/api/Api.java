@@ -2,6 +2,7 @@ package dev.nightjar.server.api;
 
 import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
+import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.http.Guard;
 import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
@@ -11,15 +12,18 @@ import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Lists every operation. A test holds {@code openapi.json} to this list. */
 public final class Api {
     private Api() {}
 
     /** Paths are tried in order, so the busiest come first. */
-    public static List<Operation> operations(Nightjar broker, List<Route> routes, Guard guard) {
+    public static List<Operation> operations(
+            Nightjar broker, List<Route> routes, @Nullable Cluster cluster, Guard guard) {
         Admin admin = broker.admin();
         var clients = new Clients(broker);
+        var nodes = new Nodes(admin, cluster);
         var queues = new Queues(admin);
         return Stream.of(
                         Publishes.operations(),
@@ -40,7 +44,8 @@ public final class Api {
                         List.of(
                                 SubscriptionList.operation(admin),
                                 Topics.operation(admin),
-                                new Prometheus(broker, routes).operation(),
+                                nodes.operation(),
+                                new Prometheus(broker, routes, nodes).operation(),
                                 Operation.instant(
                                         HttpMethod.GET,
                                         "/api/v5/openapi.json",

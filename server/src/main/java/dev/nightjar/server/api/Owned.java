@@ -11,6 +11,7 @@ import dev.nightjar.server.plumbing.Crypto;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -36,7 +37,7 @@ final class Owned<T> {
     private final Consumer<T> end;
     private final Map<String, Entry<T>> byId = new LinkedHashMap<>(16, 0.75f, true);
 
-    /** Each ends once nobody has asked for it for a while, or to make room for a new one. */
+    /** Each ends once nobody has asked for it for a while, or when its key has too many. */
     Owned(String kind, int most, Duration patience, Consumer<T> end) {
         this.kind = kind;
         this.most = most;
@@ -47,8 +48,12 @@ final class Owned<T> {
     synchronized Reply add(Call call, T thing) {
         String id = Crypto.randomWord();
         byId.put(id, new Entry<>(thing, call.key().name()));
-        if (byId.size() > most) {
-            remove(byId.keySet().iterator().next());
+        List<String> own = byId.entrySet().stream()
+                .filter(entry -> entry.getValue().owner.equals(call.key().name()))
+                .map(Map.Entry::getKey)
+                .toList();
+        if (own.size() > most) {
+            remove(own.get(0));
         }
         checkLater(id, requireNonNull(byId.get(id)), patience.toNanos());
         return Reply.json(201, Json.object().put("id", id));

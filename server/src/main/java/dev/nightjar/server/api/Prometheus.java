@@ -8,6 +8,7 @@ import dev.nightjar.Nightjar;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.Discard;
+import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Reply;
@@ -32,12 +33,14 @@ import org.jspecify.annotations.Nullable;
 final class Prometheus {
     private final Nightjar broker;
     private final List<Route> routes;
+    private final Nodes nodes;
     private @Nullable PrometheusMeterRegistry registry;
 
     /** Micrometer holds what it observes weakly, so the values live here, by name and labels. */
     private final Map<List<String>, AtomicLong> values = new HashMap<>();
 
-    Prometheus(Nightjar broker, List<Route> routes) {
+    Prometheus(Nightjar broker, List<Route> routes, Nodes nodes) {
+        this.nodes = nodes;
         this.broker = broker;
         this.routes = routes;
     }
@@ -72,7 +75,14 @@ final class Prometheus {
             broker.admin().bridges().forEach(this::set);
             routes.forEach(route -> set(route.status()));
         }
+        nodes.all().forEach(this::set);
         return registry().scrape();
+    }
+
+    private void set(Cluster.Node node) {
+        set(GAUGE, "node_up", "Whether it serves", node.serving() ? 1 : 0, "node", node.name());
+        set(GAUGE, "node_leader", "Whether it leads", node.leader() ? 1 : 0, "node", node.name());
+        set(GAUGE, "node_clients", "Its connected clients", node.clients(), "node", node.name());
     }
 
     private void set(BridgeInfo bridge) {

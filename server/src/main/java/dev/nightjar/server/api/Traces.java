@@ -26,7 +26,7 @@ final class Traces {
     private static final int EVENTS_AT_ONCE = 1000;
 
     private final Admin admin;
-    private final Owned<Trace> traces = new Owned<>("trace", 16, Duration.ofHours(2), Trace::stop);
+    private final Owned<Trace> traces = new Owned<>("trace", 4, Duration.ofHours(2), Trace::stop);
 
     Traces(Admin admin) {
         this.admin = admin;

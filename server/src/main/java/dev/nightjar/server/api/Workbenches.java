@@ -24,7 +24,7 @@ final class Workbenches {
     private static final Set<String> OPTIONS = Set.of("topic", "qos", "nl", "rap", "rh", "subid");
 
     private final Nightjar broker;
-    private final Owned<Probe> probes = new Owned<>("workbench", 64, Duration.ofMinutes(2), Probe::close);
+    private final Owned<Probe> probes = new Owned<>("workbench", 16, Duration.ofMinutes(2), Probe::close);
 
     Workbenches(Nightjar broker) {
         this.broker = broker;
@@ -61,7 +61,7 @@ final class Workbenches {
         var fields = new Fields(call.json(), "", OPTIONS);
         String filter = fields.text("topic");
         if (Subscription.topicFilter(filter).startsWith("$reply/")) {
-            throw new Problem(403, "FORBIDDEN_TOPIC", "topics under $reply/ are for their owners alone");
+            throw new Problem(403, "FORBIDDEN_TOPIC", "topics under $reply/ are for their owners to subscribe to");
         }
         if (Subscription.isShared(filter) && call.key().role() != Role.ADMINISTRATOR) {
             throw new Problem(

@@ -15,6 +15,7 @@ import static dev.nightjar.server.config.Setting.Scope.ONE_LISTENER;
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Quota;
+import dev.nightjar.cluster.Cluster;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -50,6 +51,17 @@ public final class Keys {
             FOLDER,
             NightjarBuilder.DEFAULT_DATA_DIRECTORY.toString(),
             "Folder for the stored state");
+    public static final Setting<String> NODE = define("node", BROKER, TEXT, null, "This broker's name in a cluster");
+    public static final Setting<List<String>> PEERS =
+            define("peers", BROKER, LIST, null, "The cluster's nodes, this one included, each as name=host:port");
+    public static final Setting<Path> CLUSTER_TLS =
+            define("cluster_tls", BROKER, FOLDER, null, "The cluster's certificates; required off loopback");
+    public static final Setting<Long> SNAPSHOT_BYTES = define(
+            "snapshot_bytes",
+            BROKER,
+            BYTES,
+            Long.toString(Cluster.USUAL_SNAPSHOT_BYTES),
+            "How much of the cluster's log calls for a snapshot");
     public static final Setting<Boolean> IN_MEMORY =
             define("in_memory", BROKER, SWITCH, "false", "Stores no messages or sessions");
     public static final Setting<Long> THREADS =

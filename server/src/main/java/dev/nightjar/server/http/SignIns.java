@@ -6,12 +6,13 @@ import dev.nightjar.server.plumbing.Crypto;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** The console's sign-ins: tokens that stand for a key for a while, so that no page keeps its secret. */
 final class SignIns {
-    private static final int MOST = 1000;
+    private static final int MOST_PER_KEY = 200;
 
     private record Entry(ApiKeys.Key key, Instant until) {}
 
@@ -25,8 +26,12 @@ final class SignIns {
     synchronized String issue(ApiKeys.Key key) {
         String token = Crypto.randomWord();
         byDigest.put(digest(token), new Entry(key, Instant.now().plus(lifetime)));
-        if (byDigest.size() > MOST) {
-            byDigest.remove(byDigest.keySet().iterator().next());
+        byDigest.values().removeIf(entry -> entry.until.isBefore(Instant.now()));
+        List<Entry> own = byDigest.values().stream()
+                .filter(entry -> entry.key.equals(key))
+                .toList();
+        if (own.size() > MOST_PER_KEY) {
+            byDigest.values().remove(own.get(0));
         }
         return token;
     }

@@ -17,7 +17,7 @@ export function signOut() {
 export async function api(method, path, body) {
   const headers = { 'Nightjar-Console': '1', 'Content-Type': 'application/json' };
   if (user()) headers.Authorization = 'Bearer ' + user().token;
-  const response = await fetch('api/v5/' + path, { method, headers, body: body && JSON.stringify(body), credentials: 'omit' })
+  const response = await fetch('api/v5/' + path, { method, headers, body: body && JSON.stringify(body), credentials: 'omit', keepalive: !body })
     .catch(() => { throw new Error('The broker does not answer.'); });
   if (response.status === 401 && user()) signOut();
   const answer = response.status === 204 ? null : await response.json();

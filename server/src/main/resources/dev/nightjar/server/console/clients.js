@@ -13,7 +13,7 @@ const state = (client, ended) => client.connected ? badge('connected', 'good') :
 const yes = flag => (flag ? 'yes' : 'no');
 const departure = left => left && `${left.cause} (${words(left.reason)}, by the ${left.by})`;
 
-function list(signal) {
+function list(signal, node) {
   let page = 1;
   const search = input('search', { type: 'search', placeholder: 'Any part of a client id' });
   const kind = choice('state', { '': 'All sessions', connected: 'Connected', disconnected: 'Away', ended: 'Lately ended' });
@@ -22,16 +22,16 @@ function list(signal) {
   const draw = drawing(results, ({ data, meta, ended, narrowed }) => [
     data.length === 0
       ? narrowed ? empty('No client matches', 'One that has left for good is under “Lately ended”.') : empty('No clients', 'They show here as soon as they connect.')
-      : table(['Client id', 'State', 'User', 'Address', 'Subscriptions', 'Queued', 'Discarded'], data.map(client => [
+      : table(['Client id', 'State', 'Queued', 'Discarded', 'Subscriptions', 'User', 'Address'], data.map(client => [
         el('a', { href: link('clients', { id: client.clientid }), 'data-key': '/' + client.clientid }, client.clientid), state(client, ended),
-        client.username, client.ip_address, count(client.subscriptions_cnt), count(client.mqueue_len),
-        client.mqueue_dropped > 0 ? badge(count(client.mqueue_dropped), 'bad') : '0'])),
+        count(client.mqueue_len), client.mqueue_dropped > 0 ? badge(count(client.mqueue_dropped), 'bad') : '0',
+        count(client.subscriptions_cnt), client.username, client.ip_address])),
     el('.actions', {}, el('span.muted', {}, `Page ${meta.page}` + (meta.count === undefined ? '' : ` · ${count(meta.count)} in all`)),
       meta.page > 1 && button('Previous', turn(-1)), meta.hasnext && button('Next', turn(1))),
   ]);
   const refresh = poll(signal, 2000, async () => {
     const ended = kind.value === 'ended';
-    const filters = { page, limit: PAGE, like_clientid: search.value, conn_state: !ended && kind.value };
+    const filters = { page, node, limit: PAGE, like_clientid: search.value, conn_state: !ended && kind.value };
     draw({ ...await get(ended ? 'departures' : 'clients', filters), ended, narrowed: Boolean(search.value || kind.value) });
   });
   let typing;
@@ -39,7 +39,7 @@ function list(signal) {
     clearTimeout(typing);
     typing = setTimeout(() => { page = 1; refresh(); }, 150);
   };
-  return el('section.card', {}, el('.bar', { oninput, onchange: oninput }, field('Search', search), field('Show', kind)), results);
+  return el('section.card', {}, node && el('h2', {}, 'On the node ', node), el('.bar', { oninput, onchange: oninput }, field('Search', search), field('Show', kind)), results);
 }
 
 function actions({ client, ended }, path, refresh) {
@@ -56,12 +56,13 @@ function actions({ client, ended }, path, refresh) {
 
 const connection = client => facts([
   ['User', client.username], ['Proved to be', client.identity], ['Address', client.ip_address && `${client.ip_address}:${client.port}`],
-  ['Node', client.node], ['MQTT', VERSIONS[client.proto_ver]], ['Keep alive', client.keepalive ? duration(client.keepalive) : 'off'],
+  ['Node', client.node || null], ['MQTT', VERSIONS[client.proto_ver]], ['Keep alive', client.keepalive ? duration(client.keepalive) : 'off'],
   ['Session expiry', client.expiry_interval === FOREVER ? 'never' : client.expiry_interval ? duration(client.expiry_interval) : 'with the connection'],
   ['Connected', moment(client.connected_at)], ['Disconnected', moment(client.disconnected_at)],
   ['Last disconnect', departure(client.last_disconnect)],
-  ['Published', client.connected ? `${counted(client.recv_msg, 'message')}, ${bytes(client.recv_oct)}` : null],
-  ['Received', client.connected ? `${counted(client.send_msg, 'message')}, ${bytes(client.send_oct)}` : null],
+  ['Published', client.connected ? counted(client.recv_msg, 'message') : null],
+  ['Received', client.connected ? counted(client.send_msg, 'message') : null],
+  ['Traffic', client.connected ? `${bytes(client.recv_oct)} from it, ${bytes(client.send_oct)} to it` : null],
 ]);
 
 function discards(client) {
@@ -107,4 +108,4 @@ function one(signal, id) {
   return [el('p.lead', {}, el('a', { href: link('clients') }, '← All clients')), view];
 }
 
-export const clients = (signal, { id }) => (id === undefined ? list(signal) : one(signal, id));
+export const clients = (signal, { id, node }) => (id === undefined ? list(signal, node) : one(signal, id));

@@ -1,9 +1,11 @@
 import { get, poll } from './api.js';
 import { chart } from './chart.js';
 import { badge, card, code, drawing, el, empty, table } from './dom.js';
-import { bytes, count, counted, duration, short, words } from './format.js';
+import { bytes, count, counted, duration, link, short, words } from './format.js';
 
 const KEPT_SAMPLES = 300;
+/** A line across a longer gap would show an average as if it had been measured. */
+const LONGEST_GAP_SECONDS = 5;
 const CAUSES = ['expired', 'too_large', 'not_authorized', 'refused', 'shed', 'queue_full', 'session_ended', 'purged'];
 
 /** Survives a visit to another page. */
@@ -15,15 +17,18 @@ const rate = read => (now, before) => Math.max(0, read(now) - read(before)) / (n
 const commitMillis = (now, before) =>
   now.commits > before.commits ? (now.commit_microseconds - before.commit_microseconds) / (now.commits - before.commits) / 1000 : 0;
 
+const whole = value => (Number.isInteger(value) ? short(value) : '');
+const causes = now => CAUSES.filter(cause => now.discards[cause] > 0).map(cause => `${short(now.discards[cause])} ${words(cause)}`);
+
 const PANELS = [
   { title: 'Messages', format: short, lines: { in: rate(level('messages_received')), out: rate(level('messages_sent')) },
-    headline: ([incoming, outgoing]) => [short(Math.round(incoming)), `a second in, ${short(Math.round(outgoing))} out`] },
-  { title: 'Connections', format: short, lines: { connected: level('clients_connected'), away: level('clients_offline') },
+    headline: ([incoming, outgoing]) => [short(Math.round(incoming)), `in and ${short(Math.round(outgoing))} out, per second`] },
+  { title: 'Connections', format: whole, lines: { connected: level('clients_connected'), away: level('clients_offline') },
     headline: ([connected, away]) => [count(connected), `connected, ${count(away)} away`] },
-  { title: 'Backlog', format: short, lines: { queued: level('queued_messages') },
+  { title: 'Backlog', format: whole, lines: { queued: level('queued_messages') },
     headline: ([queued], now) => [count(queued), `queued, and ${bytes(now.buffered_bytes)} in buffers`] },
   { title: 'Discards', format: short, lines: Object.fromEntries(CAUSES.map(cause => [words(cause), rate(sample => sample.discards[cause])])),
-    headline: (unused, now) => [count(now.messages_discarded), 'since the start'] },
+    headline: (unused, now) => [count(now.messages_discarded), causes(now).join(', ') || 'since the start'] },
   { title: 'Commit latency', format: value => short(value) + ' ms', lines: { mean: commitMillis },
     headline: ([mean]) => (mean ? [short(mean) + ' ms', 'for each commit'] : ['idle', 'nothing to commit']) },
   { title: 'Disk', format: bytes, lines: { used: level('store_bytes') },
@@ -56,14 +61,21 @@ function linkTable({ bridges, routes }) {
     : empty('No bridges or routes', 'Add a ', code('[[bridge]]'), ' or ', code('[[route]]'), ' table to the configuration file.');
 }
 
+const nodeTable = nodes => nodes.length > 1 && card('Nodes', table(['Node', 'State', 'Role', 'Address', 'Clients'], nodes.map(node => [
+  node.node + (node.local ? ' (this one)' : ''), state(node.node_status === 'running', node.node_status), node.leader ? 'leader' : 'follower',
+  code(node.address), el('a', { href: link('clients', { node: node.node }), 'data-key': node.node }, count(node.connections))])));
+
 export function overview(signal) {
   const panels = PANELS.map(definition => panel(signal, definition));
   const summary = el('p.lead', {}, 'Loading…');
-  const links = el('.links');
+  const [links, nodes] = [el('.links'), el('.nodes')];
+  const drawNodes = drawing(nodes, nodeTable);
   const drawLinks = drawing(links, linkTable);
   const again = poll(signal, 1000, async () => {
+    drawNodes(await get('nodes'));
     const now = { ...await get('figures'), seconds: Date.now() / 1000 };
     if (now.sessions === undefined) throw new Error('The broker cannot commit.');
+    if (now.seconds - samples.at(-1)?.seconds > LONGEST_GAP_SECONDS) samples.length = 0;
     samples.push(now);
     samples.splice(0, samples.length - KEPT_SAMPLES);
     panels.forEach(each => each.update());
@@ -72,5 +84,5 @@ export function overview(signal) {
     drawLinks({ bridges: await get('bridges'), routes: await get('routes') });
   });
   if (samples.length === 0) setTimeout(again, 300);
-  return [summary, el('.panels', {}, panels.map(each => each.element)), card('Bridges and routes', links)];
+  return [summary, nodes, el('.panels', {}, panels.map(each => each.element)), card('Bridges and routes', links)];
 }

@@ -11,6 +11,9 @@ const TONES = { queued: 'warn', delivered: 'good', acknowledged: 'good', retaine
 /** Survives a visit to another page. */
 let current = null;
 
+const stop = () => current && !current.ended && api('POST', current.path + '/stop');
+addEventListener('pagehide', stop);
+
 /** Files an event under its message. Equal messages share a fingerprint, so a later step goes to the oldest that lacks it. */
 function file(event) {
   const alike = current.byFingerprint.get(event.message) ?? [];
@@ -40,7 +43,7 @@ function show(message) {
   const outcomes = [...steps].sort(([, one], [, other]) => other.at(-1).withheld - one.at(-1).withheld);
   return message.element ??= el(message.withheld ? 'article.traced.withheld' : 'article.traced', {},
     el('.heading', {}, el('span.muted', {}, clock(first.at)), code(first.topic),
-      first.fate === 'published' && el('span.muted', {}, 'from ', client(first.clientid), ' ', first.detail), el('span.value', {}, preview(first))),
+      first.fate === 'published' && el('span.muted', {}, 'from ', client(first.clientid), ' ', first.detail), el('span.value', {}, '“', preview(first), '”')),
     el('ul', {}, outcomes.slice(0, SHOWN_CLIENTS).map(outcome),
       outcomes.length > SHOWN_CLIENTS && el('li.muted', {}, `and ${count(outcomes.length - SHOWN_CLIENTS)} more`)));
 }
@@ -48,8 +51,8 @@ function show(message) {
 export function trace(signal, parameters) {
   const [status, results] = [el('p.muted', { role: 'status' }), el('.traces')];
   const onlyWithheld = check('Only messages that were withheld', 'withheld');
-  const stop = () => current && !current.ended && api('POST', current.path + '/stop');
-  const stopButton = button('Stop', async () => { await stop(); refresh(); });
+  const startButton = el('button.primary', {}, 'Start');
+  const stopButton = button('Stop', async () => { startButton.focus(); await stop(); refresh(); });
 
   const draw = () => {
     const matching = current?.messages.filter(message => message.withheld || !onlyWithheld.control.checked) ?? [];
@@ -58,7 +61,9 @@ export function trace(signal, parameters) {
     status.textContent = !current ? '' : (current.ended ? `Ended, since ${current.ended}. ` : 'Tracing… ')
       + counted(matching.length, 'message') + (matching.length > SHOWN_MESSAGES ? `, of which the newest ${SHOWN_MESSAGES} are shown.` : '.');
     fill(results, matching.length > 0 ? matching.slice(-SHOWN_MESSAGES).reverse().map(show)
-      : current ? empty('No message yet', 'If one was sent, it has not reached this broker under a matching topic.')
+      : current ? empty('No message yet', current.clientid
+        ? 'Nothing was published by this client or matched its subscriptions. Trace without a client id to see more.'
+        : 'If one was sent, it has not reached this broker under a matching topic.')
         : empty('Where did my message go?', 'Start a trace, then send the message again. Each subscriber shows whether it got it, and if not, why.'));
   };
   const refresh = poll(signal, 300, async () => {
@@ -73,7 +78,7 @@ export function trace(signal, parameters) {
   const start = async ({ topic, clientid, seconds }) => {
     await stop();
     const { id } = await api('POST', 'traces', { topic: topic || (clientid ? undefined : '#'), clientid: clientid || undefined, seconds: Number(seconds) });
-    current = { path: 'traces/' + id, next: 0, messages: [], byFingerprint: new Map() };
+    current = { path: 'traces/' + id, clientid, next: 0, messages: [], byFingerprint: new Map() };
     draw();
   };
   onlyWithheld.addEventListener('change', draw);
@@ -83,6 +88,6 @@ export function trace(signal, parameters) {
       field('Topic filter', input('topic', { value: parameters.topic, placeholder: '#' })),
       field('Client id', input('clientid', { value: parameters.clientid, placeholder: 'Any client' })),
       field('For', choice('seconds', { 60: '1 minute', 300: '5 minutes', 3600: '1 hour' })),
-      el('button.primary', {}, 'Start'), stopButton))),
+      startButton, stopButton))),
     card('Messages', el('.title', {}, status, onlyWithheld), results));
 }

@@ -30,7 +30,8 @@ function toMessage(values) {
 }
 
 const entry = (message, note) => el('details.message', {},
-  el('summary', {}, el('span.muted', {}, note), code(message.topic), el('span.value', {}, preview(message))), showMessage(message));
+  el('summary', {}, el('span.muted', {}, note), code(message.topic), message.retain && badge('retained', 'accent'),
+    el('span.value', {}, preview(message))), showMessage(message));
 
 function sending(call, replies) {
   const send = async values => {

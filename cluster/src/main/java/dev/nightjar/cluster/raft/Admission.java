@@ -1,0 +1,105 @@
+package dev.nightjar.cluster.raft;
+
+import dev.nightjar.api.NightjarException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.apache.ratis.protocol.RaftGroup;
+import org.apache.ratis.protocol.RaftPeer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gets a node with an empty folder into a cluster. Ratis would let it vote at once, but it may be a member that has lost its
+ * disk, and with it its votes and the entries that it vouched for. So it founds a cluster only with others that have none, and
+ * otherwise leaves the cluster and is added as a new member, which votes only once it has caught up.
+ */
+final class Admission {
+    private static final Logger LOG = LoggerFactory.getLogger(Admission.class);
+    private static final long PAUSE_MILLIS = 200;
+
+    /** What the node does for it. */
+    interface Candidate {
+        /** Starts Ratis's group: with the founders, or with nobody until a leader calls. */
+        void open(RaftGroup group) throws IOException;
+
+        /** Notes on disk that the node's state can be trusted at its next start. */
+        void admit() throws IOException;
+
+        boolean isMember();
+    }
+
+    private final RaftPeer self;
+    private final Network network;
+    private final Membership membership;
+    private final Candidate candidate;
+    private String waitingFor = "";
+
+    Admission(RaftPeer self, Network network, Candidate candidate) {
+        this.self = self;
+        this.network = network;
+        this.candidate = candidate;
+        membership = new Membership(network);
+    }
+
+    void run() throws IOException, InterruptedException {
+        while (true) {
+            List<Membership.Answer> answers = membership.survey();
+            Optional<Membership.Members> members = Membership.members(answers);
+            if (members.isPresent()) {
+                join(members.get());
+                return;
+            }
+            boolean exists = answers.stream().anyMatch(Membership.Answer::hasHistory);
+            if (!exists
+                    && 2 * answers.stream().filter(Membership.Answer::reached).count()
+                            > network.peers().size()) {
+                candidate.admit();
+                candidate.open(RaftGroup.valueOf(Network.GROUP, network.peers()));
+                return;
+            }
+            await(exists ? "the other nodes to elect a leader" : "a majority of its peers to start");
+        }
+    }
+
+    private void join(Membership.Members members) throws IOException, InterruptedException {
+        boolean replaces = members.has(self.getId());
+        if (replaces) {
+            LOG.info("This node has no data, so it leaves the cluster and joins again as a new member");
+            insist(() -> membership.remove(self.getId()), false);
+        }
+        candidate.open(RaftGroup.valueOf(Network.GROUP));
+        if (replaces) {
+            insist(() -> membership.add(self, !members.listeners().contains(self)), true);
+        }
+        while (!candidate.isMember()) {
+            await("'nightjar cluster add " + self.getId() + "=" + self.getAddress() + "'");
+        }
+        candidate.admit();
+    }
+
+    private interface Change {
+        void make() throws InterruptedException;
+    }
+
+    /** A change may have been made although its answer was lost. */
+    private void insist(Change change, boolean thenMember) throws InterruptedException {
+        while (!Membership.members(membership.survey())
+                .map(members -> members.has(self.getId()))
+                .equals(Optional.of(thenMember))) {
+            try {
+                change.make();
+            } catch (NightjarException e) {
+                await("the leader: " + e.getMessage());
+            }
+        }
+    }
+
+    private void await(String what) throws InterruptedException {
+        if (!what.equals(waitingFor)) {
+            LOG.info("This node waits for {}", what);
+        }
+        waitingFor = what;
+        Thread.sleep(PAUSE_MILLIS);
+    }
+}

@@ -1,0 +1,215 @@
+package dev.nightjar.cluster.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.cluster.replica.Member;
+import dev.nightjar.storage.Disk;
+import dev.nightjar.storage.ReplicaFolder;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Writer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftClientRequest;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.raftlog.RaftLog;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.statemachine.StateMachineStorage;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
+import org.apache.ratis.util.LifeCycle;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hands Ratis's committed entries and snapshots to a {@link Member}. The leader stamps each entry with its time of day. */
+final class RaftMachine extends BaseStateMachine {
+    private static final Logger LOG = LoggerFactory.getLogger(RaftMachine.class);
+    private static final int STAMP_BYTES = Long.BYTES + 1;
+
+    /** Small entries count as this much, since replaying them takes time too. */
+    private static final int LEAST_ENTRY_BYTES = 4096;
+
+    private final Member member;
+    private final ReplicaFolder folder;
+    private final long snapshotBytes;
+    private final Runnable onNewLeader;
+    private final Consumer<Throwable> onFailure;
+    private final SnapshotFolder snapshots = new SnapshotFolder();
+    private final AtomicLong unsnappedBytes = new AtomicLong();
+    private final Map<Long, Set<String>> memberships = new ConcurrentHashMap<>();
+    private Path logFolder = Path.of("");
+    private List<Object> syncedNames = List.of();
+
+    RaftMachine(
+            Member member,
+            ReplicaFolder folder,
+            long snapshotBytes,
+            Runnable onNewLeader,
+            Consumer<Throwable> onFailure) {
+        this.member = member;
+        this.folder = folder;
+        this.snapshotBytes = snapshotBytes;
+        this.onNewLeader = onNewLeader;
+        this.onFailure = onFailure;
+    }
+
+    @Override
+    public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage) throws IOException {
+        super.initialize(server, group, storage);
+        logFolder = storage.getStorageDir().getCurrentDir().toPath();
+        snapshots.init(storage);
+        reinitialize();
+    }
+
+    @Override
+    public synchronized void pause() {
+        attempt(snapshots::syncIncoming);
+        if (getLifeCycle().compareAndTransition(LifeCycle.State.RUNNING, LifeCycle.State.PAUSING)) {
+            getLifeCycle().transition(LifeCycle.State.PAUSED);
+        }
+    }
+
+    @Override
+    public synchronized void reinitialize() {
+        attempt(() -> snapshots.refresh().ifPresent(snapshot -> {
+            member.restore(() -> folder.resetTo(snapshot));
+            setLastAppliedTermIndex(
+                    requireNonNull(snapshots.getLatestSnapshot()).getTermIndex());
+            LOG.info("This node goes on from the snapshot {}", snapshot.getFileName());
+        }));
+        getLifeCycle().transition(LifeCycle.State.STARTING);
+        getLifeCycle().transition(LifeCycle.State.RUNNING);
+    }
+
+    @Override
+    public TransactionContext startTransaction(RaftClientRequest request) {
+        boolean checkpoint = unsnappedBytes.get()
+                >= Math.max(snapshotBytes, folder.store().room().usedBytes() / 2);
+        if (checkpoint) {
+            unsnappedBytes.set(0);
+        }
+        byte[] stamp =
+                new Writer().i64(System.currentTimeMillis()).flag(checkpoint).toBytes();
+        return TransactionContext.newBuilder()
+                .setStateMachine(this)
+                .setClientRequest(request)
+                .setLogData(
+                        ByteString.copyFrom(stamp).concat(request.getMessage().getContent()))
+                .build();
+    }
+
+    @Override
+    public synchronized CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+        LogEntryProto entry = transaction.getLogEntry();
+        ByteString data = entry.getStateMachineLogEntry().getLogData();
+        var stamp = Reader.of(data.substring(0, STAMP_BYTES).toByteArray());
+        // While paused, a snapshot that is ahead of this entry is being put in place.
+        if (getLifeCycleState() == LifeCycle.State.RUNNING) {
+            updateLastAppliedTermIndex(TermIndex.valueOf(entry));
+            unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, data.size()));
+            attempt(() -> member.apply(data.substring(STAMP_BYTES).toByteArray(), stamp.i64(), stamp.flag()));
+        }
+        return CompletableFuture.completedFuture(Message.EMPTY);
+    }
+
+    void copyStore() {
+        attempt(() -> snapshots.add(getLastAppliedTermIndex(), folder::copyTo));
+        unsnappedBytes.set(0);
+    }
+
+    /** Ratis also reports the members that come with a snapshot, so they count only once their entry is applied. */
+    @Override
+    public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto members) {
+        memberships.put(
+                index,
+                Stream.of(
+                                members.getPeersList(),
+                                members.getOldPeersList(),
+                                members.getListenersList(),
+                                members.getOldListenersList())
+                        .flatMap(List::stream)
+                        .map(peer -> peer.getId().toStringUtf8())
+                        .collect(Collectors.toSet()));
+    }
+
+    @Override
+    public synchronized void notifyTermIndexUpdated(long term, long index) {
+        Set<String> members = memberships.remove(index);
+        if (getLifeCycleState() == LifeCycle.State.RUNNING) {
+            super.notifyTermIndexUpdated(term, index);
+            attempt(() -> Optional.ofNullable(members).ifPresent(member::keepOnly));
+        }
+    }
+
+    /** Called before each sync of the log. Ratis syncs its files, but not the folder that names them. */
+    @Override
+    public CompletableFuture<Void> flush(long logIndex) {
+        attempt(() -> {
+            List<Object> names = List.of(Disk.list(logFolder), Files.getLastModifiedTime(logFolder));
+            if (!names.equals(syncedNames)) {
+                Disk.sync(logFolder);
+                syncedNames = names;
+            }
+        });
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public long takeSnapshot() {
+        SnapshotInfo latest = snapshots.getLatestSnapshot();
+        return latest == null ? RaftLog.INVALID_LOG_INDEX : latest.getIndex();
+    }
+
+    @Override
+    public StateMachineStorage getStateMachineStorage() {
+        return snapshots;
+    }
+
+    @Override
+    public void notifyLeaderChanged(RaftGroupMemberId self, @Nullable RaftPeerId leader) {
+        if (leader != null) {
+            LOG.info("The cluster's leader is {}", Text.quote(leader.toString()));
+        }
+        onNewLeader.run();
+    }
+
+    @Override
+    public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+        onFailure.accept(cause);
+    }
+
+    private interface Work {
+        void run() throws IOException;
+    }
+
+    /** Ratis only logs a failure, and a replica that went on after one would differ from the others. */
+    private void attempt(Work work) {
+        try {
+            work.run();
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            onFailure.accept(e);
+            throw new IllegalStateException(e);
+        }
+    }
+}

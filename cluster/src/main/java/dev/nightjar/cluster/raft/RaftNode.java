@@ -1,0 +1,261 @@
+package dev.nightjar.cluster.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.cluster.replica.Member;
+import dev.nightjar.cluster.replica.Seed;
+import dev.nightjar.log.CommitLog;
+import dev.nightjar.storage.Disk;
+import dev.nightjar.storage.ReplicaFolder;
+import dev.nightjar.wire.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.apache.ratis.client.RaftClient;
+import org.apache.ratis.protocol.ClientId;
+import org.apache.ratis.protocol.GroupManagementRequest;
+import org.apache.ratis.protocol.RaftGroup;
+import org.apache.ratis.protocol.RaftPeer;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.util.ExitUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One node's Ratis server, and the threads that drive its {@link Member}. */
+public final class RaftNode implements Member.Driver, Admission.Candidate {
+    private static final Logger LOG = LoggerFactory.getLogger(RaftNode.class);
+    private static final long ROUND_MILLIS = 50;
+    private static final long LEAVING_MILLIS = 3000;
+    private static final int SEED_PAGE_BYTES = 1 << 20;
+
+    /**
+     * What a node is started with.
+     *
+     * @param snapshotBytes how much log calls for a snapshot
+     * @param onFailure hears, once, that the node has stopped for good
+     */
+    public record Options(RaftPeer self, Network network, long snapshotBytes, Consumer<NightjarException> onFailure) {}
+
+    public final Member member;
+
+    private final Options options;
+    private final ReplicaFolder folder;
+    private final Path admitted;
+    private final RaftMachine machine;
+    private final RaftServer server;
+    private final ExecutorService background;
+    private final Thread sending;
+    private final AtomicBoolean failed = new AtomicBoolean();
+    private volatile RaftServer.@Nullable Division division;
+    private volatile boolean closing;
+
+    public RaftNode(
+            Options options,
+            ReplicaFolder folder,
+            CommitLog.Plan plan,
+            ThreadFactory threads,
+            CommitLog.Listener listener)
+            throws IOException {
+        this.options = options;
+        this.folder = folder;
+        admitted = folder.clusterFolder().resolve("node");
+        sending = threads.newThread(this::send);
+        background = Executors.newCachedThreadPool(threads);
+        member = new Member(options.self.getId().toString(), folder.store(), plan, seed(), listener, this);
+        machine = new RaftMachine(member, folder, options.snapshotBytes, this::wake, this::fail);
+        boolean known = prepare();
+        ExitUtils.disableSystemExit();
+        server = RaftServer.newBuilder()
+                .setServerId(options.self.getId())
+                .setGroup(known ? RaftGroup.valueOf(Network.GROUP, options.network.peers()) : null)
+                .setOption(RaftStorage.StartupOption.RECOVER)
+                .setProperties(RaftSettings.of(options.self, raftFolder()))
+                .setParameters(options.network.parameters())
+                .setStateMachine(machine)
+                .build();
+        try {
+            server.start();
+            division = known ? server.getDivision(Network.GROUP) : null;
+        } catch (IOException | RuntimeException e) {
+            server.close();
+            throw e;
+        }
+        sending.start();
+        if (!known) {
+            background.execute(this::seekAdmission);
+        }
+    }
+
+    private Path raftFolder() {
+        return folder.clusterFolder().resolve("raft");
+    }
+
+    /** Tells whether the folder is that of a member, and makes it fit to start from. */
+    private boolean prepare() throws IOException {
+        String name = Files.exists(admitted) ? Files.readString(admitted).strip() : null;
+        if (name != null && !name.equals(member.node())) {
+            throw new NightjarException(
+                    "this data folder belongs to the node " + Text.quote(name) + ", not to " + member.node());
+        }
+        Path log = raftFolder().resolve(Network.GROUP.getUuid().toString()).resolve("current");
+        if (name != null && Files.exists(log.resolve("raft-meta"))) {
+            TornWrites.repair(log);
+            return true;
+        }
+        Files.deleteIfExists(admitted);
+        Disk.deleteTree(raftFolder());
+        Disk.createPrivateFolder(raftFolder());
+        return false;
+    }
+
+    private @Nullable Seed seed() throws IOException {
+        Optional<Path> path = folder.seed();
+        if (path.isEmpty()) {
+            return null;
+        }
+        return new Seed(
+                Files.getLastModifiedTime(path.get().resolve("CURRENT")).to(TimeUnit.NANOSECONDS),
+                from -> folder.readSeed(from, SEED_PAGE_BYTES),
+                () -> LOG.info(
+                        "The cluster now has this node's earlier data, so {} can be deleted", folder.retireSeed()));
+    }
+
+    private void seekAdmission() {
+        try {
+            new Admission(options.self, options.network, this).run();
+        } catch (IOException | RuntimeException e) {
+            fail(e);
+        } catch (InterruptedException e) {
+            LOG.debug("The node stopped before it was admitted");
+        }
+    }
+
+    @Override
+    public void open(RaftGroup group) throws IOException {
+        server.groupManagement(
+                GroupManagementRequest.newAdd(ClientId.randomId(), options.self.getId(), 0, group, true));
+        division = server.getDivision(Network.GROUP);
+        Disk.sync(raftFolder());
+    }
+
+    @Override
+    public void admit() throws IOException {
+        Disk.rename(Files.writeString(admitted.resolveSibling("node.new"), member.node() + "\n"), admitted);
+    }
+
+    @Override
+    public boolean isMember() {
+        return peer(options.self.getId()) != null;
+    }
+
+    private @Nullable RaftPeer peer(@Nullable RaftPeerId id) {
+        return members().stream()
+                .filter(peer -> peer.getId().equals(id))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public Collection<RaftPeer> members() {
+        RaftServer.Division own = division;
+        return own == null ? List.of() : own.getGroup().getPeers();
+    }
+
+    public @Nullable RaftPeer leader() {
+        RaftServer.Division own = division;
+        return own == null ? null : peer(own.getInfo().getLeaderId());
+    }
+
+    private void send() {
+        try (var courier = new Courier(options.network, background)) {
+            while (!closing) {
+                Member.Proposal proposal = member.proposal();
+                RaftServer.Division own = division;
+                RaftPeer leader = proposal == null ? null : leader();
+                if (own != null && own.getInfo().getLifeCycleState().isClosingOrClosed()) {
+                    fail(new NightjarException("it has been removed from the cluster, or Ratis has stopped"));
+                } else if (proposal != null && leader != null && isMember() && !failed.get()) {
+                    courier.deliver(proposal, leader);
+                }
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(ROUND_MILLIS));
+            }
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    @Override
+    public void wake() {
+        LockSupport.unpark(sending);
+    }
+
+    @Override
+    public void copyStore() {
+        machine.copyStore();
+    }
+
+    private void fail(Throwable cause) {
+        if (!closing && failed.compareAndSet(false, true)) {
+            boolean explained = cause instanceof NightjarException;
+            if (!explained) {
+                LOG.error("This node has failed", cause);
+            }
+            member.giveUpSeat("it has failed");
+            options.onFailure.accept(new NightjarException(
+                    "this node cannot go on: " + (explained ? cause.getMessage() : cause), cause));
+        }
+    }
+
+    /** Leaves in good order, so that the others need not wait for an election or for this node's silence. */
+    @Override
+    public void close() {
+        member.leave();
+        for (long waited = 0; member.isReady() && waited < LEAVING_MILLIS; waited++) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+        }
+        closing = true;
+        try (folder;
+                server) {
+            wake();
+            sending.join();
+            background.shutdownNow();
+            if (options.self.equals(leader()) && members().size() > 1) {
+                handOver();
+            }
+        } catch (IOException | InterruptedException e) {
+            LOG.warn("This node did not leave cleanly: {}", e.toString());
+        }
+    }
+
+    private void handOver() {
+        try (RaftClient client = options.network.client(options.self, Duration.ofMillis(LEAVING_MILLIS))) {
+            var own = requireNonNull(division);
+            Optional<RaftPeerId> furthest = own.getCommitInfos().stream()
+                    .sorted(Comparator.comparingLong(info -> -info.getCommitIndex()))
+                    .map(info -> RaftPeerId.valueOf(info.getServer().getId()))
+                    .filter(id -> !id.equals(options.self.getId())
+                            && own.getRaftConf().getPeer(id) != null)
+                    .findFirst();
+            if (furthest.isPresent()) {
+                client.admin().transferLeadership(furthest.get(), LEAVING_MILLIS / 3);
+            }
+        } catch (IOException e) {
+            LOG.debug("The others will elect a leader by themselves", e);
+        }
+    }
+}

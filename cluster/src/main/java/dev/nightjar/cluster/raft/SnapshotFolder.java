@@ -1,0 +1,107 @@
+package dev.nightjar.cluster.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.storage.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.FileInfo;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.statemachine.SnapshotRetentionPolicy;
+import org.apache.ratis.statemachine.StateMachineStorage;
+import org.apache.ratis.statemachine.impl.FileListSnapshotInfo;
+import org.jspecify.annotations.Nullable;
+
+/** Copies of the store, each in a folder named for the term and index of its last entry. */
+final class SnapshotFolder implements StateMachineStorage {
+    /** One more than the latest, for a follower that is still being sent the one before. */
+    private static final int KEPT = 2;
+
+    private Path folder = Path.of("");
+    private Path incoming = Path.of("");
+    private volatile @Nullable SnapshotInfo latest;
+
+    @Override
+    public void init(RaftStorage storage) throws IOException {
+        folder = storage.getStorageDir().getStateMachineDir().toPath();
+        incoming = storage.getStorageDir().getTmpDir().toPath();
+        Disk.deleteTree(incoming);
+        Disk.createPrivateFolder(folder);
+    }
+
+    /** Looks again, and returns the latest snapshot's folder. */
+    Optional<Path> refresh() throws IOException {
+        Disk.sync(folder);
+        Disk.sync(requireNonNull(folder.getParent()));
+        List<Path> all = Disk.list(folder).stream()
+                .filter(path -> path.getFileName().toString().matches("\\d+_\\d+"))
+                .sorted(Comparator.comparing(SnapshotFolder::termIndex).reversed())
+                .toList();
+        if (all.isEmpty()) {
+            return Optional.empty();
+        }
+        var files = new ArrayList<FileInfo>();
+        for (Path file : Disk.list(all.get(0))) {
+            if (file.toString().endsWith(".md5")) {
+                Files.delete(file); // Ratis leaves these beside what it received.
+            } else {
+                files.add(new FileInfo(file.toAbsolutePath(), null));
+            }
+        }
+        latest = new FileListSnapshotInfo(files, termIndex(all.get(0)));
+        for (Path old : Disk.list(folder)) {
+            if (!all.subList(0, Math.min(KEPT, all.size())).contains(old)) {
+                Disk.deleteTree(old);
+            }
+        }
+        return Optional.of(all.get(0));
+    }
+
+    private static TermIndex termIndex(Path snapshot) {
+        String[] parts = snapshot.getFileName().toString().split("_", -1);
+        return TermIndex.valueOf(Long.parseLong(parts[0]), Long.parseLong(parts[1]));
+    }
+
+    void add(TermIndex last, Consumer<Path> copyStore) throws IOException {
+        Path fresh = folder.resolve("new");
+        Disk.deleteTree(fresh);
+        Disk.deleteTree(folder.resolve("new.tmp"));
+        copyStore.accept(fresh);
+        syncTree(fresh);
+        Disk.rename(fresh, folder.resolve(last.getTerm() + "_" + last.getIndex()));
+        refresh();
+    }
+
+    /** Ratis drops its log for a snapshot that it has received, but does not sync that. */
+    void syncIncoming() throws IOException {
+        syncTree(incoming);
+    }
+
+    private static void syncTree(Path top) throws IOException {
+        try (Stream<Path> paths = Files.walk(top)) {
+            for (Path path : paths.toList()) {
+                Disk.sync(path);
+            }
+        }
+    }
+
+    @Override
+    public @Nullable SnapshotInfo getLatestSnapshot() {
+        return latest;
+    }
+
+    @Override
+    public void format() {}
+
+    @Override
+    public void cleanupOldSnapshots(SnapshotRetentionPolicy policy) {}
+}

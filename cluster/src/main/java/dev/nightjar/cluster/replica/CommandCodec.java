@@ -1,0 +1,162 @@
+package dev.nightjar.cluster.replica;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.access.Rules;
+import dev.nightjar.api.Discard;
+import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.state.Burst;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Origin;
+import dev.nightjar.state.Visits;
+import dev.nightjar.store.StoreException;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Will;
+import dev.nightjar.wire.Writer;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The form in which a node's commands stand in the log. Reading puts the node's seat into the numbers of its connections. */
+final class CommandCodec {
+    private CommandCodec() {}
+
+    static void write(Writer out, Command command) {
+        if (command instanceof Command.OfConnection own) {
+            writeOwn(
+                    out.u8('o')
+                            .i64(own.origin().connection())
+                            .string(own.origin().clientId()),
+                    own);
+        } else if (command instanceof Command.Screen screen) {
+            Visits.write(out.u8('s').string(screen.clientId()).optionalString(screen.identity()), screen.principal());
+            screen.rules().write(out);
+        } else if (command instanceof Command.DeleteRetained delete) {
+            out.u8('d').i64(delete.ticket()).list(delete.topics(), out::string);
+        } else if (command instanceof Command.Intervene order) {
+            out.u8('i')
+                    .i64(order.ticket())
+                    .string(order.clientId())
+                    .string(order.measure().name());
+        } else if (command instanceof Command.Slow slow) {
+            out.u8('w').i64(slow.connection()).flag(slow.pause());
+        } else if (command instanceof Command.Tick) {
+            out.u8('t');
+        } else {
+            throw new IllegalArgumentException("no node submits " + command.getClass());
+        }
+    }
+
+    static Command read(Reader in, int seat) {
+        int letter = in.u8();
+        return switch (letter) {
+            case 'o' -> readOwn(new Origin(Origin.seated(in.i64(), seat), text(in)), in);
+            case 's' ->
+                new Command.Screen(
+                        text(in), in.optionalString("an identity"), Visits.readPrincipal(in), Rules.read(in));
+            case 'd' -> new Command.DeleteRetained(Origin.seated(in.i64(), seat), in.list(() -> text(in)));
+            case 'i' ->
+                new Command.Intervene(Origin.seated(in.i64(), seat), text(in), Command.Measure.valueOf(text(in)));
+            case 'w' -> new Command.Slow(in.i64(), in.flag());
+            case 't' -> new Command.Tick();
+            default -> throw unknown(letter);
+        };
+    }
+
+    private static void writeOwn(Writer out, Command.OfConnection command) {
+        if (command instanceof Command.Publish publish) {
+            out.u8('p').block(publish.burst().records()).block(publish.packetIds());
+        } else if (command instanceof Command.Settle settle) {
+            settle.numbers().write(out.u8('s'));
+        } else if (command instanceof Command.Received received) {
+            received.numbers().write(out.u8('v'));
+        } else if (command instanceof Command.Release release) {
+            release.packetIds().write(out.u8('e'));
+        } else if (command instanceof Command.Read read) {
+            out.u8('r').i64(read.from());
+        } else if (command instanceof Command.Decline decline) {
+            out.u8('d').i64(decline.position()).string(decline.cause().name());
+        } else if (command instanceof Command.AddSubscriptions add) {
+            write(write(out.u8('a'), add.subscriptions()), add.toReplay());
+        } else if (command instanceof Command.RemoveSubscriptions remove) {
+            out.u8('u').list(remove.filters(), out::string);
+        } else if (command instanceof Command.Leave leave) {
+            Visits.write(
+                    out.u8('l')
+                            .flag(leave.keepWill())
+                            .i64(leave.expirySeconds())
+                            .i64(leave.sentUpTo()),
+                    leave.departure());
+        } else {
+            write(out.u8('c'), (Command.Claim) command);
+        }
+    }
+
+    private static Command readOwn(Origin origin, Reader in) {
+        int letter = in.u8();
+        return switch (letter) {
+            case 'p' -> new Command.Publish(new Burst(origin, in.block()), in.block());
+            case 's' -> new Command.Settle(origin, SequenceSet.read(in));
+            case 'v' -> new Command.Received(origin, SequenceSet.read(in));
+            case 'e' -> new Command.Release(origin, SequenceSet.read(in));
+            case 'r' -> new Command.Read(origin, in.i64());
+            case 'd' -> new Command.Decline(origin, in.i64(), Discard.valueOf(text(in)));
+            case 'a' -> new Command.AddSubscriptions(origin, readSubscriptions(in), readSubscriptions(in));
+            case 'u' -> new Command.RemoveSubscriptions(origin, in.list(() -> text(in)));
+            case 'l' -> new Command.Leave(origin, in.flag(), in.i64(), in.i64(), Visits.readDeparture(in));
+            case 'c' -> readClaim(origin, in);
+            default -> throw unknown(letter);
+        };
+    }
+
+    private static void write(Writer out, Command.Claim claim) {
+        out.optionalString(claim.identity());
+        optional(out, claim.principal(), principal -> Visits.write(out, principal));
+        out.flag(claim.cleanStart())
+                .u32(claim.expirySeconds())
+                .u16(claim.receiveMaximum())
+                .flag(claim.hearsRefusals());
+        optional(
+                out,
+                claim.will(),
+                will -> out.block(will.record()).i64(will.delaySeconds()).i64(will.expirySeconds()));
+        optional(out, claim.visit(), visit -> Visits.write(out, visit));
+    }
+
+    private static Command.Claim readClaim(Origin origin, Reader in) {
+        return new Command.Claim(
+                origin,
+                in.optionalString("an identity"),
+                in.flag() ? Visits.readPrincipal(in) : null,
+                in.flag(),
+                in.u32(),
+                in.u16(),
+                in.flag(),
+                in.flag() ? new Will(in.block(), in.i64(), in.i64()) : null,
+                in.flag() ? Visits.readVisit(in) : null);
+    }
+
+    private static <T> void optional(Writer out, @Nullable T value, Consumer<T> write) {
+        out.flag(value != null);
+        Optional.ofNullable(value).ifPresent(write);
+    }
+
+    static Writer write(Writer out, List<Subscription> subscriptions) {
+        return out.list(subscriptions, subscription -> subscription.writeOptions(out.string(subscription.filter())));
+    }
+
+    static List<Subscription> readSubscriptions(Reader in) {
+        return in.list(() -> Subscription.read(text(in), in));
+    }
+
+    /** Not checked again: a replica must not stop at what the node that wrote it took for good. */
+    private static String text(Reader in) {
+        return new String(in.binary(), UTF_8);
+    }
+
+    private static StoreException unknown(int letter) {
+        return new StoreException("the cluster's log has a command " + letter + ", which needs a newer Nightjar");
+    }
+}

@@ -1,0 +1,287 @@
+package dev.nightjar.cluster.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.admin.Metric;
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.log.Clock;
+import dev.nightjar.log.CommitLog;
+import dev.nightjar.log.CommitTimes;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Effect;
+import dev.nightjar.state.Origin;
+import dev.nightjar.state.StateView;
+import dev.nightjar.store.Store;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One node's part in a cluster, as its loops' commit log. Whoever replicates the log sends each {@link #proposal} until it is
+ * applied, and calls {@link #apply} with every entry. Effects are released only after that, so an acknowledgement means that a
+ * majority has the entry.
+ */
+public final class Member implements CommitLog {
+    /** A node that cannot commit for so long gives its clients up. */
+    public static final long PATIENCE_MILLIS = 10_000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Member.class);
+
+    /** How long after the start clients wait for the node to join, before they are refused. */
+    private static final long JOINING_MILLIS = 5000;
+
+    /** Entries for which a checkpoint waits, so as not to cut a takeover short. */
+    private static final int CHECKPOINT_DELAY = 200;
+
+    /** What a member needs of whoever drives it. */
+    public interface Driver {
+        /** Hears that {@link #proposal} may have changed. */
+        void wake();
+
+        /** Makes a snapshot of the store as it is now, for the entry that is being applied. */
+        void copyStore();
+
+        void close();
+    }
+
+    /** An entry, ready to be sent. It stays the same object until it is applied. */
+    public record Proposal(Object identity, Supplier<byte[]> bytes) {}
+
+    private final String name;
+    private final Store store;
+    private final Clock clock;
+    private final Listener listener;
+    private final Driver driver;
+    private final Proposals proposals;
+    private final CommitTimes times = new CommitTimes();
+    private final long startedAtMillis;
+
+    /** Fair, so that readers and entries take turns. */
+    private final ReentrantLock lock = new ReentrantLock(true);
+
+    private List<Effect> unreleased = new ArrayList<>();
+    private Replica replica;
+    private int checkpointOverdue = -1;
+    private volatile long proposedAtNanos;
+    private volatile int seat;
+    private volatile Set<String> duties = Set.of();
+
+    public Member(String name, Store store, Plan plan, @Nullable Seed seed, Listener listener, Driver driver) {
+        this.name = name;
+        this.store = store;
+        this.listener = listener;
+        this.driver = driver;
+        clock = plan.clock();
+        startedAtMillis = clock.steadyMillis();
+        proposals =
+                new Proposals(name, new Profile(plan.bounds(), plan.standing().subscriptions()), store::room, seed);
+        replica = new Replica(store, this::gather);
+        release(0);
+    }
+
+    @Override
+    public void submit(List<Command> commands, long bytes) {
+        proposals.submit(commands, bytes);
+        driver.wake();
+    }
+
+    /** Returns what is to be sent, if anything. It must be called several times a second. */
+    public @Nullable Proposal proposal() {
+        long nowMillis = clock.steadyMillis();
+        if (seat == 0
+                ? nowMillis - startedAtMillis >= JOINING_MILLIS
+                : proposals.pendingMillis(nowMillis) >= PATIENCE_MILLIS) {
+            locked(this::refuseIfStuck);
+        }
+        boolean fresh = proposals.isIdle();
+        LogEntry entry = proposals.current(nowMillis);
+        proposedAtNanos = fresh ? System.nanoTime() : proposedAtNanos;
+        return entry == null ? null : new Proposal(entry, entry::toBytes);
+    }
+
+    private void refuseIfStuck() {
+        if (seat == 0) {
+            proposals.dropSubmissions().ifPresent(bytes -> listener.committed(List.of(new Effect.Failed()), bytes));
+        } else if (proposals.pendingMillis(clock.steadyMillis()) >= PATIENCE_MILLIS) {
+            giveUpSeat("it has committed nothing for " + PATIENCE_MILLIS / 1000 + " s");
+        }
+    }
+
+    /** Ends every connection unanswered, and begins to join again. */
+    public void giveUpSeat(String why) {
+        locked(() -> {
+            if (seat != 0) {
+                LOG.warn("This node disconnects its clients until it has joined the cluster again, because {}", why);
+            }
+            unseat();
+        });
+    }
+
+    private void unseat() {
+        seat = 0;
+        duties = Set.of();
+        long bytes = proposals.restart() + proposals.dropSubmissions().orElse(0);
+        listener.committed(List.of(new Effect.Failed()), bytes);
+        driver.wake();
+    }
+
+    /**
+     * Applies a committed entry. After an exception the member is of no more use.
+     *
+     * @param millis the leader's time of day when it took the entry
+     * @param checkpoint whether the leader asked for a snapshot
+     */
+    public void apply(byte[] bytes, long millis, boolean checkpoint) {
+        LogEntry entry = LogEntry.of(Reader.of(bytes));
+        locked(() -> {
+            Replica.Reception reception = replica.apply(entry, millis);
+            release(proposals.isCurrent(entry) ? onOwn(entry, reception) : 0);
+            checkpointOverdue += checkpoint || checkpointOverdue >= 0 ? 1 : 0;
+            if (checkpointOverdue >= (replica.isWaiting() ? CHECKPOINT_DELAY : 0) && !replica.isSeeding()) {
+                checkpointOverdue = -1;
+                replica.checkpoint(driver::copyStore);
+                proposals.excuse(clock.steadyMillis());
+                release(0);
+            }
+        });
+    }
+
+    private long onOwn(LogEntry entry, Replica.Reception reception) {
+        if (reception == Replica.Reception.SEED_REFUSED) {
+            throw new NightjarException(
+                    "this node's folder has a single node's data, but the cluster already has its own; "
+                            + "start the node with an empty folder, or start the cluster afresh with this node first");
+        }
+        long bytes = reception == Replica.Reception.TAKEN ? proposals.applied() : 0;
+        if (reception == Replica.Reception.SEED_KNOWN
+                || (reception == Replica.Reception.TAKEN && entry.kind() == LogEntry.Kind.SEED_END)) {
+            proposals.seedIsPlanted();
+        } else if (entry.kind() == LogEntry.Kind.LEAVE) {
+            unseat();
+        } else if (entry.kind() == LogEntry.Kind.COMMANDS && entry.body().length > 0) {
+            times.finished(proposedAtNanos);
+        }
+        driver.wake();
+        return bytes;
+    }
+
+    private void gather(List<Effect> effects) {
+        unreleased.addAll(effects);
+    }
+
+    /** Passes on the effects that are for this node, and follows its seat. */
+    private void release(long bytes) {
+        Roster.Node own = replica.roster.nodes.get(name);
+        int present = own != null && own.incarnation == proposals.incarnation() ? own.seat : 0;
+        List<Effect> effects = unreleased;
+        unreleased = new ArrayList<>();
+        effects.removeIf(effect -> effect instanceof Effect.OnConnection on
+                ? present == 0 || Origin.seatOf(on.connection()) != present
+                : present == 0 && !(effect instanceof Effect.Started));
+        if (seat == 0 && present != 0) {
+            effects.add(0, new Effect.Seated(present, replica.roster.clusterId));
+            LOG.info("This node has joined the cluster as {}", Text.quote(name));
+        }
+        listener.committed(effects, bytes);
+        if (seat != 0 && present == 0) {
+            giveUpSeat("the others have given it up");
+        } else if (present != 0) {
+            seat = present;
+            duties = replica.roster.dutiesOf(requireNonNull(own));
+        }
+    }
+
+    /** Hears, in the order of the log, who the members are. */
+    public void keepOnly(Set<String> members) {
+        locked(() -> {
+            replica.keepOnly(members);
+            release(0);
+        });
+    }
+
+    /** Goes on from a snapshot, which the given step puts into the store. */
+    public void restore(Runnable resetStore) {
+        locked(() -> {
+            if (seat != 0) {
+                giveUpSeat("it fell so far behind that it needs a snapshot");
+            }
+            proposals.restart();
+            resetStore.run();
+            checkpointOverdue = -1;
+            replica = new Replica(store, this::gather);
+            release(0);
+        });
+    }
+
+    /** Says goodbye after what has been submitted. {@link #isReady()} turns false once that is applied. */
+    public void leave() {
+        proposals.leave();
+        driver.wake();
+    }
+
+    /** Returns the connected clients of each node that has a seat. */
+    public Map<String, Long> clientsByNode() {
+        var clients = new TreeMap<String, Long>();
+        locked(() -> replica.roster
+                .seated()
+                .forEach(node -> clients.put(node.name, replica.view().clientsAt(node.seat))));
+        return clients;
+    }
+
+    @Override
+    public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    if (seat == 0) {
+                        throw CommitLog.unavailable();
+                    }
+                    return question.apply(replica.view());
+                },
+                this::locked);
+    }
+
+    private void locked(Runnable step) {
+        lock.lock();
+        try {
+            step.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public String node() {
+        return name;
+    }
+
+    @Override
+    public boolean isInChargeOf(String sessionId) {
+        return duties.contains(sessionId);
+    }
+
+    @Override
+    public boolean isReady() {
+        return seat != 0;
+    }
+
+    @Override
+    public Map<Metric, Long> figures() {
+        return times.figures();
+    }
+
+    @Override
+    public void close() {
+        driver.close();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.nightjar.cluster.replica;
+
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.Store;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A single node's data on its way into a new cluster.
+ *
+ * @param id tells this seed from any other
+ * @param pages reads some of its entries from a key on, or none at the end
+ * @param planted is called once the cluster has it
+ */
+public record Seed(long id, Function<byte[], NavigableMap<byte[], byte[]>> pages, Runnable planted) {
+    private static final int DELETED_AT_ONCE = 10_000;
+
+    /** Leaves out what a store keeps for itself, and what a backup of another cluster may have. */
+    static byte[] toBytes(Map<byte[], byte[]> page) {
+        var out = new Writer();
+        page.forEach((key, value) -> {
+            if (spaces().anyMatch(space -> space.holds(key))) {
+                out.block(key).block(value);
+            }
+        });
+        return out.toBytes();
+    }
+
+    static void write(Reader in, Store store) {
+        var changes = new TreeMap<byte[], byte @Nullable []>(Store.KEY_ORDER);
+        while (in.hasMore()) {
+            changes.put(in.block(), in.block());
+        }
+        store.write(changes, 0);
+    }
+
+    static void clear(Store store) {
+        spaces().forEach(space -> {
+            for (int deleted = DELETED_AT_ONCE; deleted == DELETED_AT_ONCE; ) {
+                var changes = new TreeMap<byte[], byte @Nullable []>(Store.KEY_ORDER);
+                try (Store.Cursor cursor = store.scan(space.key().toBytes(), space.end())) {
+                    for (byte[] key; changes.size() < DELETED_AT_ONCE && (key = cursor.key()) != null; cursor.next()) {
+                        changes.put(key, null);
+                    }
+                }
+                store.write(changes, 0);
+                deleted = changes.size();
+            }
+        });
+    }
+
+    private static Stream<KeySpace> spaces() {
+        return Stream.of(KeySpace.values()).filter(space -> space != KeySpace.ROSTER && space != KeySpace.PRESENCE);
+    }
+}

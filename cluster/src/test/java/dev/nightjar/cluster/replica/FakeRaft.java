@@ -1,0 +1,109 @@
+package dev.nightjar.cluster.replica;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.log.CommitLog;
+import dev.nightjar.store.MemoryStore;
+import dev.nightjar.store.Store;
+import dev.nightjar.testing.Rig;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * A replicated log in one thread, for the rig. It repeats entries and takes snapshots all the time. At each snapshot, a replica
+ * that started from the one before must hold the very same bytes as those that ran through.
+ */
+public final class FakeRaft implements Rig.Nodes {
+    private static final int ENTRIES_PER_SNAPSHOT = 7;
+
+    private record Logged(byte[] bytes, long millis, boolean checkpoint) {}
+
+    private final Map<Integer, Member> members = new TreeMap<>();
+    private final List<Logged> sinceSnapshot = new ArrayList<>();
+    private final List<NavigableMap<byte[], byte[]>> copies = new ArrayList<>();
+    private NavigableMap<byte[], byte[]> snapshot = new TreeMap<>(Store.KEY_ORDER);
+    private CommitLog.Plan plan;
+    private Member witness;
+    private int turn;
+    private long entries;
+
+    @Override
+    public CommitLog open(int node, Store store, CommitLog.Plan plan, CommitLog.Listener listener) {
+        this.plan = plan;
+        if (node == 0) {
+            members.clear();
+            witness = null;
+        }
+        members.put(node, start("n" + node, store, listener));
+        return members.get(node);
+    }
+
+    private Member start(String name, Store store, CommitLog.Listener listener) {
+        store.write(snapshot, 0);
+        var member = new Member(name, store, plan, null, listener, new Member.Driver() {
+            @Override
+            public void wake() {}
+
+            @Override
+            public void copyStore() {
+                var copy = new TreeMap<byte[], byte[]>(Store.KEY_ORDER);
+                try (Store.Cursor cursor = store.scan(new byte[0], new byte[] {-1})) {
+                    for (; cursor.key() != null; cursor.next()) {
+                        copy.put(cursor.key(), cursor.value());
+                    }
+                }
+                copies.add(copy);
+            }
+
+            @Override
+            public void close() {}
+        });
+        sinceSnapshot.forEach(entry -> member.apply(entry.bytes, entry.millis, entry.checkpoint));
+        return member;
+    }
+
+    @Override
+    public boolean commit() {
+        for (int tried = 0; tried < members.size(); tried++) {
+            Member.Proposal proposal = members.get(turn++ % members.size()).proposal();
+            if (proposal != null) {
+                byte[] bytes = proposal.bytes().get();
+                append(bytes);
+                if (entries % 5 == 0) {
+                    append(bytes);
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void append(byte[] bytes) {
+        witness = witness != null ? witness : start("witness", new MemoryStore(Long.MAX_VALUE), (effects, size) -> {});
+        var entry = new Logged(bytes, plan.clock().wallMillis(), ++entries % ENTRIES_PER_SNAPSHOT == 0);
+        sinceSnapshot.add(entry);
+        Stream.concat(members.values().stream(), Stream.of(witness))
+                .forEach(member -> member.apply(entry.bytes, entry.millis, entry.checkpoint));
+        if (!copies.isEmpty()) {
+            snapshot = copies.get(0);
+            assertThat(copies).hasSize(members.size() + 1);
+            for (NavigableMap<byte[], byte[]> copy : copies) {
+                assertThat(copy.size()).isEqualTo(snapshot.size());
+                copy.forEach((key, value) -> {
+                    if (!Arrays.equals(value, snapshot.get(key))) {
+                        throw new AssertionError("the replicas differ at " + new String(key, UTF_8));
+                    }
+                });
+            }
+            copies.clear();
+            sinceSnapshot.clear();
+            witness = null;
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package dev.nightjar.server;
+
+import dev.nightjar.cluster.Cluster;
+import dev.nightjar.cluster.Peers;
+import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Section;
+import dev.nightjar.server.tls.NodeCertificates;
+import java.util.logging.LogManager;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the settings of a cluster into its peers, and this broker into one of them. */
+final class ClusterAssembly {
+    private ClusterAssembly() {}
+
+    static Cluster node(Section top) {
+        if (top.get(Keys.IN_MEMORY)) {
+            throw top.mistake(Keys.IN_MEMORY, "cannot be set for a cluster's node");
+        }
+        Peers peers = peers(top, top.get(Keys.NODE));
+        return top.use(Keys.NODE, name -> new Cluster(name, peers))
+                .orElseThrow()
+                .snapshotEvery(top.get(Keys.SNAPSHOT_BYTES));
+    }
+
+    /** A command that is no node shows the certificate of any node whose key it has. */
+    static Peers peers(Section top, @Nullable String node) {
+        LogManager.getLogManager().reset(); // gRPC would write to standard error in a format of its own.
+        top.get(Keys.PEERS);
+        Peers.Tls tls = top.use(Keys.CLUSTER_TLS, folder -> NodeCertificates.find(folder, node))
+                .orElse(null);
+        return top.use(Keys.PEERS, nodes -> new Peers(nodes, tls)).orElseThrow();
+    }
+}

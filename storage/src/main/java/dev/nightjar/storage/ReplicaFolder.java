@@ -1,0 +1,115 @@
+package dev.nightjar.storage;
+
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+
+/**
+ * The data folder of a cluster's node. Its store is a working copy, which starts empty and is never synced: the truth is in the
+ * log and the snapshots. What the folder held as a single node is set aside, to seed the cluster.
+ */
+public final class ReplicaFolder implements AutoCloseable {
+    private static final String SEED = "seed";
+
+    private final DataFolder folder;
+    private final RocksStore store;
+
+    public ReplicaFolder(Path path, long limitBytes, ThreadFactory threads) {
+        folder = DataFolder.lock(path);
+        store = RocksStore.open(folder, limitBytes, threads);
+        try {
+            if (!folder.isInCluster()) {
+                convert();
+            }
+        } catch (IOException | RuntimeException e) {
+            store.close();
+            throw e instanceof IOException io ? Disk.failure("use the data folder " + path, io) : (RuntimeException) e;
+        }
+    }
+
+    private void convert() throws IOException {
+        Path staging = folder.path.resolve("cluster.new");
+        Disk.deleteTree(staging);
+        Disk.createPrivateFolder(staging);
+        if (Stream.of(KeySpace.SESSION, KeySpace.RETAINED).anyMatch(this::holdsAny)) {
+            store.database.copyTo(staging.resolve(SEED));
+        }
+        Disk.rename(staging, folder.cluster());
+        resetTo(null);
+    }
+
+    private boolean holdsAny(KeySpace space) {
+        try (Store.Cursor cursor = store.scan(space.key().toBytes(), space.end())) {
+            return cursor.key() != null;
+        }
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    /** Returns the private folder for the log and the snapshots. */
+    public Path clusterFolder() {
+        return folder.cluster();
+    }
+
+    public void resetTo(@Nullable Path snapshot) {
+        store.database.resetTo(snapshot);
+    }
+
+    public void copyTo(Path snapshot) {
+        store.database.copyTo(snapshot);
+    }
+
+    /** Returns the single node's data, unless there was none or the cluster has it. */
+    public Optional<Path> seed() {
+        return Optional.of(folder.cluster().resolve(SEED)).filter(Files::exists);
+    }
+
+    /** Reads the seed's entries from a key on, up to about so many bytes. */
+    public NavigableMap<byte[], byte[]> readSeed(byte[] from, int mostBytes) {
+        var entries = new TreeMap<byte[], byte[]>(Store.KEY_ORDER);
+        try (var tuning = new Tuning(1 << 20);
+                RocksDB seed = RocksDB.openReadOnly(
+                        tuning.options, seed().orElseThrow().toString());
+                RocksIterator cursor = seed.newIterator()) {
+            long bytes = 0;
+            for (cursor.seek(from); cursor.isValid() && bytes < mostBytes; cursor.next()) {
+                byte[] value = cursor.value();
+                entries.put(cursor.key(), value);
+                bytes += cursor.key().length + value.length;
+            }
+            cursor.status();
+            return entries;
+        } catch (RocksDBException e) {
+            throw store.database.failure(e);
+        }
+    }
+
+    /** Marks the seed as used, and returns where it now lies. */
+    public Path retireSeed() {
+        try {
+            Path retired = folder.cluster().resolve("seed-used");
+            Disk.rename(seed().orElseThrow(), retired);
+            return retired;
+        } catch (IOException e) {
+            throw Disk.failure("rename the seed in " + folder.cluster(), e);
+        }
+    }
+
+    @Override
+    public void close() {
+        store.close();
+    }
+}
