@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.protocol.RaftPeer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,7 @@ public final class Cluster implements CommitLog.Provider {
      */
     public record Node(String name, String address, boolean leader, boolean serving, long clients) {}
 
-    private final RaftPeer self;
+    private RaftPeer self;
     private final Peers peers;
     private final CompletableFuture<NightjarException> failure = new CompletableFuture<>();
     private long snapshotBytes = USUAL_SNAPSHOT_BYTES;
@@ -48,6 +49,12 @@ public final class Cluster implements CommitLog.Provider {
                 .findFirst()
                 .orElseThrow(
                         () -> new IllegalArgumentException("the peers must include this node, " + Text.quote(name)));
+    }
+
+    /** Makes a node that is added later serve clients without having a vote. */
+    public Cluster withoutVote() {
+        self = RaftPeer.newBuilder(self).setStartupRole(RaftPeerRole.LISTENER).build();
+        return this;
     }
 
     /** Sets how much log calls for a snapshot. A large store waits for half its own size. */

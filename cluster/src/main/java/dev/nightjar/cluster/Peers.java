@@ -65,8 +65,8 @@ public final class Peers {
     }
 
     /** Adds a running node with an empty folder, and returns once it has caught up. */
-    public void add(String node, boolean votes) throws InterruptedException {
-        new Membership(network).add(Network.peer(node), votes);
+    public void add(String node) throws InterruptedException {
+        new Membership(network).add(Network.peer(node));
     }
 
     public void remove(String name) throws InterruptedException {

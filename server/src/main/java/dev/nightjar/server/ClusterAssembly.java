@@ -17,9 +17,10 @@ final class ClusterAssembly {
             throw top.mistake(Keys.IN_MEMORY, "cannot be set for a cluster's node");
         }
         Peers peers = peers(top, top.get(Keys.NODE));
-        return top.use(Keys.NODE, name -> new Cluster(name, peers))
+        Cluster cluster = top.use(Keys.NODE, name -> new Cluster(name, peers))
                 .orElseThrow()
                 .snapshotEvery(top.get(Keys.SNAPSHOT_BYTES));
+        return top.get(Keys.VOTES) ? cluster : cluster.withoutVote();
     }
 
     /** A command that is no node shows the certificate of any node whose key it has. */

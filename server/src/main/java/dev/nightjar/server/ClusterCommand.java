@@ -62,11 +62,8 @@ final class ClusterCommand {
             name = "add",
             description = "Add a node that has been started with an empty data folder.",
             mixinStandardHelpOptions = true)
-    void add(
-            @Parameters(paramLabel = "NAME=HOST:PORT") String node,
-            @Option(names = "--listener", description = "It serves clients, but has no vote.") boolean listener)
-            throws InterruptedException {
-        peers().add(node, !listener);
+    void add(@Parameters(paramLabel = "NAME=HOST:PORT") String node) throws InterruptedException {
+        peers().add(node);
         System.out.println("Added " + node);
     }
 

@@ -4,6 +4,7 @@ import dev.nightjar.api.NightjarException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.protocol.RaftGroup;
 import org.apache.ratis.protocol.RaftPeer;
 import org.slf4j.Logger;
@@ -51,14 +52,15 @@ final class Admission {
                 return;
             }
             boolean exists = answers.stream().anyMatch(Membership.Answer::hasHistory);
-            if (!exists
+            if (votes()
+                    && !exists
                     && 2 * answers.stream().filter(Membership.Answer::reached).count()
                             > network.peers().size()) {
                 candidate.admit();
                 candidate.open(RaftGroup.valueOf(Network.GROUP, network.peers()));
                 return;
             }
-            await(exists ? "the other nodes to elect a leader" : "a majority of its peers to start");
+            await(exists || !votes() ? "the other nodes to elect a leader" : "a majority of its peers to start");
         }
     }
 
@@ -68,14 +70,19 @@ final class Admission {
             LOG.info("This node has no data, so it leaves the cluster and joins again as a new member");
             insist(() -> membership.remove(self.getId()), false);
         }
-        candidate.open(RaftGroup.valueOf(Network.GROUP));
+        // Ratis takes a listener's role from the group that it starts with.
+        candidate.open(votes() ? RaftGroup.valueOf(Network.GROUP) : RaftGroup.valueOf(Network.GROUP, self));
         if (replaces) {
-            insist(() -> membership.add(self, !members.listeners().contains(self)), true);
+            insist(() -> membership.add(self), true);
         }
         while (!candidate.isMember()) {
             await("'nightjar cluster add " + self.getId() + "=" + self.getAddress() + "'");
         }
         candidate.admit();
+    }
+
+    private boolean votes() {
+        return self.getStartupRole() != RaftPeerRole.LISTENER;
     }
 
     private interface Change {

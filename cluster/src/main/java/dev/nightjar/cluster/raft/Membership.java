@@ -137,18 +137,19 @@ public final class Membership {
                 "the cluster has no leader, or none that answers; 'nightjar cluster status' tells more");
     }
 
-    /** Adds a node that is running, and returns once it has caught up. */
-    public void add(RaftPeer peer, boolean votes) throws InterruptedException {
+    /** Adds a node that is running, as a listener if it was started as one, and returns once it has caught up. */
+    public void add(RaftPeer peer) throws InterruptedException {
         network.requireSafe(peer);
         Members members = awaitMembers();
         if (members.has(peer.getId())) {
             throw new NightjarException("the cluster already has a node named " + peer.getId());
         }
         Answer answer = ask(peer);
-        if (!answer.reached || answer.hasHistory()) {
+        if (answer.info == null) {
             throw new NightjarException("no new node named " + peer.getId() + " answers at " + peer.getAddress()
                     + "; start it first, with an empty data folder");
         }
+        boolean votes = answer.info.getRoleInfoProto().getRole() != RaftPeerRole.LISTENER;
         RaftPeer joining = RaftPeer.newBuilder(peer)
                 .setStartupRole(votes ? RaftPeerRole.FOLLOWER : RaftPeerRole.LISTENER)
                 .build();

@@ -161,7 +161,9 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
 
     @Override
     public boolean isMember() {
-        return peer(options.self.getId()) != null;
+        // A listener that waits to be added knows only itself.
+        return peer(options.self.getId()) != null
+                && !requireNonNull(division).getRaftConf().getAllPeers().isEmpty();
     }
 
     private @Nullable RaftPeer peer(@Nullable RaftPeerId id) {

@@ -41,8 +41,8 @@ final class RaftSettings {
         Log.setSegmentSizeMax(properties, SizeInBytes.valueOf("8MB"));
         Log.setSegmentCacheNumMax(properties, 2);
         Log.setSegmentCacheSizeMax(properties, SizeInBytes.valueOf("16MB"));
-        // These entries would only hasten a restart, and each costs a sync.
-        Log.setLogMetadataEnabled(properties, false);
+        // Without these entries, a follower would hear of a commit only with the next heartbeat.
+        Log.setLogMetadataEnabled(properties, true);
 
         // Snapshots are made where the log says. Ratis is only told of them, as soon as it asks.
         Snapshot.setAutoTriggerEnabled(properties, true);

@@ -54,6 +54,8 @@ public final class Keys {
     public static final Setting<String> NODE = define("node", BROKER, TEXT, null, "This broker's name in a cluster");
     public static final Setting<List<String>> PEERS =
             define("peers", BROKER, LIST, null, "The cluster's nodes, this one included, each as name=host:port");
+    public static final Setting<Boolean> VOTES =
+            define("votes", BROKER, SWITCH, "true", "Whether a node that is added later has a vote");
     public static final Setting<Path> CLUSTER_TLS =
             define("cluster_tls", BROKER, FOLDER, null, "The cluster's certificates; required off loopback");
     public static final Setting<Long> SNAPSHOT_BYTES = define(
