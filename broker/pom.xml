@@ -12,6 +12,11 @@
   <name>Nightjar broker</name>
   <description>The embeddable broker</description>
 
+  <properties>
+    <maven.source.skip>false</maven.source.skip>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.netty</groupId>

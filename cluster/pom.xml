@@ -13,6 +13,8 @@
   <description>The commit log on Apache Ratis</description>
 
   <properties>
+    <maven.source.skip>false</maven.source.skip>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
     <ratis.version>3.3.0</ratis.version>
   </properties>
 

@@ -12,6 +12,11 @@
   <name>Nightjar junit</name>
   <description>A JUnit extension that starts a broker</description>
 
+  <properties>
+    <maven.source.skip>false</maven.source.skip>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.nightjar</groupId>

@@ -12,6 +12,11 @@
   <name>Nightjar storage</name>
   <description>Durable state on RocksDB</description>
 
+  <properties>
+    <maven.source.skip>false</maven.source.skip>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.nightjar</groupId>

@@ -1,5 +1,7 @@
 package dev.nightjar;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
@@ -180,7 +182,9 @@ public final class Admin {
     }
 
     private CompletableFuture<Long> order(String clientId, Command.Measure measure) {
-        return engine.order(ticket -> new Command.Intervene(ticket, clientId, measure));
+        return clientId.getBytes(UTF_8).length > 0xFFFF
+                ? CompletableFuture.completedFuture(-1L)
+                : engine.order(ticket -> new Command.Intervene(ticket, clientId, measure));
     }
 
     /**

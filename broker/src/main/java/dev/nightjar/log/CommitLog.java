@@ -61,5 +61,10 @@ public interface CommitLog extends AutoCloseable {
     @FunctionalInterface
     interface Listener {
         void committed(List<Effect> effects, long bytes);
+
+        /** Returns what completes once the effects so far have been acted on. */
+        default CompletableFuture<Void> caughtUp() {
+            return CompletableFuture.completedFuture(null);
+        }
     }
 }

@@ -113,6 +113,7 @@ public final class Transport implements AutoCloseable {
             throw new NightjarException(
                     "cannot listen on " + NetUtil.toSocketAddressString(address) + ": " + cause, bound.cause());
         }
+        bound.channel().pipeline().addLast(new AcceptFailures());
         listeners.add(bound.channel());
         return (InetSocketAddress) bound.channel().localAddress();
     }

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the event loops of one broker share, and the one order in which messages and effects reach them. */
-public final class Engine {
+public final class Engine implements CommitLog.Listener {
     private static final SocketAddress OFFLINE = InetSocketAddress.createUnresolved("offline", 0);
     private static final long CROSSING_BYTES_PER_LOOP = 2 << 20;
     private static final long CLUSTER_TRANSIT_BYTES = 4 << 20;
@@ -67,7 +67,7 @@ public final class Engine {
             loops.add(new Loop(this, loops.size(), executors.size(), executor));
         }
         announcements = new Announcements(loops.get(0));
-        log = logs.apply(this::committed);
+        log = logs.apply(this);
     }
 
     public List<Loop> loops() {
@@ -150,7 +150,15 @@ public final class Engine {
         hooks.emit(events -> events.discarded(clientId, cause, count));
     }
 
-    private void committed(List<Effect> effects, long bytes) {
+    @Override
+    public CompletableFuture<Void> caughtUp() {
+        return CompletableFuture.allOf(loops.stream()
+                .map(loop -> CompletableFuture.runAsync(() -> {}, loop::post))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    @Override
+    public void committed(List<Effect> effects, long bytes) {
         long concerned = 0;
         for (Effect effect : effects) {
             concerned |= Loop.concernedBy(effect);

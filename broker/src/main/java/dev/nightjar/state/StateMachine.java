@@ -2,6 +2,7 @@ package dev.nightjar.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.queue.Page;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.store.Room;
@@ -132,6 +133,9 @@ public final class StateMachine {
             SessionState session = sessions.ownedBy(command.origin());
             if (session != null) {
                 apply(session, command);
+            } else if (command instanceof Command.Read read) {
+                // Its loop waits for the answer before it lets another session read.
+                step.emit(new Effect.Loaded(read.origin().connection(), new Page(read.from(), List.of(), read.from())));
             }
         }
     }

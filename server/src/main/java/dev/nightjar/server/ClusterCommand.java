@@ -45,7 +45,7 @@ final class ClusterCommand {
 
     @Command(
             name = "status",
-            description = "Show each node's role and how far it has come. Fails if there is no leader.",
+            description = "Show each node's role and how far it has come. Fails unless exactly one leads.",
             mixinStandardHelpOptions = true)
     void status() {
         List<Peers.Status> nodes = peers().status();
@@ -53,8 +53,13 @@ final class ClusterCommand {
         nodes.forEach(node -> System.out.printf(
                 "%-12s %-24s %-12s %s%n",
                 node.name(), node.address(), node.role(), node.appliedIndex() < 0 ? "-" : node.appliedIndex()));
-        if (nodes.stream().noneMatch(node -> node.role().equals("leader"))) {
-            throw new NightjarException("the cluster has no leader, or none that answers");
+        long leaders =
+                nodes.stream().filter(node -> node.role().equals("leader")).count();
+        if (leaders != 1) {
+            throw new NightjarException(
+                    leaders == 0
+                            ? "the cluster has no leader, or none that answers; nodes that use TLS answer only to --cluster-tls from their own authority"
+                            : "several nodes lead; unless one has just been replaced, they were first started with different peers and are separate clusters");
         }
     }
 

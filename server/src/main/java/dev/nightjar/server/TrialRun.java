@@ -6,6 +6,7 @@ import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Setting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
@@ -31,16 +32,16 @@ public final class TrialRun {
         try (InputStream packed = requireNonNull(TrialRun.class.getResourceAsStream("/" + library), library)) {
             Files.copy(packed, build.resolve(library));
         }
-        try (Nightjar broker = new Assembly(Configuration.load(
-                                null,
-                                Map.of(),
-                                Map.of(
-                                        Keys.PORT,
-                                        "0",
-                                        Keys.DATA_DIR,
-                                        build.resolve("trial").toString())))
-                        .builder.start();
-                var socket = new Socket(broker.address().getAddress(), broker.port())) {
+        Map<Setting<?>, String> flags = Map.of(
+                Keys.PORT,
+                "0",
+                Keys.HTTP_PORT,
+                "0",
+                Keys.DATA_DIR,
+                build.resolve("trial").toString());
+        try (var server = new Server(new Assembly(Configuration.load(null, Map.of(), flags)));
+                var socket = new Socket(server.broker.address().getAddress(), server.broker.port())) {
+            Nightjar broker = server.broker;
             Main.commandLine("pub")
                     .execute("pub", "-p", Integer.toString(broker.port()), "-t", "trial", "-m", "x", "-q", "1");
             broker.subscribe("trial/#", message -> {});

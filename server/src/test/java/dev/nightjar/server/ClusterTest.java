@@ -78,24 +78,27 @@ class ClusterTest {
             run(0, "cluster", "certificates", "certs", "--peers", NodeProcess.peers(nodes));
             TestClient above =
                     TestClient.connect(cloud.port(), Hello.of("above")).subscribe("out/#", 2);
-            // The first to join works the bridge and the route.
-            a.start(founders, "-c", "n.toml");
-            c.start(founders, "-c", "n.toml");
-            a.awaitReady();
-            c.awaitReady();
+            for (NodeProcess node : founders) {
+                node.start(founders, "-c", "n.toml");
+            }
+            for (NodeProcess node : founders) {
+                node.awaitReady();
+            }
+            // The longest-serving node works the bridge and the route, and that must be one that is removed later.
+            b.signal("TERM");
+            assertThat(b.program.status()).isZero();
             b.start(founders, "-c", "n.toml");
             b.awaitReady();
 
             TestClient sleeper = b.client(Hello.durable("sleeper"));
             assertThat(sleeper.receive().text()).isEqualTo("from before");
-            assertThat(c.client(Hello.of("reader"))
-                            .subscribe("large", 0)
+            TestClient reader = c.client(Hello.of("reader")); assertThat(reader.subscribe("large", 0)
                             .receive()
                             .message()
                             .payload())
                     .hasSize(5 << 20);
             asksAcrossNodes(a, sleeper);
-            assertThat(c.http.get("clients").column("node")).containsExactly("c", "b");
+            assertThat(c.http.get("clients").column("node")).containsExactly("c", "b"); reader.disconnect();
             assertThat(a.http.get("/metrics").text()).contains("nightjar_node_clients{node=\"b\"} 1.0");
 
             sleeper.publish("out/1", "", 2);
@@ -140,6 +143,51 @@ class ClusterTest {
                     .start()) {
                 assertThat(alone.admin().sessions()).map(SessionInfo::clientId).containsExactly("sleeper");
             }
+        }
+    }
+
+    @Test
+    void historiesAreNeverMixedAndARefusedSeedKeepsItsData() throws Exception {
+        for (String name : List.of("a", "b", "c")) {
+            nodes.add(new NodeProcess(folder, name));
+        }
+        NodeProcess a = nodes.get(0);
+        NodeProcess b = nodes.get(1);
+        NodeProcess c = nodes.get(2);
+        b.start(nodes);
+        c.start(nodes);
+        Eventually.holds(() -> assertThat(run(1, "cluster", "status", "--peers", NodeProcess.peers(nodes)))
+                .filteredOn(line -> line.contains("waiting"))
+                .hasSize(2));
+        assertThat(b.program.errors()).anyMatch(line -> line.contains("waits for all of its peers"));
+        a.start(nodes);
+        a.awaitReady();
+        b.awaitReady();
+        c.awaitReady();
+        b.client(Hello.durable("resident")).disconnect();
+        assertThat(b.http.post("clients/kickout/bulk", "['" + "x".repeat(70_000) + "']")
+                        .status())
+                .isEqualTo(204);
+
+        a.close();
+        a.wipe();
+        a.start(List.of(a));
+        a.awaitReady();
+        run(0, "cluster", "remove", "a", "--peers", NodeProcess.peers(List.of(b)));
+        run(1, "cluster", "add", NodeProcess.peers(List.of(a)), "--peers", NodeProcess.peers(List.of(b)));
+
+        a.close();
+        a.wipe();
+        fillSingleNode();
+        a.start(nodes);
+        Eventually.holds(() -> assertThat(a.program.errors()).anyMatch(line -> line.contains("cluster add a=")));
+        try (var add = Program.nightjar(
+                folder, "cluster", "add", NodeProcess.peers(List.of(a)), "--peers", NodeProcess.peers(List.of(b)))) {
+            assertThat(a.program.status()).as("%s", add.errors()).isOne();
+        }
+        try (Nightjar alone =
+                Nightjar.builder().port(0).dataDirectory(folder.resolve("a")).start()) {
+            assertThat(alone.admin().sessions()).map(SessionInfo::clientId).containsExactly("sleeper");
         }
     }
 

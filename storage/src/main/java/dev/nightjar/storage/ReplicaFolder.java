@@ -21,6 +21,7 @@ import org.rocksdb.RocksIterator;
  */
 public final class ReplicaFolder implements AutoCloseable {
     private static final String SEED = "seed";
+    private static final String STAGING = "cluster.new";
 
     private final DataFolder folder;
     private final RocksStore store;
@@ -39,7 +40,7 @@ public final class ReplicaFolder implements AutoCloseable {
     }
 
     private void convert() throws IOException {
-        Path staging = folder.path.resolve("cluster.new");
+        Path staging = folder.path.resolve(STAGING);
         Disk.deleteTree(staging);
         Disk.createPrivateFolder(staging);
         if (Stream.of(KeySpace.SESSION, KeySpace.RETAINED).anyMatch(this::holdsAny)) {
@@ -106,6 +107,18 @@ public final class ReplicaFolder implements AutoCloseable {
         } catch (IOException e) {
             throw Disk.failure("rename the seed in " + folder.cluster(), e);
         }
+    }
+
+    /** Makes this the single node's folder that it was. */
+    public void revertToSeed() throws IOException {
+        resetTo(seed().orElseThrow());
+        for (Path file : Disk.list(folder.database())) {
+            Disk.sync(file);
+        }
+        Disk.sync(folder.database());
+        Path leftOver = folder.path.resolve(STAGING);
+        Disk.rename(folder.cluster(), leftOver);
+        Disk.deleteTree(leftOver);
     }
 
     @Override

@@ -12,7 +12,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Gets a node with an empty folder into a cluster. Ratis would let it vote at once, but it may be a member that has lost its
- * disk, and with it its votes and the entries that it vouched for. So it founds a cluster only with others that have none, and
+ * disk, and with it its votes and the entries that it vouched for. So it founds a cluster only when all its peers say that they have none, and
  * otherwise leaves the cluster and is added as a new member, which votes only once it has caught up.
  */
 final class Admission {
@@ -26,6 +26,11 @@ final class Admission {
 
         /** Notes on disk that the node's state can be trusted at its next start. */
         void admit() throws IOException;
+
+        /** Notes on disk that it may add itself, in case it stops after leaving. */
+        void noteWasMember() throws IOException;
+
+        boolean wasMember();
 
         boolean isMember();
     }
@@ -54,26 +59,28 @@ final class Admission {
             boolean exists = answers.stream().anyMatch(Membership.Answer::hasHistory);
             if (votes()
                     && !exists
-                    && 2 * answers.stream().filter(Membership.Answer::reached).count()
-                            > network.peers().size()) {
+                    && answers.stream().filter(Membership.Answer::reached).count()
+                            >= network.peers().size()) {
                 candidate.admit();
                 candidate.open(RaftGroup.valueOf(Network.GROUP, network.peers()));
                 return;
             }
-            await(exists || !votes() ? "the other nodes to elect a leader" : "a majority of its peers to start");
+            await(exists || !votes() ? "the other nodes to elect a leader" : "all of its peers to start");
         }
     }
 
     private void join(Membership.Members members) throws IOException, InterruptedException {
-        boolean replaces = members.has(self.getId());
+        boolean replaces = members.has(self.getId()) || candidate.wasMember();
         if (replaces) {
-            LOG.info("This node has no data, so it leaves the cluster and joins again as a new member");
+            candidate.noteWasMember();
+            LOG.info(
+                    "This node has none of the cluster's data, so it leaves the cluster and joins again as a new member");
             insist(() -> membership.remove(self.getId()), false);
         }
         // Ratis takes a listener's role from the group that it starts with.
         candidate.open(votes() ? RaftGroup.valueOf(Network.GROUP) : RaftGroup.valueOf(Network.GROUP, self));
         if (replaces) {
-            insist(() -> membership.add(self), true);
+            insist(() -> membership.readmit(self), true);
         }
         while (!candidate.isMember()) {
             await("'nightjar cluster add " + self.getId() + "=" + self.getAddress() + "'");

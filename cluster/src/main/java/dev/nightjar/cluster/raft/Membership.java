@@ -139,13 +139,22 @@ public final class Membership {
 
     /** Adds a node that is running, as a listener if it was started as one, and returns once it has caught up. */
     public void add(RaftPeer peer) throws InterruptedException {
+        add(peer, false);
+    }
+
+    /** Adds a node that knows that its log, if it has one, is from an earlier attempt. */
+    void readmit(RaftPeer peer) throws InterruptedException {
+        add(peer, true);
+    }
+
+    private void add(RaftPeer peer, boolean mayHaveLog) throws InterruptedException {
         network.requireSafe(peer);
         Members members = awaitMembers();
         if (members.has(peer.getId())) {
             throw new NightjarException("the cluster already has a node named " + peer.getId());
         }
         Answer answer = ask(peer);
-        if (answer.info == null) {
+        if (answer.info == null || (answer.hasHistory() && !mayHaveLog)) {
             throw new NightjarException("no new node named " + peer.getId() + " answers at " + peer.getAddress()
                     + "; start it first, with an empty data folder");
         }

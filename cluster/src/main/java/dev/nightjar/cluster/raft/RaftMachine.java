@@ -51,6 +51,7 @@ final class RaftMachine extends BaseStateMachine {
     private static final int LEAST_ENTRY_BYTES = 4096;
 
     private final Member member;
+    private final Pace pace;
     private final ReplicaFolder folder;
     private final long snapshotBytes;
     private final Runnable onNewLeader;
@@ -63,11 +64,13 @@ final class RaftMachine extends BaseStateMachine {
 
     RaftMachine(
             Member member,
+            Pace pace,
             ReplicaFolder folder,
             long snapshotBytes,
             Runnable onNewLeader,
             Consumer<Throwable> onFailure) {
         this.member = member;
+        this.pace = pace;
         this.folder = folder;
         this.snapshotBytes = snapshotBytes;
         this.onNewLeader = onNewLeader;
@@ -129,8 +132,13 @@ final class RaftMachine extends BaseStateMachine {
             updateLastAppliedTermIndex(TermIndex.valueOf(entry));
             unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, data.size()));
             attempt(() -> member.apply(data.substring(STAMP_BYTES).toByteArray(), stamp.i64(), stamp.flag()));
+            pace.applied(data.size());
         }
         return CompletableFuture.completedFuture(Message.EMPTY);
+    }
+
+    void removeAbandonedTransfers() {
+        attempt(snapshots::removeAbandonedTransfers);
     }
 
     void copyStore() {

@@ -41,6 +41,8 @@ import org.slf4j.LoggerFactory;
 public final class RaftNode implements Member.Driver, Admission.Candidate {
     private static final Logger LOG = LoggerFactory.getLogger(RaftNode.class);
     private static final long ROUND_MILLIS = 50;
+    private static final long ROUNDS_BETWEEN_TIDYING = 100;
+    private static final Duration ABSENCE = Duration.ofSeconds(10);
     private static final long LEAVING_MILLIS = 3000;
     private static final int SEED_PAGE_BYTES = 1 << 20;
 
@@ -57,6 +59,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
     private final Options options;
     private final ReplicaFolder folder;
     private final Path admitted;
+    private final Path rejoining;
     private final RaftMachine machine;
     private final RaftServer server;
     private final ExecutorService background;
@@ -64,6 +67,8 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
     private final AtomicBoolean failed = new AtomicBoolean();
     private volatile RaftServer.@Nullable Division division;
     private volatile boolean closing;
+    private long explainAtNanos = System.nanoTime() + ABSENCE.toNanos();
+    private volatile boolean seedRefused;
 
     public RaftNode(
             Options options,
@@ -75,10 +80,11 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
         this.options = options;
         this.folder = folder;
         admitted = folder.clusterFolder().resolve("node");
+        rejoining = folder.clusterFolder().resolve("rejoining");
         sending = threads.newThread(this::send);
         background = Executors.newCachedThreadPool(threads);
         member = new Member(options.self.getId().toString(), folder.store(), plan, seed(), listener, this);
-        machine = new RaftMachine(member, folder, options.snapshotBytes, this::wake, this::fail);
+        machine = new RaftMachine(member, new Pace(listener), folder, options.snapshotBytes, this::wake, this::fail);
         boolean known = prepare();
         ExitUtils.disableSystemExit();
         server = RaftServer.newBuilder()
@@ -133,7 +139,8 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
                 Files.getLastModifiedTime(path.get().resolve("CURRENT")).to(TimeUnit.NANOSECONDS),
                 from -> folder.readSeed(from, SEED_PAGE_BYTES),
                 () -> LOG.info(
-                        "The cluster now has this node's earlier data, so {} can be deleted", folder.retireSeed()));
+                        "The cluster now has this node's earlier data, so {} can be deleted", folder.retireSeed()),
+                () -> seedRefused = true);
     }
 
     private void seekAdmission() {
@@ -157,6 +164,17 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
     @Override
     public void admit() throws IOException {
         Disk.rename(Files.writeString(admitted.resolveSibling("node.new"), member.node() + "\n"), admitted);
+        Files.deleteIfExists(rejoining);
+    }
+
+    @Override
+    public void noteWasMember() throws IOException {
+        Disk.rename(Files.writeString(rejoining.resolveSibling("rejoining.new"), ""), rejoining);
+    }
+
+    @Override
+    public boolean wasMember() {
+        return Files.exists(rejoining);
     }
 
     @Override
@@ -185,10 +203,14 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
 
     private void send() {
         try (var courier = new Courier(options.network, background)) {
-            while (!closing) {
+            for (long round = 0; !closing; round++) {
+                if (round % ROUNDS_BETWEEN_TIDYING == 0 && division != null && !member.isReady()) {
+                    machine.removeAbandonedTransfers();
+                }
                 Member.Proposal proposal = member.proposal();
                 RaftServer.Division own = division;
                 RaftPeer leader = proposal == null ? null : leader();
+                explainAbsence();
                 if (own != null && own.getInfo().getLifeCycleState().isClosingOrClosed()) {
                     fail(new NightjarException("it has been removed from the cluster, or Ratis has stopped"));
                 } else if (proposal != null && leader != null && isMember() && !failed.get()) {
@@ -198,6 +220,19 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
             }
         } catch (RuntimeException e) {
             fail(e);
+        }
+    }
+
+    /** Ratis's own account of why it has no leader is too noisy to show. */
+    private void explainAbsence() {
+        long now = System.nanoTime();
+        if (member.isReady() || !Files.exists(admitted) || leader() != null) {
+            explainAtNanos = now + ABSENCE.toNanos();
+        } else if (now - explainAtNanos > 0) {
+            explainAtNanos = now + 6 * ABSENCE.toNanos();
+            LOG.warn(
+                    "This node hears from no leader. Either too few nodes run, or it has been removed, or its address ({}) or its certificates are not the ones that the others know",
+                    options.self.getAddress());
         }
     }
 
@@ -231,16 +266,24 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
         closing = true;
-        try (folder;
-                server) {
+        try (folder) {
+            stop();
+            if (seedRefused) {
+                folder.revertToSeed();
+            }
+        } catch (IOException | InterruptedException e) {
+            LOG.warn("This node did not leave cleanly: {}", e.toString());
+        }
+    }
+
+    private void stop() throws IOException, InterruptedException {
+        try (server) {
             wake();
             sending.join();
             background.shutdownNow();
             if (options.self.equals(leader()) && members().size() > 1) {
                 handOver();
             }
-        } catch (IOException | InterruptedException e) {
-            LOG.warn("This node did not leave cleanly: {}", e.toString());
         }
     }
 

@@ -3,14 +3,18 @@ package dev.nightjar.cluster.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.storage.Disk;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.FileInfo;
@@ -79,6 +83,21 @@ final class SnapshotFolder implements StateMachineStorage {
         syncTree(fresh);
         Disk.rename(fresh, folder.resolve(last.getTerm() + "_" + last.getIndex()));
         refresh();
+    }
+
+    /** Ratis receives each attempt into a folder of its own, and leaves those that broke off. */
+    void removeAbandonedTransfers() throws IOException {
+        File[] attempts = Objects.requireNonNullElse(
+                incoming.toFile().listFiles((parent, name) -> name.startsWith("snapshot-")), new File[0]);
+        Map<File, Long> changedAt =
+                Stream.of(attempts).collect(Collectors.toMap(attempt -> attempt, File::lastModified));
+        for (File old : Stream.of(attempts)
+                .sorted(Comparator.<File, Long>comparing(attempt -> requireNonNull(changedAt.get(attempt)))
+                        .reversed())
+                .skip(1)
+                .toList()) {
+            Disk.deleteTree(old.toPath());
+        }
     }
 
     /** Ratis drops its log for a snapshot that it has received, but does not sync that. */

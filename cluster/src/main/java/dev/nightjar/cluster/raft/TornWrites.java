@@ -44,8 +44,9 @@ final class TornWrites {
             return;
         }
         if (IntStream.range(goodEnd, bytes.length).anyMatch(at -> entryEnd(bytes, at) > 0)) {
-            throw new StoreException("the cluster's log " + file + " is damaged at byte " + goodEnd
-                    + "; empty this node's data folder and start it again, and it is filled from the others");
+            throw new StoreException(
+                    "the cluster's log " + file + " is damaged at byte " + goodEnd
+                            + "; while the others have a leader, empty this node's data folder and start it again, and it is filled from the others");
         }
         try (var channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
             channel.truncate(goodEnd).force(true);

@@ -63,6 +63,7 @@ public final class Member implements CommitLog {
     private final Clock clock;
     private final Listener listener;
     private final Driver driver;
+    private final @Nullable Seed seed;
     private final Proposals proposals;
     private final CommitTimes times = new CommitTimes();
     private final long startedAtMillis;
@@ -82,6 +83,7 @@ public final class Member implements CommitLog {
         this.store = store;
         this.listener = listener;
         this.driver = driver;
+        this.seed = seed;
         clock = plan.clock();
         startedAtMillis = clock.steadyMillis();
         proposals =
@@ -159,9 +161,10 @@ public final class Member implements CommitLog {
 
     private long onOwn(LogEntry entry, Replica.Reception reception) {
         if (reception == Replica.Reception.SEED_REFUSED) {
+            requireNonNull(seed).refused().run();
             throw new NightjarException(
                     "this node's folder has a single node's data, but the cluster already has its own; "
-                            + "start the node with an empty folder, or start the cluster afresh with this node first");
+                            + "the folder is left as it was: start the node with another one, or start the cluster afresh with this node");
         }
         long bytes = reception == Replica.Reception.TAKEN ? proposals.applied() : 0;
         if (reception == Replica.Reception.SEED_KNOWN

@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param id tells this seed from any other
  * @param pages reads some of its entries from a key on, or none at the end
  * @param planted is called once the cluster has it
+ * @param refused is called if the cluster has data of its own
  */
-public record Seed(long id, Function<byte[], NavigableMap<byte[], byte[]>> pages, Runnable planted) {
+public record Seed(long id, Function<byte[], NavigableMap<byte[], byte[]>> pages, Runnable planted, Runnable refused) {
     private static final int DELETED_AT_ONCE = 10_000;
 
     /** Leaves out what a store keeps for itself, and what a backup of another cluster may have. */

@@ -53,21 +53,30 @@ public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         load.check();
-        if (load.properties && broker.version() != Version.V5) {
-            throw new IllegalArgumentException("properties need MQTT 5");
+        if ((load.properties || load.aliases) && broker.version() != Version.V5) {
+            throw new IllegalArgumentException("properties and aliases need MQTT 5");
         }
         brokerCpuNanos();
         try (var run = new Trial(load, broker, subscriberUrl)) {
             long began = System.nanoTime();
             run.connect();
-            result.put(
-                    "connects_per_s",
-                    Math.round((load.publishers() + load.subscribers()) * 1e9 / (System.nanoTime() - began)));
+            double seconds = (System.nanoTime() - began) / 1e9;
+            result.put("connects_per_s", Math.round((load.publishers() + load.subscribers()) / seconds));
+            if (load.filters > 0) {
+                result.put("subscribes_per_s", Math.round((load.filters + load.subscribers()) / seconds));
+            }
             run.start();
             measure(run);
             run.stopPublishing();
             audit(drain(run));
-            print();
+            try {
+                run.disconnect();
+                if (load.retain && load.publishers() > 0) {
+                    result.put("replays_per_s", run.replayRetained());
+                }
+            } finally {
+                print();
+            }
             run.finish();
         }
         return FAULTS.stream().allMatch(fault -> Objects.equals(result.get(fault), 0L)) ? 0 : 1;

@@ -58,6 +58,15 @@ final class Load {
     @Option(names = "--properties", description = "Add a Response Topic, Correlation Data and a User Property.")
     boolean properties;
 
+    @Option(names = "--retain", description = "Retain the messages. Afterwards, time their replay and remove them.")
+    boolean retain;
+
+    @Option(names = "--aliases", description = "Publish under a topic alias.")
+    boolean aliases;
+
+    @Option(names = "--wills", description = "Give every client a will.")
+    boolean wills;
+
     @Option(names = "--persistent", description = "Give subscribers durable sessions, which are removed afterwards.")
     boolean persistent;
 
@@ -92,6 +101,9 @@ final class Load {
         within("--rate", rate, 0, 100_000_000);
         within("--filters", filters, 0, 10_000_000);
         within("--churn", churn, 0, 1_000_000);
+        if (aliases && topics > 1) {
+            throw new IllegalArgumentException("--aliases needs one topic for each publisher");
+        }
         if (shape == Shape.PAIRS && subscribers() != publishers) {
             throw new IllegalArgumentException("pairs need as many subscribers as publishers");
         }

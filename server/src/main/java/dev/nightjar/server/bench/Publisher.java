@@ -18,6 +18,8 @@ final class Publisher extends Participant {
     /** The sequence numbers that have arrived, where each message has one recipient. */
     final BitSet seen = new BitSet();
 
+    final BitSet usedTopics = new BitSet();
+
     private final int number;
     private final Load load;
     private final Publication message;
@@ -39,10 +41,13 @@ final class Publisher extends Participant {
                     .add(Property.CORRELATION_DATA, "12345678")
                     .add(Property.USER_PROPERTY, "foo", "bar");
         }
+        if (load.aliases) {
+            properties.add(Property.TOPIC_ALIAS, "1");
+        }
         message = Publication.of(
                 run.name + "/" + number + "/" + "a".repeat(TOPIC_DIGITS),
                 load.qos,
-                false,
+                load.retain,
                 properties.toBytes(),
                 new byte[load.size]);
     }
@@ -58,8 +63,11 @@ final class Publisher extends Participant {
         }
         byte[] data = message.data();
         Bytes.putLong(data, Bytes.putInt(data, Bytes.putInt(data, message.end() - load.size, number), sent++), nanos);
+        int topic = load.topics > 1 ? random.nextInt(load.topics) : 0;
+        if (load.retain) {
+            usedTopics.set(topic);
+        }
         if (load.topics > 1) {
-            int topic = random.nextInt(load.topics);
             for (int digit = 1; digit <= TOPIC_DIGITS; digit++, topic >>= 4) {
                 message.topicData()[message.topicAt() + message.topicLength() - digit] = (byte) ('a' + (topic & 15));
             }
@@ -69,6 +77,9 @@ final class Publisher extends Participant {
         if (refusal != null) {
             run.onEnd(refusal);
             return false;
+        }
+        if (load.aliases) {
+            message.setTopic(Bytes.NONE, 0, 0);
         }
         run.tally.sent++;
         return true;

@@ -6,6 +6,7 @@ import dev.nightjar.net.Remote;
 import dev.nightjar.server.client.BrokerFlags;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Property;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Writer;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -88,9 +89,11 @@ final class Trial implements AutoCloseable {
     private void connect(Participant participant, Remote remote, boolean cleanStart, byte[] properties)
             throws InterruptedException {
         awaitConnecting(1);
+        Publication will =
+                load.wills ? Publication.of("gone/" + participant.id, 1, false, Bytes.NONE, new byte[load.size]) : null;
         loop.connect(
                 remote,
-                broker.greeting(participant.id, cleanStart, properties, null),
+                broker.greeting(participant.id, cleanStart, properties, will),
                 participant::opened,
                 participant);
     }
@@ -188,9 +191,28 @@ final class Trial implements AutoCloseable {
                 .join();
     }
 
-    /** Disconnects, and removes durable sessions by connecting to each once more with a clean start. */
-    void finish() throws InterruptedException {
+    void disconnect() throws InterruptedException {
         leave(Stream.concat(publishers.stream(), receivers.stream()).toList());
+    }
+
+    /** Returns how many retained messages a new subscriber gets in a second, and removes them. */
+    long replayRetained() throws InterruptedException {
+        var latecomer = new Latecomer(
+                this,
+                publishers.stream()
+                        .mapToLong(publisher -> publisher.usedTopics.cardinality())
+                        .sum());
+        connect(latecomer, subscribeAt, true, Bytes.NONE);
+        long perSecond = latecomer
+                .finished
+                .completeOnTimeout(0L, 4 * PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .join();
+        leave(List.of(latecomer));
+        return perSecond;
+    }
+
+    /** Removes durable sessions, by connecting to each once more with a clean start. */
+    void finish() throws InterruptedException {
         if (load.persistent) {
             var cleaners = new ArrayList<Participant>();
             for (Receiver receiver : receivers) {

@@ -1,0 +1,38 @@
+# What both launchers share: the installed one, and the one in a checkout. Honours JAVA_HOME and JAVA_OPTS.
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+
+fail() {
+  echo "nightjar: $1" >&2
+  exit 1
+}
+
+command -v "$java" >/dev/null || fail "cannot find $java; install Java 17 or later, or set JAVA_HOME"
+
+options="-XX:-UsePerfData -XX:+ExitOnOutOfMemoryError -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
+options="$options -Xlog:cds*=off -Dio.netty.leakDetection.level=disabled"
+# The serial collector has the smallest footprint. Its young generation starts small, and grows only under a load that
+# needs a full collection.
+case ${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-} in
+  *+Use*GC*) ;;
+  *-Xm[snx]* | *HeapSize*) options="$options -XX:+UseSerialGC" ;;
+  *) options="$options -XX:+UseSerialGC -Xms96m -XX:NewSize=4m -XX:MinHeapFreeRatio=65 -XX:MaxHeapFreeRatio=85" ;;
+esac
+
+# Java cannot tell whether its output alone is a terminal.
+if [ -t 1 ]; then options="$options -Dnightjar.terminal=true"; fi
+# In the C locale, Java would mangle arguments that are not ASCII.
+case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
+
+# The C library would otherwise keep freed memory in an arena for nearly every thread.
+export MALLOC_ARENA_MAX="${MALLOC_ARENA_MAX:-2}"
+
+# launch FOLDER ARGUMENTS... runs the jar in a folder. Without an archive of classes or a native library there, it only starts slower.
+launch() {
+  folder=$1
+  shift
+  [ ! -f "$folder/classes.jsa" ] || archive=-XX:SharedArchiveFile=$folder/classes.jsa
+  set -f
+  # shellcheck disable=SC2086
+  exec "$java" $options ${archive:+"$archive"} -XX:CompileCommandFile="$folder/compiler-commands" \
+    -Djava.library.path="$folder" ${JAVA_OPTS:-} -jar "$folder/nightjar.jar" "$@"
+}

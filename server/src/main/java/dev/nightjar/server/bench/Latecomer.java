@@ -1,0 +1,56 @@
+package dev.nightjar.server.bench;
+
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Subscription;
+import dev.nightjar.wire.Welcome;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Subscribes after a run that retained its messages, times their arrival, and then removes them. */
+final class Latecomer extends Participant {
+    /** Completes with the retained messages that came a second, once they are removed. */
+    final CompletableFuture<Long> finished = new CompletableFuture<>();
+
+    private final long expected;
+    private final ArrayDeque<String> topics = new ArrayDeque<>();
+    private long subscribedAtNanos;
+    private long perSecond = -1;
+    private long removed;
+
+    Latecomer(Trial run, long expected) {
+        super(run, run.name + "late");
+        this.expected = expected;
+    }
+
+    @Override
+    public void onWelcome(Welcome welcome) {
+        super.onWelcome(welcome);
+        subscribedAtNanos = System.nanoTime();
+        session().subscribe(List.of(new Subscription(run.name + "/#", false, Grant.of(0, false, 0))), Bytes.NONE);
+    }
+
+    @Override
+    public void onMessage(Publication message, int ack) {
+        if (perSecond < 0 && topics.add(message.topic()) && topics.size() == expected) {
+            perSecond = Math.round(expected * 1e9 / (System.nanoTime() - subscribedAtNanos));
+            session().unsubscribe(run.name + "/#");
+        }
+    }
+
+    @Override
+    public void onProgress() {
+        while (perSecond >= 0 && !topics.isEmpty() && session().hasRoom(1)) {
+            session().publish(Publication.of(topics.remove(), 1, true, Bytes.NONE, Bytes.NONE));
+        }
+    }
+
+    @Override
+    public void onPublished(int ack) {
+        if (++removed == expected) {
+            finished.complete(perSecond);
+        }
+    }
+}

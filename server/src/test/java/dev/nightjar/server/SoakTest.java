@@ -1,0 +1,235 @@
+package dev.nightjar.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.Nightjar;
+import dev.nightjar.api.Message;
+import dev.nightjar.storage.Disk;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.TestClient;
+import io.netty.handler.codec.mqtt.MqttMessageType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Abuses one small broker with every feature on, while an audited fleet goes on working. Run it with -Dminutes=30. */
+@EnabledOnOs(OS.LINUX)
+@EnabledIfSystemProperty(named = "minutes", matches = "\\d+")
+class SoakTest {
+    private static final int DESCRIPTORS = 3000;
+    private static final int HTTP_MESSAGES = 200;
+
+    private record Usage(long memoryMiB, long threads, long descriptors, long diskMiB) {}
+
+    @TempDir
+    Path folder;
+
+    private final int tlsPort = Program.freePort();
+    private final int webSocketPort = Program.freePort();
+    private final Fleet fleet = new Fleet(new Random(1));
+    private final Set<String> bridged = ConcurrentHashMap.newKeySet();
+    private final Set<String> routed = new HashSet<>();
+    private Program broker;
+
+    @Test
+    @Timeout(value = 25, unit = TimeUnit.HOURS)
+    void usageStaysFlatAndNothingAcknowledgedIsLost() throws Exception {
+        var usages = new ArrayList<Usage>();
+        try (var hook = new Hook();
+                Nightjar cloud = Nightjar.builder().port(0).inMemory().start();
+                Program started = start(hook, cloud)) {
+            broker = started;
+            Http http = Http.as("root", broker.httpAddress());
+            cloud.subscribe("out/#", message -> bridged.add(message.text()));
+            try (var roaming = new Roaming(fleet, List.of(broker.port()), 1)) {
+                roaming.awaitCalm();
+                Instant end = Instant.now().plus(Duration.ofMinutes(Long.getLong("minutes")));
+                while (Instant.now().isBefore(end)) {
+                    roaming.publishing = true;
+                    abuse(http, hook, usages.size());
+                    roaming.awaitAcknowledgements();
+                    roaming.publishing = false;
+                    Thread.sleep(3000);
+                    usages.add(usage());
+                    System.out.println("Round " + usages.size() + ": " + usages.get(usages.size() - 1));
+                }
+                roaming.awaitCalm();
+            }
+            fleet.audit(broker.port());
+            System.out.printf("%,d acknowledged messages audited%n", fleet.acknowledged());
+            assertThat(broker.errors()).noneMatch(line -> line.contains("LEAK") || line.contains("ERROR"));
+        } finally {
+            Files.write(Path.of("target/soak.log"), broker == null ? List.of() : broker.errors());
+        }
+        assertFlat(usages, Usage::memoryMiB, 64);
+        assertFlat(usages, Usage::threads, 8);
+        assertFlat(usages, Usage::descriptors, 30);
+        assertFlat(usages, Usage::diskMiB, 256);
+    }
+
+    private Program start(Hook hook, Nightjar cloud) throws Exception {
+        new Authority(folder).issue("server");
+        Files.writeString(folder.resolve("keys"), Http.KEYS);
+        Files.writeString(folder.resolve("acl"), "topic readwrite #\n");
+        Files.writeString(
+                folder.resolve("n.toml"),
+                """
+                port = 0
+                http_port = 0
+                tls_port = %d
+                ws_port = %d
+                certificate = "server.crt"
+                key = "server.key"
+                api_keys_file = "keys"
+                acl_file = "acl"
+                [[bridge]]
+                name = "up"
+                address = "mqtt://127.0.0.1:%d"
+                [[bridge.topic]]
+                pattern = "out/#"
+                """.formatted(tlsPort, webSocketPort, cloud.port())
+                        + hook.route("filter = \"out/#\"\nmode = \"batch\""));
+        Program started = Program.nightjar(
+                folder,
+                "-Xmx256m",
+                "-XX:MaxDirectMemorySize=256m",
+                "-Dio.netty.leakDetection.level=paranoid",
+                "serve",
+                "-c",
+                "n.toml");
+        try (var limit =
+                Program.tool(folder, "prlimit", "--pid", "" + started.process.pid(), "--nofile=" + DESCRIPTORS)) {
+            assertThat(limit.status()).isZero();
+        }
+        return started;
+    }
+
+    private void abuse(Http http, Hook hook, int round) throws Exception {
+        var rabble = new Rabble(broker.port());
+        rabble.reconnect(500, 2);
+        rabble.stall(
+                40,
+                "#",
+                () -> bench("ws://127.0.0.1:" + webSocketPort, "--size", "4096", "--rate", "5000", "--aliases"));
+        bench(
+                "mqtts://127.0.0.1:" + tlsPort,
+                "--cafile",
+                "ca.crt",
+                "--persistent",
+                "--retain",
+                "--topics",
+                "100",
+                "--size",
+                "500",
+                "--rate",
+                "10000");
+        rabble.halfSend(2000);
+        // The store has to go on, and to open new files, while no descriptor is left for clients.
+        try (var writer = TestClient.connect(
+                        broker.port(), Hello.durable("writer").cleanStart())
+                .subscribe("big", 1)) {
+            rabble.crowd(DESCRIPTORS + 200, () -> {
+                Thread.sleep(1000);
+                writer.pipeline(
+                        1, i -> Message.to("big").payload(new byte[8 << 20]).build());
+                assertThat(writer.await())
+                        .isNotEmpty()
+                        .noneMatch(packet -> packet.fixedHeader().messageType() == MqttMessageType.DISCONNECT);
+                Thread.sleep(2000);
+            });
+        }
+        useHttp(http, hook, round);
+    }
+
+    private void bench(String url, String... flags) throws Exception {
+        try (var bench = Program.nightjar(
+                folder,
+                Stream.concat(
+                                Stream.of(
+                                        "-XX:TieredStopAtLevel=1",
+                                        "bench",
+                                        "--url",
+                                        url,
+                                        "--publishers",
+                                        "10",
+                                        "-q",
+                                        "1",
+                                        "--warmup",
+                                        "0",
+                                        "--seconds",
+                                        "3"),
+                                Stream.of(flags))
+                        .toArray(String[]::new))) {
+            List<String> output = bench.output();
+            assertThat(bench.status()).as("%s %s", output, bench.errors()).isZero();
+        }
+    }
+
+    private void useHttp(Http http, Hook hook, int round) throws Exception {
+        List<String> texts = IntStream.range(0, HTTP_MESSAGES)
+                .mapToObj(i -> "m" + round + "-" + i)
+                .toList();
+        for (String text : texts) {
+            assertThat(http.post("publish", "{'topic':'out/x','qos':1,'payload':'" + text + "'}")
+                            .status())
+                    .isEqualTo(200);
+        }
+        for (String path : List.of("clients", "subscriptions", "mqtt/retainer/messages", "figures")) {
+            assertThat(http.get(path).status()).as(path).isEqualTo(200);
+        }
+        while (!routed.containsAll(texts)) {
+            hook.taken(1)
+                    .forEach(event -> routed.add(
+                            event.has("data")
+                                    ? event.get("data").asText()
+                                    : new String(
+                                            Base64.getDecoder()
+                                                    .decode(event.get("data_base64")
+                                                            .asText()),
+                                            UTF_8)));
+        }
+        Eventually.holds(() -> assertThat(bridged).containsAll(texts));
+    }
+
+    private Usage usage() throws IOException {
+        Path process = Path.of("/proc/" + broker.process.pid());
+        long residentPages =
+                Long.parseLong(Files.readString(process.resolve("statm")).split(" ", -1)[1]);
+        try (Stream<Path> files = Files.walk(folder.resolve("nightjar-data"))) {
+            return new Usage(
+                    residentPages >> 8,
+                    Disk.list(process.resolve("task")).size(),
+                    Disk.list(process.resolve("fd")).size(),
+                    files.mapToLong(file -> file.toFile().length()).sum() >> 20);
+        }
+    }
+
+    /** Compares the peak of the last third of the rounds with the peak before it. */
+    private static void assertFlat(List<Usage> usages, ToLongFunction<Usage> measure, long slack) {
+        int split = usages.size() * 2 / 3;
+        long before = usages.stream().limit(split).mapToLong(measure).max().orElseThrow();
+        assertThat(usages.stream().skip(split).mapToLong(measure).max().orElseThrow())
+                .as("%s", usages)
+                .isLessThanOrEqualTo(before + slack);
+    }
+}
