@@ -26,7 +26,8 @@ import org.slf4j.LoggerFactory;
 /** One network connection from its first byte to its close. Its link calls it on its loop's thread. */
 public final class Connection implements Terminal, Input.Listener, Output.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
-    private static final long STUCK_BYTES = 1024; private static final long STUCK_MILLIS = 500;
+    private static final long STUCK_BYTES = 1024;
+    private static final long STUCK_MILLIS = 500;
 
     /** The node that asked for a pause may die before it ends it. */
     private static final long LONGEST_SLOWING_MILLIS = 5000;
@@ -346,7 +347,8 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
 
     boolean isStuck() {
         // An idle client may hold a few bytes of a ping or an acknowledgement at any moment.
-return heldBytes() >= STUCK_BYTES && (quietMillis() >= STUCK_MILLIS || (session != null && session.outbox.isStalled()));
+        return heldBytes() >= STUCK_BYTES
+                && (quietMillis() >= STUCK_MILLIS || (session != null && session.outbox.isStalled()));
     }
 
     /** Drops what may be dropped, and ends the connection if that is not most of what it holds. */

@@ -1,16 +1,19 @@
 package dev.nightjar.protocol;
 
-import java.util.Collections;
+import org.junit.jupiter.api.Tag;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.api.Limit;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.TestClient;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import dev.nightjar.api.Limit;
-import dev.nightjar.testing.Packets;
-import dev.nightjar.testing.Rig;
 import org.junit.jupiter.api.Test;
-import dev.nightjar.testing.TestClient;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Limits at their last allowed value, and one past it. */
 class LimitsTest {
     private final Rig rig = new Rig();
@@ -58,7 +61,9 @@ class LimitsTest {
         rig.heapBytes = 64 << 20;
         TestClient client = rig.client("c");
         IntFunction<String[]> repeats = count -> Collections.nCopies(count, "t").toArray(String[]::new);
-        assertThat(client.trySubscribe(0, 0, repeats.apply(65_536))).hasSize(65_536).containsOnly(0);
+        assertThat(client.trySubscribe(0, 0, repeats.apply(65_536)))
+                .hasSize(65_536)
+                .containsOnly(0);
         client.send(Packets.subscribe(client.nextPacketId(), 0, 0, repeats.apply(65_537)));
         assertThat(client.expectDisconnect()).isEqualTo(0x97);
     }

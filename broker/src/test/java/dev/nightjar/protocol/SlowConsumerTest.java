@@ -1,6 +1,5 @@
 package dev.nightjar.protocol;
 
-import io.netty.handler.codec.mqtt.MqttMessageType;
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +11,7 @@ import dev.nightjar.session.Loop;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
+import io.netty.handler.codec.mqtt.MqttMessageType;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -166,16 +166,22 @@ class SlowConsumerTest {
     }
 
     @Test
-void anIdleClientThatHoldsAFewBytesIsNotTakenForStuck() {
-  rig.heapBytes = 128 << 20;
-  List<TestClient> idle = List.of(rig.client("idle1"), rig.client("idle2"));
-  idle.forEach(client -> client.send(new byte[] {(byte) 0xC0}));
-  rig.passSeconds(1);
-  IntStream.range(0, 30).forEach(i -> rig.client("c" + i).send(Arrays.copyOf(HexFormat.of().parseHex("30f0ffff07000174"), 4 << 20)));
-  for (TestClient client : idle) { client.send(new byte[] {0}); client.expect(MqttMessageType.PINGRESP); }
-}
+    void anIdleClientThatHoldsAFewBytesIsNotTakenForStuck() {
+        rig.heapBytes = 128 << 20;
+        List<TestClient> idle = List.of(rig.client("idle1"), rig.client("idle2"));
+        idle.forEach(client -> client.send(new byte[] {(byte) 0xC0}));
+        rig.passSeconds(1);
+        IntStream.range(0, 30)
+                .forEach(i ->
+                        rig.client("c" + i).send(Arrays.copyOf(HexFormat.of().parseHex("30f0ffff07000174"), 4 << 20)));
+        for (TestClient client : idle) {
+            client.send(new byte[] {0});
+            client.expect(MqttMessageType.PINGRESP);
+        }
+    }
 
-@Test void aClientThatNeverReadsItsRepliesIsNotReadEither() {
+    @Test
+    void aClientThatNeverReadsItsRepliesIsNotReadEither() {
         TestClient client = stuck("c", 0);
         byte[] pings = HexFormat.of().parseHex("c000".repeat(30_000));
         IntStream.range(0, 100).forEach(i -> client.send(pings));
