@@ -1,6 +1,5 @@
 package dev.nightjar.protocol;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Limit;
@@ -12,6 +11,7 @@ import java.util.Collections;
 import java.util.HexFormat;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Limits at their last allowed value, and one past it. */

@@ -92,13 +92,12 @@ class ClusterTest {
 
             TestClient sleeper = b.client(Hello.durable("sleeper"));
             assertThat(sleeper.receive().text()).isEqualTo("from before");
-            TestClient reader = c.client(Hello.of("reader")); assertThat(reader.subscribe("large", 0)
-                            .receive()
-                            .message()
-                            .payload())
+            TestClient reader = c.client(Hello.of("reader"));
+            assertThat(reader.subscribe("large", 0).receive().message().payload())
                     .hasSize(5 << 20);
             asksAcrossNodes(a, sleeper);
-            assertThat(c.http.get("clients").column("node")).containsExactly("c", "b"); reader.disconnect();
+            assertThat(c.http.get("clients").column("node")).containsExactly("c", "b");
+            reader.disconnect();
             assertThat(a.http.get("/metrics").text()).contains("nightjar_node_clients{node=\"b\"} 1.0");
 
             sleeper.publish("out/1", "", 2);

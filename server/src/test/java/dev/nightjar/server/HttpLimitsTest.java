@@ -1,17 +1,19 @@
 package dev.nightjar.server;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.Collections;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.net.InetAddress;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.net.Socket;
-import org.junit.jupiter.api.io.TempDir;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.Collections;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** The API's limits at their last allowed value, and one past it. */
 class HttpLimitsTest {
     @TempDir
@@ -34,20 +36,24 @@ class HttpLimitsTest {
     @ParameterizedTest
     @CsvSource({"100000, 202", "100001, 400"})
     void messagesInABulk(int count, int status) throws Exception {
-        String body = Collections.nCopies(count, "{\"topic\":\"t\",\"payload\":\"\"}").toString();
-        assertThat(status("POST /api/v5/publish/bulk", "Content-Type: application/json\r\n", body)).isEqualTo(status);
+        String body =
+                Collections.nCopies(count, "{\"topic\":\"t\",\"payload\":\"\"}").toString();
+        assertThat(status("POST /api/v5/publish/bulk", "Content-Type: application/json\r\n", body))
+                .isEqualTo(status);
     }
 
     @ParameterizedTest
     @CsvSource({"32700, 200", "32800, 414"})
     void requestLine(int bytes, int status) throws Exception {
-        assertThat(status("GET /api/v5/clients?clientid=" + "x".repeat(bytes), "", "")).isEqualTo(status);
+        assertThat(status("GET /api/v5/clients?clientid=" + "x".repeat(bytes), "", ""))
+                .isEqualTo(status);
     }
 
     @ParameterizedTest
     @CsvSource({"32600, 200", "32800, 431"})
     void headers(int bytes, int status) throws Exception {
-        assertThat(status("GET /api/v5/clients", "Padding: " + "x".repeat(bytes) + "\r\n", "")).isEqualTo(status);
+        assertThat(status("GET /api/v5/clients", "Padding: " + "x".repeat(bytes) + "\r\n", ""))
+                .isEqualTo(status);
     }
 
     @ParameterizedTest
@@ -59,8 +65,10 @@ class HttpLimitsTest {
     @ParameterizedTest
     @CsvSource({"seconds, 3600", "max_events, 10000"})
     void traces(String field, int most) {
-        assertThat(http.post("traces", "{'" + field + "':" + most + "}").status()).isLessThan(300);
-        assertThat(http.post("traces", "{'" + field + "':" + (most + 1) + "}").text()).contains("BAD_REQUEST", field);
+        assertThat(http.post("traces", "{'" + field + "':" + most + "}").status())
+                .isLessThan(300);
+        assertThat(http.post("traces", "{'" + field + "':" + (most + 1) + "}").text())
+                .contains("BAD_REQUEST", field);
     }
 
     @ParameterizedTest
@@ -72,9 +80,12 @@ class HttpLimitsTest {
     }
 
     private int status(String line, String headers, String body) throws IOException {
-        try (var socket = new Socket(InetAddress.getLoopbackAddress(), served.httpAddress().getPort())) {
-            String request = "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Length: %d\r\n%s\r\n%s";
-            socket.getOutputStream().write(request.formatted(line, body.length(), headers, body).getBytes(UTF_8));
+        try (var socket = new Socket(
+                InetAddress.getLoopbackAddress(), served.httpAddress().getPort())) {
+            String request =
+                    "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Length: %d\r\n%s\r\n%s";
+            socket.getOutputStream()
+                    .write(request.formatted(line, body.length(), headers, body).getBytes(UTF_8));
             return Integer.parseInt(new String(socket.getInputStream().readNBytes(12), UTF_8).substring(9));
         }
     }

@@ -78,7 +78,9 @@ class SoakTest {
             fleet.audit(broker.port());
             System.out.printf("%,d acknowledged messages audited%n", fleet.acknowledged());
             assertThat(broker.errors()).noneMatch(line -> line.contains("LEAK") || line.contains("ERROR"));
-assertThat(broker.errors()).filteredOn(line -> line.contains("quota exceeded")).allMatch(line -> line.contains("\"half") || line.contains("\"stalled"));
+            assertThat(broker.errors())
+                    .filteredOn(line -> line.contains("quota exceeded"))
+                    .allMatch(line -> line.contains("\"half") || line.contains("\"stalled"));
         } finally {
             Files.write(Path.of("target/soak.log"), broker == null ? List.of() : broker.errors());
         }
