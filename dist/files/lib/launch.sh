@@ -8,6 +8,7 @@ fail() {
 
 command -v "$java" >/dev/null || fail "cannot find $java; install Java 17 or later, or set JAVA_HOME"
 
+# The budgets keep the heap from filling. If it fills all the same, a restart from the store is safer than going on.
 options="-XX:-UsePerfData -XX:+ExitOnOutOfMemoryError -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
 options="$options -Xlog:cds*=off -Dio.netty.leakDetection.level=disabled"
 # The serial collector has the smallest footprint. Its young generation starts small, and grows only under a load that
@@ -30,6 +31,7 @@ export MALLOC_ARENA_MAX="${MALLOC_ARENA_MAX:-2}"
 launch() {
   folder=$1
   shift
+  archive=
   [ ! -f "$folder/classes.jsa" ] || archive=-XX:SharedArchiveFile=$folder/classes.jsa
   set -f
   # shellcheck disable=SC2086

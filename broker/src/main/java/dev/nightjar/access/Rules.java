@@ -137,7 +137,7 @@ public final class Rules {
         List<Tier> tiers = in.list(() -> {
             var tier = new Tier();
             tier.everywhere = in.i64();
-            in.list(() -> new Rule(in.i64(), in.string("a filter"), new String(in.block(), UTF_8)))
+            in.list(() -> new Rule(in.i64(), in.text(), new String(in.block(), UTF_8)))
                     .forEach(tier::add);
             return tier;
         });

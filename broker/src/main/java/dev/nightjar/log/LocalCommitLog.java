@@ -68,6 +68,8 @@ public final class LocalCommitLog implements CommitLog {
             committer.close();
         } catch (InterruptedException | StoreException e) {
             LOG.error("The store was not closed cleanly: {}", e.toString());
+        } finally {
+            closing = true;
         }
     }
 

@@ -26,13 +26,13 @@ public record Origins(List<String> allowed, boolean needsCredentials) {
                         || (client.getAddress().isLoopbackAddress() && isLocalPage(origin)));
     }
 
-    /** Names are never looked up: a foreign one can be made to point at loopback. */
     private static boolean isLocalPage(String origin) {
         var parts = WEB_ORIGIN.matcher(origin);
-        if (!parts.matches()) {
-            return false;
-        }
-        String host = parts.group(1) != null ? parts.group(1) : parts.group(2);
+        return parts.matches() && isLocal(parts.group(1) != null ? parts.group(1) : parts.group(2));
+    }
+
+    /** Names are never looked up: a foreign one can be made to point at loopback. */
+    public static boolean isLocal(String host) {
         InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
         return host.equals("localhost") || (literal != null && literal.isLoopbackAddress());
     }

@@ -100,6 +100,7 @@ public final class Transport implements AutoCloseable {
         var bootstrap = new ServerBootstrap()
                 .group(group)
                 .channelFactory(sockets)
+                .handler(new Descriptors.Guard())
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
@@ -113,7 +114,7 @@ public final class Transport implements AutoCloseable {
             throw new NightjarException(
                     "cannot listen on " + NetUtil.toSocketAddressString(address) + ": " + cause, bound.cause());
         }
-        bound.channel().pipeline().addLast(new AcceptFailures());
+
         listeners.add(bound.channel());
         return (InetSocketAddress) bound.channel().localAddress();
     }

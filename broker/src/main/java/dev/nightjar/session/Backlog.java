@@ -118,6 +118,11 @@ final class Backlog {
         return true;
     }
 
+    /** Hears that the client has taken everything, which may be because it was shed. */
+    void caughtUp() {
+        stalled = false;
+    }
+
     private void release(Waiting message) {
         bytes -= ENTRY_BYTES + message.record.length;
         loop.memory.add(-ENTRY_BYTES);
@@ -141,6 +146,9 @@ final class Backlog {
                 outbox.discard(Discard.SHED, 1);
                 note(message, Fate.SHED, "the broker is short of memory");
             }
+        }
+        if (bytes <= reliefBytes) {
+            relieve();
         }
     }
 

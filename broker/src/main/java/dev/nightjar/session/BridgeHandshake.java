@@ -44,13 +44,7 @@ final class BridgeHandshake implements Phase {
         var will = new Will(bridging.plan.state(false).record(), 0, -1);
         var claim = new Command.Claim(
                 origin, null, null, false, Connect.FOREVER, welcome.receiveMaximum(), false, will, null);
-        connection.replies.submit(claim, will.record().length, answer -> {
-            if (answer instanceof Effect.Denied denied) {
-                connection.end(Ending.byBroker(denied.reason(), denied.explanation()));
-            } else if (answer instanceof Effect.Granted granted && !connection.isEnding()) {
-                begin(origin, welcome, granted);
-            }
-        });
+        connection.claim(claim, will.record().length, granted -> begin(origin, welcome, granted));
         return true;
     }
 

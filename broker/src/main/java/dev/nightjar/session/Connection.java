@@ -19,6 +19,7 @@ import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -325,6 +326,17 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                         + input.heldBytes()
                         + output.heldBytes()
                         + (session == null || ending != null ? 0 : session.heldBytes());
+    }
+
+    /** Asks the state machine for the session, and ends the connection if it is denied. */
+    void claim(Command.Claim claim, int bytes, Consumer<Effect.Granted> onGranted) {
+        replies.submit(claim, bytes, answer -> {
+            if (answer instanceof Effect.Denied denied) {
+                end(Ending.byBroker(denied.reason(), denied.explanation()));
+            } else if (answer instanceof Effect.Granted granted && !isEnding()) {
+                onGranted.accept(granted);
+            }
+        });
     }
 
     Optional<ConnectionInfo> describe() {

@@ -11,7 +11,6 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.bridge.Crossing;
 import dev.nightjar.state.Command;
-import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.state.Principal;
@@ -154,22 +153,18 @@ final class Handshake implements Phase {
                         allow.attributes()));
         int bytes = client.id().length()
                 + (packet.will() == null ? 0 : packet.will().record().length);
-        connection.replies.submit(claim, bytes, answer -> {
-            if (answer instanceof Effect.Denied denied) {
-                connection.end(Ending.byBroker(denied.reason(), denied.explanation()));
-            } else if (answer instanceof Effect.Granted granted && !connection.isEnding()) {
-                connection.output.packet(connack.toPacket(granted.resumed() != null));
-                Crossing crossing = options.tracesRoutes() ? Crossing.tracing(connection.loop.engine.via) : null;
-                var session = new Session(connection, origin, permissions, packet, granted, crossing, null);
-                connection.begin(session, packet.keepAliveSeconds());
-                connection.loop.buffers.traffic.connects += connection.access.inProcess() ? 0 : 1;
-                connection.loop.engine.hooks.emit(events -> events.connected(client, granted.resumed() != null));
-                session.credentials.expireAt(allow.expiresAt());
-                if (requireNonNull(authentication).isOutdated()) {
-                    session.credentials.review();
-                }
-                connection.input.resume();
+        connection.claim(claim, bytes, granted -> {
+            connection.output.packet(connack.toPacket(granted.resumed() != null));
+            Crossing crossing = options.tracesRoutes() ? Crossing.tracing(connection.loop.engine.via) : null;
+            var session = new Session(connection, origin, permissions, packet, granted, crossing, null);
+            connection.begin(session, packet.keepAliveSeconds());
+            connection.loop.buffers.traffic.connects += connection.access.inProcess() ? 0 : 1;
+            connection.loop.engine.hooks.emit(events -> events.connected(client, granted.resumed() != null));
+            session.credentials.expireAt(allow.expiresAt());
+            if (requireNonNull(authentication).isOutdated()) {
+                session.credentials.review();
             }
+            connection.input.resume();
         });
     }
 

@@ -258,14 +258,8 @@ final class Inbound {
     void onRelease(int packetId) {
         boolean known = unreleased.remove(packetId);
         if (known && session.durable) {
-            Command.Release release = loop.commands.last() instanceof Command.Release last
-                            && last.origin().equals(session.origin)
-                    ? last
-                    : null;
-            if (release == null) {
-                release = new Command.Release(session.origin, new SequenceSet());
-                connection.replies.submit(release, 0, answer -> {});
-            }
+            Command.Release release = connection.replies.extend(
+                    Command.Release.class, session.origin, origin -> new Command.Release(origin, new SequenceSet()));
             release.packetIds().add(packetId, packetId + 1L);
         }
         connection.replies.send(Ack.of(

@@ -220,6 +220,9 @@ final class Outbox extends Recipient {
                     return;
                 }
             } else if (!hasBacklog) {
+                if (backlog != null && output.hasRoom()) {
+                    backlog.caughtUp();
+                }
                 behind = false;
                 return;
             } else if (!requireNonNull(backlog).sendNext()) {
@@ -254,14 +257,8 @@ final class Outbox extends Recipient {
     private void onReceived(int packetId, long number) {
         if (number != InFlight.UNKNOWN && inFlight.received(number) && durable) {
             // The PUBREL waits for this, so that the PUBLISH is never sent again after it [MQTT-4.3.3-6].
-            Command.Received received = loop.commands.last() instanceof Command.Received last
-                            && last.origin().equals(session.origin)
-                    ? last
-                    : null;
-            if (received == null) {
-                received = new Command.Received(session.origin, new SequenceSet());
-                connection.replies.submit(received, 0, answer -> {});
-            }
+            Command.Received received = connection.replies.extend(
+                    Command.Received.class, session.origin, origin -> new Command.Received(origin, new SequenceSet()));
             received.numbers().add(number, number + 1);
         }
         connection.replies.send(Ack.of(

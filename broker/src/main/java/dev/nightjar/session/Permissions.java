@@ -8,6 +8,7 @@ import dev.nightjar.access.Rules;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Feed;
+import dev.nightjar.topic.Levels;
 import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Will;
@@ -96,8 +97,7 @@ final class Permissions {
 
     /** {@code $SYS} is the broker's own, except where bridges report their state. */
     private static boolean isBrokersOwn(String topic) {
-        return (topic.equals("$SYS") || topic.startsWith("$SYS/"))
-                && !BRIDGE_STATE.matcher(topic).matches();
+        return Levels.isSystem(topic) && !BRIDGE_STATE.matcher(topic).matches();
     }
 
     boolean maySubscribe(String filter, int qos) {

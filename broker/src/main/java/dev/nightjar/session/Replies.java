@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.state.Origin;
 import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Peer;
@@ -12,6 +13,7 @@ import dev.nightjar.wire.Version;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a connection's replies in order: behind a command, they wait until the commit log has answered it. */
@@ -130,5 +132,17 @@ final class Replies {
         } else {
             connection.output.ack(ack, peer.version());
         }
+    }
+
+    /** Returns the turn's last command if it is of this kind and origin, so that it can be added to, or submits a new one. */
+    <C extends Command.OfConnection> C extend(Class<C> kind, Origin origin, Function<Origin, C> fresh) {
+        if (connection.loop.commands.last() instanceof Command.OfConnection last
+                && kind.isInstance(last)
+                && last.origin().equals(origin)) {
+            return kind.cast(last);
+        }
+        C command = fresh.apply(origin);
+        submit(command, 0, answer -> {});
+        return command;
     }
 }

@@ -29,11 +29,11 @@ public final class Retained {
             Publication message) {
         static Value of(byte[] stored) {
             var in = Reader.of(stored);
-            return new Value(in.string("a client id"), in.i64(), readUsername(in), Publication.of(in.rest()));
+            return new Value(in.text(), in.i64(), readUsername(in), Publication.of(in.rest()));
         }
 
         private static @Nullable String readUsername(Reader in) {
-            return (in.data()[in.position()] & NAMED) != 0 ? in.optionalString("a user name") : null;
+            return (in.data()[in.position()] & NAMED) != 0 ? in.optionalText() : null;
         }
     }
 

@@ -173,7 +173,7 @@ final class SessionRecords {
     }
 
     private static SessionState readMain(Step step, String id, Reader in) {
-        var session = new SessionState(step, id, in.optionalString("an identity"), in.flag());
+        var session = new SessionState(step, id, in.optionalText(), in.flag());
         session.recorded = true;
         session.owner = in.flag() ? LOST_CONNECTION : Origin.NOBODY;
         session.expirySeconds = in.u32();

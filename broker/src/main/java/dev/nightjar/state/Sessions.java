@@ -7,16 +7,13 @@ import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Connect;
-import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** The registry of client ids, and each session's life: claim, takeover, disconnection, will and expiry. */
@@ -37,9 +34,7 @@ final class Sessions {
     private final Groups groups;
     private final Publishing publishing;
     private final TreeMap<String, SessionState> byId = new TreeMap<>();
-    private final TreeSet<SessionState> byDeadline =
-            new TreeSet<>(Comparator.<SessionState>comparingLong(session -> session.deadlineMillis)
-                    .thenComparing(session -> session.id));
+    private final SessionDeadlines deadlines = new SessionDeadlines();
 
     /** The sessions whose owners have been told to leave. */
     private final Set<SessionState> awaited = new LinkedHashSet<>();
@@ -75,7 +70,7 @@ final class Sessions {
         groups.endEmptyOnes();
         step.storedQueues.abandonUnclaimed();
         lost.forEach(session -> disconnect(session, session.mayHaveSent(), BROKER_STOPPED));
-        byId.values().forEach(this::schedule);
+        byId.values().forEach(deadlines::update);
         step.census.peak = step.census.connected;
     }
 
@@ -310,7 +305,7 @@ final class Sessions {
     }
 
     long nextDeadline() {
-        return byDeadline.isEmpty() ? Publication.NEVER : byDeadline.first().deadlineMillis;
+        return deadlines.next();
     }
 
     /** Begins a batch. */
@@ -319,18 +314,18 @@ final class Sessions {
         for (int i = 0;
                 i < TIMERS_PER_BATCH && willBytes < WILL_BYTES_PER_BATCH && nextDeadline() <= step.nowMillis;
                 i++) {
-            runTimer(byDeadline.first());
+            runTimer(deadlines.first());
         }
     }
 
     /** Does what is due for an offline session. */
     private void runTimer(SessionState session) {
-        if (expiresAt(session) <= step.nowMillis) {
+        if (SessionDeadlines.expiresAt(session) <= step.nowMillis) {
             step.census.expired += session.expirySeconds > 0 ? 1 : 0;
             end(session);
             return;
         }
-        if (willAt(session) <= step.nowMillis) {
+        if (SessionDeadlines.willAt(session) <= step.nowMillis) {
             publishWill(session);
         }
         save(session);
@@ -342,7 +337,7 @@ final class Sessions {
         if (!session.own) {
             departed.add(StateView.describe(session, "", session.departure));
         }
-        byDeadline.remove(session);
+        deadlines.remove(session);
         subscribing.removeAll(session);
         groups.takeBackUnacknowledged(session);
         session.abandonQueue();
@@ -363,31 +358,10 @@ final class Sessions {
     }
 
     private void save(SessionState session) {
-        schedule(session);
+        deadlines.update(session);
         SessionRecords.save(session);
         if (session.recorded) {
             step.requireSync();
         }
-    }
-
-    private void schedule(SessionState session) {
-        byDeadline.remove(session);
-        session.deadlineMillis =
-                session.isSending() ? Publication.NEVER : Math.min(expiresAt(session), willAt(session));
-        if (session.deadlineMillis != Publication.NEVER) {
-            byDeadline.add(session);
-        }
-    }
-
-    private static long expiresAt(SessionState session) {
-        return session.expirySeconds == Connect.FOREVER
-                ? Publication.NEVER
-                : session.leftAtMillis + 1000 * session.expirySeconds;
-    }
-
-    private static long willAt(SessionState session) {
-        return session.willDelaySeconds == SessionState.NO_WILL
-                ? Publication.NEVER
-                : session.leftAtMillis + 1000 * session.willDelaySeconds;
     }
 }

@@ -24,8 +24,8 @@ public final class Visits {
 
     public static Visit readVisit(Reader in) {
         return new Visit(
-                in.optionalString("a user name"),
-                InetSocketAddress.createUnresolved(in.string("a host"), in.u16()),
+                in.optionalText(),
+                InetSocketAddress.createUnresolved(in.text(), in.u16()),
                 in.u8(),
                 in.u16(),
                 in.flag(),
@@ -38,7 +38,7 @@ public final class Visits {
     }
 
     public static Departure readDeparture(Reader in) {
-        return new Departure(ReasonCode.of(in.u8()), in.flag(), in.string("a cause"));
+        return new Departure(ReasonCode.of(in.u8()), in.flag(), in.text());
     }
 
     public static void write(Writer out, Principal principal) {
@@ -46,6 +46,6 @@ public final class Visits {
     }
 
     public static Principal readPrincipal(Reader in) {
-        return new Principal(in.string("a listener"), in.optionalString("a user name"), in.u8());
+        return new Principal(in.text(), in.optionalText(), in.u8());
     }
 }

@@ -124,4 +124,9 @@ public final class Levels {
     boolean hasName(int level, byte[] name) {
         return hasName(level, name, 0, name.length);
     }
+
+    /** Tells whether a topic is one of the broker's own. */
+    public static boolean isSystem(String topic) {
+        return topic.equals("$SYS") || topic.startsWith("$SYS/");
+    }
 }

@@ -132,8 +132,13 @@ public final class Reader {
         return new String(data, start, at - start, UTF_8);
     }
 
-    public @Nullable String optionalString(String what) {
-        return flag() ? string(what) : null;
+    /** Reads what Nightjar wrote itself, unchecked: a store or a replica must not stop at what was once taken for good. */
+    public String text() {
+        return new String(binary(), UTF_8);
+    }
+
+    public @Nullable String optionalText() {
+        return flag() ? text() : null;
     }
 
     public Map<String, String> strings() {

@@ -39,7 +39,7 @@ public record Stamp(long millis, String clientId, @Nullable String identity, Map
 
     public static Opened open(Publication wrapped) {
         var in = new Reader().over(wrapped.data, wrapped.payloadAt, wrapped.end);
-        var stamp = new Stamp(in.i64(), in.string("a client id"), in.optionalString("an identity"), in.strings());
+        var stamp = new Stamp(in.i64(), in.text(), in.optionalText(), in.strings());
         return new Opened(stamp, in.i64(), Publication.of(in.rest()));
     }
 }

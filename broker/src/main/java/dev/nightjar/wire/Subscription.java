@@ -4,7 +4,7 @@ import dev.nightjar.api.ReasonCode;
 
 /** One filter of a SUBSCRIBE with its options. The filter is as the client wrote it, {@code $share/name/} included. */
 public record Subscription(String filter, boolean noLocal, Grant grant, RetainHandling retainHandling) {
-    private static final String SHARE_PREFIX = "$share/";
+    public static final String SHARE_PREFIX = "$share/";
 
     public Subscription(String filter, boolean noLocal, Grant grant) {
         this(filter, noLocal, grant, RetainHandling.ALWAYS);

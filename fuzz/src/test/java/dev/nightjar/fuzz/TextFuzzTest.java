@@ -53,7 +53,7 @@ class TextFuzzTest {
         try {
             parser.accept(Files.write(FILE, content));
         } catch (NightjarException e) {
-            assertThat(e).hasMessageContaining(FILE.getFileName().toString());
+            assertThat(e.getMessage()).containsAnyOf(FILE.getFileName().toString(), "the listener on port");
         }
     }
 

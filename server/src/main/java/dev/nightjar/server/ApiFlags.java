@@ -3,6 +3,7 @@ package dev.nightjar.server;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.net.Origins;
 import dev.nightjar.server.http.ApiKeys;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Reply;
@@ -50,7 +51,7 @@ final class ApiFlags {
     /** Returns the answer's JSON, or throws what it complains of. A null body makes a GET. */
     JsonNode call(String path, @Nullable JsonNode body) throws InterruptedException {
         HttpClient connected = client();
-        var request = HttpRequest.newBuilder(url.resolve("/api/v5/" + path))
+        var request = HttpRequest.newBuilder(URI.create(url.toString().replaceFirst("/*$", "/api/v5/") + path))
                 .timeout(Duration.ofMinutes(10))
                 .header("Authorization", authorization);
         if (body != null) {
@@ -58,6 +59,11 @@ final class ApiFlags {
         }
         try {
             HttpResponse<byte[]> response = connected.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+            if (response.body().length > 0
+                    && !response.headers().firstValue("Content-Type").orElse("").startsWith(Reply.JSON)) {
+                throw new NightjarException(
+                        url + " answered with status " + response.statusCode() + ", but not as Nightjar's API does");
+            }
             JsonNode answer = new ObjectMapper().readTree(response.body());
             if (response.statusCode() >= 300) {
                 String why = answer.path("message").asText("the API answered with status " + response.statusCode());
@@ -84,7 +90,7 @@ final class ApiFlags {
         if (keys != null) {
             return keys;
         }
-        if (!url.getHost().matches("localhost|127\\.[0-9.]+|\\[::1]")) {
+        if (!Origins.isLocal(url.getHost())) {
             throw new IllegalArgumentException("a broker on another machine needs --api-keys-file");
         }
         return HttpAssembly.keyFile(data.settings());

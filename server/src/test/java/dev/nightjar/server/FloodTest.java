@@ -1,6 +1,7 @@
 package dev.nightjar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.nightjar.api.Message;
 import dev.nightjar.testing.Hello;
@@ -11,6 +12,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -18,6 +22,24 @@ import org.junit.jupiter.params.provider.CsvSource;
 class FloodTest {
     @TempDir
     Path folder;
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aCrowdOfSocketsLeavesTheStoreItsDescriptors() throws Exception {
+        try (var broker = Program.nightjarWithin(1024, folder, "serve", "--port", "0");
+                var writer = TestClient.connect(broker.port(), Hello.of("writer"))) {
+            new Rabble(broker.port()).crowd(1100, () -> {
+                Eventually.holds(() -> assertThat(broker.errors()).anyMatch(line -> line.contains("raise ulimit")));
+                for (int i = 0; i < 12; i++) {
+                    assertThat(writer.publish(Packets.retained("t" + i, "x".repeat(8 << 20), 1)))
+                            .isZero();
+                }
+            });
+            Eventually.holds(() -> assertThatCode(() ->
+                            TestClient.connect(broker.port(), Hello.of("later")).disconnect())
+                    .doesNotThrowAnyException());
+        }
+    }
 
     @ParameterizedTest
     @CsvSource({"100, 600000", "60000, 4000", "8000000, 25"})

@@ -65,9 +65,11 @@ class HttpLimitsTest {
     @ParameterizedTest
     @CsvSource({"seconds, 3600", "max_events, 10000"})
     void traces(String field, int most) {
-        assertThat(http.post("traces", "{'" + field + "':" + most + "}").status())
+        assertThat(http.post("traces", "{'topic':'#','" + field + "':" + most + "}")
+                        .status())
                 .isLessThan(300);
-        assertThat(http.post("traces", "{'" + field + "':" + (most + 1) + "}").text())
+        assertThat(http.post("traces", "{'topic':'#','" + field + "':" + (most + 1) + "}")
+                        .text())
                 .contains("BAD_REQUEST", field);
     }
 

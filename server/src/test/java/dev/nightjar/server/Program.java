@@ -71,6 +71,18 @@ final class Program implements AutoCloseable {
 
     /** Runs the nightjar command. Arguments before the first without a dash go to the JVM. */
     static Program nightjar(Path folder, String... arguments) throws IOException {
+        return new Program(folder, command(arguments));
+    }
+
+    /** Runs it with only so many file descriptors. */
+    static Program nightjarWithin(int descriptors, Path folder, String... arguments) throws IOException {
+        return tool(
+                folder,
+                Stream.concat(Stream.of("prlimit", "--nofile=" + descriptors), command(arguments).stream())
+                        .toArray(String[]::new));
+    }
+
+    private static List<String> command(String... arguments) {
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseSerialGC",
@@ -79,7 +91,7 @@ final class Program implements AutoCloseable {
         Stream.of(arguments).takeWhile(argument -> argument.startsWith("-")).forEach(command::add);
         command.add(Main.class.getName());
         Stream.of(arguments).dropWhile(argument -> argument.startsWith("-")).forEach(command::add);
-        return new Program(folder, command);
+        return command;
     }
 
     /** Waits until the broker says where it listens. */

@@ -112,7 +112,8 @@ class SoakTest {
                 pattern = "out/#"
                 """.formatted(tlsPort, webSocketPort, cloud.port())
                         + hook.route("filter = \"out/#\"\nmode = \"batch\""));
-        Program started = Program.nightjar(
+        return Program.nightjarWithin(
+                DESCRIPTORS,
                 folder,
                 "-Xmx256m",
                 "-XX:MaxDirectMemorySize=256m",
@@ -120,11 +121,6 @@ class SoakTest {
                 "serve",
                 "-c",
                 "n.toml");
-        try (var limit =
-                Program.tool(folder, "prlimit", "--pid", "" + started.process.pid(), "--nofile=" + DESCRIPTORS)) {
-            assertThat(limit.status()).isZero();
-        }
-        return started;
     }
 
     private void abuse(Http http, Hook hook, int round) throws Exception {

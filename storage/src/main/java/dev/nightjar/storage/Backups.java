@@ -110,6 +110,7 @@ public final class Backups {
         // While this folder exists the broker does not start, so a failed restore cannot pass for an empty store.
         Path staging = folder.restoring();
         Disk.createPrivateFolder(staging);
+        empty(staging);
         try {
             for (ZipEntry entry : Collections.list(zip.entries())) {
                 if (DATABASE_FILE.matcher(entry.getName()).matches()) {
@@ -127,12 +128,16 @@ public final class Backups {
             Disk.sync(folder.database());
             folder.finishCreating();
         } finally {
-            for (Path part : Disk.list(staging)) {
-                Files.delete(part);
-            }
+            empty(staging);
         }
         Files.delete(staging);
         folder.makePrivate();
+    }
+
+    private static void empty(Path folder) throws IOException {
+        for (Path part : Disk.list(folder)) {
+            Files.delete(part);
+        }
     }
 
     private static void extract(ZipFile zip, ZipEntry entry, Path target) throws IOException {

@@ -126,7 +126,7 @@ final class DataFolder implements AutoCloseable {
                 path.resolve(LOCK),
                 path.resolve(FORMAT_FILE),
                 path.resolve("lost+found"),
-                path.resolve("api-keys"),
+                path.resolve(RocksStores.KEY_FILE),
                 database(),
                 cluster(),
                 syncMark(),

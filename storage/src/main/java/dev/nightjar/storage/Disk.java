@@ -91,4 +91,13 @@ public final class Disk {
                         : cause instanceof FileAlreadyExistsException ? " exists and is not a folder" : "";
         return new StoreException("cannot " + doing + ": " + cause.getMessage() + why, cause);
     }
+
+    /** Syncs a folder and everything in it. */
+    public static void syncTree(Path top) throws IOException {
+        try (Stream<Path> paths = Files.walk(top)) {
+            for (Path path : paths.toList()) {
+                sync(path);
+            }
+        }
+    }
 }

@@ -112,10 +112,7 @@ public final class ReplicaFolder implements AutoCloseable {
     /** Makes this the single node's folder that it was. */
     public void revertToSeed() throws IOException {
         resetTo(seed().orElseThrow());
-        for (Path file : Disk.list(folder.database())) {
-            Disk.sync(file);
-        }
-        Disk.sync(folder.database());
+        Disk.syncTree(folder.database());
         Path leftOver = folder.path.resolve(STAGING);
         Disk.rename(folder.cluster(), leftOver);
         Disk.deleteTree(leftOver);

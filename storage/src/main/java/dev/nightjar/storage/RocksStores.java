@@ -8,6 +8,9 @@ import java.util.concurrent.ThreadFactory;
 
 /** Lets the broker find this module. */
 public final class RocksStores implements StoreProvider {
+    /** The one file that a server keeps in the data folder beside the store's own. */
+    public static final String KEY_FILE = "api-keys";
+
     @Override
     public Store open(Path folder, long limitBytes, ThreadFactory threads) {
         DataFolder locked = DataFolder.lock(folder);

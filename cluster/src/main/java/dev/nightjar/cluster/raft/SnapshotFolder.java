@@ -80,7 +80,7 @@ final class SnapshotFolder implements StateMachineStorage {
         Disk.deleteTree(fresh);
         Disk.deleteTree(folder.resolve("new.tmp"));
         copyStore.accept(fresh);
-        syncTree(fresh);
+        Disk.syncTree(fresh);
         Disk.rename(fresh, folder.resolve(last.getTerm() + "_" + last.getIndex()));
         refresh();
     }
@@ -102,15 +102,7 @@ final class SnapshotFolder implements StateMachineStorage {
 
     /** Ratis drops its log for a snapshot that it has received, but does not sync that. */
     void syncIncoming() throws IOException {
-        syncTree(incoming);
-    }
-
-    private static void syncTree(Path top) throws IOException {
-        try (Stream<Path> paths = Files.walk(top)) {
-            for (Path path : paths.toList()) {
-                Disk.sync(path);
-            }
-        }
+        Disk.syncTree(incoming);
     }
 
     @Override

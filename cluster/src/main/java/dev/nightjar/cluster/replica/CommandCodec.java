@@ -1,7 +1,5 @@
 package dev.nightjar.cluster.replica;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.SequenceSet;
@@ -52,13 +50,11 @@ final class CommandCodec {
     static Command read(Reader in, int seat) {
         int letter = in.u8();
         return switch (letter) {
-            case 'o' -> readOwn(new Origin(Origin.seated(in.i64(), seat), text(in)), in);
-            case 's' ->
-                new Command.Screen(
-                        text(in), in.optionalString("an identity"), Visits.readPrincipal(in), Rules.read(in));
-            case 'd' -> new Command.DeleteRetained(Origin.seated(in.i64(), seat), in.list(() -> text(in)));
+            case 'o' -> readOwn(new Origin(Origin.seated(in.i64(), seat), in.text()), in);
+            case 's' -> new Command.Screen(in.text(), in.optionalText(), Visits.readPrincipal(in), Rules.read(in));
+            case 'd' -> new Command.DeleteRetained(Origin.seated(in.i64(), seat), in.list(in::text));
             case 'i' ->
-                new Command.Intervene(Origin.seated(in.i64(), seat), text(in), Command.Measure.valueOf(text(in)));
+                new Command.Intervene(Origin.seated(in.i64(), seat), in.text(), Command.Measure.valueOf(in.text()));
             case 'w' -> new Command.Slow(in.i64(), in.flag());
             case 't' -> new Command.Tick();
             default -> throw unknown(letter);
@@ -102,9 +98,9 @@ final class CommandCodec {
             case 'v' -> new Command.Received(origin, SequenceSet.read(in));
             case 'e' -> new Command.Release(origin, SequenceSet.read(in));
             case 'r' -> new Command.Read(origin, in.i64());
-            case 'd' -> new Command.Decline(origin, in.i64(), Discard.valueOf(text(in)));
+            case 'd' -> new Command.Decline(origin, in.i64(), Discard.valueOf(in.text()));
             case 'a' -> new Command.AddSubscriptions(origin, readSubscriptions(in), readSubscriptions(in));
-            case 'u' -> new Command.RemoveSubscriptions(origin, in.list(() -> text(in)));
+            case 'u' -> new Command.RemoveSubscriptions(origin, in.list(in::text));
             case 'l' -> new Command.Leave(origin, in.flag(), in.i64(), in.i64(), Visits.readDeparture(in));
             case 'c' -> readClaim(origin, in);
             default -> throw unknown(letter);
@@ -128,7 +124,7 @@ final class CommandCodec {
     private static Command.Claim readClaim(Origin origin, Reader in) {
         return new Command.Claim(
                 origin,
-                in.optionalString("an identity"),
+                in.optionalText(),
                 in.flag() ? Visits.readPrincipal(in) : null,
                 in.flag(),
                 in.u32(),
@@ -148,12 +144,7 @@ final class CommandCodec {
     }
 
     static List<Subscription> readSubscriptions(Reader in) {
-        return in.list(() -> Subscription.read(text(in), in));
-    }
-
-    /** Not checked again: a replica must not stop at what the node that wrote it took for good. */
-    private static String text(Reader in) {
-        return new String(in.binary(), UTF_8);
+        return in.list(() -> Subscription.read(in.text(), in));
     }
 
     private static StoreException unknown(int letter) {

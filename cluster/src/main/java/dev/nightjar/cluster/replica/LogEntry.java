@@ -54,7 +54,7 @@ record LogEntry(Kind kind, String node, long incarnation, long sequence, Room ro
                 .filter(each -> each.letter == letter)
                 .findFirst()
                 .orElseThrow();
-        return new LogEntry(kind, in.string("a node"), in.i64(), in.i64(), readRoom(in), in.rest());
+        return new LogEntry(kind, in.text(), in.i64(), in.i64(), readRoom(in), in.rest());
     }
 
     static Writer write(Writer out, Room room) {

@@ -23,7 +23,7 @@ record Profile(Bounds bounds, Map<String, List<Subscription>> standing) {
     static Profile read(Reader in) {
         var bounds = new Bounds(in.i64(), in.i64(), 0);
         var standing = new TreeMap<String, List<Subscription>>();
-        in.list(() -> Map.entry(in.string("a session"), CommandCodec.readSubscriptions(in)))
+        in.list(() -> Map.entry(in.text(), CommandCodec.readSubscriptions(in)))
                 .forEach(session -> standing.put(session.getKey(), session.getValue()));
         return new Profile(bounds, standing);
     }

@@ -155,7 +155,7 @@ final class Roster {
         var roster = new Roster();
         roster.clusterId = in.i64();
         roster.wallMillis = in.i64();
-        roster.seeder = in.string("a node");
+        roster.seeder = in.text();
         roster.seedId = in.i64();
         roster.ticks = in.i64();
         roster.joins = in.i64();
@@ -164,7 +164,7 @@ final class Roster {
     }
 
     private static Node readNode(Reader in) {
-        var node = new Node(in.string("a node"));
+        var node = new Node(in.text());
         node.incarnation = in.i64();
         node.sequence = in.i64();
         node.seat = (int) in.u32();

@@ -8,8 +8,8 @@ import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.server.http.Json;
+import dev.nightjar.server.plumbing.Words;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -77,18 +77,14 @@ final class ClientJson {
     static ObjectNode write(Departure departure) {
         return Json.object()
                 .put("reason_code", departure.reason().code())
-                .put("reason", word(departure.reason()))
+                .put("reason", Words.of(departure.reason()))
                 .put("by", departure.byBroker() ? "broker" : "client")
                 .put("cause", departure.cause());
     }
 
     static ObjectNode discards(Map<Discard, Long> counts) {
         ObjectNode json = Json.object();
-        Stream.of(Discard.values()).forEach(cause -> json.put(word(cause), counts.getOrDefault(cause, 0L)));
+        Stream.of(Discard.values()).forEach(cause -> json.put(Words.of(cause), counts.getOrDefault(cause, 0L)));
         return json;
-    }
-
-    static String word(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -12,6 +12,7 @@ import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Reply;
+import dev.nightjar.server.plumbing.Words;
 import dev.nightjar.server.route.Route;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -68,7 +69,7 @@ final class Prometheus {
                     discarded.meaning(),
                     discards.getOrDefault(cause, 0L),
                     "cause",
-                    ClientJson.word(cause));
+                    Words.of(cause));
         }
         set(GAUGE, "ready", "Whether the broker can commit", broker.admin().isReady() ? 1 : 0);
         if (broker.admin().isReady()) {

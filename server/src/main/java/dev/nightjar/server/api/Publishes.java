@@ -14,6 +14,7 @@ import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Problem;
 import dev.nightjar.server.http.Reply;
+import dev.nightjar.topic.Levels;
 import io.vertx.core.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -100,7 +101,7 @@ final class Publishes {
 
     /** The broker trusts its own process with {@code $SYS}, but not that process's callers. */
     static String allowed(String topic) {
-        if (topic.equals("$SYS") || topic.startsWith("$SYS/")) {
+        if (Levels.isSystem(topic)) {
             throw new Problem(403, "FORBIDDEN_TOPIC", "topic is under $SYS, which is the broker's own");
         }
         return topic;

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** Every client's subscriptions. */
 final class SubscriptionList {
-    private static final String SHARED = "$share/";
+    private static final String SHARED = Subscription.SHARE_PREFIX;
 
     private SubscriptionList() {}
 

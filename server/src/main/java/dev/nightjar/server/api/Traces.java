@@ -12,6 +12,7 @@ import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Problem;
 import dev.nightjar.server.http.Reply;
+import dev.nightjar.server.plumbing.Words;
 import io.vertx.core.http.HttpMethod;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -72,7 +73,7 @@ final class Traces {
                 .put("topic", event.topic())
                 .put("qos", event.qos())
                 .put("clientid", event.clientId())
-                .put("fate", ClientJson.word(event.fate()))
+                .put("fate", Words.of(event.fate()))
                 .put("withheld", event.fate().isWithheld())
                 .put("detail", event.detail());
         return MessageJson.putPayload(json, event.payloadStart(), event.payloadBytes());

@@ -16,13 +16,13 @@ import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Quota;
 import dev.nightjar.cluster.Cluster;
+import dev.nightjar.server.plumbing.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +77,7 @@ public final class Keys {
     public static final Map<Limit, Setting<Long>> LIMITS = each(
             Limit.class,
             limit -> define(
-                    lower(limit),
+                    Words.of(limit),
                     BROKER,
                     limit.name().contains("BYTES") ? BYTES : NUMBER,
                     Long.toString(limit.defaultValue()),
@@ -103,7 +103,7 @@ public final class Keys {
     public static final Setting<List<String>> TRUSTED_PROXIES =
             define("trusted_proxies", LISTENERS, LIST, null, "Addresses or ranges that send a PROXY header");
     public static final Map<Quota, Setting<Long>> QUOTAS =
-            each(Quota.class, quota -> define("max_" + lower(quota), LISTENERS, NUMBER, null, quota.meaning()));
+            each(Quota.class, quota -> define("max_" + Words.of(quota), LISTENERS, NUMBER, null, quota.meaning()));
 
     public static final Setting<Path> CERTIFICATE =
             define("certificate", LISTENERS, FILE, null, "The server's certificate chain, in PEM");
@@ -200,9 +200,5 @@ public final class Keys {
         var settings = new EnumMap<E, Setting<Long>>(type);
         EnumSet.allOf(type).forEach(constant -> settings.put(constant, definition.apply(constant)));
         return Collections.unmodifiableMap(settings);
-    }
-
-    private static String lower(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
     }
 }

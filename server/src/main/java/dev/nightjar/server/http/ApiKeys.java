@@ -6,6 +6,7 @@ import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.plumbing.Crypto;
 import dev.nightjar.server.plumbing.PrivateFile;
+import dev.nightjar.storage.RocksStores;
 import dev.nightjar.wire.Text;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A file of {@code key:secret:role} lines. Secrets are looked up by their digests, so that timing tells nothing about them. */
 public final class ApiKeys {
-    public static final String FILE_NAME = "api-keys";
+    public static final String FILE_NAME = RocksStores.KEY_FILE;
     private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));
 
     /** One line of the file. */

@@ -1,5 +1,6 @@
 package dev.nightjar.server.http;
 
+import dev.nightjar.net.Descriptors;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpConnection;
@@ -83,7 +84,7 @@ final class HttpLoop extends VerticleBase {
             connections.decrementAndGet();
             stopWatching(connection);
         });
-        boolean tooMany = connections.incrementAndGet() > MOST_CONNECTIONS;
+        boolean tooMany = connections.incrementAndGet() > MOST_CONNECTIONS || Descriptors.areScarce();
         strangers.put(connection, vertx.setTimer(tooMany ? 1 : STRANGER_MILLIS, unused -> connection.close()));
     }
 

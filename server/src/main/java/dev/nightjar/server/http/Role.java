@@ -1,6 +1,6 @@
 package dev.nightjar.server.http;
 
-import java.util.Locale;
+import dev.nightjar.server.plumbing.Words;
 
 /** What a key may do. */
 public enum Role {
@@ -9,6 +9,6 @@ public enum Role {
     VIEWER;
 
     public String word() {
-        return name().toLowerCase(Locale.ROOT);
+        return Words.of(this);
     }
 }

@@ -7,11 +7,13 @@ import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import javax.crypto.Mac;
-import javax.crypto.SecretKeyFactory;
-import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
+import org.bouncycastle.crypto.digests.SHA256Digest;
+import org.bouncycastle.crypto.digests.SHA512Digest;
+import org.bouncycastle.crypto.generators.PKCS5S2ParametersGenerator;
+import org.bouncycastle.crypto.params.KeyParameter;
 
-/** The JDK's primitives, which every Java has, without their checked exceptions. */
+/** Primitives, without their checked exceptions. */
 public final class Crypto {
     private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -54,10 +56,15 @@ public final class Crypto {
     }
 
     public static byte[] pbkdf2(int bits, byte[] password, byte[] salt, int iterations) {
-        var spec = new PBEKeySpec(new String(password, UTF_8).toCharArray(), salt, iterations, bits);
-        return compute(() -> SecretKeyFactory.getInstance("PBKDF2WithHmacSHA" + bits)
-                .generateSecret(spec)
-                .getEncoded());
+        // The JDK's takes only text, and an MQTT password is any bytes.
+        var generator = new PKCS5S2ParametersGenerator(
+                switch (bits) {
+                    case 256 -> new SHA256Digest();
+                    case 512 -> new SHA512Digest();
+                    default -> throw new IllegalArgumentException("there is no PBKDF2 for SHA-" + bits);
+                });
+        generator.init(password, salt, iterations);
+        return ((KeyParameter) generator.generateDerivedParameters(bits)).getKey();
     }
 
     private static <T> T compute(Computation<T> computation) {

@@ -3,6 +3,7 @@ package dev.nightjar.server.plumbing;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.storage.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +30,7 @@ public final class PrivateFile {
                 Files.write(fresh, lines, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
                 copyAccess(target, fresh);
                 Files.move(fresh, target, StandardCopyOption.ATOMIC_MOVE);
+                Disk.sync(folder);
             } finally {
                 Files.deleteIfExists(fresh);
             }
