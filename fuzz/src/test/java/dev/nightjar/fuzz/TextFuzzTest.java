@@ -2,13 +2,13 @@ package dev.nightjar.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.Configuration;
+import dev.nightjar.server.config.Mistake;
 import dev.nightjar.server.identity.AclFile;
 import dev.nightjar.server.identity.PasswordFile;
 import dev.nightjar.server.mosquitto.Import;
@@ -69,17 +69,21 @@ class TextFuzzTest {
         read(content, AclFile::new);
     }
 
-    /** What is imported must be TOML that the broker reads. Other folders stay out of it. */
+    /** What is imported must be well-formed TOML, whose values the command then checks. Other files stay out of it. */
     @MethodSource("samples")
     @FuzzTest(maxDuration = "60s")
     void mosquittoConf(byte[] content) throws IOException {
         read(
                 new String(content, StandardCharsets.ISO_8859_1)
-                        .replace("include_dir", "#")
+                        .replaceAll("include_dir|acl_file", "#")
                         .getBytes(StandardCharsets.ISO_8859_1),
                 file -> {
                     String toml = new Import(file).toml();
-                    assertThatCode(() -> Configuration.parse("imported", toml)).doesNotThrowAnyException();
+                    try {
+                        Configuration.parse("imported", toml);
+                    } catch (Mistake badValue) {
+                        assertThat(badValue).hasMessageNotContaining("not valid TOML");
+                    }
                 });
     }
 

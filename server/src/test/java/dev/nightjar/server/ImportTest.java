@@ -91,6 +91,7 @@ class ImportTest {
             listener 1;allow_anonymous yes | must be true or false
             listener 1;allow_anonymous true;socket_domain ipv6 | would open on IPv4 too
             listener 0 /run/socket | no Unix sockets
+            connection c;address h;topic a sideways | conf:3: the direction must be
             acl_file a;per_listener_settings true | must come before
             """)
     void whatWouldBeMoreOpenFails(String conf, String words) {

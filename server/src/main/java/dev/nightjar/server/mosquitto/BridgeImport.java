@@ -2,6 +2,7 @@ package dev.nightjar.server.mosquitto;
 
 import dev.nightjar.server.config.BridgeKeys;
 import dev.nightjar.server.mosquitto.Directives.Directive;
+import dev.nightjar.wire.Text;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -128,7 +129,11 @@ final class BridgeImport {
                 .toList();
         toml.table(BridgeKeys.TABLE + "." + BridgeKeys.TOPIC_TABLE);
         toml.set(BridgeKeys.PATTERN, words.get(0));
-        toml.set(BridgeKeys.DIRECTION, words.size() > 1 ? words.get(1).toLowerCase(Locale.ROOT) : "out");
+        String direction = words.size() > 1 ? words.get(1).toLowerCase(Locale.ROOT) : "out";
+        if (!List.of("in", "out", "both").contains(direction)) {
+            throw topic.line().mistake("the direction must be in, out or both, not " + Text.quote(direction));
+        }
+        toml.set(BridgeKeys.DIRECTION, direction);
         toml.set(BridgeKeys.QOS, words.size() > 2 ? new Directive(topic.line(), "the QoS", words.get(2)).number() : 0);
         if (words.size() > 3) {
             toml.set(BridgeKeys.LOCAL_PREFIX, words.get(3));
