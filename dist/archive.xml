@@ -20,6 +20,7 @@
         <include>README.md</include>
         <include>LICENSE</include>
         <include>docs/*</include>
+        <include>examples/README.md</include>
       </includes>
       <fileMode>0644</fileMode>
     </fileSet>

@@ -12,6 +12,7 @@ import dev.nightjar.admin.TopicLevel;
 import dev.nightjar.admin.TopicLevels;
 import dev.nightjar.admin.Trace;
 import dev.nightjar.api.Message;
+import dev.nightjar.api.RefusedException;
 import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Engine;
 import dev.nightjar.state.Command;

@@ -5,6 +5,7 @@ import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
+import dev.nightjar.api.Feed;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;

@@ -3,6 +3,7 @@ package dev.nightjar.api;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 
 /**
  * The program's own connection for publishing and asking. No method blocks, so the caller must bound what it has under

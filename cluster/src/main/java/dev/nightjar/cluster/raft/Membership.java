@@ -32,7 +32,7 @@ public final class Membership {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
     private static final Duration ASKING = Duration.ofSeconds(2);
     private static final Duration CHANGING = Duration.ofMinutes(30);
-    private static final int ATTEMPTS_TO_FIND_LEADER = 20;
+    private static final int ATTEMPTS = 40;
     private static final long PAUSE_MILLIS = 250;
 
     /** What one node said. It has no info if it is not in the cluster yet, or did not answer. */
@@ -126,7 +126,7 @@ public final class Membership {
     }
 
     private Members awaitMembers() throws InterruptedException {
-        for (int attempt = 0; attempt < ATTEMPTS_TO_FIND_LEADER; attempt++) {
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             Optional<Members> members = members(survey());
             if (members.isPresent()) {
                 return members.get();
@@ -154,6 +154,10 @@ public final class Membership {
             throw new NightjarException("the cluster already has a node named " + peer.getId());
         }
         Answer answer = ask(peer);
+        for (int attempt = 0; answer.info == null && attempt < ATTEMPTS; attempt++) {
+            Thread.sleep(PAUSE_MILLIS);
+            answer = ask(peer);
+        }
         if (answer.info == null || (answer.hasHistory() && !mayHaveLog)) {
             throw new NightjarException("no new node named " + peer.getId() + " answers at " + peer.getAddress()
                     + "; start it first, with an empty data folder");
