@@ -154,7 +154,7 @@ class ClusterFaultsTest {
     private void tear(Path segment) throws IOException {
         byte[] bytes = Files.readAllBytes(segment);
         int end = bytes.length;
-        while (bytes[end - 1] == 0) {
+        while (end > 0 && bytes[end - 1] == 0) {
             end--;
         }
         if (segment.toString().contains("inprogress") && end > 40) {
