@@ -18,6 +18,10 @@ case ${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-} in
   *-Xm[snx]* | *HeapSize*) options="$options -XX:+UseSerialGC" ;;
   *) options="$options -XX:+UseSerialGC -Xms96m -XX:NewSize=4m -XX:MinHeapFreeRatio=65 -XX:MaxHeapFreeRatio=85" ;;
 esac
+# Gives back what the compiler has freed. Early updates of Java 17 lack the option, and ignoring it would also hide a user's typo.
+if [ -z "${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-}" ]; then
+  options="$options -XX:+IgnoreUnrecognizedVMOptions -XX:TrimNativeHeapInterval=2000"
+fi
 
 # Java cannot tell whether its output alone is a terminal.
 if [ -t 1 ]; then options="$options -Dnightjar.terminal=true"; fi
