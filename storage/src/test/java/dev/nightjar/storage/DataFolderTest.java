@@ -155,7 +155,9 @@ class DataFolderTest {
         assertThatThrownBy(() -> Backups.restore(damaged, folder)).hasMessageContaining("is damaged");
         assertThatThrownBy(this::open).hasMessageContaining("did not finish");
 
+        Files.writeString(folder.resolve("restoring/999999.log"), "left by a restore that was killed");
         Backups.restore(backup, folder);
+        assertThat(folder.resolve("store/999999.log")).doesNotExist();
         try (Store store = open()) {
             assertThat(Stores.contents(store)).hasSize(2 * WRITES);
         }
