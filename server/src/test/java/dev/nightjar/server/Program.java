@@ -86,6 +86,7 @@ final class Program implements AutoCloseable {
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseSerialGC",
+                "--enable-native-access=ALL-UNNAMED",
                 "-cp",
                 System.getProperty("java.class.path")));
         Stream.of(arguments).takeWhile(argument -> argument.startsWith("-")).forEach(command::add);
