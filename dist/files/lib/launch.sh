@@ -11,6 +11,8 @@ command -v "$java" >/dev/null || fail "cannot find $java; install Java 17 or lat
 # The budgets keep the heap from filling. If it fills all the same, a restart from the store is safer than going on.
 options="-XX:-UsePerfData -XX:+ExitOnOutOfMemoryError -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
 options="$options -Xlog:cds*=off -Dio.netty.leakDetection.level=disabled"
+# Ratis uses sun.misc.Unsafe, of which Java 24 and later would warn.
+options="$options -Dsun.misc.unsafe.memory.access=allow"
 # The serial collector has the smallest footprint. Its young generation starts small, and grows only under a load that
 # needs a full collection.
 case ${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-} in
