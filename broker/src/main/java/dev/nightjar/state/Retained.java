@@ -21,6 +21,7 @@ public final class Retained {
 
     private final Step step;
     private final Deadlines expiries;
+    private final RetainedGap gap;
 
     public record Value(
             String publisher,
@@ -39,6 +40,7 @@ public final class Retained {
 
     Retained(Step step) {
         this.step = step;
+        gap = new RetainedGap(step.transaction);
         expiries = new Deadlines(step.transaction, KeySpace.RETAINED_EXPIRY);
     }
 
@@ -59,6 +61,7 @@ public final class Retained {
         byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
         message.writeRecord(value, head.size());
         step.transaction.put(key, value);
+        gap.filled(key);
         expiries.add(message.expiresAt(), key);
     }
 
@@ -104,6 +107,11 @@ public final class Retained {
             step.discard(OwnIds.shown(Value.of(old).publisher), Discard.EXPIRED, 1);
             delete(key, old);
         });
+    }
+
+    boolean mayMatch(String filter) {
+        var keys = new LevelKeys(filter);
+        return !gap.covers(keys.first(), keys.end());
     }
 
     /** Begins a search at a position from an earlier one, or at the start if that is empty. Without a filter it finds all. */

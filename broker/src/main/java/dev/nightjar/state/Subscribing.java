@@ -43,7 +43,9 @@ final class Subscribing {
         var added = new ArrayList<Replay>();
         for (Subscription subscription : toReplay) {
             stopReplay(session, subscription.filter());
-            added.add(new Replay(subscription));
+            if (retained.mayMatch(subscription.topicFilter())) {
+                added.add(new Replay(subscription));
+            }
         }
 
         for (Replay replay : added) {

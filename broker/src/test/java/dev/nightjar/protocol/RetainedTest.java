@@ -11,7 +11,9 @@ import dev.nightjar.testing.TestClient;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,6 +38,33 @@ class RetainedTest {
 
         publisher.publish(retained("t", "", 0));
         rig.client("later").subscribe("t", 1).expectNothing();
+    }
+
+    @Test
+    void aSubscriptionFindsExactlyWhatIsRetainedWhateverWasLookedForBefore() {
+        var random = new Random(1);
+        var stored = new TreeSet<String>();
+        TestClient publisher = rig.client("publisher");
+        TestClient client = rig.client("c");
+        for (int i = 0; i < 2000; i++) {
+            String branch = "t" + random.nextInt(12);
+            String topic = branch + "/" + random.nextInt(2);
+            if (random.nextBoolean()) {
+                boolean keep = random.nextInt(4) == 0;
+                publisher.publish(retained(topic, keep ? topic : "", 1));
+                stored.remove(topic);
+                if (keep) {
+                    stored.add(topic);
+                }
+            } else {
+                String filter = random.nextBoolean() ? topic : branch + "/#";
+                assertThat(client.subscribe(filter, 0).receiveTexts())
+                        .isEqualTo(stored.stream()
+                                .filter(one -> one.startsWith(filter.replace("#", "")))
+                                .toList());
+                client.unsubscribe(filter);
+            }
+        }
     }
 
     @ParameterizedTest
