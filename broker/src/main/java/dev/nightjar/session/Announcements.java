@@ -31,7 +31,10 @@ public final class Announcements {
     public void announce(Map<String, String> values) {
         loop.post(() -> values.forEach((topic, text) -> {
             Publication message = Publication.of(topic, 0, true, Bytes.NONE, text.getBytes(UTF_8));
-            if (!Arrays.equals(records.put(topic, message.record()), message.record())) {
+            boolean changed = !Arrays.equals(records.put(topic, message.record()), message.record());
+            // Matching topics unlike the clients' makes the JIT compile the publish path again, so it waits for a
+            // subscriber.
+            if (changed && loop.engine.index.hadSystemFilter()) {
                 loop.router.select(message);
                 if (loop.router.match()) {
                     loop.router.publish(BROKER, message);
