@@ -3,6 +3,7 @@ package dev.nightjar.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
 import java.io.OutputStream;
@@ -59,14 +60,11 @@ class ReloadTest {
                             .start()
                             .waitFor())
                     .isZero();
-            while (ann.publish("b", "m", 1) == 0x87) {
-                Thread.sleep(20);
-            }
+            Eventually.holds(() -> assertThat(ann.publish("b", "m", 1)).isNotEqualTo(0x87));
 
             Files.writeString(acl, "pattern a\nnonsense");
-            while (broker.errors().stream().noneMatch(line -> line.contains("Keeping") && line.contains("acl:2:"))) {
-                Thread.sleep(20);
-            }
+            Eventually.holds(() ->
+                    assertThat(broker.errors()).anyMatch(line -> line.contains("Keeping") && line.contains("acl:2:")));
             assertThat(List.of(ann.publish("a", "m", 1), ann.publish("b", "m", 1)))
                     .containsExactly(0x87, 0x10);
         }

@@ -3,6 +3,7 @@ package dev.nightjar.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.testing.Device;
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
 import java.io.UncheckedIOException;

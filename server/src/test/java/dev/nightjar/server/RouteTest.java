@@ -12,6 +12,7 @@ import dev.nightjar.api.Message;
 import dev.nightjar.api.UserProperty;
 import dev.nightjar.server.config.RouteKeys;
 import dev.nightjar.server.plumbing.Crypto;
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
 import dev.nightjar.storage.Disk;
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
 import io.netty.handler.codec.mqtt.MqttMessageType;

@@ -1,5 +1,6 @@
 package dev.nightjar.server;
 
+import dev.nightjar.testing.Eventually;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

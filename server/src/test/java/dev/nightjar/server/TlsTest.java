@@ -2,6 +2,7 @@ package dev.nightjar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Logs;
 import dev.nightjar.testing.Packets;
@@ -139,9 +140,7 @@ class TlsTest {
                 var served = new Served(folder, LISTENER);
                 var client = new TestClient(new SocketPipe(served.broker.port()))) {
             client.send(Hello.of("c").user("ann", "s3cret").build());
-            while (logs.lines().isEmpty()) {
-                Thread.sleep(10);
-            }
+            Eventually.holds(() -> assertThat(logs.lines()).isNotEmpty());
             assertThat(logs.lines())
                     .singleElement()
                     .asString()

@@ -77,7 +77,10 @@ final class Housekeeper implements AutoCloseable {
         if (logsAreSpare && logsMatter) {
             logsAreSpare = false;
             if (space.logBytes() > WORTHWHILE_BYTES) {
-                attempt(database::dropSpareLogs);
+                attempt(() -> {
+                    database.dropSpareLogs();
+                    space.measure();
+                });
             }
         }
     }

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,10 +62,8 @@ class SpaceTest {
                     returning.receive();
                 }
             }
-            while (databaseBytes() > 3 << 20) {
-                Thread.sleep(50);
-            }
-            assertThat(publisher.publish(noise("busy"))).isZero();
+            Eventually.holds(() -> assertThat(databaseBytes()).isLessThan(3 << 20));
+            Eventually.holds(() -> assertThat(publisher.publish(noise("busy"))).isZero());
         }
     }
 
@@ -86,11 +86,10 @@ class SpaceTest {
             broker = Folders.broker(folder).start();
         }
         try (Nightjar running = broker) {
-            while (databaseBytes() > 1 << 20) {
-                Thread.sleep(50);
-            }
-            running.publish(Message.to("t").payload(payload).retain(true).build())
-                    .join();
+            Eventually.holds(() -> assertThat(databaseBytes()).isLessThan(1 << 20));
+            Eventually.holds(() -> assertThat(running.publish(
+                            Message.to("t").payload(payload).retain(true).build()))
+                    .succeedsWithin(Duration.ofSeconds(30)));
         }
     }
 }

@@ -1,17 +1,17 @@
-package dev.nightjar.server;
+package dev.nightjar.testing;
 
 import java.util.concurrent.TimeUnit;
 
 /** Waits for what real threads and processes bring about. */
-final class Eventually {
+public final class Eventually {
     private Eventually() {}
 
     /** Something that throws an {@link AssertionError} until it holds. */
-    interface Check {
+    public interface Check {
         void run() throws Exception;
     }
 
-    static void holds(Check check) throws Exception {
+    public static void holds(Check check) throws Exception {
         for (long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(40); ; Thread.sleep(20)) {
             try {
                 check.run();
