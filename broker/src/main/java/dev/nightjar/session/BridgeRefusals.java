@@ -2,10 +2,13 @@ package dev.nightjar.session;
 
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.bridge.Crossing;
 import dev.nightjar.wire.Ack;
+import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Text;
+import dev.nightjar.wire.Violation;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -70,13 +73,46 @@ final class BridgeRefusals {
         connection.end(Ending.byBroker(ReasonCode.ADMINISTRATIVE_ACTION, why));
     }
 
-    /** Tells whether the next message stays in the queue unsent, for now. */
-    boolean holdsBackNext() {
-        return toHoldBack > 0 && toHoldBack-- > 0;
+    /** A broker would send a message again for ever if a bridge hung up at it, so what cannot enter is given up. */
+    boolean letsIn(Crossing crossing, Publication message) {
+        try {
+            if (message.payloadLength() > connection.loop.packetLimit) {
+                giveUp(
+                        "an incoming message to " + Text.quote(message.topic()) + ", which is too large",
+                        Discard.TOO_LARGE);
+            } else if (!crossing.renameArrival(message)) {
+                giveUp(
+                        "an incoming message to " + Text.quote(message.topic()) + ", which no rule covers",
+                        Discard.NOT_AUTHORIZED);
+            } else {
+                connection.loop.router.select(message);
+                return true;
+            }
+        } catch (Violation violation) {
+            giveUp("an incoming message: " + violation.explanation(), Discard.REFUSED);
+        }
+        return false;
+    }
+
+    /** Writes a message as the other broker takes it, unless a refusal has it given up or held back. */
+    Outbox.Sent letOut(Publication message, Grant grant, int qos, long position, boolean duplicate) {
+        if (qos > 0 && givesUpNext(message)) {
+            return Outbox.Sent.REFUSED;
+        }
+        if (qos > 0 && toHoldBack > 0) {
+            toHoldBack--;
+            return duties.outbox().leaveOpen(qos, position);
+        }
+        int allowed = Math.min(qos, duties.maximumQos());
+        Outbox.Sent sent = duties.outbox().write(message, grant, allowed, position, duplicate && allowed > 0);
+        if (sent == Outbox.Sent.TOO_LARGE) {
+            warn("a message to " + Text.quote(message.topic()) + ", which is too large for the other broker");
+        }
+        return sent;
     }
 
     /** Tells whether the next message is the one at which the other broker keeps hanging up. */
-    boolean givesUpNext(Publication message) {
+    private boolean givesUpNext(Publication message) {
         if (!suspicion.hasConvicted()) {
             return false;
         }
@@ -122,12 +158,12 @@ final class BridgeRefusals {
         }
     }
 
-    void giveUp(String what, Discard cause) {
+    private void giveUp(String what, Discard cause) {
         warn(what);
         duties.outbox().discard(cause, 1);
     }
 
-    void warn(String what) {
+    private void warn(String what) {
         if (connection.loop.steadyMillis - warnedFromMillis >= WARNING_INTERVAL_MILLIS) {
             warnedFromMillis = connection.loop.steadyMillis;
             warnings = 0;

@@ -1,5 +1,7 @@
 package dev.nightjar.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
@@ -18,7 +20,6 @@ import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishDecoder;
 import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
 import java.util.function.Supplier;
@@ -61,51 +62,53 @@ final class Inbound {
     /** Handles a PUBLISH, or pauses the connection and returns false to get it again. */
     boolean onPublish(int firstByte, Reader body) {
         PublishDecoder decoder = loop.decoder;
-        Router router = loop.router;
         Publication message = decoder.read(firstByte, body, session.version);
         int qos = message.qos();
         int packetId = qos == 0 && givesReceipts ? receiptId() : decoder.packetId();
         if (decoder.hasAlias()) {
             resolveAlias(decoder.alias(), message);
         }
-        Crossing crossing = session.crossing;
-        if (crossing != null && session.duties != null && !letsIn(crossing, session.duties.refusals, message)) {
+        if (session.duties != null && !session.duties.refusals.letsIn(requireNonNull(session.crossing), message)) {
             acknowledge(message, packetId, ReasonCode.SUCCESS);
             return true;
         }
-        Topic topic = router.select(message);
+        Topic topic = loop.router.select(message);
         if (qos == 2 && !isNew(packetId)) {
             return onRepeat(message, packetId);
         }
         if (!session.permissions.mayPublish(topic, qos, message.retain())) {
-            session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
-            trace(
-                    message,
-                    Fate.NOT_AUTHORIZED,
-                    () -> "it may not publish here: "
-                            + session.permissions.whyNotPublish(topic, qos, message.retain()));
-            acknowledge(message, packetId, ReasonCode.NOT_AUTHORIZED);
+            forbid(message, topic, packetId);
             return true;
         }
-        boolean logged = needsLog(message, qos);
-        boolean heard = logged
-                ? !givesReceipts || router.isInCluster() || router.match() || router.isQueued(qos)
-                : router.match();
-        // Only the state machine can tell a trace who is away.
-        logged =
-                logged || router.isAwaited() || (loop.tracer != null && router.isHeld() && loop.tracer.covers(message));
+        return route(message, packetId);
+    }
+
+    private void forbid(Publication message, Topic topic, int packetId) {
+        session.outbox.discard(Discard.NOT_AUTHORIZED, 1);
+        trace(
+                message,
+                Fate.NOT_AUTHORIZED,
+                () -> "it may not publish here: "
+                        + session.permissions.whyNotPublish(topic, message.qos(), message.retain()));
+        acknowledge(message, packetId, ReasonCode.NOT_AUTHORIZED);
+    }
+
+    /** Sends a permitted message straight on or through the log, unless that way is crowded. */
+    private boolean route(Publication message, int packetId) {
+        Router router = loop.router;
+        boolean logged = needsLog(message, message.qos());
+        boolean heard = logged ? mayBeHeardThroughLog(message.qos()) : router.match();
+        logged = logged || router.isAwaited() || isTracedToSomeoneAway(message);
         if (logged
                 ? connection.waitsAt(loop.engine.toLog)
                 : router.crossesLoops() && connection.waitsAt(loop.engine.toOtherLoops)) {
             return false;
         }
-        decoder.accept(loop.wallMillis);
-        Publication entered = crossing == null ? message : crossing.enter(message);
-        if (entered != null) {
-            publish(entered, packetId, logged);
-        }
-        if (crossing != null) {
-            crossing.entered();
+        loop.decoder.accept(loop.wallMillis);
+        if (session.crossing == null) {
+            publish(message, packetId, logged);
+        } else {
+            publishAcross(session.crossing, message, packetId, logged);
         }
         // Only a server may say that nobody subscribes.
         acknowledge(
@@ -113,6 +116,25 @@ final class Inbound {
                 packetId,
                 heard || session.duties != null ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
         return true;
+    }
+
+    /** Only the program is told here that nobody subscribes. In a cluster, the log's answer says so. */
+    private boolean mayBeHeardThroughLog(int qos) {
+        Router router = loop.router;
+        return !givesReceipts || router.isInCluster() || router.match() || router.isQueued(qos);
+    }
+
+    /** Only the state machine can tell a trace who is away. */
+    private boolean isTracedToSomeoneAway(Publication message) {
+        return loop.tracer != null && loop.router.isHeld() && loop.tracer.covers(message);
+    }
+
+    private void publishAcross(Crossing crossing, Publication message, int packetId, boolean logged) {
+        Publication entered = crossing.enter(message);
+        if (entered != null) {
+            publish(entered, packetId, logged);
+        }
+        crossing.entered();
     }
 
     private boolean needsLog(Publication message, int qos) {
@@ -124,27 +146,6 @@ final class Inbound {
                 || router.isQueued(qos)
                 // This node may not have heard yet of a subscription that another has acknowledged.
                 || (router.isInCluster() && (qos > 0 || givesReceipts));
-    }
-
-    /** A broker would send a message again for ever if a bridge hung up at it, so what cannot enter is given up. */
-    private boolean letsIn(Crossing crossing, BridgeRefusals refusals, Publication message) {
-        try {
-            if (message.payloadLength() > loop.packetLimit) {
-                refusals.giveUp(
-                        "an incoming message to " + Text.quote(message.topic()) + ", which is too large",
-                        Discard.TOO_LARGE);
-            } else if (!crossing.renameArrival(message)) {
-                refusals.giveUp(
-                        "an incoming message to " + Text.quote(message.topic()) + ", which no rule covers",
-                        Discard.NOT_AUTHORIZED);
-            } else {
-                loop.router.select(message);
-                return true;
-            }
-        } catch (Violation violation) {
-            refusals.giveUp("an incoming message: " + violation.explanation(), Discard.REFUSED);
-        }
-        return false;
     }
 
     /** Lets the state machine refuse a QoS 0 message too. The program uses only the lower half of the packet ids. */

@@ -19,7 +19,6 @@ import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishEncoder;
-import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import java.util.EnumMap;
 import java.util.Map;
@@ -174,26 +173,18 @@ final class Outbox extends Recipient {
         if (leaving == null) {
             return Sent.DENIED;
         }
-        if (duties == null) {
-            return write(leaving, grant, qos, position, duplicate);
-        }
-        if (qos > 0 && duties.refusals.givesUpNext(message)) {
-            return Sent.REFUSED;
-        }
-        if (qos > 0 && duties.refusals.holdsBackNext()) {
-            inFlight.open(qos, position);
-            return Sent.AWAITING_ACK;
-        }
-        int allowed = Math.min(qos, duties.maximumQos());
-        Sent sent = write(leaving, grant, allowed, position, duplicate && allowed > 0);
-        if (sent == Sent.TOO_LARGE) {
-            duties.refusals.warn(
-                    "a message to " + Text.quote(message.topic()) + ", which is too large for the other broker");
-        }
-        return sent;
+        return duties == null
+                ? write(leaving, grant, qos, position, duplicate)
+                : duties.refusals.letOut(leaving, grant, qos, position, duplicate);
     }
 
-    private Sent write(Publication message, Grant grant, int qos, long position, boolean duplicate) {
+    /** Opens an exchange without sending, so that the message stays in the queue for the next connection. */
+    Sent leaveOpen(int qos, long position) {
+        inFlight.open(qos, position);
+        return Sent.AWAITING_ACK;
+    }
+
+    Sent write(Publication message, Grant grant, int qos, long position, boolean duplicate) {
         int bodySize = PublishEncoder.bodySize(message, grant, qos, version);
         if (Frame.packetSize(bodySize) > maximumPacketSize) {
             return Sent.TOO_LARGE; // [MQTT-3.1.2-25]
