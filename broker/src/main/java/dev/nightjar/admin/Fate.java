@@ -18,7 +18,8 @@ public enum Fate {
     SHED,
     QUEUE_FULL,
     REFUSED,
-    SESSION_ENDED;
+    SESSION_ENDED,
+    PURGED;
 
     public boolean isWithheld() {
         return compareTo(NO_SUBSCRIBER) >= 0;

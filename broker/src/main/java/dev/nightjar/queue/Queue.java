@@ -201,8 +201,19 @@ public final class Queue {
         return progress.advanceMark();
     }
 
+    /** Returns the newest of the runs that have not been sent, up to about the given size. */
+    public List<Run> newestUnsent(int mostBytes) {
+        long fitting = 1 + mostBytes * storedMessages / Math.max(1, storedBytes);
+        long from = Math.max(Math.max(progress.head(), progress.sent()), tail - fitting);
+        return read(from, mostBytes).runs().stream()
+                .filter(run -> progress.countOpen(run.first(), run.end()) > 0)
+                .toList();
+    }
+
     /** Settles everything but the QoS 2 messages that may have been sent, and returns how many that were. */
     public long purge() {
+        closeSegment(); // Reading would too, and replicas must not differ by whether one was traced.
+
         long before = size();
         long unsent = Math.max(progress.head(), progress.sent());
         for (long from = progress.head(); from < unsent; ) {

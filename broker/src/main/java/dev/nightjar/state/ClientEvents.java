@@ -15,6 +15,11 @@ import java.util.function.Supplier;
 final class ClientEvents {
     private ClientEvents() {}
 
+    /** Tells whether a session's end will be announced, so that a crash must not forget it. */
+    static boolean concern(SessionState session) {
+        return !session.own && !session.step.eventFeeds.isEmpty();
+    }
+
     static void connected(SessionState session) {
         announce(session, () -> properties("connected", session));
     }

@@ -1,5 +1,6 @@
 package dev.nightjar.state;
 
+import dev.nightjar.admin.Fate;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
 import dev.nightjar.store.KeySpace;
@@ -108,7 +109,10 @@ final class GroupQueue {
     /** Gives up every message, and returns how many there were. */
     long abandon() {
         long count = queues.stream().mapToLong(Queue::size).sum();
-        queues.forEach(Queue::abandon);
+        for (Queue queue : queues) {
+            group.traceLoss(queue, Fate.SESSION_ENDED, "the last member left the group");
+            queue.abandon();
+        }
         if (stored) {
             step.transaction.delete(key());
         }

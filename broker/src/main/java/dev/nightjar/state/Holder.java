@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A subscriber that holds messages in a queue: a session or a shared group. */
 public abstract sealed class Holder extends Recipient implements Queue.Owner permits SessionState, Group {
+    private static final int TRACED_LOSS_BYTES = 4 << 20;
+
     final Step step;
 
     Holder(Step step) {
@@ -57,6 +59,18 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
         return target.append(run, grant, deal, shared);
     }
 
+    /** Tells running traces that a queue is about to be emptied. What they saw arrive lies at its end. */
+    final void traceLoss(Queue queue, Fate fate, String detail) {
+        if (isTraced()) {
+            queue.newestUnsent(TRACED_LOSS_BYTES).forEach(run -> step.trace(run, name(), fate, detail));
+        }
+    }
+
+    /** A feed's queue holds its messages in wrappers, which no trace would know. */
+    private boolean isTraced() {
+        return step.tracer != null && !name().startsWith(OwnIds.FEED);
+    }
+
     @Override
     public final String clientId() {
         return name();
@@ -69,7 +83,7 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
 
     @Override
     public final void expiring(Supplier<Run> run) {
-        if (step.tracer != null && !name().startsWith(OwnIds.FEED)) {
+        if (isTraced()) {
             step.trace(run.get(), name(), Fate.EXPIRED, "while it waited");
         }
     }

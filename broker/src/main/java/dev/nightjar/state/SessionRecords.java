@@ -32,7 +32,9 @@ final class SessionRecords {
 
     /** Writes the main record, if there is anything about the session that must survive a crash. */
     static void save(SessionState session) {
-        if (session.isQueueStored() || session.willDelaySeconds != SessionState.NO_WILL) {
+        if (session.isQueueStored()
+                || session.willDelaySeconds != SessionState.NO_WILL
+                || ClientEvents.concern(session)) {
             Queue queue = session.queue;
             var out = new Writer()
                     .optionalString(session.identity)

@@ -219,6 +219,7 @@ final class SessionState extends Holder {
     void abandonQueue() {
         if (queue != null) {
             step.discard(id, Discard.SESSION_ENDED, queue.size());
+            traceLoss(queue, Fate.SESSION_ENDED, "its session ended before its turn");
             queue.abandon();
             queue = null;
         }

@@ -1,6 +1,7 @@
 package dev.nightjar.state;
 
 import dev.nightjar.admin.Departure;
+import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.queue.Progress;
@@ -192,6 +193,7 @@ final class Sessions {
             count = session.queued();
             end(session);
         } else if (session != null && order.measure() == Command.Measure.PURGE && session.queue != null) {
+            session.traceLoss(session.queue, Fate.PURGED, "the administrator emptied its queue");
             count = session.queue.purge();
             step.discard(session.id, Discard.PURGED, count);
             step.requireSync();

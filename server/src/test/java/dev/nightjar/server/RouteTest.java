@@ -26,6 +26,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -238,6 +239,28 @@ class RouteTest {
     }
 
     @Test
+    void aConnectionThatACrashEndedIsReportedAtTheNextStart() throws Exception {
+        hook.status = body -> 503;
+        Files.writeString(
+                folder.resolve("n.toml"), "port = 0\n" + hook.route("client_events = true\nmode = \"batch\""));
+        TestClient client;
+        try (Program broker = Program.nightjar(folder, "serve", "-c", "n.toml")) {
+            client = TestClient.connect(broker.port(), Hello.of("d"));
+        }
+        client.close();
+        hook.status = body -> 200;
+        try (Program broker = Program.nightjar(folder, "serve", "-c", "n.toml")) {
+            broker.port();
+            assertThat(hook.taken(2))
+                    .map(event -> event.get("type").asText() + " "
+                            + event.get("subject").asText())
+                    .containsExactly(
+                            "Microsoft.EventGrid.MQTTClientSessionConnected clients/d/sessions/d",
+                            "Microsoft.EventGrid.MQTTClientSessionDisconnected clients/d/sessions/d");
+        }
+    }
+
+    @Test
     void whatHttpAcknowledgedSurvivesAKillAndArrivesInOrderUnderTheSameIds() throws Exception {
         hook.status = body -> 503;
         Files.writeString(folder.resolve("keys"), Http.KEYS);
@@ -287,6 +310,16 @@ class RouteTest {
         assertThatThrownBy(() -> serve(ALL + line))
                 .hasMessageContaining("nightjar.toml:")
                 .hasMessageContaining(explanation);
+    }
+
+    @Test
+    void enrichmentsAreLimitedInNumberAndLength() throws IOException {
+        BiFunction<Integer, Integer, String> enrich = (count, length) -> IntStream.range(0, count)
+                .mapToObj(i -> "e" + i + " = '" + "x".repeat(length) + "'")
+                .collect(Collectors.joining(", ", ALL + "enrich = { ", " }"));
+        serve(enrich.apply(20, 128)).close();
+        assertThatThrownBy(() -> serve(enrich.apply(21, 128))).hasMessageContaining("20");
+        assertThatThrownBy(() -> serve(enrich.apply(20, 129))).hasMessageContaining("more than 128 characters");
     }
 
     @Test

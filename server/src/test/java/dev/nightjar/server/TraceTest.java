@@ -72,6 +72,28 @@ class TraceTest {
     }
 
     @Test
+    void whatIsLostWithItsQueueIsTraced() throws Exception {
+        served.client(Hello.durable("purged")).subscribe("open/#", 1).disconnect();
+        served.client(Hello.durable("ended"))
+                .subscribe("open/#", 1)
+                .subscribe("$share/g/open/#", 1)
+                .disconnect();
+        String trace = trace("{'topic':'#'}");
+        served.client(Hello.of("w")).publish("open/a", "m", 1);
+        served.http("root").delete("clients/purged/queue");
+        served.client(Hello.of("ended"));
+        shows(
+                trace,
+                "m w published",
+                "m purged queued",
+                "m purged purged",
+                "m ended queued",
+                "m ended session_ended",
+                "m $share/g/open/# queued",
+                "m $share/g/open/# session_ended");
+    }
+
+    @Test
     void aClientsTraceHasWhatItPublishesAndWhatItIsToGet() throws Exception {
         TestClient traced = served.client(Hello.of("c")).subscribe("open/in", 2);
         TestClient other = served.client(Hello.of("o")).subscribe("open/out", 0);
