@@ -56,12 +56,11 @@ public final class Nightjar implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Nightjar.class);
     private static final int WORKERS = 64;
     private static final int REVIEWERS = 8;
-    private static final int WAITING_LOGINS = 50_000;
 
     private static final long STOP_SECONDS = 10;
 
     private final Threads threads = new Threads();
-    private final ExecutorService workers = threads.pool("worker", WORKERS, WAITING_LOGINS);
+    private final ExecutorService workers;
     private final ExecutorService reviewers = threads.pool("reviewer", REVIEWERS, Integer.MAX_VALUE);
     private final ExecutorService handshakes =
             threads.pool("tls", Math.max(1, Runtime.getRuntime().availableProcessors() / 2), Integer.MAX_VALUE);
@@ -82,6 +81,7 @@ public final class Nightjar implements AutoCloseable {
     private volatile boolean closed;
 
     Nightjar(NightjarBuilder builder) {
+        workers = threads.pool("worker", WORKERS, (int) builder.valueOf(Limit.WAITING_LOGINS));
         Settings settings = builder.settings(workers, reviewers);
         List<Endpoint> endpoints = builder.endpoints();
 

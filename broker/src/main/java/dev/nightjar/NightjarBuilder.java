@@ -276,4 +276,8 @@ public final class NightjarBuilder {
     int threadCount() {
         return threadCount;
     }
+
+    long valueOf(Limit limit) {
+        return limits.getOrDefault(limit, limit.defaultValue());
+    }
 }

@@ -16,15 +16,20 @@ import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class EmbeddingTest {
@@ -32,6 +37,45 @@ class EmbeddingTest {
 
     private static NightjarBuilder builder() {
         return Nightjar.builder().port(0).inMemory();
+    }
+
+    @Test
+    void aLoginPastThoseThatMayWaitIsToldThatTheBrokerIsBusy() throws InterruptedException {
+        var answering = new CompletableFuture<Verdict>();
+        try (var broker = builder()
+                .limit(Limit.WAITING_LOGINS, 2)
+                .threads(1)
+                .authenticator(login -> answering.join())
+                .start()) {
+            List<TestClient> clients = IntStream.range(0, 64 + 2 + 1)
+                    .mapToObj(i -> new TestClient(new SocketPipe(broker.port())))
+                    .toList();
+            var codes = new LinkedBlockingQueue<Integer>();
+            for (TestClient client : clients) {
+                new Thread(() -> codes.add(client.connect(Hello.of("")))).start();
+            }
+            assertThat(codes.take()).isEqualTo(0x89);
+            answering.complete(Verdict.allowAnonymously());
+            for (int i = 1; i < clients.size(); i++) {
+                assertThat(codes.take()).isZero();
+            }
+            clients.forEach(TestClient::close);
+        }
+    }
+
+    @Test
+    void aRequestPastThoseThatMayWaitIsRefused() throws InterruptedException {
+        try (var broker = builder().start()) {
+            var asked = new CountDownLatch(100_000);
+            broker.subscribe("silent", message -> asked.countDown());
+            Supplier<CompletableFuture<Message>> ask =
+                    () -> broker.request(Message.to("silent").build(), Duration.ofMinutes(10));
+            List<CompletableFuture<Message>> waiting =
+                    Stream.generate(ask).limit(100_000).toList();
+            assertThatThrownBy(ask.get()::join).hasMessageContaining("100,000 requests are waiting");
+            asked.await();
+            assertThat(waiting).noneMatch(CompletableFuture::isDone);
+        }
     }
 
     @Test

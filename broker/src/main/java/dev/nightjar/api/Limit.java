@@ -8,6 +8,7 @@ public enum Limit {
     SUBSCRIPTIONS_PER_CLIENT(200_000, 1, Integer.MAX_VALUE, "The subscriptions that a client may have"),
     CONNECTIONS(1_000_000, 1, Integer.MAX_VALUE, "The connections on all listeners together"),
     CONNECT_TIMEOUT_SECONDS(10, 1, 3600, "The time from opening a connection to being authenticated"),
+    WAITING_LOGINS(50_000, 1, Integer.MAX_VALUE, "The logins that may wait for their turn with the authenticator"),
     BACKLOG_BYTES_PER_CLIENT(32 << 20, 1 << 10, Long.MAX_VALUE, "What may wait in memory for one subscriber"),
     QUEUED_MESSAGES_PER_SESSION(0, 0, Long.MAX_VALUE, "What may be queued for one durable session; 0 for no cap"),
     STORE_BYTES(0, 0, Long.MAX_VALUE, "The size of the store; 0 for the whole disk or, in memory, 1/8 of the heap");

@@ -30,6 +30,7 @@ final class HttpAssembly {
     final Path keyFile;
 
     private final Reloader reloader;
+    private final long mostConnections;
 
     HttpAssembly(Section top, Reloader reloader) {
 
@@ -45,6 +46,7 @@ final class HttpAssembly {
                     ServerTls.watchKeys(top, reloader),
                     ServerTls.versions(top)));
         }
+        mostConnections = top.within(Keys.HTTP_MAX_CONNECTIONS, 1, Integer.MAX_VALUE);
         keyFile = keyFile(top);
         if (Files.exists(keyFile)) {
             reloader.shared(ApiKeys.class, keyFile, ApiKeys::new);
@@ -62,6 +64,7 @@ final class HttpAssembly {
         var guard = new Guard(reloader.shared(ApiKeys.class, keyFile, ApiKeys::new));
         return new HttpService(new HttpService.Plan(
                 doors,
+                mostConnections,
                 Api.operations(broker, routes, cluster, guard),
                 guard,
                 BodyBudget.of(

@@ -42,6 +42,16 @@ class CallbackTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"1048576, 0", "1048577, 135"})
+    void anAnswerMayHaveOneMebibyte(int bytes, int code) throws IOException {
+        String allow = "{\"result\":\"allow\"}";
+        try (var service = new Service(request -> new Service.Answer(200, allow + " ".repeat(bytes - allow.length())));
+                var served = new Served(folder, "auth_url = '" + service.url() + "'")) {
+            assertThat(served.login(Hello.of("c").user("ann", "x"))).isEqualTo(code);
+        }
+    }
+
     @Test
     void theServiceGetsTheLoginAsJsonAndMayAnswerWithRules() throws IOException {
         var requests = new CopyOnWriteArrayList<String>();

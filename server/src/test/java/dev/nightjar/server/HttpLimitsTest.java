@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -81,14 +82,51 @@ class HttpLimitsTest {
         assertThat(http.post("request", start + (most + 1) + "}").text()).contains("BAD_REQUEST", field);
     }
 
-    private int status(String line, String headers, String body) throws IOException {
-        try (var socket = new Socket(
-                InetAddress.getLoopbackAddress(), served.httpAddress().getPort())) {
-            String request =
-                    "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Length: %d\r\n%s\r\n%s";
-            socket.getOutputStream()
-                    .write(request.formatted(line, body.length(), headers, body).getBytes(UTF_8));
-            return Integer.parseInt(new String(socket.getInputStream().readNBytes(12), UTF_8).substring(9));
+    @ParameterizedTest
+    @CsvSource({"16, must be", "17, nesting depth"})
+    void levelsOfJson(int levels, String complaint) {
+        assertThat(http.post("publish/bulk", "[".repeat(levels) + "]".repeat(levels))
+                        .text())
+                .contains(complaint);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2000000, must be", "2000001, Token count"})
+    void tokensOfJson(int tokens, String complaint) {
+        assertThat(http.post("publish", Collections.nCopies(tokens - 2, 0).toString())
+                        .text())
+                .contains(complaint);
+    }
+
+    @Test
+    void connections() throws IOException {
+        served.close();
+        served = Served.withHttp(folder, "http_max_connections = 1\n");
+        try (Socket first = open()) {
+            assertThat(status(first, "GET /health/live", "", "")).isEqualTo(200);
+            try (Socket second = open()) {
+                second.setSoTimeout(10_000);
+                assertThat(second.getInputStream().read()).isEqualTo(-1);
+            }
         }
+    }
+
+    private Socket open() throws IOException {
+        return new Socket(InetAddress.getLoopbackAddress(), served.httpAddress().getPort());
+    }
+
+    private int status(String line, String headers, String body) throws IOException {
+        try (Socket socket = open()) {
+            return status(socket, line, headers, body);
+        }
+    }
+
+    private static int status(Socket socket, String line, String headers, String body) throws IOException {
+
+        String request =
+                "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Length: %d\r\n%s\r\n%s";
+        socket.getOutputStream()
+                .write(request.formatted(line, body.length(), headers, body).getBytes(UTF_8));
+        return Integer.parseInt(new String(socket.getInputStream().readNBytes(12), UTF_8).substring(9));
     }
 }

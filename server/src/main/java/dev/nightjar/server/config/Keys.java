@@ -43,6 +43,8 @@ public final class Keys {
     public static final Setting<Long> HTTPS_PORT = define("https_port", BROKER, NUMBER, null, "Opens them over TLS");
     public static final Setting<String> HTTP_BIND =
             define("http_bind", BROKER, TEXT, null, "Their address, if it is not that of bind");
+    public static final Setting<Long> HTTP_MAX_CONNECTIONS =
+            define("http_max_connections", BROKER, NUMBER, "50000", "The connections that they take");
     public static final Setting<Path> API_KEYS_FILE =
             define("api_keys_file", BROKER, FILE, null, "Their keys; if not set, api-keys in the data folder");
     public static final Setting<Path> DATA_DIR = define(

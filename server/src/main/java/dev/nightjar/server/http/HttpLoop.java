@@ -16,7 +16,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** The HTTP connections of one thread. */
 final class HttpLoop extends VerticleBase {
-    private static final int MOST_CONNECTIONS = 50_000;
 
     /** How long a connection may stay without having shown a key. */
     private static final long STRANGER_MILLIS = 30_000;
@@ -84,7 +83,7 @@ final class HttpLoop extends VerticleBase {
             connections.decrementAndGet();
             stopWatching(connection);
         });
-        boolean tooMany = connections.incrementAndGet() > MOST_CONNECTIONS || Descriptors.areScarce();
+        boolean tooMany = connections.incrementAndGet() > plan.mostConnections() || Descriptors.areScarce();
         strangers.put(connection, vertx.setTimer(tooMany ? 1 : STRANGER_MILLIS, unused -> connection.close()));
     }
 

@@ -23,6 +23,7 @@ public final class HttpService implements AutoCloseable {
      */
     public record Plan(
             List<Door> doors,
+            long mostConnections,
             List<Operation> operations,
             Guard guard,
             BodyBudget bodies,

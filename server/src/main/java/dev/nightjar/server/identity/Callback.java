@@ -62,10 +62,14 @@ final class Callback {
                 request.copy()
                         .POST(HttpRequest.BodyPublishers.ofString(describe(login)))
                         .build(),
-                HttpResponse.BodyHandlers.ofByteArrayConsumer(part ->
-                        part.filter(bytes -> body.size() < LARGEST_ANSWER_BYTES).ifPresent(body::writeBytes)));
+                HttpResponse.BodyHandlers.ofByteArrayConsumer(
+                        part -> part.filter(bytes -> body.size() <= LARGEST_ANSWER_BYTES)
+                                .ifPresent(body::writeBytes)));
         try {
-            return judge(call.get(timeoutSeconds, TimeUnit.SECONDS).statusCode(), body.toString(UTF_8), login);
+            int status = call.get(timeoutSeconds, TimeUnit.SECONDS).statusCode();
+            return body.size() > LARGEST_ANSWER_BYTES
+                    ? failed("gave an answer of more than 1 MiB")
+                    : judge(status, body.toString(UTF_8), login);
         } catch (TimeoutException e) {
             return failed("gave no answer within " + timeoutSeconds + " s");
         } catch (ExecutionException e) {

@@ -1,0 +1,29 @@
+package dev.nightjar.cluster.replica;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.store.Room;
+import dev.nightjar.wire.Bytes;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class RosterTest {
+    private final Roster roster = new Roster();
+
+    private Roster.Node join(int number) {
+        Roster.Node node =
+                roster.open(new LogEntry(LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), Bytes.NONE));
+        roster.seat(node);
+        return node;
+    }
+
+    @Test
+    void sixtyOneNodesGetSeatsAndAFurtherOneOnlyOnceAnotherHasLeft() {
+        List<Roster.Node> seated = IntStream.range(0, 61).mapToObj(this::join).toList();
+        assertThat(seated).map(node -> node.seat).doesNotContain(0).doesNotHaveDuplicates();
+        assertThat(join(61).seat).isZero();
+        seated.get(7).seat = 0;
+        assertThat(join(61).seat).isPositive();
+    }
+}
