@@ -50,7 +50,8 @@ final class Subscriptions {
         for (Subscription subscription : stored) {
             var slot = new Slot();
             slots.put(subscription.filter(), slot);
-            activate(slot, subscription);
+            slot.entry =
+                    subscription.isShared() ? null : loop.engine.index.add(loop.number(), session.outbox, subscription);
         }
     }
 
@@ -91,8 +92,7 @@ final class Subscriptions {
                 new Command.AddSubscriptions(session.origin, granted, toReplay), bytes, answer -> {
                     for (int i = 0; i < granted.size() && !session.connection.isEnding(); i++) {
                         Subscription subscription = granted.get(i);
-                        activate(grantedSlots.get(i), subscription);
-                        dropOldestKept();
+                        confirm(takeOldestKept(), grantedSlots.get(i));
                         loop.engine.hooks.emit(events -> events.subscribed(
                                 session.permissions.client(),
                                 subscription.filter(),
@@ -154,7 +154,7 @@ final class Subscriptions {
         long bytes = unsuback.length + (long) SLOT_BYTES * removed.size();
         session.connection.replies.submit(new Command.RemoveSubscriptions(session.origin, removed), bytes, answer -> {
             for (String filter : removed) {
-                dropOldestKept();
+                deactivate(takeOldestKept());
                 loop.engine.hooks.emit(events -> events.unsubscribed(session.permissions.client(), filter));
             }
             session.connection.send(unsuback);
@@ -168,16 +168,20 @@ final class Subscriptions {
         untilAnswered.add(slot);
     }
 
-    private void dropOldestKept() {
+    private Slot takeOldestKept() {
         ArrayDeque<Slot> kept = requireNonNull(untilAnswered);
-        deactivate(kept.remove());
-        untilAnswered = kept.isEmpty() ? null : kept;
+        untilAnswered = kept.size() == 1 ? null : kept;
+        return kept.remove();
     }
 
-    private void activate(Slot slot, Subscription subscription) {
-        if (!subscription.isShared()) {
+    /** Makes a mark the subscription itself, unless that is a shared one, which its group matches. */
+    private void confirm(Slot mark, Slot slot) {
+        Entry<Outbox> entry = requireNonNull(mark.entry);
+        if (entry.subscription().isShared()) {
+            deactivate(mark);
+        } else {
             // The new entry comes before the old one goes, so that other loops never see neither [MQTT-3.8.4-4].
-            Entry<Outbox> entry = loop.engine.index.add(loop.number(), session.outbox, subscription);
+            loop.engine.index.move(entry, loop.number());
             deactivate(slot);
             slot.entry = entry;
         }

@@ -6,8 +6,6 @@ import dev.nightjar.store.KeySpace;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Writer;
 import java.util.Arrays;
-import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,93 +15,100 @@ import org.jspecify.annotations.Nullable;
 final class LevelKeys {
     private static final int FIRST_LEVEL_AT = 1;
 
-    private final List<byte[]> levels;
-    /** The key of the levels before the first wildcard. */
-    private final byte[] stem;
+    /** The filter, spelled as a key. */
+    private final byte[] pattern;
+    /** The pattern's length if it has no wildcard. */
+    private final int firstWildcardAt;
 
-    private final int stemLevels;
     private final boolean everything;
 
     /** Without a filter, topics that begin with {@code $} match too. */
     LevelKeys(@Nullable String filter) {
         everything = filter == null;
-        levels = Arrays.stream(Objects.requireNonNullElse(filter, "#").split("/", -1))
-                .map(level -> level.getBytes(UTF_8))
-                .toList();
-        Writer key = KeySpace.RETAINED.key();
-        int count = 0;
-        for (; count < levels.size() && !is(count, '+') && !is(count, '#'); count++) {
-            (count == 0 ? key : key.u8(0)).bytes(levels.get(count));
+        pattern = of(filter == null ? "#" : filter);
+        int at = FIRST_LEVEL_AT;
+        while (at < pattern.length && pattern[at] != '+' && pattern[at] != '#') {
+            at++;
         }
-        stem = key.toBytes();
-        stemLevels = count;
+        firstWildcardAt = at;
     }
 
     static byte[] of(Publication message) {
-        byte[] key = KeySpace.RETAINED
-                .key()
-                .bytes(message.topicData(), message.topicAt(), message.topicLength())
-                .toBytes();
-        for (int i = FIRST_LEVEL_AT; i < key.length; i++) {
-            key[i] = key[i] == '/' ? 0 : key[i];
+        return of(message.topicData(), message.topicAt(), message.topicLength());
+    }
+
+    static byte[] of(String topic) {
+        byte[] text = topic.getBytes(UTF_8);
+        return of(text, 0, text.length);
+    }
+
+    private static byte[] of(byte[] text, int at, int length) {
+        byte[] key = KeySpace.RETAINED.blankKey(length);
+        for (int i = 0; i < length; i++) {
+            key[FIRST_LEVEL_AT + i] = text[at + i] == '/' ? 0 : text[at + i];
         }
         return key;
     }
 
-    static byte[] of(String topic) {
-        return KeySpace.RETAINED
-                .key()
-                .bytes(topic.replace('/', (char) 0).getBytes(UTF_8))
-                .toBytes();
-    }
-
+    /** Returns the key of the levels before the first wildcard. */
     byte[] first() {
-        return stem;
+        return firstWildcardAt == pattern.length
+                ? pattern
+                : Arrays.copyOf(pattern, Math.max(FIRST_LEVEL_AT, firstWildcardAt - 1));
     }
 
     /** Returns a key above all that match. */
     byte[] end() {
-        return stemLevels == 0
-                ? KeySpace.RETAINED.end()
-                : extend(stem, stem.length, stemLevels == levels.size() ? 0 : 1);
+        if (firstWildcardAt == pattern.length) {
+            return extend(pattern, pattern.length, 0);
+        }
+        return firstWildcardAt == FIRST_LEVEL_AT ? KeySpace.RETAINED.end() : extend(pattern, firstWildcardAt - 1, 1);
     }
 
     /** Returns null if the key matches, and otherwise a later key before which none does. */
     byte @Nullable [] nextCandidate(byte[] key) {
-        if (stemLevels == 0 && !everything && key[FIRST_LEVEL_AT] == '$') {
+        if (firstWildcardAt == FIRST_LEVEL_AT && !everything && key[FIRST_LEVEL_AT] == '$') {
             return extend(key, FIRST_LEVEL_AT, '$' + 1); // [MQTT-4.7.2-1]
         }
         int at = FIRST_LEVEL_AT;
-        for (int level = 0; level < levels.size(); level++) {
-            if (is(level, '#')) {
+        for (int wantedAt = FIRST_LEVEL_AT; wantedAt <= pattern.length; ) {
+            if (isAt(wantedAt, '#')) {
                 return null;
             }
             if (at > key.length) {
                 return extend(key, key.length, 0);
             }
-            int end = at;
-            while (end < key.length && key[end] != 0) {
-                end++;
-            }
-            byte[] wanted = levels.get(level);
-            int order = is(level, '+') ? 0 : Arrays.compareUnsigned(key, at, end, wanted, 0, wanted.length);
+            int end = levelEnd(key, at);
+            int wantedEnd = levelEnd(pattern, wantedAt);
+            int order = isAt(wantedAt, '+') ? 0 : Arrays.compareUnsigned(key, at, end, pattern, wantedAt, wantedEnd);
             if (order < 0) {
-                return new Writer().bytes(key, 0, at).bytes(wanted).toBytes();
+                return new Writer()
+                        .bytes(key, 0, at)
+                        .bytes(pattern, wantedAt, wantedEnd - wantedAt)
+                        .toBytes();
             }
             if (order > 0) {
-                return level == 0 ? end() : extend(key, at - 1, 1);
+                return at == FIRST_LEVEL_AT ? end() : extend(key, at - 1, 1);
             }
             at = end + 1;
+            wantedAt = wantedEnd + 1;
         }
         return at > key.length ? null : extend(key, at - 1, 1);
     }
 
-    private boolean is(int level, char wildcard) {
-        return levels.get(level).length == 1 && levels.get(level)[0] == wildcard;
+    private boolean isAt(int levelAt, char wildcard) {
+        return levelAt < pattern.length && pattern[levelAt] == wildcard;
+    }
+
+    private static int levelEnd(byte[] key, int at) {
+        while (at < key.length && key[at] != 0) {
+            at++;
+        }
+        return at;
     }
 
     /** With a last byte of 0, gives the first key below a branch; with 1, a key past the whole branch. */
-    private static byte[] extend(byte[] key, int length, int lastByte) {
+    static byte[] extend(byte[] key, int length, int lastByte) {
         byte[] extended = Arrays.copyOf(key, length + 1);
         extended[length] = (byte) lastByte;
         return extended;

@@ -6,6 +6,7 @@ import dev.nightjar.wire.Subscription;
 /** A subscription's way through the retained messages that it matches. */
 final class Replay {
     final Subscription subscription;
+    final LevelKeys keys;
     /** The key at which to continue; empty at the start. */
     byte[] position = Bytes.NONE;
 
@@ -13,5 +14,6 @@ final class Replay {
 
     Replay(Subscription subscription) {
         this.subscription = subscription;
+        keys = new LevelKeys(subscription.topicFilter());
     }
 }

@@ -21,7 +21,8 @@ public final class Retained {
 
     private final Step step;
     private final Deadlines expiries;
-    private final RetainedGap gap;
+    private final RetainedGaps gaps;
+    private final Writer head = new Writer();
 
     public record Value(
             String publisher,
@@ -30,7 +31,9 @@ public final class Retained {
             Publication message) {
         static Value of(byte[] stored) {
             var in = Reader.of(stored);
-            return new Value(in.text(), in.i64(), readUsername(in), Publication.of(in.rest()));
+            var value = new Value(in.text(), in.i64(), readUsername(in), new Publication());
+            value.message.read(stored, in.position());
+            return value;
         }
 
         private static @Nullable String readUsername(Reader in) {
@@ -40,7 +43,7 @@ public final class Retained {
 
     Retained(Step step) {
         this.step = step;
-        gap = new RetainedGap(step.transaction);
+        gaps = new RetainedGaps(step.transaction);
         expiries = new Deadlines(step.transaction, KeySpace.RETAINED_EXPIRY);
     }
 
@@ -52,7 +55,8 @@ public final class Retained {
         }
         byte[] key = LevelKeys.of(message);
         forgetExpiry(key);
-        var head = new Writer().string(publisher.id).i64(step.nowMillis);
+        head.clear();
+        head.string(publisher.id).i64(step.nowMillis);
         String username = publisher.visit == null ? null : publisher.visit.username();
         if (username != null) {
             head.u8(NAMED).string(username);
@@ -61,7 +65,7 @@ public final class Retained {
         byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
         message.writeRecord(value, head.size());
         step.transaction.put(key, value);
-        gap.filled(key);
+        gaps.filled(key);
         expiries.add(message.expiresAt(), key);
     }
 
@@ -109,14 +113,13 @@ public final class Retained {
         });
     }
 
-    boolean mayMatch(String filter) {
-        var keys = new LevelKeys(filter);
-        return !gap.covers(keys.first(), keys.end());
+    boolean mayMatch(LevelKeys filter) {
+        return !gaps.cover(filter.first(), filter.end());
     }
 
-    /** Begins a search at a position from an earlier one, or at the start if that is empty. Without a filter it finds all. */
-    Search search(@Nullable String filter, byte[] position) {
-        return new Search(new LevelKeys(filter), position);
+    /** Begins a search at a position from an earlier one, or at the start if that is empty.  */
+    Search search(LevelKeys filter, byte[] position) {
+        return new Search(filter, position);
     }
 
     /** Walks the topics that a filter could match, leaping over branches where it cannot. */

@@ -156,7 +156,7 @@ public final class StateView {
     /** Lists retained messages in the order of their levels: those that match a filter or, without one, all. */
     public Slice<Retained.Value, byte[]> retained(@Nullable String filter, byte[] position) {
         var values = new ArrayList<Retained.Value>();
-        try (Retained.Search search = retained.search(filter, position)) {
+        try (Retained.Search search = retained.search(new LevelKeys(filter), position)) {
             for (int visits = 0, bytes = 0; !search.isDone(); visits++) {
                 if (visits == SLICE_ITEMS || bytes >= SLICE_BYTES) {
                     return new Slice<>(values, search.position());

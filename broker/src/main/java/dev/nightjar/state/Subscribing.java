@@ -1,6 +1,6 @@
 package dev.nightjar.state;
 
-import dev.nightjar.queue.Run;
+import dev.nightjar.queue.RunBuilder;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
@@ -43,8 +43,9 @@ final class Subscribing {
         var added = new ArrayList<Replay>();
         for (Subscription subscription : toReplay) {
             stopReplay(session, subscription.filter());
-            if (retained.mayMatch(subscription.topicFilter())) {
-                added.add(new Replay(subscription));
+            var replay = new Replay(subscription);
+            if (retained.mayMatch(replay.keys)) {
+                added.add(replay);
             }
         }
 
@@ -106,7 +107,7 @@ final class Subscribing {
                     && advance(session, session.replays.values().iterator().next())) {
                 stopReplay(session, session.replays.keySet().iterator().next());
             }
-            if (!session.replays.isEmpty() && windowIsOpen(session)) {
+            if (!session.replays.isEmpty() && hasWindow(session, 0, 0)) {
                 hungry.add(session);
             }
         }
@@ -118,23 +119,11 @@ final class Subscribing {
     /** Queues the current values of the next topics while there is room, and tells whether the replay is complete. */
     private boolean advance(SessionState session, Replay replay) {
         byte[] before = replay.position;
-        if (mayReplay(session)) {
-            Grant grant = replay.subscription.grant().forReplay();
-            try (Retained.Search search = retained.search(replay.subscription.topicFilter(), replay.position)) {
-                while (mayReplay(session)) {
-                    visitsLeft--;
-                    if (search.isDone()) {
-                        return true;
-                    }
-                    Retained.Value value = search.step();
-                    if (value != null
-                            && !(replay.subscription.noLocal()
-                                    && value.publisher().equals(session.id))) {
-                        session.enqueue(Run.of(value.message()), grant, null, false);
-                    }
-                }
-                replay.position = search.position();
-            }
+        if (visitsLeft > 0
+                && hasWindow(session, 0, 0)
+                && session.queueStore().hasReserve()
+                && fillWindow(session, replay)) {
+            return true;
         }
         if (session.isKept() && (!replay.recorded || before != replay.position)) {
             SessionRecords.saveReplay(session, replay);
@@ -142,13 +131,28 @@ final class Subscribing {
         return false;
     }
 
-    private boolean mayReplay(SessionState session) {
-        return visitsLeft > 0 && windowIsOpen(session) && session.queueStore().hasReserve();
+    private boolean fillWindow(SessionState session, Replay replay) {
+        Grant grant = replay.subscription.grant().forReplay();
+        var runs = new RunBuilder(run -> session.enqueue(run, grant, null, false));
+        try (Retained.Search search = retained.search(replay.keys, replay.position)) {
+            for (visitsLeft--;
+                    !search.isDone() && visitsLeft >= 0 && hasWindow(session, runs.count(), runs.size());
+                    visitsLeft--) {
+                Retained.Value value = search.step();
+                if (value != null
+                        && !(replay.subscription.noLocal() && value.publisher().equals(session.id))) {
+                    runs.add(value.message());
+                }
+            }
+            runs.flush();
+            replay.position = search.position();
+            return search.isDone();
+        }
     }
 
-    private static boolean windowIsOpen(SessionState session) {
+    private static boolean hasWindow(SessionState session, int gatheredMessages, int gatheredBytes) {
         return session.isSending()
-                && session.queued() < REPLAY_WINDOW_MESSAGES
-                && session.openBytes() < REPLAY_WINDOW_BYTES;
+                && session.queued() + gatheredMessages < REPLAY_WINDOW_MESSAGES
+                && session.openBytes() + gatheredBytes < REPLAY_WINDOW_BYTES;
     }
 }

@@ -43,9 +43,15 @@ public enum KeySpace {
         return new Writer().u8(prefix);
     }
 
-    public byte[] key(long id) {
-        byte[] key = new byte[9];
+    /** Returns a key with room for so many bytes behind its first. */
+    public byte[] blankKey(int bytes) {
+        byte[] key = new byte[1 + bytes];
         key[0] = (byte) prefix;
+        return key;
+    }
+
+    public byte[] key(long id) {
+        byte[] key = blankKey(Long.BYTES);
         Bytes.putLong(key, 1, id);
         return key;
     }

@@ -5,7 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One subscription's place in a {@link SubscriptionIndex}, by which it is removed in constant time. */
 public final class Entry<R extends Recipient> {
-    final @Nullable Lane<R> lane;
+    @Nullable
+    Lane<R> lane;
+
     final R recipient;
     final Subscription subscription;
 
@@ -15,8 +17,7 @@ public final class Entry<R extends Recipient> {
     @Nullable
     Entry<R> next;
 
-    Entry(@Nullable Lane<R> lane, R recipient, Subscription subscription) {
-        this.lane = lane;
+    Entry(R recipient, Subscription subscription) {
         this.recipient = recipient;
         this.subscription = subscription;
     }

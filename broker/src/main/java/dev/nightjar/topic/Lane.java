@@ -29,6 +29,8 @@ final class Lane<R extends Recipient> {
     }
 
     void add(Entry<R> entry) {
+        entry.lane = this;
+        entry.previous = null;
         entry.next = first;
         if (first != null) {
             first.previous = entry;

@@ -1,6 +1,7 @@
 package dev.nightjar.topic;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Subscription;
@@ -36,17 +37,25 @@ public final class SubscriptionIndex<R extends Recipient> {
             }
             node = child;
         }
-        Lane<R> lane = Lane.of(node, laneNumber);
-        var entry = new Entry<>(lane, recipient, subscription);
-        lane.add(entry);
+        var entry = new Entry<>(recipient, subscription);
+        Lane.of(node, laneNumber).add(entry);
         changed(added);
         return entry;
+    }
+
+    /** Moves an entry to another lane, which the caller owns. Other threads see it in at least one of the two. */
+    public synchronized void move(Entry<R> entry, int laneNumber) {
+        Lane<R> from = requireNonNull(entry.lane);
+        Lane<R> to = Lane.of(from.node, laneNumber);
+        from.remove(entry);
+        to.add(entry);
+        changed(0);
     }
 
     /** Accounts for a subscription that is only to be listed, and matches nothing. */
     public Entry<R> note(R recipient, Subscription subscription) {
         charge(NOTE_BYTES);
-        return new Entry<>(null, recipient, subscription);
+        return new Entry<>(recipient, subscription);
     }
 
     public synchronized void remove(Entry<R> entry) {
