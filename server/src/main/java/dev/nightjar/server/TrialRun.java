@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Prepares the launcher's build folder for quick starts: unpacks RocksDB's native library, and does briefly what a server
- * does, so that the JVM can archive the classes that this loads.
+ * does, so that the JVM can archive the classes that this loads. HTTP is left out, since its classes would cost every broker 5 MB.
  */
 public final class TrialRun {
     private TrialRun() {}
@@ -35,8 +35,7 @@ public final class TrialRun {
         Map<Setting<?>, String> flags = Map.of(
                 Keys.PORT,
                 "0",
-                Keys.HTTP_PORT,
-                "0",
+                
                 Keys.DATA_DIR,
                 build.resolve("trial").toString());
         try (var server = new Server(new Assembly(Configuration.load(null, Map.of(), flags)));
