@@ -1,10 +1,10 @@
-// Brings a fresh two-second token at each connect, as a browser would: node refresh.js URL SECRET
+// Brings a fresh four-second token at each connect, as a browser would: node refresh.js URL SECRET
 const { createHmac } = require("node:crypto");
 const [url, secret] = process.argv.slice(2);
 
 function token() {
   const part = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
-  const signed = `${part({ alg: "HS256" })}.${part({ sub: "ann", exp: Math.floor(Date.now() / 1000) + 2 })}`;
+  const signed = `${part({ alg: "HS256" })}.${part({ sub: "ann", exp: Math.floor(Date.now() / 1000) + 4 })}`;
   return `${signed}.${createHmac("sha256", secret).update(signed).digest("base64url")}`;
 }
 

@@ -6,7 +6,7 @@ import java.util.concurrent.TimeUnit;
 public final class Eventually {
     private Eventually() {}
 
-    /** Something that throws an {@link AssertionError} until it holds. */
+    /** Something that throws until it holds. */
     public interface Check {
         void run() throws Exception;
     }
@@ -16,7 +16,7 @@ public final class Eventually {
             try {
                 check.run();
                 return;
-            } catch (AssertionError e) {
+            } catch (AssertionError | RuntimeException e) {
                 if (System.nanoTime() - deadline > 0) {
                     throw e;
                 }

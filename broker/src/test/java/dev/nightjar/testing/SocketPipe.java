@@ -6,10 +6,15 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A real connection to a broker on loopback. */
 public final class SocketPipe implements Pipe {
     private static final int PATIENCE_MILLIS = 30_000;
+
+    /** The garbage collector would close a socket that a test has let go of, and so end its session at any moment. */
+    private static final Set<Socket> OPEN = ConcurrentHashMap.newKeySet();
 
     private final Socket socket;
     private final byte[] buffer = new byte[64 << 10];
@@ -20,6 +25,7 @@ public final class SocketPipe implements Pipe {
 
     public SocketPipe(Socket socket) {
         this.socket = socket;
+        OPEN.add(socket);
     }
 
     private static Socket open(int port) {
@@ -59,6 +65,7 @@ public final class SocketPipe implements Pipe {
     @Override
     public void close() {
         try {
+            OPEN.remove(socket);
             socket.close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);

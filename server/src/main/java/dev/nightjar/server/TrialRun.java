@@ -32,12 +32,9 @@ public final class TrialRun {
         try (InputStream packed = requireNonNull(TrialRun.class.getResourceAsStream("/" + library), library)) {
             Files.copy(packed, build.resolve(library));
         }
-        Map<Setting<?>, String> flags = Map.of(
-                Keys.PORT,
-                "0",
-                
-                Keys.DATA_DIR,
-                build.resolve("trial").toString());
+        Map<Setting<?>, String> flags =
+                Map.of(Keys.PORT, "0", Keys.DATA_DIR, build.resolve("trial").toString());
+
         try (var server = new Server(new Assembly(Configuration.load(null, Map.of(), flags)));
                 var socket = new Socket(server.broker.address().getAddress(), server.broker.port())) {
             Nightjar broker = server.broker;

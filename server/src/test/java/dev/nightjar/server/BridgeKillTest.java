@@ -3,6 +3,7 @@ package dev.nightjar.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.testing.Cable;
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
@@ -91,6 +92,12 @@ class BridgeKillTest {
             return run("mosquitto_sub -c -i reader -q 2 -t " + topic + more);
         }
 
+        void awaitSubscriber(String topic) throws Exception {
+            try (var client = TestClient.connect(port, Hello.of("prober"))) {
+                Eventually.holds(() -> assertThat(client.publish(topic, "", 1)).isZero());
+            }
+        }
+
         void publish(String topic, int qos, int round) {
             try (var client = TestClient.connect(port, Hello.of("writer"))) {
                 IntStream.range(round * PER_ROUND, (round + 1) * PER_ROUND)
@@ -120,9 +127,9 @@ class BridgeKillTest {
                     "near",
                     dialler.equals("mosquitto"),
                     dialler.equals("mosquitto")
-                            ? "connection b\naddress %s\nremote_clientid b\nrestart_timeout 1\ntopic up out 1\ntopic down in 1\n"
+                            ? "connection b\naddress %s\nremote_clientid b\nrestart_timeout 1\ntopic up out 1\ntopic down in 1\ntopic probe in 1\n"
                                     .formatted(cable.address())
-                            : "[[bridge]]\nname = 'b'\naddress = '%s'\nversion = '%s'\nlongest_retry_seconds = 1\n[[bridge.topic]]\npattern = 'up'\n[[bridge.topic]]\npattern = 'down'\ndirection = 'in'"
+                            : "[[bridge]]\nname = 'b'\naddress = '%s'\nversion = '%s'\nlongest_retry_seconds = 1\n[[bridge.topic]]\npattern = 'up'\n[[bridge.topic]]\npattern = 'down'\ndirection = 'in'\n[[bridge.topic]]\npattern = 'probe'\ndirection = 'in'"
                                     .formatted(cable.address(), version));
             assertThat(far.reader("up", " -E").status()).isZero();
             assertThat(near.reader("down", " -E").status()).isZero();
@@ -139,7 +146,7 @@ class BridgeKillTest {
                         far.restart();
                         return null;
                     });
-            awaitLink(near);
+            far.awaitSubscriber("probe");
             for (int round = 0; round < blows.size(); round++) {
                 // A backlog gathers, so that the blow falls while it is under way.
                 cable.cut();
@@ -156,14 +163,6 @@ class BridgeKillTest {
                     assertThat(number).isBetween(qos == 2 ? next : 0, next);
                     next = Math.max(next, number + 1);
                 }
-            }
-        }
-    }
-
-    private static void awaitLink(Site site) throws IOException {
-        try (Program state = site.run("mosquitto_sub -t $SYS/broker/connection/b/state")) {
-            for (String line = state.line(); !line.equals("1"); line = state.line()) {
-                assertThat(line).isEqualTo("0");
             }
         }
     }

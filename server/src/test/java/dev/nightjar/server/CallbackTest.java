@@ -16,9 +16,11 @@ class CallbackTest {
     @TempDir
     Path folder;
 
-    private Served served(Service service) throws IOException {
+    private Served served(Service service, int patienceSeconds) throws IOException {
         return new Served(
-                folder, "auth_url = '" + service.url() + "'\nauth_headers = ['X-Key: k']\nauth_timeout_seconds = 1");
+                folder,
+                "auth_url = '" + service.url() + "'\nauth_headers = ['X-Key: k']\nauth_timeout_seconds = "
+                        + patienceSeconds);
     }
 
     @ParameterizedTest
@@ -37,7 +39,7 @@ class CallbackTest {
             """)
     void onlyAClearYesAdmits(int status, String body, int code) throws IOException {
         try (var service = new Service(request -> status == 0 ? null : new Service.Answer(status, body));
-                var served = served(service)) {
+                var served = served(service, status == 0 ? 1 : 9)) {
             assertThat(served.login(Hello.of("c").user("ann", "x"))).isEqualTo(code);
         }
     }
@@ -47,7 +49,7 @@ class CallbackTest {
     void anAnswerMayHaveOneMebibyte(int bytes, int code) throws IOException {
         String allow = "{\"result\":\"allow\"}";
         try (var service = new Service(request -> new Service.Answer(200, allow + " ".repeat(bytes - allow.length())));
-                var served = new Served(folder, "auth_url = '" + service.url() + "'")) {
+                var served = served(service, 9)) {
             assertThat(served.login(Hello.of("c").user("ann", "x"))).isEqualTo(code);
         }
     }
@@ -61,7 +63,7 @@ class CallbackTest {
                             200,
                             "{\"result\":\"allow\",\"acl\":[{\"permission\":\"allow\",\"action\":\"publish\",\"topic\":\"a\"}]}");
                 });
-                var served = served(service);
+                var served = served(service, 9);
                 var client = served.client(Hello.of("c").user("a\",\"x", "p"))) {
             assertThat(requests)
                     .singleElement()

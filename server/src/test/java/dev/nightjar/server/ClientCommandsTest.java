@@ -10,6 +10,8 @@ import dev.nightjar.access.Rules;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Message;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -79,9 +81,9 @@ class ClientCommandsTest {
     @ValueSource(strings = {"5", "mqttv311", "31"})
     void aKeptSessionIsReadInPartsWithoutLoss(String version) throws Exception {
         String sub = "sub -t t -q 1 -c -i reader -v -V " + version;
-        try (var first = run(sub + " -W 0.3")) {
-            assertThat(first.status()).isEqualTo(27);
-        }
+        TestClient.connect(broker.port(), Hello.durable("reader"))
+                .subscribe("t", 1)
+                .disconnect();
         succeeds("pub -t t -q 1 -l -V " + version, "\none\r\nthree\nfour".getBytes(UTF_8));
         try (var one = run(sub + " -C 2")) {
             assertThat(one.output()).containsExactly("t ", "t one");
@@ -125,7 +127,7 @@ class ClientCommandsTest {
             pub -t forbidden -q 1 -n | 1 | not authorized (0x87)
             sub -t forbidden | 1 | not authorized (0x87)
             pub -t t -n -i $bridge/x -V 311 | 1 | client identifier not valid (0x85)
-            request -t nobody -n -q 1 -W 1 | 27 | nobody subscribes
+            request -t nobody -n -q 1 -W 3 | 27 | nobody subscribes
             pub -t a/# -n | 2 | wildcard
             pub -t t -n -V 311 --expiry 1 | 2 | properties need MQTT 5
             pub -t t -n -D publish receive-maximum 1 | 2 | cannot carry

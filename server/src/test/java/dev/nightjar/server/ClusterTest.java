@@ -99,7 +99,8 @@ class ClusterTest {
             asksAcrossNodes(a, sleeper);
             assertThat(c.http.get("clients").column("node")).containsExactly("c", "b");
             reader.disconnect();
-            assertThat(a.http.get("/metrics").text()).contains("nightjar_node_clients{node=\"b\"} 1.0");
+            Eventually.holds(
+                    () -> assertThat(a.http.get("/metrics").text()).contains("nightjar_node_clients{node=\"b\"} 1.0"));
 
             sleeper.publish("out/1", "", 2);
             assertThat(above.receive().message().topic()).isEqualTo("out/1");
@@ -108,24 +109,24 @@ class ClusterTest {
                     .containsExactly("out/1");
             IntStream.range(0, 20).forEach(i -> sleeper.publish("bulk", "x".repeat(1 << 20), 1));
             IntStream.range(0, 300).forEach(i -> sleeper.publish("bulk", "x".repeat(30_000), 1));
-            assertThat(a.segments().get(0).getFileName().toString())
+            Eventually.holds(() -> assertThat(a.segments().get(0).getFileName().toString())
                     .as("the oldest segment")
-                    .doesNotStartWith("log_0-");
+                    .doesNotStartWith("log_0-"));
 
             String[] cluster = {"--peers", NodeProcess.peers(List.of(b)), "-c", "n.toml"};
             d.start(nodes, "-c", "n.toml");
             Eventually.holds(() -> assertThat(d.program.errors()).anyMatch(line -> line.contains("cluster add d=")));
             run(0, with(cluster, "add", NodeProcess.peers(List.of(d))));
             d.awaitReady();
-            assertThat(d.program.errors()).anyMatch(line -> line.contains("from the snapshot"));
+            Eventually.holds(() -> assertThat(d.program.errors()).anyMatch(line -> line.contains("from the snapshot")));
 
             a.close();
             run(0, with(cluster, "remove", "a"));
             run(0, with(cluster, "remove", "c"));
             assertThat(c.program.status()).isOne();
-            assertThat(run(0, with(cluster, "status")))
+            Eventually.holds(() -> assertThat(run(0, with(cluster, "status")))
                     .map(line -> line.substring(0, 1))
-                    .containsExactly("N", "b", "d");
+                    .containsExactly("N", "b", "d"));
             d.client(Hello.of("late")).publish("out/2", "", 2);
             assertThat(above.receive().message().topic()).isEqualTo("out/2");
             assertThat(hook.taken(1))
@@ -159,7 +160,8 @@ class ClusterTest {
         Eventually.holds(() -> assertThat(run(1, "cluster", "status", "--peers", NodeProcess.peers(nodes)))
                 .filteredOn(line -> line.contains("waiting"))
                 .hasSize(2));
-        assertThat(b.program.errors()).anyMatch(line -> line.contains("waits for all of its peers"));
+        Eventually.holds(
+                () -> assertThat(b.program.errors()).anyMatch(line -> line.contains("waits for all of its peers")));
         a.start(nodes);
         a.awaitReady();
         b.awaitReady();
@@ -170,10 +172,10 @@ class ClusterTest {
                 .isEqualTo(204);
 
         a.close();
+        run(0, "cluster", "remove", "a", "--peers", NodeProcess.peers(List.of(b)));
         a.wipe();
         a.start(List.of(a));
         a.awaitReady();
-        run(0, "cluster", "remove", "a", "--peers", NodeProcess.peers(List.of(b)));
         run(1, "cluster", "add", NodeProcess.peers(List.of(a)), "--peers", NodeProcess.peers(List.of(b)));
 
         a.close();

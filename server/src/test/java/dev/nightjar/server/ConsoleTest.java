@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.interactions.Actions;
 
 class ConsoleTest {
     private static final String MARKUP = "<img src=x onerror=alert(1)>";
@@ -138,13 +139,20 @@ class ConsoleTest {
         client.publish("plant/" + MARKUP, MARKUP, 1);
         browser.sees(".tree", MARKUP + "\n" + MARKUP, "/s");
         browser.with(By.cssSelector(".row[aria-current]"), row -> row.sendKeys(Keys.ARROW_UP));
-        browser.driver.switchTo().activeElement().sendKeys(Keys.ENTER);
+        new Actions(browser.driver).sendKeys(Keys.ENTER).perform();
         browser.sees("pre", "\"celsius\": 71.50,\n  \"id\": 12345678901234567890");
         client.publish("plant/boiler", "{\"celsius\":72,\"bar\":1.4}", 1);
         browser.sees(".plot", "celsius", "bar");
         photograph("topics");
 
-        browser.press("fleet");
+        // The tree changes each second, with its rates.
+        browser.with(
+                By.xpath("//button[span[1]='fleet']"),
+                row -> new Actions(browser.driver)
+                        .clickAndHold(row)
+                        .pause(1200)
+                        .release()
+                        .perform());
         browser.press("Next, from 100");
         browser.sees(".tree", "149");
         browser.press("Delete branch");

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -56,9 +57,12 @@ class FloodTest {
                         .subscribe(i < 50 ? "t/" + i % 5 : "t/#", i % 2));
             }
             int batch = Math.max(1, 100_000 / size);
+            // QoS 0 is shed if its reader pauses, so the flood keeps close behind it.
+            var unread = new Semaphore(2 * batch);
             CompletableFuture<Void> flood = CompletableFuture.runAsync(() -> {
                 for (int sent = 0; sent < count; sent += batch) {
                     int first = sent;
+                    unread.acquireUninterruptibly(batch);
                     publisher.pipeline(
                             batch,
                             i -> Message.to("t/" + (first + i) % 5)
@@ -77,6 +81,7 @@ class FloodTest {
                         .as("after %d messages: %s", received, broker.errors())
                         .isNotEmpty();
                 received += packets.size();
+                unread.release(packets.size());
             }
             flood.join();
             TestClient.connect(broker.port(), Hello.of("newcomer")).disconnect();

@@ -19,10 +19,15 @@ export function fill(element, ...children) {
 
 /** Returns a function that draws into an element, but leaves it alone while the data stays the same, and keeps the focus. */
 export function drawing(element, draw) {
-  let drawn;
-  return data => {
+  let drawn, retry;
+  return function show(data) {
+    clearTimeout(retry);
     const now = JSON.stringify(data);
     if (now === drawn) return;
+    if (element.matches(':active')) {
+      retry = setTimeout(show, 50, data); // Replacing what is being pressed would swallow the click.
+      return;
+    }
     drawn = now;
     const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
     fill(element, draw(data));
