@@ -7,7 +7,7 @@ import java.util.List;
 /** One event loop's pool of byte arrays. Connections borrow them while they have bytes in hand, so idle ones hold none. */
 public final class Buffers {
     private static final int SMALLEST = 64;
-    private static final int LARGEST = 256 << 10;
+    private static final int LARGEST = 2 << 20;
 
     public final Traffic traffic = new Traffic();
 

@@ -72,6 +72,10 @@ final class Dialer implements Dial {
         });
     }
 
+    private boolean isLayered() {
+        return remote.tls != null || remote.isWebSocket();
+    }
+
     /** Tries a name's first address, and passes on to the others if nothing answers there. */
     private final class Attempt extends ChannelInboundHandlerAdapter {
         private final List<InetAddress> hosts;
@@ -129,7 +133,7 @@ final class Dialer implements Dial {
             if (remote.isWebSocket()) {
                 pipeline.addLast(new HttpClientCodec(), new HttpObjectAggregator(ANSWER_BYTES));
             }
-            reads.applyTo(channel, remote.tls != null || remote.isWebSocket());
+            reads.applyTo(channel, isLayered());
             pipeline.addLast(this);
         }
 
@@ -202,7 +206,7 @@ final class Dialer implements Dial {
         private SocketLink succeed(Channel channel) {
             over = true;
             requireNonNull(timeout).cancel(false);
-            var link = new SocketLink(channel, reads, opened);
+            var link = new SocketLink(channel, reads, isLayered(), opened);
             channel.pipeline().addLast("mqtt", link);
             return link;
         }

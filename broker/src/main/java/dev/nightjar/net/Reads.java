@@ -26,6 +26,8 @@ final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.Extended
     /** The links that are closed and still have bytes to write. */
     final AtomicInteger lingering = new AtomicInteger();
 
+    final Writes writes = new Writes();
+
     private final Executor loop;
     private final BooleanSupplier sparing;
     private final byte[] copy;

@@ -8,8 +8,11 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.socket.ChannelOutputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.channel.unix.Socket;
+import io.netty.channel.unix.UnixChannel;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.haproxy.HAProxyMessage;
 import io.netty.handler.codec.haproxy.HAProxyProtocolException;
@@ -20,6 +23,7 @@ import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +32,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,13 +44,20 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     private final Channel channel;
     private final Reads reads;
+    /** Null where bytes must pass through the pipeline: under TLS or a WebSocket, or without epoll. */
+    private final @Nullable Socket bare;
+
     private final Terminal connection;
     private InetSocketAddress address;
     private Map<String, List<String>> query = Map.of();
+    /** Whether the channel may hold bytes that the socket has not taken. */
+    private boolean queued;
+
     private boolean stuck;
     private boolean carriedMqtt;
 
-    SocketLink(Channel channel, Reads reads, Function<Link, Terminal> opened) {
+    SocketLink(Channel channel, Reads reads, boolean layered, Function<Link, Terminal> opened) {
+        bare = !layered && channel instanceof UnixChannel unix ? (Socket) unix.fd() : null;
         this.channel = channel;
         this.reads = reads;
         address = (InetSocketAddress) channel.remoteAddress();
@@ -126,19 +138,54 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     @Override
     public void write(byte[] data, int at, int length) {
+        if (bare != null && !isQueueing()) {
+            reads.writes.add(this, data, at, length);
+        } else {
+            reads.writes.flush(this);
+            queue(ByteBuffer.wrap(data, at, length));
+        }
+    }
+
+    private boolean isQueueing() {
+        if (queued) {
+            ChannelOutboundBuffer unsent = channel.unsafe().outboundBuffer();
+            queued = unsent == null || unsent.totalPendingWriteBytes() > 0;
+        }
+        return queued;
+    }
+
+    /** Offers bytes to the socket. Netty takes over what is left, and finds any failure again. */
+    void send(ByteBuffer bytes) {
         try {
-            channel.write(channel.alloc().directBuffer(length).writeBytes(data, at, length), channel.voidPromise());
-        } catch (
-                OutOfMemoryError
-                        e) { // Of direct memory. It must end this subscriber, not the publisher whose turn it is.
+            // A closed socket's number may already be another's.
+            if (bare != null && !queued && bare.isOpen()) {
+                bytes.position(bare.send(bytes, 0, bytes.limit()));
+            }
+        } catch (IOException e) {
+            LOG.debug("The connection from {} failed: {}", address, e.toString());
+        }
+        if (bytes.hasRemaining()) {
+            queue(bytes);
+        }
+    }
+
+    private void queue(ByteBuffer bytes) {
+        queued = true;
+        try {
+            channel.write(channel.alloc().directBuffer(bytes.remaining()).writeBytes(bytes), channel.voidPromise());
+        } catch (OutOfMemoryError e) {
+            // Of direct memory. It must end this subscriber, not the publisher whose turn it is.
             channel.pipeline().fireExceptionCaught(e);
         }
     }
 
     @Override
     public boolean flush() {
-        channel.flush();
-        stuck = !channel.isWritable();
+        reads.writes.flush(this);
+        if (queued) {
+            channel.flush();
+        }
+        stuck = queued && !channel.isWritable();
         return !stuck;
     }
 

@@ -152,9 +152,11 @@ public final class Transport implements AutoCloseable {
 
     private void accept(Channel channel, Endpoint endpoint) {
         Reads loopReads = requireNonNull(reads.get(channel.eventLoop()));
+        boolean layered = endpoint.tls() != null || endpoint.origins() != null;
         var link = new SocketLink(
                 channel,
                 loopReads,
+                layered,
                 opened -> requireNonNull(driven.get(channel.eventLoop())).open(opened, endpoint.access()));
         ChannelPipeline pipeline = channel.pipeline();
         boolean proxied = endpoint.proxies().stream().anyMatch(range -> range.matches(link.address()));
@@ -168,7 +170,7 @@ public final class Transport implements AutoCloseable {
         if (endpoint.origins() != null) {
             WebSocketUpgrade.addTo(pipeline, link, endpoint.origins(), frameLimit);
         }
-        loopReads.applyTo(channel, proxied || endpoint.tls() != null || endpoint.origins() != null);
+        loopReads.applyTo(channel, proxied || layered);
         pipeline.addLast("mqtt", link);
     }
 
