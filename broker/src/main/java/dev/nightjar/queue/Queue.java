@@ -20,6 +20,7 @@ public final class Queue {
     private static final int RUN_HEAP_BYTES = 64;
     private static final int PURGE_PAGE_BYTES = 256 << 10;
     private static final long SWEEP_AGAIN_MILLIS = 60_000;
+    private static final long NO_SEGMENT = Long.MAX_VALUE;
 
     /** The session or group that a queue belongs to. */
     public interface Owner {
@@ -46,7 +47,7 @@ public final class Queue {
     private long storedBytes;
     private long trimmedTo;
     /** No stored segment ends before this number. */
-    private long firstSegmentEnd;
+    private long firstSegmentEnd = NO_SEGMENT;
 
     /** What this batch settled while an older message stayed open. */
     private @Nullable SequenceSet settledAhead;
@@ -69,6 +70,10 @@ public final class Queue {
 
     public @Nullable Owner owner() {
         return owner;
+    }
+
+    private boolean isSending() {
+        return owner != null && owner.isSending();
     }
 
     public boolean isIn(QueueStore other) {
@@ -142,6 +147,9 @@ public final class Queue {
     private void closeSegment() {
         if (open != null) {
             long end = open.items.get(open.items.size() - 1).run().end();
+            if (firstSegmentEnd == NO_SEGMENT && isSending()) {
+                store.cache.begin(id);
+            }
             store.putSegment(Segment.key(id, end), open);
             store.openSegmentBytes -= open.storedBytes;
             firstSegmentEnd = Math.min(firstSegmentEnd, end);
@@ -172,7 +180,7 @@ public final class Queue {
     }
 
     private Store.Cursor segmentsAfter(long number) {
-        return store.transaction.scan(Segment.key(id, number + 1), Segment.key(id, tail + 1));
+        return store.segments(id, number + 1, tail + 1);
     }
 
     /** Is done with the messages from {@code start} to before {@code stop}. */
@@ -245,7 +253,7 @@ public final class Queue {
 
     /** Drops a segment's expired runs, except those that the client may have seen in part. */
     void sweep(byte[] key, Segment segment, long nowMillis) {
-        boolean sending = owner != null && owner.isSending();
+        boolean sending = isSending();
         long unsent = sending ? progress.mark() : progress.sent();
         var kept = new Segment();
         long sweepAt = Publication.NEVER;
@@ -339,7 +347,7 @@ public final class Queue {
                 allowance -= segment.items.size();
             }
         }
-        firstSegmentEnd = Long.MAX_VALUE;
+        firstSegmentEnd = NO_SEGMENT;
         return allowance;
     }
 
@@ -369,6 +377,9 @@ public final class Queue {
         if (settledAhead != null) {
             settledAhead.forEach(this::trimAhead);
             settledAhead = null;
+        }
+        if (!isSending()) {
+            store.cache.forget(id);
         }
         if (owner == null && storedMessages == 0) {
             store.forget(this);

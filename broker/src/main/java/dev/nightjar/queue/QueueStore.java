@@ -6,6 +6,7 @@ import dev.nightjar.store.Deadlines;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.store.Room;
+import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import dev.nightjar.store.Transaction;
 import dev.nightjar.wire.Bytes;
@@ -26,6 +27,7 @@ public final class QueueStore {
     private static final long SMALL_QUEUE_BYTES = 16 << 10;
 
     final Transaction transaction;
+    final SegmentCache cache;
     private final Bodies bodies;
     private final Deadlines expiries;
     private final Map<Long, Queue> queues = new LinkedHashMap<>();
@@ -41,7 +43,8 @@ public final class QueueStore {
     private long occupiedQueues;
 
     /** Loads the queues. Those that no owner then claims are given up by {@link #abandonUnclaimed()}. */
-    public QueueStore(Transaction transaction) {
+    public QueueStore(Transaction transaction, long cacheBytes) {
+        cache = new SegmentCache(cacheBytes);
         this.transaction = transaction;
         bodies = new Bodies(transaction);
         expiries = new Deadlines(transaction, KeySpace.SEGMENT_EXPIRY);
@@ -183,16 +186,27 @@ public final class QueueStore {
         }
     }
 
+    /** Opens a cursor on the segments of a queue that end in a range. */
+    Store.Cursor segments(long queueId, long from, long to) {
+        byte[] first = Segment.key(queueId, from);
+        byte[] end = Segment.key(queueId, to);
+        Store copy = cache.of(queueId);
+        return copy != null ? copy.scan(first, end) : transaction.scan(first, end);
+    }
+
     void putSegment(byte[] key, Segment segment) {
-        if (segment.items.isEmpty()) {
+        byte[] value = segment.items.isEmpty() ? null : segment.toBytes();
+        cache.put(key, value);
+        if (value == null) {
             transaction.delete(key);
         } else {
-            transaction.put(key, segment.toBytes());
+            transaction.put(key, value);
             expiries.add(segment.sweepAt, key);
         }
     }
 
     void deleteSegment(byte[] key, Segment segment) {
+        cache.put(key, null);
         transaction.delete(key);
         expiries.remove(segment.sweepAt, key);
     }

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The batch being applied: its time, the stores that it changes and the effects that it has. */
 final class Step {
+    private static final long SEGMENT_CACHE_BYTES = 8 << 20;
+
     /** Whether this is one of a cluster's replicas, which store all sessions so that a snapshot holds them. */
     final boolean replica;
 
@@ -50,10 +52,10 @@ final class Step {
         this.replica = replica;
         this.bounds = bounds;
         transaction = new Transaction(store);
-        storedQueues = new QueueStore(transaction);
+        storedQueues = new QueueStore(transaction, SEGMENT_CACHE_BYTES);
         transientStore = new MemoryStore(bounds.transientBytes());
         transientTransaction = new Transaction(transientStore);
-        transientQueues = new QueueStore(transientTransaction);
+        transientQueues = new QueueStore(transientTransaction, 0);
     }
 
     void begin(long nowMillis, Room room) {

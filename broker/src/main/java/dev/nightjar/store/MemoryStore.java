@@ -56,10 +56,15 @@ public final class MemoryStore implements Store {
 
     @Override
     public void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes) {
-        changes.forEach((key, value) -> {
-            byte[] old = value == null ? entries.remove(key) : entries.put(key, value);
-            usedBytes += size(key, value) - size(key, old);
-        });
+        changes.forEach(this::put);
+    }
+
+    /** Makes one change, and returns by how much the store grew. */
+    public long put(byte[] key, byte @Nullable [] value) {
+        byte[] old = value == null ? entries.remove(key) : entries.put(key, value);
+        long growth = size(key, value) - size(key, old);
+        usedBytes += growth;
+        return growth;
     }
 
     private static long size(byte[] key, byte @Nullable [] value) {
