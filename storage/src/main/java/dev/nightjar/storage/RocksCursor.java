@@ -1,5 +1,7 @@
 package dev.nightjar.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import java.util.concurrent.locks.Lock;
@@ -45,7 +47,7 @@ final class RocksCursor implements Store.Cursor {
 
     @Override
     public byte[] value() {
-        return iterator.value();
+        return Packing.unpack(requireNonNull(key), iterator.value());
     }
 
     @Override

@@ -21,6 +21,7 @@ final class RocksStore implements Store {
     final Database database;
     private final Housekeeper housekeeper;
 
+    private final Packing packing = new Packing();
     private WriteBatch batch = new WriteBatch();
 
     private RocksStore(DataFolder folder, Space space, Database database, ThreadFactory threads) {
@@ -68,7 +69,8 @@ final class RocksStore implements Store {
 
     @Override
     public byte @Nullable [] get(byte[] key) {
-        return database.<byte @Nullable []>call(rocks -> rocks.get(key));
+        byte[] value = database.<byte @Nullable []>call(rocks -> rocks.get(key));
+        return value == null ? null : Packing.unpack(key, value);
     }
 
     @Override
@@ -84,7 +86,7 @@ final class RocksStore implements Store {
                 if (change.getValue() == null) {
                     batch.delete(change.getKey());
                 } else {
-                    batch.put(change.getKey(), change.getValue());
+                    batch.put(change.getKey(), packing.pack(change.getKey(), change.getValue()));
                 }
             }
         } catch (RocksDBException e) {
