@@ -35,6 +35,11 @@ final class Load {
     int size = Publisher.STAMP_BYTES;
 
     @Option(
+            names = "--random",
+            description = "Fill payloads with random bytes instead of zeros, which a store can compress.")
+    boolean random;
+
+    @Option(
             names = "--window",
             paramLabel = "N",
             description = "Messages that a publisher may have under way. Default: 500.")

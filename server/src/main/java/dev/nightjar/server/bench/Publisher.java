@@ -63,6 +63,9 @@ final class Publisher extends Participant {
         }
         byte[] data = message.data();
         Bytes.putLong(data, Bytes.putInt(data, Bytes.putInt(data, message.end() - load.size, number), sent++), nanos);
+        for (int at = message.end() - load.size + STAMP_BYTES; load.random && at + Long.BYTES <= message.end(); ) {
+            at = Bytes.putLong(data, at, random.nextLong());
+        }
         int topic = load.topics > 1 ? random.nextInt(load.topics) : 0;
         if (load.retain) {
             usedTopics.set(topic);
