@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.nightjar.state.Origin;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.topic.FilterBits;
+import dev.nightjar.topic.Levels;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
@@ -23,6 +24,9 @@ public final class Announcements {
     private final Loop loop;
     private final Map<String, byte[]> records = new ConcurrentSkipListMap<>();
 
+    /** Matching topics unlike the clients' makes the JIT compile the publish path again, so that waits for a subscriber. */
+    private volatile boolean wanted;
+
     Announcements(Loop loop) {
         this.loop = loop;
     }
@@ -32,9 +36,7 @@ public final class Announcements {
         loop.post(() -> values.forEach((topic, text) -> {
             Publication message = Publication.of(topic, 0, true, Bytes.NONE, text.getBytes(UTF_8));
             boolean changed = !Arrays.equals(records.put(topic, message.record()), message.record());
-            // Matching topics unlike the clients' makes the JIT compile the publish path again, so it waits for a
-            // subscriber.
-            if (changed && loop.engine.index.hadSystemFilter()) {
+            if (changed && wanted) {
                 loop.router.select(message);
                 if (loop.router.match()) {
                     loop.router.publish(BROKER, message);
@@ -43,8 +45,15 @@ public final class Announcements {
         }));
     }
 
+    /** Hears of a subscription before it takes effect. */
+    void expect(Subscription subscription) {
+        if (Levels.isSystem(subscription.filter())) {
+            wanted = true;
+        }
+    }
+
     void replay(Session session, Subscription subscription) {
-        if (subscription.filter().startsWith("$SYS")) {
+        if (Levels.isSystem(subscription.filter())) {
             Predicate<String> matches = FilterBits.test(subscription.filter());
             records.forEach((topic, record) -> {
                 if (matches.test(topic)) {

@@ -50,9 +50,13 @@ final class Subscriptions {
         for (Subscription subscription : stored) {
             var slot = new Slot();
             slots.put(subscription.filter(), slot);
-            slot.entry =
-                    subscription.isShared() ? null : loop.engine.index.add(loop.number(), session.outbox, subscription);
+            slot.entry = subscription.isShared() ? null : index(subscription, loop.number());
         }
+    }
+
+    private Entry<Outbox> index(Subscription subscription, int lane) {
+        loop.engine.announcements().expect(subscription);
+        return loop.engine.index.add(lane, session.outbox, subscription);
     }
 
     void onSubscribe(Reader body) {
@@ -80,7 +84,7 @@ final class Subscriptions {
             granted.add(subscription);
             // The mark makes what is published meanwhile follow the subscription through the log.
             var mark = new Slot();
-            mark.entry = loop.engine.index.add(Loop.PENDING_LANE, session.outbox, subscription);
+            mark.entry = index(subscription, Loop.PENDING_LANE);
             keepUntilAnswered(mark);
             grantedSlots.add(slots.computeIfAbsent(subscription.filter(), filter -> new Slot()));
             if (replays(subscription, isNew)) {

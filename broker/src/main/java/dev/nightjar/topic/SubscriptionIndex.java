@@ -18,13 +18,13 @@ public final class SubscriptionIndex<R extends Recipient> {
     private static final int NOTE_BYTES = 80;
 
     final Node<R> root = new Node<>(null, 0, Bytes.NONE);
-    private volatile boolean hadSystemFilter;
+
     private final Levels levels = new Levels();
     private volatile int version;
     private volatile long heapBytes;
 
     public synchronized Entry<R> add(int laneNumber, R recipient, Subscription subscription) {
-        hadSystemFilter = hadSystemFilter || Levels.isSystem(subscription.topicFilter());
+
         byte[] filter = subscription.topicFilter().getBytes(UTF_8);
         levels.split(filter, 0, filter.length);
         long added = (long) ENTRY_BYTES + subscription.filter().length();
@@ -89,10 +89,5 @@ public final class SubscriptionIndex<R extends Recipient> {
 
     int version() {
         return version;
-    }
-
-    /** Tells whether anyone has ever subscribed below {@code $SYS}. */
-    public boolean hadSystemFilter() {
-        return hadSystemFilter;
     }
 }
