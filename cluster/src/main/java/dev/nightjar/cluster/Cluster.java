@@ -1,8 +1,11 @@
 package dev.nightjar.cluster;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.cluster.raft.LogReplay;
 import dev.nightjar.cluster.raft.RaftNode;
 import dev.nightjar.log.CommitLog;
+import dev.nightjar.storage.Backups;
+import dev.nightjar.storage.Disk;
 import dev.nightjar.storage.ReplicaFolder;
 import dev.nightjar.wire.Text;
 import java.io.IOException;
@@ -12,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
@@ -86,6 +90,21 @@ public final class Cluster implements CommitLog.Provider {
                             "cannot start the node " + self.getId() + " at " + self.getAddress() + ": "
                                     + cause.getMessage(),
                             e);
+        }
+    }
+
+    /** Like {@link Backups#backUp}, but also for the folder of a node that is not running. */
+    public static void backUp(Path dataFolder, Path file) throws InterruptedException {
+        if (!ReplicaFolder.isOfStoppedNode(dataFolder)) {
+            Backups.backUp(dataFolder, file);
+            return;
+        }
+        try (var folder = new ReplicaFolder(dataFolder, 0, Executors.defaultThreadFactory())) {
+            new LogReplay(folder).run();
+            folder.allowBackups();
+            Backups.backUp(dataFolder, file);
+        } catch (IOException e) {
+            throw Disk.failure("read the cluster's log in " + dataFolder, e);
         }
     }
 

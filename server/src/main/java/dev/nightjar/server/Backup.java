@@ -1,6 +1,6 @@
 package dev.nightjar.server;
 
-import dev.nightjar.storage.Backups;
+import dev.nightjar.cluster.Cluster;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -17,7 +17,7 @@ final class Backup implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        Backups.backUp(data.folder(), file);
+        Cluster.backUp(data.folder(), file);
         System.out.println("Backed up " + data.folder() + " to " + file);
         return 0;
     }

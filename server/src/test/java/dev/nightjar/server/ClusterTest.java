@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -22,6 +23,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** One cluster's life, on real processes: from a single node's data, under mutual TLS, through a change of its members. */
 class ClusterTest {
+    /** Long enough to be stored compressed, and varied enough to be so long still. */
+    private static final String FROM_BEFORE =
+            IntStream.range(0, 3000).mapToObj(i -> "from before " + i).collect(Collectors.joining());
+
     @TempDir
     Path folder;
 
@@ -92,7 +97,7 @@ class ClusterTest {
             b.awaitReady();
 
             TestClient sleeper = b.client(Hello.durable("sleeper"));
-            assertThat(sleeper.receive().text()).isEqualTo("from before");
+            assertThat(sleeper.receive().text()).isEqualTo(FROM_BEFORE);
             TestClient reader = c.client(Hello.of("reader"));
             assertThat(reader.subscribe("large", 0).receive().message().payload())
                     .hasSize(5 << 20);
@@ -132,17 +137,35 @@ class ClusterTest {
             assertThat(hook.taken(1))
                     .map(event -> event.get("subject").asText())
                     .containsExactly("out/2");
+            assertThat(d.client(Hello.of("last")).publish(Packets.retained("latest", "after the snapshot", 1)))
+                    .isZero();
             assertThat(run(1, "cluster", "status", "--peers", NodeProcess.peers(List.of(b))))
                     .anyMatch(line -> line.contains("unreachable"));
         }
-        run(0, "backup", "copy.zip", "--data-dir", "d");
-        run(0, "restore", "copy.zip", "--data-dir", "alone");
+        run(0, "backup", "running.zip", "--data-dir", "d");
+        restoresWhole("running");
+
+        b.close();
+        d.close();
+        d.start(nodes, "--cluster-tls", "certs");
+        Eventually.holds(() -> assertThat(d.readiness()).isEqualTo(503));
+        assertThat(run(1, "backup", "stale.zip", "--data-dir", "d"))
+                .anyMatch(line -> line.contains("has not caught up"));
+        d.close();
+        run(0, "backup", "stopped.zip", "--data-dir", "d");
+        restoresWhole("stopped");
+    }
+
+    private void restoresWhole(String backup) throws Exception {
+        run(0, "restore", backup + ".zip", "--data-dir", backup);
         for (int start = 0; start < 2; start++) {
             try (Nightjar alone = Nightjar.builder()
-                    .port(0)
-                    .dataDirectory(folder.resolve("alone"))
-                    .start()) {
-                assertThat(alone.admin().sessions()).map(SessionInfo::clientId).containsExactly("sleeper");
+                            .port(0)
+                            .dataDirectory(folder.resolve(backup))
+                            .start();
+                    var reader = TestClient.connect(alone.port(), Hello.of("reader"))) {
+                assertThat(reader.subscribe("latest", 0).receive().text()).isEqualTo("after the snapshot");
+                assertThat(alone.admin().sessions()).map(SessionInfo::clientId).containsExactly("reader", "sleeper");
             }
         }
     }
@@ -205,7 +228,7 @@ class ClusterTest {
             TestClient.connect(single.port(), Hello.durable("sleeper"))
                     .subscribe("in/#", 1)
                     .disconnect();
-            single.publish(Packets.message("in/1", "from before", 1)).join();
+            single.publish(Packets.message("in/1", FROM_BEFORE, 1)).join();
             single.publish(Message.to("large")
                             .payload(new byte[5 << 20])
                             .retain(true)

@@ -23,6 +23,8 @@ final class Housekeeper implements AutoCloseable {
     /** Compacting takes at most this share of the time, unless room is short. */
     private static final int ONE_PART_IN = 10;
 
+    final Snapshots snapshots;
+
     private final Space space;
     private final Database database;
     private final ScheduledExecutorService executor;
@@ -37,7 +39,7 @@ final class Housekeeper implements AutoCloseable {
         this.space = space;
         this.database = database;
         garbageBytes.set(database.garbageAtOpening());
-        var snapshots = new Snapshots(folder.snapshots());
+        snapshots = new Snapshots(folder.snapshots());
         // Two threads, so that the disk is watched during a long compaction.
         executor = Executors.newScheduledThreadPool(2, threads);
         executor.scheduleWithFixedDelay(

@@ -29,6 +29,8 @@ public final class ReplicaFolder implements AutoCloseable {
     public ReplicaFolder(Path path, long limitBytes, ThreadFactory threads) {
         folder = DataFolder.lock(path);
         store = RocksStore.open(folder, limitBytes, threads);
+        store.housekeeper.snapshots.refusal =
+                "this node has not caught up with its cluster since it started; stop it, and back it up then";
         try {
             if (!folder.isInCluster()) {
                 convert();
@@ -37,6 +39,22 @@ public final class ReplicaFolder implements AutoCloseable {
             store.close();
             throw e instanceof IOException io ? Disk.failure("use the data folder " + path, io) : (RuntimeException) e;
         }
+    }
+
+    public static boolean isOfStoppedNode(Path path) {
+        if (!Files.exists(path.resolve(DataFolder.FORMAT_FILE))) {
+            return false;
+        }
+        try (DataFolder locked = DataFolder.lock(path)) {
+            return locked.isInCluster();
+        } catch (DataFolder.InUse e) {
+            return false;
+        }
+    }
+
+    /** Notes that the store has caught up with the log. Until then, a backup would lack what was acknowledged. */
+    public void allowBackups() {
+        store.housekeeper.snapshots.refusal = null;
     }
 
     private void convert() throws IOException {
@@ -87,7 +105,7 @@ public final class ReplicaFolder implements AutoCloseable {
                 RocksIterator cursor = seed.newIterator()) {
             long bytes = 0;
             for (cursor.seek(from); cursor.isValid() && bytes < mostBytes; cursor.next()) {
-                byte[] value = cursor.value();
+                byte[] value = Packing.unpack(cursor.key(), cursor.value());
                 entries.put(cursor.key(), value);
                 bytes += cursor.key().length + value.length;
             }

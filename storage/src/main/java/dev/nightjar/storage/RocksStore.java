@@ -19,7 +19,7 @@ final class RocksStore implements Store {
     private final DataFolder folder;
     private final Space space;
     final Database database;
-    private final Housekeeper housekeeper;
+    final Housekeeper housekeeper;
 
     private final Packing packing = new Packing();
     private WriteBatch batch = new WriteBatch();

@@ -16,8 +16,8 @@ public final class RocksStores implements StoreProvider {
         DataFolder locked = DataFolder.lock(folder);
         if (locked.isInCluster()) {
             locked.close();
-            throw new StoreException("the data folder " + folder
-                    + " belongs to a cluster's node; start it with node and peers, and back it up while it runs");
+            throw new StoreException(
+                    "the data folder " + folder + " belongs to a cluster's node; start it with node and peers");
         }
         return RocksStore.open(locked, limitBytes, threads);
     }

@@ -8,6 +8,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.rocksdb.Checkpoint;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -23,6 +24,9 @@ final class Snapshots {
     private static final long POLL_MILLIS = 20;
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final Duration ABANDONED = Duration.ofMinutes(10);
+
+    /** Why requests are refused, while they are. */
+    volatile @Nullable String refusal;
 
     private final Path folder;
 
@@ -53,12 +57,21 @@ final class Snapshots {
     }
 
     private void take(RocksDB rocks, String name) throws IOException {
+        String why = refusal;
+        if (why != null) {
+            fail(name, why);
+            return;
+        }
         // RocksDB gives the folder its name only when it is complete.
         try (Checkpoint checkpoint = Checkpoint.create(rocks)) {
             checkpoint.createCheckpoint(folder.resolve(name).toString());
         } catch (RocksDBException e) {
-            Files.writeString(folder.resolve(name + FAILED), String.valueOf(e.getMessage()));
+            fail(name, String.valueOf(e.getMessage()));
         }
+    }
+
+    private void fail(String name, String why) throws IOException {
+        Files.move(Files.writeString(folder.resolve(name + ".new"), why), folder.resolve(name + FAILED));
     }
 
     void request(Reading reading) throws IOException, InterruptedException {

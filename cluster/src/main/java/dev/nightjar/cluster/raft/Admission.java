@@ -24,24 +24,18 @@ final class Admission {
         /** Starts Ratis's group: with the founders, or with nobody until a leader calls. */
         void open(RaftGroup group) throws IOException;
 
-        /** Notes on disk that the node's state can be trusted at its next start. */
-        void admit() throws IOException;
-
-        /** Notes on disk that it may add itself, in case it stops after leaving. */
-        void noteWasMember() throws IOException;
-
-        boolean wasMember();
-
         boolean isMember();
     }
 
     private final RaftPeer self;
     private final Network network;
     private final Membership membership;
+    private final NodeFiles files;
     private final Candidate candidate;
     private String waitingFor = "";
 
-    Admission(RaftPeer self, Network network, Candidate candidate) {
+    Admission(RaftPeer self, Network network, NodeFiles files, Candidate candidate) {
+        this.files = files;
         this.self = self;
         this.network = network;
         this.candidate = candidate;
@@ -61,7 +55,7 @@ final class Admission {
                     && !exists
                     && answers.stream().filter(Membership.Answer::reached).count()
                             >= network.peers().size()) {
-                candidate.admit();
+                files.admit(self.getId().toString());
                 candidate.open(RaftGroup.valueOf(Network.GROUP, network.peers()));
                 return;
             }
@@ -70,9 +64,9 @@ final class Admission {
     }
 
     private void join(Membership.Members members) throws IOException, InterruptedException {
-        boolean replaces = members.has(self.getId()) || candidate.wasMember();
+        boolean replaces = members.has(self.getId()) || files.wasMember();
         if (replaces) {
-            candidate.noteWasMember();
+            files.noteWasMember();
             LOG.info(
                     "This node has none of the cluster's data, so it leaves the cluster and joins again as a new member");
             insist(() -> membership.remove(self.getId()), false);
@@ -85,7 +79,7 @@ final class Admission {
         while (!candidate.isMember()) {
             await("'nightjar cluster add " + self.getId() + "=" + self.getAddress() + "'");
         }
-        candidate.admit();
+        files.admit(self.getId().toString());
     }
 
     private boolean votes() {

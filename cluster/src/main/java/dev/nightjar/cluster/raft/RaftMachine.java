@@ -126,15 +126,20 @@ final class RaftMachine extends BaseStateMachine {
     public synchronized CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
         LogEntryProto entry = transaction.getLogEntry();
         ByteString data = entry.getStateMachineLogEntry().getLogData();
-        var stamp = Reader.of(data.substring(0, STAMP_BYTES).toByteArray());
+
         // While paused, a snapshot that is ahead of this entry is being put in place.
         if (getLifeCycleState() == LifeCycle.State.RUNNING) {
             updateLastAppliedTermIndex(TermIndex.valueOf(entry));
             unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, data.size()));
-            attempt(() -> member.apply(data.substring(STAMP_BYTES).toByteArray(), stamp.i64(), stamp.flag()));
+            attempt(() -> apply(data, member));
             pace.applied(data.size());
         }
         return CompletableFuture.completedFuture(Message.EMPTY);
+    }
+
+    static void apply(ByteString stamped, Member member) {
+        var stamp = Reader.of(stamped.substring(0, STAMP_BYTES).toByteArray());
+        member.apply(stamped.substring(STAMP_BYTES).toByteArray(), stamp.i64(), stamp.flag());
     }
 
     void removeAbandonedTransfers() {
@@ -149,16 +154,18 @@ final class RaftMachine extends BaseStateMachine {
     /** Ratis also reports the members that come with a snapshot, so they count only once their entry is applied. */
     @Override
     public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto members) {
-        memberships.put(
-                index,
-                Stream.of(
-                                members.getPeersList(),
-                                members.getOldPeersList(),
-                                members.getListenersList(),
-                                members.getOldListenersList())
-                        .flatMap(List::stream)
-                        .map(peer -> peer.getId().toStringUtf8())
-                        .collect(Collectors.toSet()));
+        memberships.put(index, names(members));
+    }
+
+    static Set<String> names(RaftConfigurationProto members) {
+        return Stream.of(
+                        members.getPeersList(),
+                        members.getOldPeersList(),
+                        members.getListenersList(),
+                        members.getOldListenersList())
+                .flatMap(List::stream)
+                .map(peer -> peer.getId().toStringUtf8())
+                .collect(Collectors.toSet());
     }
 
     @Override

@@ -8,7 +8,6 @@ import dev.nightjar.cluster.replica.Seed;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.storage.Disk;
 import dev.nightjar.storage.ReplicaFolder;
-import dev.nightjar.wire.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,8 +57,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
 
     private final Options options;
     private final ReplicaFolder folder;
-    private final Path admitted;
-    private final Path rejoining;
+    private final NodeFiles files;
     private final RaftMachine machine;
     private final RaftServer server;
     private final ExecutorService background;
@@ -79,19 +77,18 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
             throws IOException {
         this.options = options;
         this.folder = folder;
-        admitted = folder.clusterFolder().resolve("node");
-        rejoining = folder.clusterFolder().resolve("rejoining");
+        files = new NodeFiles(folder.clusterFolder());
         sending = threads.newThread(this::send);
         background = Executors.newCachedThreadPool(threads);
         member = new Member(options.self.getId().toString(), folder.store(), plan, seed(), listener, this);
         machine = new RaftMachine(member, new Pace(listener), folder, options.snapshotBytes, this::wake, this::fail);
-        boolean known = prepare();
+        boolean known = files.prepare(member.node());
         ExitUtils.disableSystemExit();
         server = RaftServer.newBuilder()
                 .setServerId(options.self.getId())
                 .setGroup(known ? RaftGroup.valueOf(Network.GROUP, options.network.peers()) : null)
                 .setOption(RaftStorage.StartupOption.RECOVER)
-                .setProperties(RaftSettings.of(options.self, raftFolder()))
+                .setProperties(RaftSettings.of(options.self, files.raftFolder()))
                 .setParameters(options.network.parameters())
                 .setStateMachine(machine)
                 .build();
@@ -106,28 +103,6 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
         if (!known) {
             background.execute(this::seekAdmission);
         }
-    }
-
-    private Path raftFolder() {
-        return folder.clusterFolder().resolve("raft");
-    }
-
-    /** Tells whether the folder is that of a member, and makes it fit to start from. */
-    private boolean prepare() throws IOException {
-        String name = Files.exists(admitted) ? Files.readString(admitted).strip() : null;
-        if (name != null && !name.equals(member.node())) {
-            throw new NightjarException(
-                    "this data folder belongs to the node " + Text.quote(name) + ", not to " + member.node());
-        }
-        Path log = raftFolder().resolve(Network.GROUP.getUuid().toString()).resolve("current");
-        if (name != null && Files.exists(log.resolve("raft-meta"))) {
-            TornWrites.repair(log);
-            return true;
-        }
-        Files.deleteIfExists(admitted);
-        Disk.deleteTree(raftFolder());
-        Disk.createPrivateFolder(raftFolder());
-        return false;
     }
 
     private @Nullable Seed seed() throws IOException {
@@ -145,7 +120,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
 
     private void seekAdmission() {
         try {
-            new Admission(options.self, options.network, this).run();
+            new Admission(options.self, options.network, files, this).run();
         } catch (IOException | RuntimeException e) {
             fail(e);
         } catch (InterruptedException e) {
@@ -158,23 +133,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
         server.groupManagement(
                 GroupManagementRequest.newAdd(ClientId.randomId(), options.self.getId(), 0, group, true));
         division = server.getDivision(Network.GROUP);
-        Disk.sync(raftFolder());
-    }
-
-    @Override
-    public void admit() throws IOException {
-        Disk.rename(Files.writeString(admitted.resolveSibling("node.new"), member.node() + "\n"), admitted);
-        Files.deleteIfExists(rejoining);
-    }
-
-    @Override
-    public void noteWasMember() throws IOException {
-        Disk.rename(Files.writeString(rejoining.resolveSibling("rejoining.new"), ""), rejoining);
-    }
-
-    @Override
-    public boolean wasMember() {
-        return Files.exists(rejoining);
+        Disk.sync(files.raftFolder());
     }
 
     @Override
@@ -210,6 +169,9 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
                 Member.Proposal proposal = member.proposal();
                 RaftServer.Division own = division;
                 RaftPeer leader = proposal == null ? null : leader();
+                if (member.isReady()) {
+                    folder.allowBackups();
+                }
                 explainAbsence();
                 if (own != null && own.getInfo().getLifeCycleState().isClosingOrClosed()) {
                     fail(new NightjarException("it has been removed from the cluster, or Ratis has stopped"));
@@ -226,7 +188,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
     /** Ratis's own account of why it has no leader is too noisy to show. */
     private void explainAbsence() {
         long now = System.nanoTime();
-        if (member.isReady() || !Files.exists(admitted) || leader() != null) {
+        if (member.isReady() || !files.isAdmitted() || leader() != null) {
             explainAtNanos = now + ABSENCE.toNanos();
         } else if (now - explainAtNanos > 0) {
             explainAtNanos = now + 6 * ABSENCE.toNanos();

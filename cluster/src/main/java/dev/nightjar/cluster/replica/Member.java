@@ -227,6 +227,11 @@ public final class Member implements CommitLog {
         });
     }
 
+    /** Tells whether the store holds only a part of a single node's data so far. */
+    public boolean isSeeding() {
+        return replica.isSeeding();
+    }
+
     /** Says goodbye after what has been submitted. {@link #isReady()} turns false once that is applied. */
     public void leave() {
         proposals.leave();
