@@ -75,6 +75,7 @@ final class Reads implements RecvByteBufAllocator, RecvByteBufAllocator.Extended
 
     void release() {
         direct.unwrap().release();
+        writes.release();
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.nightjar.net;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -10,13 +12,15 @@ import org.jspecify.annotations.Nullable;
 final class Writes {
     private static final int BYTES = 320 << 10;
 
-    private final ByteBuffer gathered = ByteBuffer.allocateDirect(BYTES);
+    private final ByteBuf memory = UnpooledByteBufAllocator.DEFAULT.directBuffer(BYTES);
+    private final ByteBuffer gathered = memory.nioBuffer(0, BYTES);
     private @Nullable SocketLink owner;
 
     void add(SocketLink link, byte[] data, int at, int length) {
         for (int end = at + length; at < end; ) {
             if (owner != link || !gathered.hasRemaining()) {
                 passOn();
+                gathered.clear();
                 owner = link;
             }
             int piece = Math.min(end - at, gathered.remaining());
@@ -36,7 +40,10 @@ final class Writes {
         owner = null;
         if (link != null) {
             link.send(gathered.flip());
-            gathered.clear();
         }
+    }
+
+    void release() {
+        memory.release();
     }
 }

@@ -220,7 +220,7 @@ public final class Queue {
 
     /** Settles everything but the QoS 2 messages that may have been sent, and returns how many that were. */
     public long purge() {
-        closeSegment(); // Reading would too, and replicas must not differ by whether one was traced.
+        closeSegmentAsATraceWould();
 
         long before = size();
         long unsent = Math.max(progress.head(), progress.sent());
@@ -236,8 +236,14 @@ public final class Queue {
 
     /** Gives the queue up. Its space comes back over the next batches. */
     public void abandon() {
+        closeSegmentAsATraceWould();
         owner = null;
         settle(progress.head(), tail);
+    }
+
+    /** {@link #newestUnsent} closes the open segment, and replicas must not differ by whether one was traced. */
+    private void closeSegmentAsATraceWould() {
+        closeSegment();
     }
 
     /** Continues in another store, with the same sequence numbers. */

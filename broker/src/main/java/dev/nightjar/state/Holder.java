@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A subscriber that holds messages in a queue: a session or a shared group. */
 public abstract sealed class Holder extends Recipient implements Queue.Owner permits SessionState, Group {
-    private static final int TRACED_LOSS_BYTES = 4 << 20;
 
     final Step step;
 
@@ -61,8 +60,11 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
 
     /** Tells running traces that a queue is about to be emptied. What they saw arrive lies at its end. */
     final void traceLoss(Queue queue, Fate fate, String detail) {
-        if (isTraced()) {
-            queue.newestUnsent(TRACED_LOSS_BYTES).forEach(run -> step.trace(run, name(), fate, detail));
+        if (isTraced() && step.traceReadsLeftBytes > 0) {
+            for (Run run : queue.newestUnsent(step.traceReadsLeftBytes)) {
+                step.traceReadsLeftBytes -= run.size();
+                step.trace(run, name(), fate, detail);
+            }
         }
     }
 

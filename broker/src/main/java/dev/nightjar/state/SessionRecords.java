@@ -176,6 +176,7 @@ final class SessionRecords {
 
     private static SessionState readMain(Step step, String id, Reader in) {
         var session = new SessionState(step, id, in.optionalText(), in.flag());
+        session.loaded = true;
         session.recorded = true;
         session.owner = in.flag() ? LOST_CONNECTION : Origin.NOBODY;
         session.expirySeconds = in.u32();

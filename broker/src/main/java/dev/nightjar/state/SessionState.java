@@ -76,6 +76,9 @@ final class SessionState extends Holder {
     /** Whether the store has a record of this session. */
     boolean recorded;
 
+    /** Whether it came from the store. From a cluster's backup, even a transient one has its subscriptions there. */
+    boolean loaded;
+
     // Most sessions need few of these, and there may be millions of sessions.
     Map<String, Entry<Holder>> subscriptions = Map.of();
     Map<String, Group.Member> memberships = Map.of();

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** The batch being applied: its time, the stores that it changes and the effects that it has. */
 final class Step {
     private static final long SEGMENT_CACHE_BYTES = 8 << 20;
+    private static final int TRACE_READS_BYTES = 4 << 20;
 
     /** Whether this is one of a cluster's replicas, which store all sessions so that a snapshot holds them. */
     final boolean replica;
@@ -45,6 +46,9 @@ final class Step {
     @Nullable
     Tracer tracer;
 
+    /** What traces may still read from the store in this batch. */
+    int traceReadsLeftBytes;
+
     private List<Effect> effects = new ArrayList<>();
     private boolean needsSync;
 
@@ -60,6 +64,7 @@ final class Step {
 
     void begin(long nowMillis, Room room) {
         this.nowMillis = nowMillis;
+        traceReadsLeftBytes = TRACE_READS_BYTES;
         storedQueues.begin(nowMillis, room);
         transientQueues.begin(nowMillis, transientStore.room());
     }

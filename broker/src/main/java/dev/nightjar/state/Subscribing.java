@@ -70,8 +70,7 @@ final class Subscribing {
         stopReplay(session, filter);
         groups.leave(session, filter);
         session.unsubscribe(filter);
-        // A restored backup of a cluster has stored subscriptions of transient sessions too.
-        if (session.recorded) {
+        if (session.isKept() || session.loaded) {
             SessionRecords.deleteSubscription(session, filter);
             step.requireSync();
         }

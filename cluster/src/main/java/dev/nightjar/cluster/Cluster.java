@@ -101,7 +101,7 @@ public final class Cluster implements CommitLog.Provider {
         }
         try (var folder = new ReplicaFolder(dataFolder, 0, Executors.defaultThreadFactory())) {
             new LogReplay(folder).run();
-            folder.allowBackups();
+            folder.allowBackupsWhile(() -> true);
             Backups.backUp(dataFolder, file);
         } catch (IOException e) {
             throw Disk.failure("read the cluster's log in " + dataFolder, e);

@@ -2,7 +2,9 @@ package dev.nightjar.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -105,8 +107,8 @@ class HttpLimitsTest {
         try (Socket first = open()) {
             assertThat(status(first, "GET /health/live", "", "")).isEqualTo(200);
             try (Socket second = open()) {
-                second.setSoTimeout(10_000);
-                assertThat(second.getInputStream().read()).isEqualTo(-1);
+                assertThatThrownBy(() -> status(second, "GET /api/v5/clients", "", ""))
+                        .isInstanceOf(IOException.class);
             }
         }
     }
@@ -127,6 +129,8 @@ class HttpLimitsTest {
                 "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Length: %d\r\n%s\r\n%s";
         socket.getOutputStream()
                 .write(request.formatted(line, body.length(), headers, body).getBytes(UTF_8));
-        return Integer.parseInt(new String(socket.getInputStream().readNBytes(12), UTF_8).substring(9));
+        byte[] start = new byte[12];
+        new DataInputStream(socket.getInputStream()).readFully(start);
+        return Integer.parseInt(new String(start, UTF_8).substring(9));
     }
 }

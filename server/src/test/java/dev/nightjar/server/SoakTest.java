@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.identity.PasswordHash;
 import dev.nightjar.storage.Disk;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
@@ -94,7 +95,9 @@ class SoakTest {
     private Program start(Hook hook, Nightjar cloud) throws Exception {
         new Authority(folder).issue("server");
         Files.writeString(folder.resolve("keys"), Http.KEYS);
-        Files.writeString(folder.resolve("acl"), "topic readwrite #\n");
+        Files.writeString(folder.resolve("acl"), "pattern readwrite #\n");
+        Files.writeString(
+                folder.resolve("passwd"), "ann:" + PasswordHash.create("secret".getBytes(UTF_8), 1000, false));
         Files.writeString(
                 folder.resolve("n.toml"),
                 """
@@ -106,6 +109,8 @@ class SoakTest {
                 key = "server.key"
                 api_keys_file = "keys"
                 acl_file = "acl"
+                password_file = "passwd"
+                allow_anonymous = true
                 [[bridge]]
                 name = "up"
                 address = "mqtt://127.0.0.1:%d"
@@ -125,6 +130,9 @@ class SoakTest {
     }
 
     private void abuse(Http http, Hook hook, int round) throws Exception {
+        // What an open console has the broker do.
+        assertThat(http.get("topics/levels").status()).isEqualTo(200);
+        assertThat(http.post("traces", "{'topic':'#','seconds':20}").status()).isEqualTo(201);
         var rabble = new Rabble(broker.port());
         rabble.reconnect(500, 2);
         rabble.stall(
@@ -170,6 +178,10 @@ class SoakTest {
                                         "bench",
                                         "--url",
                                         url,
+                                        "-u",
+                                        "ann",
+                                        "-P",
+                                        "secret",
                                         "--publishers",
                                         "10",
                                         "-q",

@@ -9,6 +9,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.RocksDB;
@@ -29,8 +30,7 @@ public final class ReplicaFolder implements AutoCloseable {
     public ReplicaFolder(Path path, long limitBytes, ThreadFactory threads) {
         folder = DataFolder.lock(path);
         store = RocksStore.open(folder, limitBytes, threads);
-        store.housekeeper.snapshots.refusal =
-                "this node has not caught up with its cluster since it started; stop it, and back it up then";
+        allowBackupsWhile(() -> false);
         try {
             if (!folder.isInCluster()) {
                 convert();
@@ -52,9 +52,12 @@ public final class ReplicaFolder implements AutoCloseable {
         }
     }
 
-    /** Notes that the store has caught up with the log. Until then, a backup would lack what was acknowledged. */
-    public void allowBackups() {
-        store.housekeeper.snapshots.refusal = null;
+    /** Takes a test of whether the store has caught up with the log. Until then, a backup would lack what was acknowledged. */
+    public void allowBackupsWhile(BooleanSupplier caughtUp) {
+        store.housekeeper.snapshots.refusal = () -> caughtUp.getAsBoolean()
+                ? Optional.empty()
+                : Optional.of(
+                        "this node has not caught up with its cluster; wait until it has, or stop it and back it up then");
     }
 
     private void convert() throws IOException {

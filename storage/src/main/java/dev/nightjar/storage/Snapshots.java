@@ -7,8 +7,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 import org.rocksdb.Checkpoint;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -25,8 +26,8 @@ final class Snapshots {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final Duration ABANDONED = Duration.ofMinutes(10);
 
-    /** Why requests are refused, while they are. */
-    volatile @Nullable String refusal;
+    /** Tells why requests are refused, while they are. */
+    volatile Supplier<Optional<String>> refusal = Optional::empty;
 
     private final Path folder;
 
@@ -57,9 +58,9 @@ final class Snapshots {
     }
 
     private void take(RocksDB rocks, String name) throws IOException {
-        String why = refusal;
-        if (why != null) {
-            fail(name, why);
+        Optional<String> why = refusal.get();
+        if (why.isPresent()) {
+            fail(name, why.get());
             return;
         }
         // RocksDB gives the folder its name only when it is complete.

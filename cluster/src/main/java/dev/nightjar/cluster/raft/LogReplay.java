@@ -61,8 +61,9 @@ public final class LogReplay implements Member.Driver {
                         this::apply);
             }
         }
-        if (member.isSeeding()) {
-            throw new NightjarException("this node stopped before the cluster had all of a single node's data");
+        if (member.isSeeding() || folder.seed().isPresent()) {
+            throw new NightjarException(
+                    "this node stopped before the cluster had all of a single node's data; start it again with its peers");
         }
     }
 

@@ -82,6 +82,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
         background = Executors.newCachedThreadPool(threads);
         member = new Member(options.self.getId().toString(), folder.store(), plan, seed(), listener, this);
         machine = new RaftMachine(member, new Pace(listener), folder, options.snapshotBytes, this::wake, this::fail);
+        folder.allowBackupsWhile(member::hasCaughtUp);
         boolean known = files.prepare(member.node());
         ExitUtils.disableSystemExit();
         server = RaftServer.newBuilder()
@@ -169,9 +170,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
                 Member.Proposal proposal = member.proposal();
                 RaftServer.Division own = division;
                 RaftPeer leader = proposal == null ? null : leader();
-                if (member.isReady()) {
-                    folder.allowBackups();
-                }
+
                 explainAbsence();
                 if (own != null && own.getInfo().getLifeCycleState().isClosingOrClosed()) {
                     fail(new NightjarException("it has been removed from the cluster, or Ratis has stopped"));

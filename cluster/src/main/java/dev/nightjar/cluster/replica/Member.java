@@ -76,6 +76,7 @@ public final class Member implements CommitLog {
     private int checkpointOverdue = -1;
     private volatile long proposedAtNanos;
     private volatile int seat;
+    private volatile boolean caughtUp;
     private volatile Set<String> duties = Set.of();
 
     public Member(String name, Store store, Plan plan, @Nullable Seed seed, Listener listener, Driver driver) {
@@ -185,8 +186,10 @@ public final class Member implements CommitLog {
 
     /** Passes on the effects that are for this node, and follows its seat. */
     private void release(long bytes) {
+
         Roster.Node own = replica.roster.nodes.get(name);
         int present = own != null && own.incarnation == proposals.incarnation() ? own.seat : 0;
+        caughtUp = (caughtUp || present != 0) && !replica.isSeeding();
         List<Effect> effects = unreleased;
         unreleased = new ArrayList<>();
         effects.removeIf(effect -> effect instanceof Effect.OnConnection on
@@ -230,6 +233,11 @@ public final class Member implements CommitLog {
     /** Tells whether the store holds only a part of a single node's data so far. */
     public boolean isSeeding() {
         return replica.isSeeding();
+    }
+
+    /** Tells whether the store has been up to date since the start, and has not been emptied for a seed since. */
+    public boolean hasCaughtUp() {
+        return caughtUp;
     }
 
     /** Says goodbye after what has been submitted. {@link #isReady()} turns false once that is applied. */

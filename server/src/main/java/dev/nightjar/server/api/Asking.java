@@ -28,7 +28,7 @@ final class Asking {
 
     private static final long USUAL_TIMEOUT_MILLIS = 5000;
     private static final Set<String> FIELDS = Stream.concat(
-                    MessageJson.FIELDS.stream(), Stream.of("timeout_ms", "max_replies"))
+                    MessageReader.FIELDS.stream(), Stream.of("timeout_ms", "max_replies"))
             .collect(Collectors.toSet());
 
     private Asking() {}
@@ -39,13 +39,13 @@ final class Asking {
 
     private static CompletableFuture<Reply> ask(Call call) {
         var fields = new Fields(call.json(), "", FIELDS);
-        Message message = MessageJson.read(fields);
+        Message message = MessageReader.read(fields);
         if (message.retain()) {
             throw fields.complaint("retain", "must be false, since nobody would await a later subscriber's reply");
         }
         var timeout = Duration.ofMillis(fields.number("timeout_ms", 1, LONGEST_TIMEOUT_MILLIS, USUAL_TIMEOUT_MILLIS));
         int gathered = (int) fields.number("max_replies", 1, MOST_REPLIES, 0);
-        return Publishes.checked(() -> call.senders().asking().request(message, Math.max(1, gathered), timeout))
+        return PublishRules.checked(() -> call.senders().asking().request(message, Math.max(1, gathered), timeout))
                 .handle((responses, failure) -> {
                     if (failure != null) {
                         throw explain(failure);
@@ -62,7 +62,7 @@ final class Asking {
     }
 
     private static ObjectNode write(Response response) {
-        return MessageJson.write(response.message())
+        return MessageWriter.write(response.message())
                 .put("round_trip_ms", response.roundTrip().toNanos() / 1e6);
     }
 

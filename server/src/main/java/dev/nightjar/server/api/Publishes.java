@@ -3,18 +3,15 @@ package dev.nightjar.server.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Sender;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Fields;
-import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Problem;
 import dev.nightjar.server.http.Reply;
-import dev.nightjar.topic.Levels;
 import io.vertx.core.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -23,7 +20,6 @@ import java.util.Random;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Supplier;
 
 /** EMQX's publish operations. */
 final class Publishes {
@@ -46,7 +42,7 @@ final class Publishes {
     }
 
     static CompletableFuture<Reply> one(Call call, Sender sender) {
-        Message message = MessageJson.read(new Fields(call.json(), "", MessageJson.FIELDS));
+        Message message = MessageReader.read(new Fields(call.json(), "", MessageReader.FIELDS));
         return publish(sender, List.of(message), "", "");
     }
 
@@ -57,14 +53,14 @@ final class Publishes {
         }
         var messages = new ArrayList<Message>(items.size());
         for (JsonNode item : items) {
-            messages.add(MessageJson.read(new Fields(item, "[" + messages.size() + "].", MessageJson.FIELDS)));
+            messages.add(MessageReader.read(new Fields(item, "[" + messages.size() + "].", MessageReader.FIELDS)));
         }
         return publish(call.senders().publishing(), messages, "[", "]");
     }
 
     private static CompletableFuture<Reply> publish(
             Sender sender, List<Message> messages, String opening, String closing) {
-        return checked(() -> sender.publish(messages)).thenApply(receipts -> {
+        return PublishRules.checked(() -> sender.publish(messages)).thenApply(receipts -> {
             var body = new StringJoiner(",", opening, closing);
             int status = 200;
             for (ReasonCode receipt : receipts) {
@@ -79,31 +75,5 @@ final class Publishes {
     private static String newId() {
         Random random = ThreadLocalRandom.current();
         return "{\"id\":\"" + HEX.toHexDigits(random.nextLong()) + HEX.toHexDigits(random.nextLong()) + "\"}";
-    }
-
-    /** Hands messages to the broker, and words a bad topic or size as EMQX does. */
-    static <T> T checked(Supplier<T> sending) {
-        try {
-            return sending.get();
-        } catch (InvalidMessageException e) {
-            throw switch (e.reason()) {
-                case TOPIC_NAME_INVALID -> rejection(ReasonCode.TOPIC_NAME_INVALID, "topic_name_invalid");
-                case PACKET_TOO_LARGE -> rejection(ReasonCode.QUOTA_EXCEEDED, "packet_too_large");
-                default -> Problem.badRequest("properties: " + e.getMessage());
-            };
-        }
-    }
-
-    static Problem rejection(ReasonCode reason, String message) {
-        return new Problem(
-                Reply.json(400, Json.object().put("reason_code", reason.code()).put("message", message)));
-    }
-
-    /** The broker trusts its own process with {@code $SYS}, but not that process's callers. */
-    static String allowed(String topic) {
-        if (Levels.isSystem(topic)) {
-            throw new Problem(403, "FORBIDDEN_TOPIC", "topic is under $SYS, which is the broker's own");
-        }
-        return topic;
     }
 }

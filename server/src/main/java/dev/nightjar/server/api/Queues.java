@@ -45,7 +45,7 @@ final class Queues {
         return Paging.counted(
                 paging.wrap(admin.queue(session.clientId())
                         .skip(paging.passedOver())
-                        .map(message -> MessageJson.writeStart(message, SHOWN_BYTES))),
+                        .map(message -> MessageWriter.writeStart(message, SHOWN_BYTES))),
                 session.queued());
     }
 }

@@ -53,14 +53,14 @@ final class RawPublishes {
     private static Message read(Call call) {
         call.allowOnly("topic", "qos", "retain", "api-version");
         String topic = call.query("topic").orElseThrow(() -> Problem.badRequest("the parameter topic is required"));
-        Message.Builder message = Message.to(Publishes.allowed(topic))
+        Message.Builder message = Message.to(PublishRules.allowed(topic))
                 .payload(call.body())
                 .qos((int) call.number("qos", 0, 1, number(call, "mqtt-qos", 1).orElse(1L)))
                 .retain(call.number(
                                 "retain", 0, 1, number(call, "mqtt-retain", 1).orElse(0L))
                         == 1)
                 .utf8(number(call, "mqtt-payload-format-indicator", 1).orElse(0L) == 1);
-        number(call, "mqtt-message-expiry", MessageJson.LONGEST_EXPIRY_SECONDS)
+        number(call, "mqtt-message-expiry", PublishRules.LONGEST_EXPIRY_SECONDS)
                 .ifPresent(seconds -> message.expiry(Duration.ofSeconds(seconds)));
         header(call, "content-type").ifPresent(message::contentType);
         Optional.ofNullable(call.header("mqtt-response-topic"))

@@ -78,7 +78,7 @@ final class RetainedMessages {
         byte[] payload = retained.message().payload();
         ObjectNode json = summary(retained)
                 .put("payload_size", payload.length)
-                .set("properties", MessageJson.properties(retained.message()));
+                .set("properties", MessageWriter.properties(retained.message()));
         return payload.length > SHOWN_BYTES ? json : json.put("payload", payload);
     }
 }

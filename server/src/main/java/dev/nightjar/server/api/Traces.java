@@ -76,6 +76,6 @@ final class Traces {
                 .put("fate", Words.of(event.fate()))
                 .put("withheld", event.fate().isWithheld())
                 .put("detail", event.detail());
-        return MessageJson.putPayload(json, event.payloadStart(), event.payloadBytes());
+        return MessageWriter.putPayload(json, event.payloadStart(), event.payloadBytes());
     }
 }

@@ -90,7 +90,7 @@ final class Workbenches {
 
     private static ObjectNode write(Probe.Arrival arrival) {
         ObjectNode json =
-                MessageJson.write(arrival.message(), arrival.payloadBytes()).put("at", Json.time(arrival.atMillis()));
+                MessageWriter.write(arrival.message(), arrival.payloadBytes()).put("at", Json.time(arrival.atMillis()));
         arrival.identifiers().forEach(json.putArray("subids")::add);
         return json;
     }

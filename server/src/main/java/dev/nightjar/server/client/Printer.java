@@ -5,19 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.nimbusds.jose.util.JSONObjectUtils;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.wire.Bytes;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import picocli.CommandLine.Option;
 
 /** Writes messages to standard output: as they are into a pipe, made safe and readable on a terminal, or as JSON Lines. */
@@ -69,8 +68,8 @@ final class Printer {
 
     private String readable(BlockingClient.Delivery delivery) {
         Message message = delivery.message();
-        String payload =
-                text(message.payload()).orElseGet(() -> "<hex " + HexFormat.of().formatHex(message.payload()) + ">");
+        String payload = Encodings.utf8(message.payload())
+                .orElseGet(() -> "<hex " + HexFormat.of().formatHex(message.payload()) + ">");
         Map<String, Object> properties = properties(delivery);
         String line = verbose
                 ? message.topic() + " " + payload
@@ -115,13 +114,9 @@ final class Printer {
     }
 
     private static void putBytes(Map<String, Object> fields, String name, byte[] bytes) {
-        text(bytes)
+        Encodings.utf8(bytes)
                 .ifPresentOrElse(
                         text -> fields.put(name, text),
                         () -> fields.put(name + "_base64", Base64.getEncoder().encodeToString(bytes)));
-    }
-
-    private static Optional<String> text(byte[] bytes) {
-        return Optional.of(new String(bytes, UTF_8)).filter(text -> Arrays.equals(text.getBytes(UTF_8), bytes));
     }
 }

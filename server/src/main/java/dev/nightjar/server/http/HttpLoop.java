@@ -83,8 +83,11 @@ final class HttpLoop extends VerticleBase {
             connections.decrementAndGet();
             stopWatching(connection);
         });
-        boolean tooMany = connections.incrementAndGet() > plan.mostConnections() || Descriptors.areScarce();
-        strangers.put(connection, vertx.setTimer(tooMany ? 1 : STRANGER_MILLIS, unused -> connection.close()));
+        if (connections.incrementAndGet() > plan.mostConnections() || Descriptors.areScarce()) {
+            connection.close();
+        } else {
+            strangers.put(connection, vertx.setTimer(STRANGER_MILLIS, unused -> connection.close()));
+        }
     }
 
     private void stopWatching(HttpConnection connection) {

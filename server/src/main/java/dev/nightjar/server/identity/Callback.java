@@ -8,23 +8,19 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Section;
-import dev.nightjar.server.plumbing.Encodings;
+import dev.nightjar.server.plumbing.HttpEndpoint;
 import dev.nightjar.wire.Text;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.text.ParseException;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,22 +30,18 @@ final class Callback {
     private static final Logger LOG = LoggerFactory.getLogger(Callback.class);
     private static final int LARGEST_ANSWER_BYTES = 1 << 20;
 
-    private final HttpClient http =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-    private final HttpRequest.Builder request;
-    private final long timeoutSeconds;
+    private final HttpEndpoint endpoint;
+    private final Duration timeout;
 
     Callback(Section listener) {
-        request = listener.use(Keys.AUTH_URL, url -> HttpRequest.newBuilder(Encodings.httpAddress(url)))
-                .orElseThrow()
-                .header("Content-Type", "application/json");
-        timeoutSeconds = listener.get(Keys.AUTH_TIMEOUT_SECONDS);
+        endpoint = listener.use(Keys.AUTH_URL, HttpEndpoint::new).orElseThrow();
+        timeout = Duration.ofSeconds(listener.within(Keys.AUTH_TIMEOUT_SECONDS, 1, 3600));
         for (String header : listener.find(Keys.AUTH_HEADERS).orElse(List.of())) {
-            try {
-                request.header(
-                        header.substring(0, Math.max(0, header.indexOf(':'))).strip(),
-                        header.substring(header.indexOf(':') + 1).strip());
-            } catch (IllegalArgumentException e) {
+            int colon = header.indexOf(':');
+            if (colon < 0
+                    || !endpoint.addHeader(
+                            header.substring(0, colon).strip(),
+                            header.substring(colon + 1).strip())) {
                 throw listener.mistake(
                         Keys.AUTH_HEADERS, "must each be \"Name: value\", with a name that a request may set");
             }
@@ -58,26 +50,21 @@ final class Callback {
 
     Verdict check(Login login) throws InterruptedException {
         var body = new ByteArrayOutputStream();
-        CompletableFuture<HttpResponse<Void>> call = http.sendAsync(
-                request.copy()
-                        .POST(HttpRequest.BodyPublishers.ofString(describe(login)))
-                        .build(),
-                HttpResponse.BodyHandlers.ofByteArrayConsumer(
-                        part -> part.filter(bytes -> body.size() <= LARGEST_ANSWER_BYTES)
-                                .ifPresent(body::writeBytes)));
         try {
-            int status = call.get(timeoutSeconds, TimeUnit.SECONDS).statusCode();
+            HttpResponse<Void> response = endpoint.post(
+                    Map.of("Content-Type", "application/json"),
+                    describe(login).getBytes(UTF_8),
+                    HttpResponse.BodyHandlers.ofByteArrayConsumer(
+                            part -> part.filter(bytes -> body.size() <= LARGEST_ANSWER_BYTES)
+                                    .ifPresent(body::writeBytes)),
+                    timeout);
             return body.size() > LARGEST_ANSWER_BYTES
-                    ? failed("gave an answer of more than 1 MiB")
-                    : judge(status, body.toString(UTF_8), login);
-        } catch (TimeoutException e) {
-            return failed("gave no answer within " + timeoutSeconds + " s");
-        } catch (ExecutionException e) {
-            return failed("could not be reached: " + e.getCause());
+                    ? failed("its answer has more than 1 MiB")
+                    : judge(response.statusCode(), body.toString(UTF_8), login);
+        } catch (IOException e) {
+            return failed(String.valueOf(e.getMessage()));
         } catch (ParseException | IllegalArgumentException | DateTimeException e) {
-            return failed("gave an answer that is not valid: " + Text.quote(String.valueOf(e.getMessage())));
-        } finally {
-            call.cancel(true);
+            return failed("its answer is not valid: " + Text.quote(String.valueOf(e.getMessage())));
         }
     }
 
@@ -95,7 +82,7 @@ final class Callback {
 
     private static Verdict judge(int status, String body, Login login) throws ParseException {
         if (status != 200 && status != 204) {
-            return status == 401 || status == 403 ? Verdict.deny() : failed("answered with status " + status);
+            return status == 401 || status == 403 ? Verdict.deny() : failed("it answered with status " + status);
         }
         Map<String, Object> answer = status == 204 ? Map.of("result", "allow") : JSONObjectUtils.parse(body);
         if (!"allow".equals(answer.get("result"))) {
@@ -114,7 +101,7 @@ final class Callback {
     }
 
     private static Verdict failed(String how) {
-        LOG.warn("The authentication service {}", how);
+        LOG.warn("The authentication service failed: {}", how);
         return Verdict.deny();
     }
 }

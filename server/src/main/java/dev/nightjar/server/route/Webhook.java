@@ -5,27 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.nightjar.server.config.RouteKeys;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.plumbing.Crypto;
-import dev.nightjar.server.plumbing.Encodings;
+import dev.nightjar.server.plumbing.HttpEndpoint;
 import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.wire.Text;
 import io.netty.handler.codec.DateFormatter;
-import java.net.ConnectException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
+import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Date;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** One endpoint, and what its answers mean. */
@@ -44,69 +38,43 @@ final class Webhook {
     /** Nothing is known against the events, so they must be sent again, after at least so long. */
     record Failed(String problem, Duration retryAfter) implements Answer {}
 
-    private final URI url;
-    private final HttpClient.Builder clientPlan = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
-    private final HttpRequest.Builder request;
+    private final HttpEndpoint endpoint;
     private final byte @Nullable [] secret;
     private final Duration timeout;
     private final boolean binary;
-    private @Nullable HttpClient client;
 
     Webhook(Section route, Mode mode) {
         binary = mode == Mode.BINARY;
         route.get(RouteKeys.URL);
-        url = route.use(RouteKeys.URL, Encodings::httpAddress).orElseThrow();
-        if (url.getRawUserInfo() != null) {
-            throw route.mistake(RouteKeys.URL, "has a user name; put credentials in headers instead");
-        }
+        endpoint = route.use(RouteKeys.URL, HttpEndpoint::new).orElseThrow();
         timeout = Duration.ofSeconds(route.within(RouteKeys.TIMEOUT, 1, 3600));
-        request = HttpRequest.newBuilder(url);
         route.find(RouteKeys.HEADERS).orElse(Map.of()).forEach((name, value) -> {
-            try {
-                request.header(name, value);
-            } catch (IllegalArgumentException e) {
+            if (!endpoint.addHeader(name, value)) {
                 throw route.mistake(
                         RouteKeys.HEADERS, "has " + Text.quote(name) + ", whose name or value no request may have");
             }
         });
         secret = route.find(RouteKeys.SECRET).map(text -> text.getBytes(UTF_8)).orElse(null);
-        route.use(RouteKeys.CA, file -> clientPlan.sslContext(ClientTls.trusting(file)));
+        route.use(RouteKeys.CA, file -> endpoint.trusting(ClientTls.trusting(file)));
     }
 
-    /** Returns the URL without its path and query, which may be secret. */
     String address() {
-        return url.getScheme() + "://" + url.getRawAuthority();
+        return endpoint.address();
     }
 
     Answer post(Mode.Parcel parcel) throws InterruptedException {
-        HttpRequest.Builder post = request.copy().POST(HttpRequest.BodyPublishers.ofByteArray(parcel.body()));
-        parcel.headers().forEach(post::setHeader);
+        var headers = new HashMap<>(parcel.headers());
         if (secret != null) {
             String seconds = Long.toString(Instant.now().getEpochSecond());
             byte[] signature = Crypto.hmacSha256(secret, (seconds + ".").getBytes(UTF_8), parcel.body());
-            post.setHeader(
+            headers.put(
                     "nightjar-signature",
                     "t=" + seconds + ",sha256=" + HexFormat.of().formatHex(signature));
         }
-        if (client == null) {
-            client = clientPlan.executor(Runnable::run).build();
-        }
-        CompletableFuture<HttpResponse<Void>> call =
-                client.sendAsync(post.build(), HttpResponse.BodyHandlers.discarding());
         try {
-            return judge(call.get(timeout.toMillis(), TimeUnit.MILLISECONDS));
-        } catch (TimeoutException e) {
-            return new Failed("it gave no answer within " + timeout.toSeconds() + " s", Duration.ZERO);
-        } catch (ExecutionException e) {
-            return new Failed(
-                    e.getCause() instanceof ConnectException
-                            ? "no connection could be made"
-                            : "the request failed: " + Text.quote(String.valueOf(e.getCause())),
-                    Duration.ZERO);
-        } finally {
-            if (!call.isDone()) {
-                call.cancel(true);
-            }
+            return judge(endpoint.post(headers, parcel.body(), HttpResponse.BodyHandlers.discarding(), timeout));
+        } catch (IOException e) {
+            return new Failed(String.valueOf(e.getMessage()), Duration.ZERO);
         }
     }
 

@@ -1,45 +1,38 @@
 package dev.nightjar.server.api;
 
+import static dev.nightjar.server.api.PropertyNames.CONTENT_TYPE;
+import static dev.nightjar.server.api.PropertyNames.CORRELATION;
+import static dev.nightjar.server.api.PropertyNames.CORRELATION_BASE64;
+import static dev.nightjar.server.api.PropertyNames.EXPIRY;
+import static dev.nightjar.server.api.PropertyNames.FORMAT;
+import static dev.nightjar.server.api.PropertyNames.PAIRS;
+import static dev.nightjar.server.api.PropertyNames.RESPONSE_TOPIC;
+import static dev.nightjar.server.api.PropertyNames.USER_PROPERTIES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
-import dev.nightjar.api.UserProperty;
 import dev.nightjar.server.http.Fields;
-import dev.nightjar.server.http.Json;
 import dev.nightjar.server.plumbing.Encodings;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.Base64;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 
-/** A message in the JSON of EMQX's publish API, with what that lacks for repeated user properties and binary correlation data. */
-final class MessageJson {
+/** Reads a message from the JSON of EMQX's publish API. */
+final class MessageReader {
     static final Set<String> FIELDS =
             Set.of("topic", "payload", "payload_encoding", "encoding", "qos", "retain", "clientid", "properties");
-    static final long LONGEST_EXPIRY_SECONDS = 0xFFFF_FFFFL;
 
-    private static final String FORMAT = "payload_format_indicator";
-    private static final String EXPIRY = "message_expiry_interval";
-    private static final String RESPONSE_TOPIC = "response_topic";
-    private static final String CONTENT_TYPE = "content_type";
-    private static final String CORRELATION = "correlation_data";
-    private static final String CORRELATION_BASE64 = "correlation_data_base64";
-    private static final String USER_PROPERTIES = "user_properties";
-    private static final String PAIRS = "user_property_pairs";
     private static final Set<String> PROPERTIES = Set.of(
             FORMAT, EXPIRY, RESPONSE_TOPIC, CONTENT_TYPE, CORRELATION, CORRELATION_BASE64, USER_PROPERTIES, PAIRS);
     private static final Set<String> PAIR = Set.of("key", "value");
 
-    private MessageJson() {}
+    private MessageReader() {}
 
     static Message read(Fields fields) {
-        Message.Builder message = Message.to(Publishes.allowed(fields.text("topic")))
+        Message.Builder message = Message.to(PublishRules.allowed(fields.text("topic")))
                 .qos((int) fields.number("qos", 0, 2, 0))
                 .retain(fields.flag("retain"));
         String payload = fields.text("payload");
@@ -48,7 +41,7 @@ final class MessageJson {
             case "plain" -> message.payload(payload);
             case "base64" ->
                 message.payload(Encodings.base64(payload)
-                        .orElseThrow(() -> Publishes.rejection(
+                        .orElseThrow(() -> PublishRules.rejection(
                                 ReasonCode.IMPLEMENTATION_SPECIFIC_ERROR, "decode_base64_payload_failed")));
             default -> throw fields.complaint(key, "must be plain or base64");
         }
@@ -61,7 +54,7 @@ final class MessageJson {
 
     private static void readProperties(Fields properties, Message.Builder message) {
         message.utf8(properties.number(FORMAT, 0, 1, 0) == 1);
-        long expiry = properties.number(EXPIRY, 0, LONGEST_EXPIRY_SECONDS, -1);
+        long expiry = properties.number(EXPIRY, 0, PublishRules.LONGEST_EXPIRY_SECONDS, -1);
         if (expiry >= 0) {
             message.expiry(Duration.ofSeconds(expiry));
         }
@@ -87,7 +80,7 @@ final class MessageJson {
         return Optional.ofNullable(text);
     }
 
-    /** The list wins, so that what {@link #write} gives can be sent on as it is. */
+    /** The list wins, so that what {@link MessageWriter} gives can be sent on as it is. */
     private static void readUserProperties(Fields properties, Message.Builder message) {
         JsonNode pairs = properties.find(PAIRS);
         JsonNode byName = properties.find(USER_PROPERTIES);
@@ -107,61 +100,5 @@ final class MessageJson {
                     .forEach(field -> message.userProperty(
                             field.getKey(), properties.text(USER_PROPERTIES + "." + field.getKey(), field.getValue())));
         }
-    }
-
-    static ObjectNode write(Message message) {
-        return writeStart(message, Integer.MAX_VALUE);
-    }
-
-    /** Writes at most so many bytes of the payload. */
-    static ObjectNode writeStart(Message message, int mostBytes) {
-        byte[] whole = message.payload();
-        return putPayload(head(message), Arrays.copyOf(whole, Math.min(whole.length, mostBytes)), whole.length);
-    }
-
-    /** Writes a message that holds only the start of a payload of this size. */
-    static ObjectNode write(Message start, int payloadBytes) {
-        return putPayload(head(start), start.payload(), payloadBytes);
-    }
-
-    private static ObjectNode head(Message message) {
-        return Json.object()
-                .put("topic", message.topic())
-                .put("qos", message.qos())
-                .put("retain", message.retain())
-                .set("properties", properties(message));
-    }
-
-    /** Writes the payload as text if it is UTF-8, but for a character that was cut, and otherwise as base64. */
-    static ObjectNode putPayload(ObjectNode json, byte[] start, int payloadBytes) {
-        Optional<String> text = IntStream.rangeClosed(0, start.length < payloadBytes ? 3 : 0)
-                .boxed()
-                .flatMap(cut -> Encodings.utf8(Arrays.copyOf(start, start.length - cut)).stream())
-                .findFirst();
-        return json.put("payload", text.orElseGet(() -> Base64.getEncoder().encodeToString(start)))
-                .put("payload_encoding", text.isPresent() ? "plain" : "base64")
-                .put("payload_size", payloadBytes);
-    }
-
-    static ObjectNode properties(Message message) {
-        ObjectNode json = Json.object();
-        if (message.utf8()) {
-            json.put(FORMAT, 1);
-        }
-        message.expiry().ifPresent(left -> json.put(EXPIRY, left.toSeconds()));
-        message.responseTopic().ifPresent(topic -> json.put(RESPONSE_TOPIC, topic));
-        message.contentType().ifPresent(type -> json.put(CONTENT_TYPE, type));
-        message.correlationData()
-                .ifPresent(data -> Encodings.utf8(data)
-                        .ifPresentOrElse(
-                                text -> json.put(CORRELATION, text), () -> json.put(CORRELATION_BASE64, data)));
-        for (UserProperty property : message.userProperties()) {
-            json.withObjectProperty(USER_PROPERTIES).put(property.name(), property.value());
-            json.withArrayProperty(PAIRS)
-                    .addObject()
-                    .put("key", property.name())
-                    .put("value", property.value());
-        }
-        return json;
     }
 }

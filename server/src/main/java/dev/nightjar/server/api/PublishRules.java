@@ -1,0 +1,42 @@
+package dev.nightjar.server.api;
+
+import dev.nightjar.api.InvalidMessageException;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.Reply;
+import dev.nightjar.topic.Levels;
+import java.util.function.Supplier;
+
+/** What all ways to publish over HTTP refuse, and EMQX's words for it. */
+final class PublishRules {
+    static final long LONGEST_EXPIRY_SECONDS = 0xFFFF_FFFFL;
+
+    private PublishRules() {}
+
+    /** The broker trusts its own process with {@code $SYS}, but not that process's callers. */
+    static String allowed(String topic) {
+        if (Levels.isSystem(topic)) {
+            throw new Problem(403, "FORBIDDEN_TOPIC", "topic is under $SYS, which is the broker's own");
+        }
+        return topic;
+    }
+
+    /** Hands messages to the broker, and words a bad topic or size as EMQX does. */
+    static <T> T checked(Supplier<T> sending) {
+        try {
+            return sending.get();
+        } catch (InvalidMessageException e) {
+            throw switch (e.reason()) {
+                case TOPIC_NAME_INVALID -> rejection(ReasonCode.TOPIC_NAME_INVALID, "topic_name_invalid");
+                case PACKET_TOO_LARGE -> rejection(ReasonCode.QUOTA_EXCEEDED, "packet_too_large");
+                default -> Problem.badRequest("properties: " + e.getMessage());
+            };
+        }
+    }
+
+    static Problem rejection(ReasonCode reason, String message) {
+        return new Problem(
+                Reply.json(400, Json.object().put("reason_code", reason.code()).put("message", message)));
+    }
+}
