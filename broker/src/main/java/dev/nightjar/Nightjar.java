@@ -60,10 +60,10 @@ public final class Nightjar implements AutoCloseable {
     private static final long STOP_SECONDS = 10;
 
     private final Threads threads = new Threads();
-    private final ExecutorService workers;
-    private final ExecutorService reviewers = threads.pool("reviewer", REVIEWERS, Integer.MAX_VALUE);
+    private final ExecutorService workers = threads.pool("worker", WORKERS);
+    private final ExecutorService reviewers = threads.pool("reviewer", REVIEWERS);
     private final ExecutorService handshakes =
-            threads.pool("tls", Math.max(1, Runtime.getRuntime().availableProcessors() / 2), Integer.MAX_VALUE);
+            threads.pool("tls", Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
     private final ExecutorService handlers = Executors.newCachedThreadPool(threads.named("handler"));
     private final ExecutorService callbacks = threads.callbackPool();
     private final ScheduledExecutorService timeouts = threads.timer("timeout");
@@ -81,8 +81,8 @@ public final class Nightjar implements AutoCloseable {
     private volatile boolean closed;
 
     Nightjar(NightjarBuilder builder) {
-        workers = threads.pool("worker", WORKERS, (int) builder.valueOf(Limit.WAITING_LOGINS));
-        Settings settings = builder.settings(workers, reviewers);
+        Settings settings =
+                builder.settings(Threads.bounded(workers, WORKERS + builder.valueOf(Limit.WAITING_LOGINS)), reviewers);
         List<Endpoint> endpoints = builder.endpoints();
 
         transport = new Transport(

@@ -3,12 +3,15 @@ package dev.nightjar;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -31,16 +34,28 @@ final class Threads {
     }
 
     /** Returns a pool whose threads come as they are needed and go when idle. */
-    ExecutorService pool(String role, int mostThreads, int mostWaiting) {
+    ExecutorService pool(String role, int mostThreads) {
         var pool = new ThreadPoolExecutor(
-                mostThreads,
-                mostThreads,
-                IDLE_SECONDS,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(mostWaiting),
-                named(role));
+                mostThreads, mostThreads, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), named(role));
         pool.allowCoreThreadTimeOut(true);
         return pool;
+    }
+
+    /** Rejects a task while so many are unfinished. A pool's own bound would also count those that an idle thread is about to take. */
+    static Executor bounded(Executor pool, long mostTasks) {
+        var room = new Semaphore((int) Math.min(mostTasks, Integer.MAX_VALUE));
+        return task -> {
+            if (!room.tryAcquire()) {
+                throw new RejectedExecutionException();
+            }
+            pool.execute(() -> {
+                try {
+                    task.run();
+                } finally {
+                    room.release();
+                }
+            });
+        };
     }
 
     /** Returns a timer that forgets cancelled tasks, and has no thread while it has no task. */

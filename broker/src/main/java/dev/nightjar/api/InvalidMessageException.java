@@ -4,12 +4,20 @@ package dev.nightjar.api;
 public final class InvalidMessageException extends IllegalArgumentException {
     private final ReasonCode reason;
 
-    public InvalidMessageException(ReasonCode reason, String explanation) {
+    private final int index;
+
+    public InvalidMessageException(ReasonCode reason, String explanation, int index) {
         super(explanation);
+        this.index = index;
         this.reason = reason;
     }
 
     public ReasonCode reason() {
         return reason;
+    }
+
+    /** Returns its place among the messages of the call, from 0. */
+    public int index() {
+        return index;
     }
 }

@@ -70,7 +70,7 @@ public final class LocalSender implements Sender {
     public CompletableFuture<List<ReasonCode>> publish(List<Message> messages) {
         var packets = new ArrayList<LocalPublisher.Packet>(messages.size());
         for (Message message : messages) {
-            packets.add(checked(message));
+            packets.add(checked(message, packets.size()));
         }
         return packets.isEmpty()
                 ? CompletableFuture.completedFuture(List.of())
@@ -80,7 +80,7 @@ public final class LocalSender implements Sender {
     @Override
     public CompletableFuture<List<Response>> request(Message message, int replies, Duration timeout) {
         return requests.ask(
-                message, replies, timeout, addressed -> publisher(true).publish(List.of(checked(addressed))));
+                message, replies, timeout, addressed -> publisher(true).publish(List.of(checked(addressed, 0))));
     }
 
     /** Fails the requests that still wait. */
@@ -89,9 +89,9 @@ public final class LocalSender implements Sender {
     }
 
     /** Fails here what would otherwise end the connection that other callers share. */
-    private LocalPublisher.Packet checked(Message message) {
-        int topicLength = checkTopic(message.topic());
+    private LocalPublisher.Packet checked(Message message, int index) {
         try {
+            int topicLength = checkTopic(message.topic());
             byte[] packet = Messages.toPacket(message, 1);
             if (packet.length > packetLimit) {
                 throw new Violation(
@@ -106,7 +106,7 @@ public final class LocalSender implements Sender {
             }
             return new LocalPublisher.Packet(packet, message.qos(), bodyAt + 2 + topicLength);
         } catch (Violation e) {
-            throw new InvalidMessageException(e.reason(), e.explanation());
+            throw new InvalidMessageException(e.reason(), e.explanation(), index);
         }
     }
 
@@ -122,7 +122,7 @@ public final class LocalSender implements Sender {
             }
             return bytes.length;
         } catch (Violation e) {
-            throw new InvalidMessageException(ReasonCode.TOPIC_NAME_INVALID, e.explanation());
+            throw new Violation(ReasonCode.TOPIC_NAME_INVALID, e.explanation());
         }
     }
 

@@ -268,4 +268,14 @@ class HttpPublishTest {
                 .map(receipt -> receipt.has("id"))
                 .containsExactly(true, false);
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"'topic':'in/+'", "'topic':'$SYS/x'", "'topic':'in','encoding':'base64'"})
+    void aBulksErrorSaysWhichMessageIsMeant(String fields) {
+        assertThat(http.post("publish/bulk", "[{'topic':'in','payload':''},{'payload':'!'," + fields + "}]")
+                        .json()
+                        .get("index")
+                        .asInt())
+                .isOne();
+    }
 }

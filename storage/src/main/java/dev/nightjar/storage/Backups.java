@@ -5,6 +5,7 @@ import dev.nightjar.store.Store;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -47,10 +48,14 @@ public final class Backups {
             try {
                 new Snapshots(DataFolder.snapshotsIn(dataFolder))
                         .request((snapshot, progress) -> zip(dataFolder, snapshot, partial, progress));
-                Disk.rename(partial, file);
+                Disk.rename(
+                        partial,
+                        Files.createFile(file)); // Creating it fails if another backup has taken the name meanwhile.
             } finally {
                 Files.deleteIfExists(partial);
             }
+        } catch (FileAlreadyExistsException e) {
+            throw new NightjarException(file + " already exists", e);
         } catch (IOException e) {
             throw Disk.failure("back up to " + file, e);
         }

@@ -57,7 +57,7 @@ public final class ReplicaFolder implements AutoCloseable {
         store.housekeeper.snapshots.refusal = () -> caughtUp.getAsBoolean()
                 ? Optional.empty()
                 : Optional.of(
-                        "this node has not caught up with its cluster; wait until it has, or stop it and back it up then");
+                        "this node has not caught up: it has not joined since it started, or another backup is reading its log. Try again; a member without a majority must be stopped first");
     }
 
     private void convert() throws IOException {

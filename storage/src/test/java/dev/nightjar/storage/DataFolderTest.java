@@ -17,7 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -160,6 +162,24 @@ class DataFolderTest {
         assertThat(folder.resolve("store/999999.log")).doesNotExist();
         try (Store store = open()) {
             assertThat(Stores.contents(store)).hasSize(2 * WRITES);
+        }
+    }
+
+    @Test
+    void ofTwoBackupsToOneFileOnlyOneSucceeds() throws Exception {
+        Callable<String> backUp = () -> {
+            try {
+                Backups.backUp(folder, temp.resolve("backup.zip"));
+                return "done";
+            } catch (NightjarException e) {
+                return e.getMessage();
+            }
+        };
+        try (Store serving = open()) {
+            var other = new FutureTask<>(backUp);
+            new Thread(other).start();
+            assertThat(List.of(backUp.call(), other.get()))
+                    .containsExactlyInAnyOrder("done", temp.resolve("backup.zip") + " already exists");
         }
     }
 

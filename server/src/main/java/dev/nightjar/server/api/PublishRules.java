@@ -4,7 +4,6 @@ import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Problem;
-import dev.nightjar.server.http.Reply;
 import dev.nightjar.topic.Levels;
 import java.util.function.Supplier;
 
@@ -22,21 +21,24 @@ final class PublishRules {
         return topic;
     }
 
-    /** Hands messages to the broker, and words a bad topic or size as EMQX does. */
+    /** Words a bad topic or size as EMQX does. */
+    static Problem rejection(InvalidMessageException invalid) {
+        return switch (invalid.reason()) {
+            case TOPIC_NAME_INVALID -> rejection(ReasonCode.TOPIC_NAME_INVALID, "topic_name_invalid");
+            case PACKET_TOO_LARGE -> rejection(ReasonCode.QUOTA_EXCEEDED, "packet_too_large");
+            default -> Problem.badRequest("properties: " + invalid.getMessage());
+        };
+    }
+
     static <T> T checked(Supplier<T> sending) {
         try {
             return sending.get();
         } catch (InvalidMessageException e) {
-            throw switch (e.reason()) {
-                case TOPIC_NAME_INVALID -> rejection(ReasonCode.TOPIC_NAME_INVALID, "topic_name_invalid");
-                case PACKET_TOO_LARGE -> rejection(ReasonCode.QUOTA_EXCEEDED, "packet_too_large");
-                default -> Problem.badRequest("properties: " + e.getMessage());
-            };
+            throw rejection(e);
         }
     }
 
     static Problem rejection(ReasonCode reason, String message) {
-        return new Problem(
-                Reply.json(400, Json.object().put("reason_code", reason.code()).put("message", message)));
+        return new Problem(400, Json.object().put("reason_code", reason.code()).put("message", message));
     }
 }

@@ -3,6 +3,7 @@ package dev.nightjar.server.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Sender;
@@ -43,7 +44,7 @@ final class Publishes {
 
     static CompletableFuture<Reply> one(Call call, Sender sender) {
         Message message = MessageReader.read(new Fields(call.json(), "", MessageReader.FIELDS));
-        return publish(sender, List.of(message), "", "");
+        return PublishRules.checked(() -> publish(sender, List.of(message), "", ""));
     }
 
     private static CompletableFuture<Reply> bulk(Call call) {
@@ -52,15 +53,21 @@ final class Publishes {
             throw Problem.badRequest("the body must be an array of at most %,d messages".formatted(LARGEST_BULK));
         }
         var messages = new ArrayList<Message>(items.size());
-        for (JsonNode item : items) {
-            messages.add(MessageReader.read(new Fields(item, "[" + messages.size() + "].", MessageReader.FIELDS)));
+        try {
+            for (JsonNode item : items) {
+                messages.add(MessageReader.read(new Fields(item, "[" + messages.size() + "].", MessageReader.FIELDS)));
+            }
+            return publish(call.senders().publishing(), messages, "[", "]");
+        } catch (Problem unreadable) {
+            throw unreadable.at(messages.size());
+        } catch (InvalidMessageException e) {
+            throw PublishRules.rejection(e).at(e.index());
         }
-        return publish(call.senders().publishing(), messages, "[", "]");
     }
 
     private static CompletableFuture<Reply> publish(
             Sender sender, List<Message> messages, String opening, String closing) {
-        return PublishRules.checked(() -> sender.publish(messages)).thenApply(receipts -> {
+        return sender.publish(messages).thenApply(receipts -> {
             var body = new StringJoiner(",", opening, closing);
             int status = 200;
             for (ReasonCode receipt : receipts) {

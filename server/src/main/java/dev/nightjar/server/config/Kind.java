@@ -70,7 +70,8 @@ public record Kind<T>(String label, BiFunction<Object, Path, T> reader) {
 
     private static long number(Object value) {
         if (!value.toString().matches("\\d{1,18}")) {
-            throw new IllegalArgumentException("must be a whole number from 0 up, not " + Text.quote(value.toString()));
+            throw new IllegalArgumentException(
+                    "must be a whole number without a sign or unit, not " + Text.quote(value.toString()));
         }
         return Long.parseLong(value.toString());
     }

@@ -12,11 +12,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The HTTP connections of one thread. */
 final class HttpLoop extends VerticleBase {
 
+    private static final Logger LOG = LoggerFactory.getLogger(HttpLoop.class);
     /** How long a connection may stay without having shown a key. */
     private static final long STRANGER_MILLIS = 30_000;
 
@@ -25,6 +29,8 @@ final class HttpLoop extends VerticleBase {
     private final HttpService.Plan plan;
     private final AtomicInteger connections;
     private final Map<HttpConnection, Long> strangers = new HashMap<>();
+
+    private long quietUntilNanos = System.nanoTime();
 
     HttpLoop(HttpService.Plan plan, AtomicInteger connections) {
         this.plan = plan;
@@ -83,11 +89,22 @@ final class HttpLoop extends VerticleBase {
             connections.decrementAndGet();
             stopWatching(connection);
         });
-        if (connections.incrementAndGet() > plan.mostConnections() || Descriptors.areScarce()) {
+        if (isOneTooMany() || Descriptors.areScarce()) {
             connection.close();
         } else {
             strangers.put(connection, vertx.setTimer(STRANGER_MILLIS, unused -> connection.close()));
         }
+    }
+
+    private boolean isOneTooMany() {
+        boolean tooMany = connections.incrementAndGet() > plan.mostConnections();
+        if (tooMany && System.nanoTime() - quietUntilNanos >= 0) {
+            quietUntilNanos = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+            LOG.warn(
+                    "New HTTP connections are closed, because {} are open; raise http_max_connections",
+                    plan.mostConnections());
+        }
+        return tooMany;
     }
 
     private void stopWatching(HttpConnection connection) {

@@ -1,16 +1,20 @@
 package dev.nightjar.server.http;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+
 /** Ends a request with an error. */
 public final class Problem extends RuntimeException {
-    private final transient Reply reply;
+    private final int status;
+    private final transient ObjectNode body;
 
     public Problem(int status, String code, String message) {
-        this(Reply.json(status, Json.object().put("code", code).put("message", message)));
+        this(status, Json.object().put("code", code).put("message", message));
     }
 
-    public Problem(Reply reply) {
+    public Problem(int status, ObjectNode body) {
         super(null, null, false, false);
-        this.reply = reply;
+        this.status = status;
+        this.body = body;
     }
 
     public static Problem badRequest(String message) {
@@ -25,7 +29,12 @@ public final class Problem extends RuntimeException {
         return new Problem(503, "SERVICE_UNAVAILABLE", message);
     }
 
+    /** Says which item of an array is meant. */
+    public Problem at(int index) {
+        return new Problem(status, body.deepCopy().put("index", index));
+    }
+
     Reply reply() {
-        return reply;
+        return Reply.json(status, body);
     }
 }
