@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>nightjar-dist</artifactId>
+  <packaging>pom</packaging>
   <name>Nightjar distribution</name>
   <description>The runnable jar, the archive and the Debian package</description>
 
@@ -119,6 +120,7 @@
               <goal>jdeb</goal>
             </goals>
             <configuration>
+              <skipPOMs>false</skipPOMs>
               <deb>${project.build.directory}/nightjar_${project.version}_all.deb</deb>
               <controlDir>${project.basedir}/debian</controlDir>
               <attach>false</attach>

@@ -15,19 +15,32 @@ import org.jspecify.annotations.Nullable;
  */
 final class RetainedGaps {
     private static final int MOST = 64;
+    /** Looks to leave out after one that found a message, since the search that follows has to look again. */
+    private static final int RESTS = 15;
 
     private final Transaction transaction;
     /** Each gap's end, by its first key. */
     private final TreeMap<byte[], byte[]> ends = new TreeMap<>(Store.KEY_ORDER);
 
+    private int restsLeft;
+
     RetainedGaps(Transaction transaction) {
         this.transaction = transaction;
     }
 
-    /** Tells whether a range is empty. Unless that is known, it looks, and remembers the gap that it finds. */
+    /** Tells whether a range is certainly empty. Unless that is known, it may look, and remember the gap that it finds. */
     boolean cover(byte[] first, byte[] end) {
         Map.Entry<byte[], byte[]> gap = around(first);
-        return Store.KEY_ORDER.compare(end, gap != null ? gap.getValue() : explore(first)) <= 0;
+        if (gap != null) {
+            return Store.KEY_ORDER.compare(end, gap.getValue()) <= 0;
+        }
+        if (restsLeft > 0) {
+            restsLeft--;
+            return false;
+        }
+        boolean empty = Store.KEY_ORDER.compare(end, explore(first)) <= 0;
+        restsLeft = empty ? 0 : RESTS;
+        return empty;
     }
 
     private byte[] explore(byte[] first) {
