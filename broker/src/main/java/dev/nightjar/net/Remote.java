@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.NightjarException;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Map;
@@ -54,7 +55,7 @@ public final class Remote {
 
     private static SslContext usualTls() {
         try {
-            return SslContextBuilder.forClient().build();
+            return SslContextBuilder.forClient().sslProvider(SslProvider.JDK).build();
         } catch (SSLException e) {
             throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
         }

@@ -8,6 +8,7 @@ import dev.nightjar.bridge.BridgeTopic;
 import dev.nightjar.server.config.BridgeKeys;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.tls.ClientTls;
+import io.netty.handler.ssl.SslProvider;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -45,6 +46,7 @@ final class BridgeAssembly {
         section.use(BridgeKeys.LONGEST_RETRY, seconds -> bridge.longestRetrySeconds(Assembly.saturated(seconds)));
         if (Stream.of(BridgeKeys.CA, BridgeKeys.CERTIFICATE, BridgeKeys.KEY).anyMatch(section::has)) {
             bridge.tls(ClientTls.of(
+                    SslProvider.JDK,
                     section.find(BridgeKeys.CA).orElse(null),
                     section.find(BridgeKeys.CERTIFICATE).orElse(null),
                     section.find(BridgeKeys.KEY).orElse(null),

@@ -2,17 +2,24 @@ package dev.nightjar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.api.Message;
+import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Logs;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.HashSet;
 import java.util.List;
+import java.util.concurrent.LinkedBlockingQueue;
+import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -113,6 +120,79 @@ class TlsTest {
                 served.broker.publish(Packets.message("u/ann", "still here", 1)).join();
                 assertThat(ann.output()).containsExactly("still here");
             }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "boringssl, EC -pkeyopt ec_paramgen_curve:P-384, true",
+        "boringssl, RSA, true",
+        "boringssl, ED25519, false",
+        "jdk, ED25519, true",
+        "jdk, EC -pkeyopt ec_paramgen_curve:P-521, true"
+    })
+    void theLibraryDecidesWhichKeysClientsMayHave(String library, String algorithm, boolean admitted) throws Exception {
+        authority.issue("server");
+        authority.issue("ann", "genpkey -algorithm " + algorithm + " -out KEY", "DNS:ann");
+        try (var served = new Served(folder, LISTENER + "client_ca = 'ca.crt'\ntls_library = '" + library + "'")) {
+            assertThat(publishes(served, "-t t --cert ann.crt --key ann.key")).isEqualTo(admitted);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+    void aResumedSessionKeepsItsNameAndCanBeRevoked(String protocol) throws Exception {
+        authority.issue("server");
+        authority.issue("ann");
+        authority.revoke();
+        Files.writeString(folder.resolve("acl"), "user ann\ntopic t");
+        var ann = (JdkSslContext) ClientTls.of(
+                SslProvider.JDK, folder.resolve("ca.crt"), folder.resolve("ann.crt"), folder.resolve("ann.key"), "");
+        try (var served =
+                new Served(folder, LISTENER + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\nacl_file = 'acl'")) {
+            var sessionsBegan = new HashSet<Long>();
+            for (int round = 0; round < 3; round++) {
+                if (round == 2) {
+                    authority.revoke("ann");
+                    served.reload();
+                }
+                var socket =
+                        (SSLSocket) ann.context().getSocketFactory().createSocket("127.0.0.1", served.broker.port());
+                socket.setEnabledProtocols(new String[] {protocol});
+                try (var client = new TestClient(new SocketPipe(socket))) {
+                    assertThat(client.connect(Hello.of("c"))).isEqualTo(round < 2 ? 0 : 0x87);
+                    if (round < 2) {
+                        assertThat(client.publish("t", "", 1)).isEqualTo(0x10);
+                        sessionsBegan.add(socket.getSession().getCreationTime());
+                        client.disconnect();
+                    }
+                }
+            }
+            assertThat(sessionsBegan).hasSize(1);
+        }
+    }
+
+    @Test
+    void aBridgeShowsItsCertificate() throws Exception {
+        authority.issue("server");
+        authority.issue("edge");
+        Files.writeString(folder.resolve("acl"), "user edge\ntopic up");
+        var arrived = new LinkedBlockingQueue<Message>();
+        try (var cloud = new Served(folder, LISTENER + "client_ca = 'ca.crt'\nacl_file = 'acl'");
+                var edge = new Served(folder, """
+        [[bridge]]
+        name = 'cloud'
+        address = 'mqtts://127.0.0.1:%d'
+        ca = 'ca.crt'
+        certificate = 'edge.crt'
+        key = 'edge.key'
+        report_remotely = false
+        [[bridge.topic]]
+        pattern = 'up'
+        """.formatted(cloud.broker.port()))) {
+            cloud.broker.subscribe("up", arrived::add);
+            edge.broker.publish(Packets.message("up", "hello", 1)).join();
+            assertThat(arrived.take().text()).isEqualTo("hello");
         }
     }
 

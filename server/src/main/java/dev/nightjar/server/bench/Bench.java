@@ -57,6 +57,7 @@ public final class Bench implements Callable<Integer> {
             throw new IllegalArgumentException("properties and aliases need MQTT 5");
         }
         brokerCpuNanos();
+        broker.useFastestTls();
         try (var run = new Trial(load, broker, subscriberUrl)) {
             long began = System.nanoTime();
             run.connect();

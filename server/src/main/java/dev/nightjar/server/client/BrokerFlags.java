@@ -8,6 +8,8 @@ import dev.nightjar.wire.Greeting;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslProvider;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -69,6 +71,12 @@ public final class BrokerFlags {
     @Nullable
     Path key;
 
+    private SslProvider tlsLibrary = SslProvider.JDK;
+
+    public void useFastestTls() {
+        tlsLibrary = SslContext.defaultClientProvider();
+    }
+
     public Remote remote() {
         return remote(
                 url != null ? url : (host.contains(":") ? "[" + host + "]" : host) + (port == null ? "" : ":" + port));
@@ -79,7 +87,7 @@ public final class BrokerFlags {
                 address,
                 authorities == null && certificate == null && key == null
                         ? null
-                        : ClientTls.of(authorities, certificate, key, ""));
+                        : ClientTls.of(tlsLibrary, authorities, certificate, key, ""));
     }
 
     public Version version() {

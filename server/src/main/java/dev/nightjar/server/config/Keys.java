@@ -117,6 +117,12 @@ public final class Keys {
             define("key_password", LISTENERS, TEXT, null, "Password of the key or keystore");
     public static final Setting<String> TLS_MIN_VERSION =
             define("tls_min_version", LISTENERS, oneOf("1.2", "1.3"), "1.2", "The oldest TLS that is accepted");
+    public static final Setting<String> TLS_LIBRARY = define(
+            "tls_library",
+            LISTENERS,
+            oneOf("boringssl", "jdk"),
+            "boringssl",
+            "What computes TLS; jdk is slower, and also takes clients' P-521 and Ed25519 keys");
     public static final Setting<Path> CLIENT_CA =
             define("client_ca", LISTENERS, FILE, null, "Asks for client certificates from these authorities, in PEM");
     public static final Setting<String> CLIENT_CERTIFICATE = define(
@@ -172,6 +178,7 @@ public final class Keys {
             KEYSTORE,
             KEY_PASSWORD,
             TLS_MIN_VERSION,
+            TLS_LIBRARY,
             CLIENT_CA,
             CLIENT_CERTIFICATE,
             CERTIFICATE_IDENTITY,

@@ -8,6 +8,7 @@ import dev.nightjar.server.config.Setting;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -86,7 +87,12 @@ public final class ServerTls {
     private static SslContext load(Section listener) {
         try {
             KeyAndChain own = own(listener);
-            var builder = SslContextBuilder.forServer(own.key(), own.chain()).protocols(versions(listener));
+            var builder = SslContextBuilder.forServer(own.key(), own.chain())
+                    .sslProvider(
+                            listener.get(Keys.TLS_LIBRARY).equals("jdk")
+                                    ? SslProvider.JDK
+                                    : SslContext.defaultServerProvider())
+                    .protocols(versions(listener));
             if (own.chain().get(0).getNotAfter().toInstant().isBefore(Instant.now())) {
                 LOG.warn(
                         "The certificate of port {} has expired, so clients will refuse it",
