@@ -3,7 +3,6 @@ package dev.nightjar.api;
 /** A message that no client could publish either. */
 public final class InvalidMessageException extends IllegalArgumentException {
     private final ReasonCode reason;
-
     private final int index;
 
     public InvalidMessageException(ReasonCode reason, String explanation, int index) {

@@ -221,7 +221,6 @@ public final class Queue {
     /** Settles everything but the QoS 2 messages that may have been sent, and returns how many that were. */
     public long purge() {
         closeSegmentAsATraceWould();
-
         long before = size();
         long unsent = Math.max(progress.head(), progress.sent());
         for (long from = progress.head(); from < unsent; ) {

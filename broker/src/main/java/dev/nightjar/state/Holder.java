@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A subscriber that holds messages in a queue: a session or a shared group. */
 public abstract sealed class Holder extends Recipient implements Queue.Owner permits SessionState, Group {
-
     final Step step;
 
     Holder(Step step) {

@@ -117,7 +117,7 @@ public final class Retained {
         return !gaps.cover(filter.first(), filter.end());
     }
 
-    /** Begins a search at a position from an earlier one, or at the start if that is empty.  */
+    /** Begins a search at a position from an earlier one, or at the start if that is empty. */
     Search search(LevelKeys filter, byte[] position) {
         return new Search(filter, position);
     }

@@ -24,7 +24,6 @@ public final class SubscriptionIndex<R extends Recipient> {
     private volatile long heapBytes;
 
     public synchronized Entry<R> add(int laneNumber, R recipient, Subscription subscription) {
-
         byte[] filter = subscription.topicFilter().getBytes(UTF_8);
         levels.split(filter, 0, filter.length);
         long added = (long) ENTRY_BYTES + subscription.filter().length();

@@ -48,9 +48,8 @@ public final class Backups {
             try {
                 new Snapshots(DataFolder.snapshotsIn(dataFolder))
                         .request((snapshot, progress) -> zip(dataFolder, snapshot, partial, progress));
-                Disk.rename(
-                        partial,
-                        Files.createFile(file)); // Creating it fails if another backup has taken the name meanwhile.
+                // Creating the file fails if another backup has taken its name meanwhile.
+                Disk.rename(partial, Files.createFile(file));
             } finally {
                 Files.deleteIfExists(partial);
             }
