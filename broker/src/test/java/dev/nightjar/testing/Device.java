@@ -82,7 +82,7 @@ public final class Device {
             unreleased.clear();
             subscribed = false;
         }
-        client.send((durable ? Hello.durable(id) : Hello.of(id))
+        client.send((durable ? Hello.durable(id).expiry(-1) : Hello.of(id))
                 .level(level)
                 .receiveMaximum(receiveMaximum)
                 .build());

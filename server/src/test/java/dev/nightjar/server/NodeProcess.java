@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 /** One node of a cluster, as a real process that can be stopped and started again. */
 final class NodeProcess implements AutoCloseable {
     final String name;
-    final int peerPort = Program.freePort();
+    final int peerPort;
     final int port = Program.freePort();
     final int httpPort = Program.freePort();
     final Http http = Http.as("root", URI.create("http://127.0.0.1:" + httpPort));
@@ -33,6 +33,11 @@ final class NodeProcess implements AutoCloseable {
     private final Path folder;
 
     NodeProcess(Path folder, String name) throws IOException {
+        this(folder, name, Program.freePort());
+    }
+
+    NodeProcess(Path folder, String name, int peerPort) throws IOException {
+        this.peerPort = peerPort;
         this.folder = folder;
         this.name = name;
         Files.writeString(folder.resolve("keys"), Http.KEYS);
