@@ -1,4 +1,5 @@
 package dev.nightjar;
+import dev.nightjar.admin.StoreForecast;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -116,7 +117,12 @@ public final class Admin {
     public Stream<Message> queue(String clientId) {
         return inspector
                 .<Publication, Long>list(0L, (view, from) -> view.queue(clientId, from))
-                .map(message -> Messages.from(message, System.currentTimeMillis()));
+                .map(message -> Messages.from(message, engine.now().millis()));
+    }
+
+    /** Tells when the store will be full, and names so many of the queues that only grow and all of removed bridges and feeds. */
+    public StoreForecast forecast(int mostQueues) {
+        return inspector.read(view -> view.forecast(mostQueues));
     }
 
     /** Lists retained messages in the order of their levels, after passing over some: those that match a filter, or all. */
@@ -125,13 +131,16 @@ public final class Admin {
                 .retained(filter)
                 .skip(passedOver)
                 .map(value -> new RetainedInfo(
-                        Messages.from(value.message(), System.currentTimeMillis()),
+                        Messages.from(value.message(), engine.now().millis()),
                         OwnIds.shown(value.publisher()),
                         value.username(),
                         value.publishedAtMillis()));
     }
 
-    /** Counts the retained messages. A count that takes long is reused for 50 times as long. */
+    /**
+     * Counts the retained messages. While more than 10,000 are being written and none expires, that takes a scan, and a
+     * count that took long is reused for 50 times as long.
+     */
     public long retainedCount() {
         return figures.retainedCount();
     }
@@ -199,7 +208,7 @@ public final class Admin {
             throw new IllegalArgumentException("prefix must be empty or end with a slash, and from must be one level");
         }
         SeenTopics seen = watching.seenTopics();
-        long nowMillis = System.currentTimeMillis();
+        long nowMillis = engine.now().millis();
         var byName = new TreeMap<String, TopicLevel>(TopicLevel.ORDER);
         inspector
                 .read(view -> view.retainedLevels(prefix, from, most + 1))

@@ -89,7 +89,7 @@ public final class Nightjar implements AutoCloseable {
                 builder.threadCount(), threads.named("loop"), handshakes, settings.limit(Limit.PACKET_BYTES));
         try {
             engine = new Engine(
-                    settings, transport.executors(), listener -> builder.openLog(settings, threads, listener));
+                    settings, transport.loopExecutors(), listener -> builder.openLog(settings, threads, listener));
         } catch (RuntimeException e) {
             transport.close();
 

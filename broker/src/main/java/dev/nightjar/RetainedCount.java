@@ -1,24 +1,25 @@
 package dev.nightjar;
-
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import dev.nightjar.log.Clock;
-import dev.nightjar.state.StateView;
-import dev.nightjar.wire.Bytes;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
+import dev.nightjar.state.RetainedTally;
+import dev.nightjar.state.StateView;
 
-/** Writing a retained message reads nothing, so counting them means a scan. Long scans run seldom, and nobody waits for them. */
+/** Has the retained messages counted anew when their count is not exact. Long scans run seldom, and nobody waits for them. */
 final class RetainedCount {
     private static final long QUICK_MILLIS = 50;
-    private static final int FEW = 10_000;
-    private static final int ONE_PART_IN = 50;
+    /** How long one slice of a scan holds up commits. */
+    private static final long SLICE_MILLIS = 10;
 
-    private record Count(long value, long version, long tookMillis, long atMillis) {}
+    private static final int ONE_PART_IN = 50;
 
     private final Inspector inspector;
     private final Executor background;
-    private final AtomicBoolean counting = new AtomicBoolean();
-    private volatile Count latest = new Count(0, -1, 0, 0);
+    private final AtomicBoolean scanning = new AtomicBoolean();
+    private volatile long scanMillis;
+    private volatile long scannedAtMillis;
 
     RetainedCount(Inspector inspector, Executor background) {
         this.inspector = inspector;
@@ -27,27 +28,31 @@ final class RetainedCount {
 
     @SuppressWarnings("FutureReturnValueIgnored") // After a failure, the next call tries again.
     long get() {
-        long version = inspector.read(StateView::retainedVersion);
-        Count known = latest;
-        if (version != known.version && known.tookMillis <= QUICK_MILLIS) {
-            scan(version);
-        } else if (version != known.version
-                && Clock.SYSTEM.steadyMillis() - known.atMillis >= ONE_PART_IN * known.tookMillis
-                && counting.compareAndSet(false, true)) {
-            CompletableFuture.runAsync(() -> scan(version), background)
-                    .whenComplete((done, failure) -> counting.set(false));
+        RetainedTally.Count count = inspector.read(StateView::retainedCount);
+        if (!count.exact() && (!count.scanned() || scanMillis <= QUICK_MILLIS)) {
+            scan();
+            return inspector.read(StateView::retainedCount).value();
         }
-        return latest.value;
+        if (!count.exact()
+                && Clock.SYSTEM.steadyMillis() - scannedAtMillis >= ONE_PART_IN * scanMillis
+                && scanning.compareAndSet(false, true)) {
+            CompletableFuture.runAsync(this::scan, background).whenComplete((done, failure) -> scanning.set(false));
+        }
+        return count.value();
     }
 
-    private void scan(long version) {
-        long beganMillis = Clock.SYSTEM.steadyMillis();
-        long value = inspector
-                .list(Bytes.NONE, StateView::countRetained)
-                .mapToLong(Integer::longValue)
-                .sum();
-        long nowMillis = Clock.SYSTEM.steadyMillis();
-        // A few topics are counted afresh each time, even if a busy machine made that slow once.
-        latest = new Count(value, version, value < FEW ? 0 : nowMillis - beganMillis, nowMillis);
+    private synchronized void scan() {
+        var workMillis = new AtomicLong();
+        for (boolean done = false; !done; ) {
+            done = inspector.read(view -> {
+                long began = Clock.SYSTEM.steadyMillis();
+                boolean complete = view.retainedCount().exact()
+                        || view.recountRetained(() -> Clock.SYSTEM.steadyMillis() - began < SLICE_MILLIS);
+                workMillis.addAndGet(Clock.SYSTEM.steadyMillis() - began);
+                return complete;
+            });
+        }
+        scanMillis = workMillis.get();
+        scannedAtMillis = Clock.SYSTEM.steadyMillis();
     }
 }

@@ -36,7 +36,7 @@ public final class ClientLoop implements AutoCloseable {
     }
 
     public ScheduledExecutorService executor() {
-        return transport.executors().get(0);
+        return transport.executor(0);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It ends with the loop.

@@ -49,6 +49,15 @@ public final class Memory {
         }
     }
 
+    public boolean isHeld(byte[] array) {
+        return holders.containsKey(array);
+    }
+
+    /** Tells whether so much more can be held without coming close to exhaustion, or this loop holds next to nothing. */
+    public boolean hasRoomFor(long bytes) {
+        return own <= fairShare / 8 || total.get() + bytes <= budget / 8 * 6;
+    }
+
     void addInput(long bytes) {
         input += bytes;
     }

@@ -110,7 +110,7 @@ final class LocalFeed implements Feed {
                         stamp.clientId(),
                         stamp.identity(),
                         stamp.attributes(),
-                        Messages.from(opened.message(), stamp.millis()));
+                        Messages.from(opened.message(), stamp.millis() - loop.now().skewMillis()));
                 hold(new Held(
                         entry,
                         decoder.packetId(),
@@ -121,7 +121,7 @@ final class LocalFeed implements Feed {
 
         /** Drops what has expired among the oldest entries, and tells whether any is left. */
         boolean hasLiveEntries(int oldest) {
-            long nowMillis = System.currentTimeMillis();
+            long nowMillis = loop.now().millis();
             int live = 0;
             for (Iterator<Held> entries = held.iterator(); entries.hasNext() && live < oldest; ) {
                 Held next = entries.next();

@@ -14,7 +14,7 @@ public interface Clock {
         }
     };
 
-    /** The time of day, for deadlines that outlive the process. */
+    /** The time of day, which may jump. */
     long wallMillis();
 
     /** A time that never jumps, for time-outs. */

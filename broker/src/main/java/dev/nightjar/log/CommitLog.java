@@ -62,6 +62,9 @@ public interface CommitLog extends AutoCloseable {
     interface Listener {
         void committed(List<Effect> effects, long bytes);
 
+        /** Hears what to add to the steady clock to get the broker's own time, which deadlines follow. */
+        default void clockSet(long offsetMillis) {}
+
         /** Returns what completes once the effects so far have been acted on. */
         default CompletableFuture<Void> caughtUp() {
             return CompletableFuture.completedFuture(null);

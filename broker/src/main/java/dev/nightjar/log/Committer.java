@@ -1,4 +1,6 @@
 package dev.nightjar.log;
+import dev.nightjar.state.Moment;
+import dev.nightjar.state.StoredClock;
 
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
@@ -25,7 +27,8 @@ public final class Committer {
     private final CommitLog.Plan plan;
     private final Clock clock;
     private final CommitLog.Listener listener;
-    private volatile @Nullable StateMachine machine;
+    private final long clockOffsetMillis;
+ private volatile @Nullable StateMachine machine;
     /** When to sync or, after a failure, to load the state again. */
     private long dueAtMillis = NOT_DUE;
 
@@ -35,11 +38,17 @@ public final class Committer {
         this.store = store;
         clock = plan.clock();
         this.listener = listener;
+        clockOffsetMillis = StoredClock.resume(store, clock.wallMillis()) - clock.steadyMillis();
+        listener.clockSet(clockOffsetMillis);
         load();
     }
 
+    public Moment now() {
+        return new Moment(clock.steadyMillis() + clockOffsetMillis, clock.wallMillis());
+    }
+
     private void load() {
-        var loaded = new StateMachine(store, plan.bounds(), clock.wallMillis());
+        var loaded = new StateMachine(store, plan.bounds(), now());
         // What was read may not have been synced before the last run ended.
         dueAtMillis = clock.steadyMillis();
         listener.committed(apply(loaded, List.of(plan.standing(), new Command.Tick())), 0);
@@ -69,7 +78,7 @@ public final class Committer {
     }
 
     private List<Effect> apply(StateMachine target, List<Command> commands) {
-        Outcome outcome = target.apply(commands, clock.wallMillis(), store.room());
+        Outcome outcome = target.apply(commands, now(), store.room());
         if (outcome.wrote()) {
             dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
         }

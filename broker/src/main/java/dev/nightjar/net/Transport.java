@@ -1,4 +1,5 @@
 package dev.nightjar.net;
+import dev.nightjar.session.LoopExecutor;
 
 import static java.util.Objects.requireNonNull;
 
@@ -72,9 +73,18 @@ public final class Transport implements AutoCloseable {
         group.forEach(executors::add);
     }
 
-    public List<? extends ScheduledExecutorService> executors() {
-        return executors;
-    }
+    public ScheduledExecutorService executor(int loopNumber) { return executors.get(loopNumber); }
+
+public List<LoopExecutor> loopExecutors() { return executors.stream().<LoopExecutor>map(NettyLoop::new).toList(); }
+
+private record NettyLoop(EventExecutor executor) implements LoopExecutor {
+@Override public void execute(Runnable task) { executor.execute(task); }
+
+/** Netty looks at its scheduled tasks only after it has polled the sockets. */
+@Override
+@SuppressWarnings("FutureReturnValueIgnored") // The loop catches what its tasks throw.
+public void executeAfterIo(Runnable task) { executor.schedule(task, 0, TimeUnit.NANOSECONDS); }
+}
 
     /** Pairs each executor with the loop that was made on it, and starts their clocks. */
     @SuppressWarnings("FutureReturnValueIgnored") // The ticks end with their executor.

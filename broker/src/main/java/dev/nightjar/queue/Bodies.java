@@ -20,34 +20,55 @@ final class Bodies {
     private final Map<Long, Integer> users = new HashMap<>();
 
     private final Set<Long> withStoredCount = new HashSet<>();
-    private @Nullable Run lastAdded;
+    private final RecentBodies recent = new RecentBodies();
+ private @Nullable Run lastAdded;
     private long lastId;
 
     Bodies(Transaction transaction) {
         this.transaction = transaction;
     }
 
-    /** Stores a run's records, unless the run before it had the very same, and returns the body's id. */
-    long add(Run run, LongSupplier newId) {
+    /** Stores a run's records, unless they are known to be stored already, and returns the body's id. */
+    long add(Run run, Sharing sharing, LongSupplier newId) {
         Run last = lastAdded;
         if (last == null || last.data() != run.data() || last.from() != run.from() || last.to() != run.to()) {
             lastAdded = run;
-            lastId = newId.getAsLong();
-            boolean whole = run.size() == run.data().length;
-            transaction.put(
-                    KeySpace.BODY.key(lastId),
-                    whole ? run.data() : Arrays.copyOfRange(run.data(), run.from(), run.to()));
+            lastId = sharing == Sharing.LATER_COMMITS ? findOrInsert(run, newId) : insert(run, newId.getAsLong());
         }
         users.merge(lastId, 1, Integer::sum);
         return lastId;
     }
 
-    byte[] get(long id) {
-        byte[] body = transaction.get(KeySpace.BODY.key(id));
-        if (body == null) {
-            throw new StoreException("the store has lost the body of queued messages (id " + id + ")");
+    private long findOrInsert(Run run, LongSupplier newId) {
+        long checksum = RecentBodies.checksum(run);
+        Long known = recent.idOf(checksum);
+        if (known != null && Arrays.equals(get(known), 0, run.size(), run.data(), run.from(), run.to())) {
+            users.computeIfAbsent(known, this::storedUsers);
+            return known;
         }
-        return body;
+        long id = insert(run, newId.getAsLong());
+        recent.stored(id, checksum);
+        return id;
+    }
+
+    private long insert(Run run, long id) {
+        boolean whole = run.size() == run.data().length;
+        transaction.budget().spend(whole ? 0 : run.size());
+        transaction.insert(
+                KeySpace.BODY.key(id), whole ? run.data() : Arrays.copyOfRange(run.data(), run.from(), run.to()));
+        return id;
+    }
+
+    byte[] get(long id) {
+        byte[] body = recent.array(id);
+        if (body != null) {
+            return body;
+        }
+        body = transaction.get(KeySpace.BODY.key(id));
+        if (body == null) {
+            throw new StoreException("the store has lost the body of queued messages (id " + id + ")"); }
+ recent.read(id, body);
+ return body;
     }
 
     void release(long id, int size) {
@@ -68,13 +89,19 @@ final class Bodies {
     void save() {
         users.forEach((id, count) -> {
             if (count > 1) {
-                transaction.put(
-                        KeySpace.BODY_USERS.key(id), new Writer().u32(count).toBytes());
+                byte[] key = KeySpace.BODY_USERS.key(id);
+                byte[] value = new Writer().u32(count).toBytes();
+                if (withStoredCount.contains(id)) {
+                    transaction.put(key, value);
+                } else {
+                    transaction.insert(key, value);
+                }
             } else if (withStoredCount.contains(id)) {
                 transaction.delete(KeySpace.BODY_USERS.key(id));
             }
             if (count == 0) {
                 transaction.delete(KeySpace.BODY.key(id));
+ recent.forget(id);
             }
         });
         users.clear();

@@ -53,7 +53,8 @@ public final class Progress {
         settled.remove(oldHead, head);
     }
 
-    void sentUpTo(long number) {
+    /** Takes effect in memory, and is stored with the queue's next change. */
+ public void sentUpTo(long number) {
         sent = Math.max(sent, number);
     }
 

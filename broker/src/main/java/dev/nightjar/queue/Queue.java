@@ -1,4 +1,5 @@
 package dev.nightjar.queue;
+import dev.nightjar.store.CommitBudget;
 
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
@@ -14,9 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The messages that wait for one session or shared group, numbered in the order of their delivery. */
 public final class Queue {
-    // A reference costs about this much, and a body with one user is worth its own key only when it is large.
-    private static final int SHARED_INLINE_BYTES = 64;
-    private static final int SOLE_INLINE_BYTES = 4096;
+    
     private static final int RUN_HEAP_BYTES = 64;
     private static final int PURGE_PAGE_BYTES = 256 << 10;
     private static final long SWEEP_AGAIN_MILLIS = 60_000;
@@ -53,9 +52,18 @@ public final class Queue {
     private @Nullable SequenceSet settledAhead;
 
     private @Nullable Segment open;
-    boolean changed;
+    /** Null unless it lists all of the stored segments. */
+    private @Nullable SegmentIndex index;
 
-    Queue(QueueStore store, long id) {
+    /** Since when messages have only been added, and what the queue held then. Neither is stored. */
+    private long growingSinceMillis = Publication.NEVER;
+
+    private long bytesBeforeGrowing;
+
+    boolean changed;
+ boolean awaitsTrim;
+
+ Queue(QueueStore store, long id) {
         this.store = store;
         this.id = id;
     }
@@ -108,39 +116,62 @@ public final class Queue {
         return progress.head() == tail ? 0 : storedBytes;
     }
 
-    /** Adds a run, which {@code shared} says other queues get too, and returns it with its sequence numbers. */
-    public Run append(Run run, Grant grant, @Nullable Deal deal, boolean shared) {
+    /** Returns for how long messages have been added and none has left, or 0. */
+    public long growingMillis(long nowMillis) {
+        return growingSinceMillis == Publication.NEVER ? 0 : nowMillis - growingSinceMillis;
+    }
+
+    /** Returns how much was added in that time. */
+    public long grownBytes() {
+        return growingSinceMillis == Publication.NEVER ? 0 : storedBytes - bytesBeforeGrowing;
+    }
+
+    void inheritGrowth(Queue earlier) {
+        growingSinceMillis = earlier.growingSinceMillis;
+        bytesBeforeGrowing = earlier.bytesBeforeGrowing;
+    }
+
+    /** Adds a run, and returns it with its sequence numbers. */
+    public Run append(Run run, Grant grant, @Nullable Deal deal, Sharing sharing) {
         Run placed = run.placed(tail, grant, deal);
         tail = placed.end();
         if (deal != null) {
             groupsEnd = tail;
         }
-        store(placed, shared);
-        return placed;
+        if (growingSinceMillis == Publication.NEVER) {
+            growingSinceMillis = store.nowMillis;
+            bytesBeforeGrowing = storedBytes;
+        }
+        return store(placed, sharing);
     }
 
-    private Segment.Item item(Run run, boolean shared) {
-        boolean inline = run.size() <= (shared ? SHARED_INLINE_BYTES : SOLE_INLINE_BYTES);
-        return new Segment.Item(run, inline ? 0 : store.addBody(run), run.size());
+    private Segment.Item item(Run run, Sharing sharing) {
+        var item = new Segment.Item(run, run.size() <= sharing.inlineBytes ? 0 : store.addBody(run, sharing), run.size());
+        store.budget.spend(CommitBudget.APPEND_BYTES + item.copiedBytes());
+        // The stored array takes the place of an equal one, which is then free to go.
+        return sharing == Sharing.LATER_COMMITS ? new Segment.Item(store.load(item), item.body(), item.size()) : item;
     }
 
-    private void store(Run run, boolean shared) {
+    private Run store(Run run, Sharing sharing) {
         if (open == null) {
             open = new Segment();
         }
         long before = open.storedBytes;
-        open.add(item(run, shared));
+        Segment.Item item = item(run, sharing);
+        open.add(item);
         store.openSegmentBytes += open.storedBytes - before;
         resize(run.count(), run.size());
         if (open.isFull()) {
             closeSegment();
         }
+        return item.run();
     }
 
     private void resize(long messages, long bytes) {
         store.resized(messages, storedBytes, storedBytes + bytes);
         storedMessages += messages;
         storedBytes += bytes;
+        growingSinceMillis = messages < 0 ? Publication.NEVER : growingSinceMillis;
         store.changed(this);
     }
 
@@ -148,9 +179,10 @@ public final class Queue {
         if (open != null) {
             long end = open.items.get(open.items.size() - 1).run().end();
             if (firstSegmentEnd == NO_SEGMENT && isSending()) {
-                store.cache.begin(id);
+                index = new SegmentIndex();
             }
-            store.putSegment(Segment.key(id, end), open);
+            index = index != null && index.add(end) ? index : null;
+            store.insertSegment(Segment.key(id, end), open);
             store.openSegmentBytes -= open.storedBytes;
             firstSegmentEnd = Math.min(firstSegmentEnd, end);
             open = null;
@@ -159,6 +191,13 @@ public final class Queue {
 
     /** Reads from a sequence number on, until about the given size is reached. */
     public Page read(long from, int mostBytes) {
+        Page page = peek(from, mostBytes);
+        page.runs().forEach(run -> store.budget.spend(RUN_HEAP_BYTES + run.size()));
+        return page;
+    }
+
+    /** Reads for a trace or a list. That is free, since only some replicas do it. */
+    public Page peek(long from, int mostBytes) {
         closeSegment();
         var runs = new ArrayList<Run>();
         long bytes = 0;
@@ -180,13 +219,26 @@ public final class Queue {
     }
 
     private Store.Cursor segmentsAfter(long number) {
-        return store.segments(id, number + 1, tail + 1);
+        return index != null
+                ? index.scan(store.transaction, id, number + 1)
+                : store.transaction.scan(Segment.key(id, number + 1), Segment.key(id, tail + 1));
+    }
+
+    /** Deletes a stored segment, but for the runs that are kept. */
+    private void replaceSegment(byte[] key, Segment old, @Nullable Segment kept) {
+        store.deleteSegment(key, old);
+        if (kept != null && !kept.items.isEmpty()) {
+            store.insertSegment(key, kept);
+        } else if (index != null) {
+            index.remove(Segment.end(key));
+        }
     }
 
     /** Is done with the messages from {@code start} to before {@code stop}. */
     public void settle(long start, long stop) {
         progress.settle(start, stop);
-        store.changed(this);
+ growingSinceMillis = Publication.NEVER;
+ store.changed(this);
         if (progress.head() < start) {
             settledAhead = settledAhead == null ? new SequenceSet() : settledAhead;
             settledAhead.add(start, stop);
@@ -198,10 +250,7 @@ public final class Queue {
         store.changed(this);
     }
 
-    public void sentUpTo(long number) {
-        progress.sentUpTo(number);
-        store.changed(this);
-    }
+    
 
     /** Tells whether the mark moved, which must then be synced before the session hears of it. */
     public boolean advanceMark() {
@@ -213,7 +262,7 @@ public final class Queue {
     public List<Run> newestUnsent(int mostBytes) {
         long fitting = 1 + mostBytes * storedMessages / Math.max(1, storedBytes);
         long from = Math.max(Math.max(progress.head(), progress.sent()), tail - fitting);
-        return read(from, mostBytes).runs().stream()
+        return peek(from, mostBytes).runs().stream()
                 .filter(run -> progress.countOpen(run.first(), run.end()) > 0)
                 .toList();
     }
@@ -240,6 +289,11 @@ public final class Queue {
         settle(progress.head(), tail);
     }
 
+    /** Gives up a loaded queue that has no owner. It is saved when its turn to be trimmed comes. */
+    void abandonLoaded() {
+        progress.settle(progress.head(), tail);
+    }
+
     /** {@link #newestUnsent} closes the open segment, and replicas must not differ by whether one was traced. */
     private void closeSegmentAsATraceWould() {
         closeSegment();
@@ -253,7 +307,7 @@ public final class Queue {
         store = target;
         id = target.adopt(this);
         trimmedTo = progress.head();
-        runs.forEach(run -> store(run, false));
+        runs.forEach(run -> store(run, Sharing.NONE));
     }
 
     /** Drops a segment's expired runs, except those that the client may have seen in part. */
@@ -279,7 +333,7 @@ public final class Queue {
             }
         }
         kept.sweepAt = sweepAt;
-        store.putSegment(key, kept);
+ replaceSegment(key, segment, kept);
         if (owner != null && expired > 0) {
             owner.expired(expired);
         }
@@ -299,15 +353,15 @@ public final class Queue {
                 var kept = new Segment();
                 for (Segment.Item item : segment.items) {
                     bytes += item.size();
-                    boolean exempt = item.run().first() < unsent || item.run().deal() != null;
+ store.budget.spend(item.size());
+ boolean exempt = item.run().first() < unsent || item.run().deal() != null;
                     keep(
                             kept,
                             item,
                             exempt ? List.of(item.run()) : store.load(item).passing(test));
                 }
                 if (!kept.items.equals(segment.items)) {
-                    store.deleteSegment(key, segment);
-                    store.putSegment(key, kept);
+                    replaceSegment(key, segment, kept);
                 }
                 if (bytes >= mostBytes) {
                     return Segment.end(key);
@@ -324,19 +378,20 @@ public final class Queue {
         }
         drop(item);
         for (Run part : parts) {
-            kept.add(item(part, false));
+            kept.add(item(part, Sharing.NONE));
             resize(part.count(), part.size());
         }
     }
 
     private void drop(Segment.Item item) {
+ store.budget.spend(CommitBudget.APPEND_BYTES);
         store.release(item);
         resize(-item.run().count(), -item.size());
     }
 
     /** Deletes the segments that end by a number, and returns how much of the allowance of runs is left. */
     private int trim(long upTo, int allowance) {
-        if (upTo < firstSegmentEnd) {
+        if (upTo < firstSegmentEnd || allowance <= 0) {
             return allowance;
         }
         try (Store.Cursor cursor = segmentsAfter(trimmedTo)) {
@@ -347,8 +402,8 @@ public final class Queue {
                 }
                 Segment segment = Segment.of(cursor.value());
                 segment.items.forEach(this::drop);
-                store.deleteSegment(key, segment);
-                trimmedTo = firstSegmentEnd;
+                replaceSegment(key, segment, null);
+ trimmedTo = firstSegmentEnd;
                 allowance -= segment.items.size();
             }
         }
@@ -369,7 +424,7 @@ public final class Queue {
                 Segment segment = Segment.of(cursor.value());
                 if (progress.countOpen(segment.items.get(0).run().first(), Segment.end(key)) == 0) {
                     segment.items.forEach(this::drop);
-                    store.deleteSegment(key, segment);
+ replaceSegment(key, segment, null);
                 }
             }
         }
@@ -383,9 +438,9 @@ public final class Queue {
             settledAhead.forEach(this::trimAhead);
             settledAhead = null;
         }
-        if (!isSending()) {
-            store.cache.forget(id);
-        }
+        if (!isSending() || firstSegmentEnd == NO_SEGMENT) {
+ index = null;
+ }
         if (owner == null && storedMessages == 0) {
             store.forget(this);
         } else {

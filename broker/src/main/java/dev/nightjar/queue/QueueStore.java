@@ -1,4 +1,8 @@
 package dev.nightjar.queue;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import dev.nightjar.store.CommitBudget;
+import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,7 +10,6 @@ import dev.nightjar.store.Deadlines;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.store.Room;
-import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import dev.nightjar.store.Transaction;
 import dev.nightjar.wire.Bytes;
@@ -27,11 +30,16 @@ public final class QueueStore {
     private static final long SMALL_QUEUE_BYTES = 16 << 10;
 
     final Transaction transaction;
-    final SegmentCache cache;
+ final CommitBudget budget;
+ long nowMillis;
+    
     private final Bodies bodies;
     private final Deadlines expiries;
     private final Map<Long, Queue> queues = new LinkedHashMap<>();
     private List<Queue> changed = new ArrayList<>();
+    /** The queues that have settled segments left to delete, in the order of their turns. */
+    private final ArrayDeque<Queue> untrimmed = new ArrayDeque<>();
+
     private Room room = new Room(0, Long.MAX_VALUE, 0);
     /** What the segments that are still open will take. */
     long openSegmentBytes;
@@ -43,9 +51,9 @@ public final class QueueStore {
     private long occupiedQueues;
 
     /** Loads the queues. Those that no owner then claims are given up by {@link #abandonUnclaimed()}. */
-    public QueueStore(Transaction transaction, long cacheBytes) {
-        cache = new SegmentCache(cacheBytes);
+    public QueueStore(Transaction transaction) {
         this.transaction = transaction;
+ budget = transaction.budget();
         bodies = new Bodies(transaction);
         expiries = new Deadlines(transaction, KeySpace.SEGMENT_EXPIRY);
         byte[] saved = transaction.get(KeySpace.NEXT_ID.key().toBytes());
@@ -73,12 +81,18 @@ public final class QueueStore {
         return queue;
     }
 
+    /** Takes over what is known of the same queues' growth, which is not stored. */
+    public void inheritGrowth(QueueStore earlier) {
+        queues.forEach((id, queue) -> Optional.ofNullable(earlier.queues.get(id)).ifPresent(queue::inheritGrowth));
+    }
+
     public void abandonUnclaimed() {
         for (Queue queue : queues.values()) {
             if (queue.owner() == null) {
-                queue.abandon();
-            } else if (queue.needsTrim()) {
-                changed(queue);
+                queue.abandonLoaded();
+            }
+            if (queue.owner() == null || queue.needsTrim()) {
+                awaitTrim(queue);
             }
         }
     }
@@ -105,18 +119,27 @@ public final class QueueStore {
         return totalBytes;
     }
 
-    public Stream<Queue> queues() {
-        return queues.values().stream();
-    }
+    public Collection<Queue> all() {
+ return queues.values(); }
 
     /** Returns when {@link #begin} or {@link #save} next has work to do. */
     public long nextDeadline() {
-        return changed.isEmpty() ? expiries.earliestMillis() : 0;
+        return changed.isEmpty() && untrimmed.isEmpty() ? expiries.earliestMillis() : 0;
     }
 
     /** Begins a batch, and drops some of the runs that have expired, so that they need not wait for a reader. */
     public void begin(long nowMillis, Room roomNow) {
         room = roomNow;
+        this.nowMillis = nowMillis;
+        budget.chargeTo(CommitBudget.Work.CLEAN_UP);
+        // Half of the allowance is left for expiry.
+        for (long turns = budget.allowanceBytes() / 2 / CommitBudget.QUEUE_BYTES; turns >= 0 && !untrimmed.isEmpty(); turns--) {
+            Queue queue = untrimmed.remove();
+            queue.awaitsTrim = false;
+            if (queues.get(queue.id()) == queue) {
+                changed(queue);
+            }
+        }
         expiries.handleDue(nowMillis, key -> {
             Segment segment = Segment.of(requireNonNull(transaction.get(key)));
             requireNonNull(queues.get(Segment.queueId(key))).sweep(key, segment, nowMillis);
@@ -127,13 +150,17 @@ public final class QueueStore {
     public void save() {
         List<Queue> saving = changed;
         changed = new ArrayList<>();
-        int allowance = TRIMS_PER_BATCH;
+        long trims = 0;
+        budget.chargeTo(CommitBudget.Work.CLEAN_UP);
+        // Past the usual number, each queue may still delete one segment, but only up to the budget.
+        long mostTrims = TRIMS_PER_BATCH + budget.allowanceBytes() / CommitBudget.APPEND_BYTES;
         for (Queue queue : saving) {
             if (queue.isIn(this)) {
-                allowance = queue.save(Math.max(1, allowance));
+                int allowance = trims < mostTrims ? (int) Math.max(1, TRIMS_PER_BATCH - trims) : 0;
+                trims += allowance - queue.save(allowance);
                 queue.changed = false;
                 if (queue.needsTrim()) {
-                    changed(queue);
+                    awaitTrim(queue);
                 }
             }
         }
@@ -145,11 +172,18 @@ public final class QueueStore {
         }
     }
 
+    private void awaitTrim(Queue queue) {
+        if (!queue.awaitsTrim) {
+            queue.awaitsTrim = true;
+            untrimmed.add(queue);
+        }
+    }
+
     long adopt(Queue queue) {
         queues.put(nextId, queue);
         queue.changed = false;
-        changed(queue);
-        return nextId++;
+ queue.awaitsTrim = false;
+ changed(queue); return nextId++;
     }
 
     void forget(Queue queue) {
@@ -160,6 +194,7 @@ public final class QueueStore {
     void changed(Queue queue) {
         if (!queue.changed) {
             queue.changed = true;
+ budget.spend(CommitBudget.QUEUE_BYTES);
             changed.add(queue);
         }
     }
@@ -170,8 +205,7 @@ public final class QueueStore {
         occupiedQueues += Long.signum(newBytes) - Long.signum(oldBytes);
     }
 
-    long addBody(Run run) {
-        return bodies.add(run, () -> nextId++);
+    long addBody(Run run, Sharing sharing) { return bodies.add(run, sharing, () -> nextId++);
     }
 
     Run load(Segment.Item item) {
@@ -186,27 +220,12 @@ public final class QueueStore {
         }
     }
 
-    /** Opens a cursor on the segments of a queue that end in a range. */
-    Store.Cursor segments(long queueId, long from, long to) {
-        byte[] first = Segment.key(queueId, from);
-        byte[] end = Segment.key(queueId, to);
-        Store copy = cache.of(queueId);
-        return copy != null ? copy.scan(first, end) : transaction.scan(first, end);
-    }
-
-    void putSegment(byte[] key, Segment segment) {
-        byte[] value = segment.items.isEmpty() ? null : segment.toBytes();
-        cache.put(key, value);
-        if (value == null) {
-            transaction.delete(key);
-        } else {
-            transaction.put(key, value);
-            expiries.add(segment.sweepAt, key);
-        }
+    void insertSegment(byte[] key, Segment segment) {
+        transaction.insert(key, segment.toBytes());
+        expiries.add(segment.sweepAt, key);
     }
 
     void deleteSegment(byte[] key, Segment segment) {
-        cache.put(key, null);
         transaction.delete(key);
         expiries.remove(segment.sweepAt, key);
     }

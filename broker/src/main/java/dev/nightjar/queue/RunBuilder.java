@@ -7,6 +7,9 @@ import java.util.function.Consumer;
 
 /** Gathers messages into runs, each as long as they are treated alike. */
 public final class RunBuilder {
+    /** A message of this size makes a run by itself, so that it is copied once and can be sent from the run's array. */
+    private static final int ALONE_BYTES = 32 << 10;
+
     private final Consumer<Run> taker;
     private final Writer records = new Writer();
     private int count;
@@ -18,6 +21,11 @@ public final class RunBuilder {
     }
 
     public void add(Publication message) {
+        if (message.recordSize() >= ALONE_BYTES) {
+            flush();
+            taker.accept(Run.of(message));
+            return;
+        }
         if (message.qos() != qos || message.expiresAt() != expiresAt) {
             flush();
             qos = message.qos();

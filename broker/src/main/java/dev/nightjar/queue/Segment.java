@@ -24,7 +24,13 @@ final class Segment {
     private static final int DEALT = 0x20;
 
     /** A run whose records lie in a body or, where the body is 0, in the segment itself. */
-    record Item(Run run, long body, int size) {}
+    record Item(Run run, long body, int size) {
+        /** Returns about how much the segment copies from it, beyond a fixed header. */
+        long copiedBytes() {
+            Deal deal = run.deal();
+            return (body == 0 ? size : 0L) + run.grant().identifiersSize() + (deal == null ? 0 : deal.group().length());
+        }
+    }
 
     final List<Item> items = new ArrayList<>();
     /** When to look for expired runs. */

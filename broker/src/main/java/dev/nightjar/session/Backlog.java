@@ -104,7 +104,7 @@ final class Backlog {
         Waiting next = messages.element();
         Publication message = loop.outgoing;
         message.read(next.record, 0);
-        if (message.expiresAt() < loop.wallMillis) {
+        if (message.expiresAt() < loop.nowMillis) {
             outbox.discard(Discard.EXPIRED, 1); // [MQTT-3.3.2-5]
             outbox.note(message, Fate.EXPIRED, () -> "while it waited");
         } else if (!outbox.sendOrDiscard(message, null, next.grant, next.qos)) {

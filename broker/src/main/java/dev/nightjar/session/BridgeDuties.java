@@ -164,6 +164,7 @@ final class BridgeDuties {
 
     private void reportUp() {
         Publication state = bridging.plan.state(true);
+loop.router.select(state);
         requireNonNull(session).inbound.log(state, 0);
         if (reportsRemotely && welcome.retains()) {
             int qos = Math.min(welcome.maximumQos(), welcome.receiveMaximum() > 1 ? 1 : 0);
@@ -175,7 +176,7 @@ final class BridgeDuties {
                     PublishEncoder.bodySize(state, Grant.UNCHANGED, qos, version),
                     qos == 0 ? 0 : sparePacketId(),
                     version,
-                    loop.wallMillis);
+                    loop.nowMillis);
         }
     }
 

@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+import dev.nightjar.state.OwnIds;
 
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
@@ -25,6 +26,10 @@ final class Connack {
         this.peer = peer;
         if (connect.clientId().isEmpty()) {
             required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(client.id()); // [MQTT-3.2.2-16]
+        }
+        long longestExpiry = settings.limit(Limit.MAX_SESSION_EXPIRY_SECONDS);
+        if (longestExpiry > 0 && connect.options().sessionExpirySeconds() > longestExpiry && !OwnIds.isOwn(client.id())) {
+            required.property(Property.SESSION_EXPIRY).u32(longestExpiry);
         }
         if (connect.options().tracesRoutes()) {
             required.bytes(Via.offer());

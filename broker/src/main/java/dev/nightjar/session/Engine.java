@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+import dev.nightjar.state.Moment;
 
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Client;
@@ -55,15 +56,19 @@ public final class Engine implements CommitLog.Listener {
     private final Map<String, Policy> policies = new ConcurrentHashMap<>();
     private final Announcements announcements;
     private final CommitLog log;
+    private volatile long clockOffsetMillis;
+    /** What the state machine's deferred commands hold of {@link #toLog}. The log reports one commit at a time. */
+    private long deferredBytes;
 
-    /** Makes a loop on each executor, which must run its tasks one at a time and in order. */
-    public Engine(Settings settings, List<? extends Executor> executors, Function<CommitLog.Listener, CommitLog> logs) {
+
+    /** Makes a loop on each executor. */
+    public Engine(Settings settings, List<LoopExecutor> executors, Function<CommitLog.Listener, CommitLog> logs) {
         this.settings = settings;
         hooks = new Hooks(settings);
         toLog = new Gate(settings.transitBytes());
         // What is under way when a subscriber falls behind still lands in its backlog, so this is kept small.
         toOtherLoops = new Gate(Math.min(settings.transitBytes(), executors.size() * CROSSING_BYTES_PER_LOOP));
-        for (Executor executor : executors) {
+        for (LoopExecutor executor : executors) {
             loops.add(new Loop(this, loops.size(), executors.size(), executor));
         }
         announcements = new Announcements(loops.get(0));
@@ -76,6 +81,19 @@ public final class Engine implements CommitLog.Listener {
 
     public CommitLog log() {
         return log;
+    }
+
+    public Moment now() {
+        return new Moment(millisAt(settings.clock().steadyMillis()), settings.clock().wallMillis());
+    }
+
+    long millisAt(long steadyMillis) {
+        return steadyMillis + clockOffsetMillis;
+    }
+
+    @Override
+    public void clockSet(long offsetMillis) {
+        clockOffsetMillis = offsetMillis;
     }
 
     public Discards discards() {
@@ -162,8 +180,21 @@ public final class Engine implements CommitLog.Listener {
         long concerned = 0;
         for (Effect effect : effects) {
             concerned |= Loop.concernedBy(effect);
+            if (effect instanceof Effect.Load load) {
+                holdForDeferred(load.deferredBytes());
+                toLog.enter(load.amplifiedBytes());
+                bytes += load.amplifiedBytes();
+            } else if (effect instanceof Effect.Failed) {
+                holdForDeferred(0);
+            }
         }
         post(concerned, toLog, bytes, loop -> loop.apply(effects));
+    }
+
+    private void holdForDeferred(long bytes) {
+        toLog.enter(Math.max(0, bytes - deferredBytes));
+        toLog.leave(Math.max(0, deferredBytes - bytes));
+        deferredBytes = bytes;
     }
 
     /** Hands a burst to other loops, each of which finds its own subscribers. */

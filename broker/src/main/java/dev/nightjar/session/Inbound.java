@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+import dev.nightjar.state.Moment;
 
 import static java.util.Objects.requireNonNull;
 
@@ -37,6 +38,7 @@ final class Inbound {
 
     private final int mostUnreleased;
     private final Rate[] rates;
+ private final FanOutAccount fanOut;
     /** The program hears what became of each of its messages, at any QoS. */
     private final boolean givesReceipts;
 
@@ -50,6 +52,7 @@ final class Inbound {
         this.session = session;
         connection = session.connection;
         loop = session.loop;
+ fanOut = new FanOutAccount(loop);
         givesReceipts = connection.access.inProcess() && session.duties == null;
         unreleased = PacketIds.of(unreleasedIds);
         rates = connection.access.quotas().publishRates(loop.steadyMillis);
@@ -104,7 +107,10 @@ final class Inbound {
                 : router.crossesLoops() && connection.waitsAt(loop.engine.toOtherLoops)) {
             return false;
         }
-        loop.decoder.accept(loop.wallMillis);
+        if (fanOut.holdsBack(connection, logged)) {
+ return false;
+ }
+ loop.decoder.accept(loop.nowMillis);
         if (session.crossing == null) {
             publish(message, packetId, logged);
         } else {
@@ -171,10 +177,10 @@ final class Inbound {
             tracePublished(message);
         }
         if (loop.sampler != null) {
-            sampledInTick = loop.sampler.offer(message, sampledInTick, loop.wallMillis);
+            sampledInTick = loop.sampler.offer(message, sampledInTick, new Moment(loop.nowMillis, loop.wallMillis));
         }
         if (loop.engine.hooks.hearsMessages()) {
-            loop.engine.hooks.published(session.permissions.client(), Messages.from(message, loop.wallMillis));
+            loop.engine.hooks.published(session.permissions.client(), Messages.from(message, loop.nowMillis));
         }
         if (message.qos() == 2) {
             unreleased.add(packetId);
@@ -182,7 +188,8 @@ final class Inbound {
         if (logged) {
             log(message, packetId);
         } else {
-            Signal relief = loop.router.publish(session.origin, message);
+            fanOut.publishedDirectly();
+ Signal relief = loop.router.publish(session.origin, message);
             if (relief != null) {
                 connection.waitFor(relief);
             }
@@ -239,7 +246,9 @@ final class Inbound {
     }
 
     void log(Publication message, int packetId) {
-        if (loop.commands.publish(session.origin, message, packetId)) {
+        boolean begins = loop.commands.publish(session.origin, message, packetId);
+ fanOut.logged(message, begins);
+ if (begins) {
             unansweredCommands++;
             connection.replies.expect(answer -> onPublished((Effect.Published) answer));
         }
@@ -247,6 +256,7 @@ final class Inbound {
 
     private void onPublished(Effect.Published answer) {
         unreleased.removeAll(answer.refused());
+ fanOut.answeredOneOf(unansweredCommands);
         if (--unansweredCommands == 0 && allAnswered != null) {
             allAnswered.fire();
             allAnswered = null;
@@ -289,6 +299,7 @@ final class Inbound {
     }
 
     void close() {
+ fanOut.answeredOneOf(1);
         loop.memory.add(-heldBytes());
         aliases = null;
     }

@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+import dev.nightjar.state.Moment;
 
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
@@ -57,6 +58,8 @@ public final class Loop {
     final Commands commands;
     final Timers timers = new Timers();
     final PageReads pageReads;
+ final LargeMessages largeMessages;
+ final FanOutPacer pacer = new FanOutPacer(this);
     final Orders orders = new Orders(this);
     final int packetLimit;
     // Each is used for one packet or message at a time, so connections need none of their own.
@@ -72,12 +75,18 @@ public final class Loop {
     @Nullable
     Sampler sampler;
 
+    /** The broker's own time, which deadlines follow. */
+    long nowMillis;
+
     long wallMillis;
     long steadyMillis;
+    /** Counts the turns. */
+    long turn;
+
 
     private final Topic outgoingTopic = new Topic();
     private final int number;
-    private final Executor executor;
+    private final LoopExecutor executor;
 
     private final Map<Long, Connection> connections = new HashMap<>();
     private final List<Connection> busy = new ArrayList<>();
@@ -86,9 +95,10 @@ public final class Loop {
     private long gatheredBytes;
 
     private long wakeStateAtMillis = Publication.NEVER;
+ private long skewMillis;
     private @Nullable CompletableFuture<Void> stopped;
 
-    Loop(Engine engine, int number, int loopCount, Executor executor) {
+    Loop(Engine engine, int number, int loopCount, LoopExecutor executor) {
         this.engine = engine;
         this.number = number;
         this.executor = executor;
@@ -97,6 +107,7 @@ public final class Loop {
         router = new Router(engine, this, number);
         commands = new Commands(engine);
         pageReads = new PageReads(memory);
+ largeMessages = new LargeMessages(memory, () -> connections.values().stream().anyMatch(Connection::isStuck));
         packetLimit = (int) engine.settings.limit(Limit.PACKET_BYTES);
     }
 
@@ -170,6 +181,21 @@ public final class Loop {
         }
     }
 
+    void postAfterIo(Runnable task) {
+        executor.executeAfterIo(() -> run(task));
+    }
+
+    /** Runs a task on this loop once every loop has handled what it has been given so far. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Posting cannot fail.
+    void afterAllLoops(Runnable task) {
+        engine.caughtUp().thenRun(() -> post(task));
+    }
+
+    /** Returns the broker's time. Any thread may call this. */
+    public Moment now() {
+        return engine.now();
+    }
+
     /** Work that was cut short may have dropped messages or answers, so no connection can be trusted to go on. */
     private void run(Runnable task) {
         try {
@@ -190,6 +216,8 @@ public final class Loop {
             inTurn = true;
             wallMillis = engine.settings.clock().wallMillis();
             steadyMillis = engine.settings.clock().steadyMillis();
+ nowMillis = engine.millisAt(steadyMillis);
+ turn++;
             executor.execute(() -> run(this::endTurn));
         }
     }
@@ -216,8 +244,9 @@ public final class Loop {
                 busy.get(i).endTurn();
                 relieveMemory();
             }
-            commands.submit();
-        } finally {
+            largeMessages.endTurn(steadyMillis);
+ pacer.endTurn();
+ commands.submit(); } finally {
             busy.clear();
             gatheredBytes = 0;
             outgoing.clear();
@@ -252,16 +281,21 @@ public final class Loop {
                 sampler.tick();
             }
             relieveMemory();
-            if (wallMillis >= wakeStateAtMillis) {
-                wakeState(wallMillis);
+            var now = new Moment(nowMillis, wallMillis);
+            // The state machine stores a jump of the time of day, or a restart would take it for time gone by.
+            boolean jumped = number == 0 && now.hasJumpedFrom(skewMillis);
+            skewMillis = jumped ? now.skewMillis() : skewMillis;
+            if (jumped || nowMillis >= wakeStateAtMillis) {
+                wakeState(nowMillis);
             }
         });
     }
 
     private void wakeState(long atMillis) {
-        wakeStateAtMillis = atMillis <= wallMillis ? Publication.NEVER : atMillis;
-        if (atMillis <= wallMillis && stopped == null) {
-            commands.add(new Command.Tick(), 0);
+        wakeStateAtMillis = atMillis <= nowMillis ? Publication.NEVER : atMillis;
+        // While the broker stops, commands that were deferred still need their ticks.
+        if (atMillis <= nowMillis && (stopped == null || engine.connectionCount.get() > 0)) {
+            afterAllLoops(() -> commands.add(new Command.Tick(), 0));
         }
     }
 
@@ -272,8 +306,7 @@ public final class Loop {
         }
         return effect instanceof Effect.WakeAt
                         || effect instanceof Effect.Discarded
-                        || effect instanceof Effect.RulesWanted
-                ? 1
+                        || effect instanceof Effect.RulesWanted || effect instanceof Effect.Load ? 1
                 : -1;
     }
 

@@ -197,7 +197,7 @@ final class Outbox extends Recipient {
                 bodySize,
                 packetId,
                 version,
-                loop.wallMillis);
+                loop.nowMillis);
         return qos == 0 ? Sent.SENT_AT_QOS_0 : Sent.AWAITING_ACK;
     }
 

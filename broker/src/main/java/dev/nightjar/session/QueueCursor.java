@@ -39,6 +39,9 @@ final class QueueCursor {
     private long tail;
     private long mark;
     private boolean reading;
+ /** Whether the read under way had its turn among the {@link LargeMessages}. */
+ private boolean hasLargeTurn;
+
     private @Nullable SequenceSet settled;
 
     QueueCursor(Session session, Outbox outbox, InFlight inFlight, Progress progress, long tail) {
@@ -69,8 +72,7 @@ final class QueueCursor {
     void onAppended(Run run) {
         tail = run.end();
         if (run.first() == cachedTo
-                && !reading
-                && (cache.isEmpty() || (cachedBytes < CACHE_BYTES && !loop.memory.isTight()))) {
+                && !reading && loop.largeMessages.mayKeep(run.data()) && (cache.isEmpty() || (cachedBytes < CACHE_BYTES && !loop.memory.isTight()))) {
             keep(run);
             cachedTo = run.end();
         }
@@ -78,8 +80,38 @@ final class QueueCursor {
 
     void onLoaded(Page page) {
         reading = false;
-        page.runs().forEach(this::keep);
+        boolean keepsAll = endLargeTurn();
         cachedTo = page.to();
+        for (Run run : page.runs()) {
+            if (!keepsAll && !loop.largeMessages.mayKeep(run.data())) {
+                cachedTo = cache.isEmpty() ? position : run.first();
+                if (cache.isEmpty()) {
+                    awaitLargeTurn(run.data().length);
+                }
+                return;
+            }
+            keep(run);
+        }
+    }
+
+    private void awaitLargeTurn(int bytes) {
+        reading = true;
+        loop.largeMessages.await(bytes, loop.steadyMillis, () -> {
+            hasLargeTurn = !session.connection.isEnding();
+            if (hasLargeTurn) {
+                loop.pageReads.request(this::submitRead);
+            }
+            return hasLargeTurn;
+        });
+    }
+
+    private boolean endLargeTurn() {
+        boolean had = hasLargeTurn;
+        hasLargeTurn = false;
+        if (had) {
+            loop.largeMessages.finished();
+        }
+        return had;
     }
 
     void onMarked(long newMark) {
@@ -121,7 +153,7 @@ final class QueueCursor {
             return true;
         }
         int qos = run.deliveryQos();
-        if (!again && run.expiresAt() < loop.wallMillis) {
+        if (!again && run.expiresAt() < loop.nowMillis) {
             outbox.discard(Discard.EXPIRED, 1); // Only until its delivery has begun [MQTT-4.3.3-7].
             outbox.note(message, Fate.EXPIRED, () -> "while it waited");
         } else if (!again
@@ -164,14 +196,16 @@ final class QueueCursor {
     private void requestPage() {
         if (!reading && session.connection.output.hasRoom()) {
             reading = true;
-            loop.pageReads.request(() -> {
-                boolean wanted = !session.connection.isEnding();
-                if (wanted) {
-                    loop.commands.add(new Command.Read(session.origin, position), 0);
-                }
-                return wanted;
-            });
+            loop.pageReads.request(this::submitRead);
         }
+    }
+
+    private boolean submitRead() {
+        boolean wanted = !session.connection.isEnding();
+        if (wanted) {
+            loop.commands.add(new Command.Read(session.origin, position), 0);
+        }
+        return wanted;
     }
 
     /** Notes messages as done with. The client's slots are free at once; the store hears at the end of the turn. */
@@ -212,7 +246,8 @@ final class QueueCursor {
 
     /** Returns the position below which messages may have been sent. */
     long close() {
-        dropCache();
+ endLargeTurn();
+ dropCache();
         return Math.min(position, mark);
     }
 }

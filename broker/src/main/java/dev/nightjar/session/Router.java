@@ -81,6 +81,23 @@ final class Router {
         return holders.match() != 0;
     }
 
+    /** Returns about how many connected clients get the message. */
+    long deliveries() {
+        connected.match();
+        return connected.subscriptions();
+    }
+
+    /** Returns about how many durable sessions and groups subscribe to it. */
+    long queues() {
+        holders.match();
+        return holders.subscriptions();
+    }
+
+    /** Returns a number that changes whenever {@link #queues()} finds others. */
+    long queuesSerial() {
+        return holders.serial();
+    }
+
     /** Matches the connected subscribers, and tells whether there is any. */
     boolean match() {
         loopBits = connected.match();

@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+import dev.nightjar.state.CommitRules;
 
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
@@ -57,6 +58,5 @@ public record Settings(
     }
 
     public Bounds bounds() {
-        return new Bounds(heapBytes / 1024, limit(Limit.QUEUED_MESSAGES_PER_SESSION), heapBytes / 8);
-    }
+        return new Bounds(heapBytes / 1024, limit(Limit.QUEUED_MESSAGES_PER_SESSION), heapBytes / 8, limit(Limit.MAX_SESSION_EXPIRY_SECONDS), CommitRules.forHeap(heapBytes)); }
 }

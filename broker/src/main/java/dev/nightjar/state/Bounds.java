@@ -5,5 +5,6 @@ package dev.nightjar.state;
  *
  * @param queuedPerSession the most messages in a durable session's queue, or 0 for no limit
  * @param transientBytes the heap for the queues of transient sessions and of their shared groups
+ * @param maxExpirySeconds the longest that a client's session outlives its connection, or 0 for no limit
  */
-public record Bounds(long sessions, long queuedPerSession, long transientBytes) {}
+public record Bounds(long sessions, long queuedPerSession, long transientBytes, long maxExpirySeconds, CommitRules commits) {}

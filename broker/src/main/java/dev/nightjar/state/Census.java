@@ -10,7 +10,7 @@ final class Census {
     long expired;
     long subscriptions;
     long memberships;
-    long retainedChanges;
+    
 
     /** In a cluster, the connected clients of each node. */
     final long[] byLane = new long[SubscriptionIndex.LANES];

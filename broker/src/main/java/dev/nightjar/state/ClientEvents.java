@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.api.Discard;
@@ -43,7 +44,7 @@ final class ClientEvents {
             } else {
                 Publication event = Publication.of(
                         Feed.CLIENT_EVENTS, 1, false, properties.get().toBytes(), Bytes.NONE);
-                feed.take(Run.of(event), Grant.UNCHANGED, false, session);
+                feed.take(Run.of(event), Grant.UNCHANGED, Sharing.NONE, Publisher.of(session));
             }
         }
     }

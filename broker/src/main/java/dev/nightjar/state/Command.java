@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.wire.PacketIds;
 
 import dev.nightjar.access.Rules;
 import dev.nightjar.admin.Departure;
@@ -90,6 +91,19 @@ public sealed interface Command {
         @Override
         public Origin origin() {
             return burst.origin();
+        }
+    }
+
+    /** What is left of a {@link Publish} that a commit could not finish, and what its answer must say so far. */
+    record PublishRest(Publish publish, int recordAt, int packetIdAt, PacketIds refused, PacketIds unheard)
+            implements OfConnection {
+        static PublishRest allOf(Publish publish) {
+            return new PublishRest(publish, 0, 0, new PacketIds(), new PacketIds());
+        }
+
+        @Override
+        public Origin origin() {
+            return publish.origin();
         }
     }
 

@@ -43,7 +43,7 @@ final class Crowding {
         }
         if (step.nowMillis >= checkAtMillis) {
             checkAtMillis = step.nowMillis + CHECK_MILLIS;
-            step.transientQueues.queues().filter(queue -> queue.size() > 0).forEach(this::evictIfStuck);
+            step.transientQueues.all().stream().filter(queue -> queue.size() > 0).forEach(this::evictIfStuck);
         }
         return checkAtMillis;
     }
@@ -67,8 +67,7 @@ final class Crowding {
             LOG.info("The store has room again");
             return;
         }
-        String largest = step.storedQueues
-                .queues()
+        String largest = step.storedQueues.all().stream()
                 .filter(queue -> queue.size() > 0)
                 .sorted(Comparator.comparingLong(Queue::bytes).reversed())
                 .limit(NAMED_QUEUES)

@@ -27,6 +27,14 @@ public sealed interface Effect {
 
     record Discarded(String clientId, Discard cause, long count) implements Effect {}
 
+    /**
+     * Says what the state machine holds or has made beyond its commands, so that new ones can be held back.
+     *
+     * @param deferredBytes the size of all commands that wait for a later commit
+     * @param amplifiedBytes about the size of this commit's effects, where a few commands made many
+     */
+    record Load(long deferredBytes, long amplifiedBytes) implements Effect {}
+
     /** The state machine wants a {@link Command.Tick} at this time. */
     record WakeAt(long millis) implements Effect {}
 

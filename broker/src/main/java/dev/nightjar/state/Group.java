@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -27,7 +28,8 @@ final class Group extends Holder {
     private static final int FIRST_WINDOW_MESSAGES = 1024;
     private static final int LARGEST_WINDOW_MESSAGES = 8192;
     private static final int WINDOW_BYTES = 1 << 20;
-    private static final long PATIENCE_MILLIS = 500;
+    private static final int LARGEST_COPIED_BYTES = 64 << 10;
+ private static final long PATIENCE_MILLIS = 500;
     private static final int GROUP_HEAP_BYTES = 700;
     private static final int MEMBER_HEAP_BYTES = 350;
 
@@ -108,30 +110,46 @@ final class Group extends Holder {
     }
 
     @Override
-    void take(Run run, Grant grant, boolean shared, SessionState publisher) {
-        Run rest = waiting.isEmpty() ? deal(run) : run;
+    long takingBytes(Run run, Publisher publisher) {
+        // Each member's share is copied.
+        return Math.min(run.count(), members.size()) * super.takingBytes(run, publisher)
+                + Math.min(run.size(), LARGEST_COPIED_BYTES);
+    }
+
+    @Override
+    boolean hasEnded() {
+        return isEmpty();
+    }
+
+    @Override
+    void take(Run run, Grant grant, Sharing sharing, Publisher publisher) {
+        Run rest = waiting.isEmpty() ? deal(run, sharing == Sharing.LATER_COMMITS ? sharing : Sharing.NONE) : run;
+        step.budget.spend(rest != null && rest.qos() == 0 ? (long) Long.BYTES * members.size() : 0);
         // Like a session, a group does not keep QoS 0 for members that are all offline.
         if (rest != null && (rest.qos() > 0 || members.stream().anyMatch(member -> member.session.isSending()))) {
             step.trace(rest, name(), Fate.QUEUED, "until a member has room");
-            append(waiting.last(), rest, Grant.UNCHANGED, null, shared);
+            append(waiting.last(), rest, Grant.UNCHANGED, null, sharing);
         } else if (rest != null) {
             step.trace(rest, name(), Fate.OFFLINE, "every member is away, and QoS 0 is not queued");
         }
     }
 
-    /** Deals from the queue while members have room. */
-    void drain() {
-        boolean more = true;
-        while (more && nextWithRoom() != null) {
-            more = waiting.dealNext(this::deal);
+    /** Deals from the queue while members have room. Returns false if the commit's budget ran out first. */
+    boolean drain() {
+        for (boolean more = true; more && nextWithRoom() != null; ) {
+            if (!step.budget.hasRoom()) {
+                return false;
+            }
+            more = waiting.dealNext(run -> deal(run, Sharing.NONE));
         }
         if (durableMembers == 0 && waiting.isEmpty()) {
             waiting.setStored(false);
         }
+        return true;
     }
 
     /** Shares a run evenly among the members with room, and returns what is left of it. */
-    private @Nullable Run deal(Run run) {
+    private @Nullable Run deal(Run run, Sharing sharing) {
         long count = run.count();
         for (Member member; (member = nextWithRoom()) != null; ) {
             SessionState session = member.session;
@@ -139,7 +157,7 @@ final class Group extends Holder {
             long portion = Math.max((count + ready.size() - 1) / ready.size(), session.queued());
             long fitting = Math.min(room(session), 1 + (WINDOW_BYTES - session.openBytes()) * run.count() / run.size());
             Run share = run.slice(run.first(), run.first() + Math.min(run.count(), Math.min(portion, fitting)));
-            session.enqueue(share, member.subscription.grant(), firstDeal, false);
+            session.enqueue(share, member.subscription.grant(), firstDeal, sharing);
             dealtAtMillis = step.nowMillis;
             ready.remove(member);
             ready.add(member);
@@ -158,7 +176,7 @@ final class Group extends Holder {
                 .filter(member -> member.session.isSending() || run.qos() > 0)
                 .min(Comparator.<Member, Boolean>comparing(member -> !member.session.isSending())
                         .thenComparingLong(member -> member.session.queued()));
-        next.ifPresent(member -> member.session.enqueue(run, member.subscription.grant(), deal, false));
+        next.ifPresent(member -> member.session.enqueue(run, member.subscription.grant(), deal, Sharing.NONE));
         return next.isPresent();
     }
 

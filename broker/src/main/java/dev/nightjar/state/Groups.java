@@ -1,4 +1,7 @@
 package dev.nightjar.state;
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.queue.Sharing;
 
 import static java.util.Objects.requireNonNull;
 
@@ -88,9 +91,15 @@ final class Groups {
         session.resting = Set.of();
     }
 
-    void drain() {
-        for (Group group : toDrain) {
-            group.drain();
+    /** Lets the groups deal in turn, and returns when to call again at the latest. */
+    long drain() {
+        step.budget.chargeTo(CommitBudget.Work.GROUPS);
+        while (!toDrain.isEmpty() && step.budget.hasRoom()) {
+            Group group = toDrain.iterator().next();
+            toDrain.remove(group);
+            if (!group.drain()) {
+                toDrain.add(group);
+            }
             readingAhead.remove(group);
             readingAhead.add(group);
             if (readingAhead.size() > READING_AHEAD) {
@@ -99,7 +108,7 @@ final class Groups {
                 readingAhead.remove(oldest);
             }
         }
-        toDrain.clear();
+        return toDrain.isEmpty() ? Publication.NEVER : 0;
     }
 
     /** Passes a message that a member cannot receive to another, or discards it if all have declined. */
@@ -143,8 +152,7 @@ final class Groups {
                             returned.computeIfAbsent(group, unused -> group.waiting.addFirst()),
                             run.slice(from, run.end()),
                             Grant.UNCHANGED,
-                            null,
-                            false);
+                            null, Sharing.NONE);
                     queue.settle(from, run.end());
                     toDrain.add(group);
                 }

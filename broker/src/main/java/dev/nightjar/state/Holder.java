@@ -1,4 +1,6 @@
 package dev.nightjar.state;
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -29,8 +31,15 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
     /** Tells whether messages at this QoS would be queued under this grant. */
     abstract boolean queues(int qos, Grant grant);
 
-    /** Takes published messages, which {@code shared} says that other holders take too. */
-    abstract void take(Run run, Grant grant, boolean shared, SessionState publisher);
+    /** Takes published messages. */
+    abstract void take(Run run, Grant grant, Sharing sharing, Publisher publisher);
+
+    /** Estimates what {@link #take} would cost of the commit's budget. */
+    long takingBytes(Run run, Publisher publisher) {
+        return CommitBudget.APPEND_BYTES + CommitBudget.QUEUE_BYTES;
+    }
+
+    abstract boolean hasEnded();
 
     /** Tells whether retained messages queue even at QoS 0, since no later replay would bring them. */
     boolean awaitsRetained() {
@@ -50,11 +59,11 @@ public abstract sealed class Holder extends Recipient implements Queue.Owner per
     }
 
     /** Adds to the queue. Whoever published the messages is answered only once they are on disk. */
-    final Run append(Queue target, Run run, Grant grant, @Nullable Deal deal, boolean shared) {
+    final Run append(Queue target, Run run, Grant grant, @Nullable Deal deal, Sharing sharing) {
         if (run.qos() > 0 && isQueueStored()) {
             step.requireSync();
         }
-        return target.append(run, grant, deal, shared);
+        return target.append(run, grant, deal, sharing);
     }
 
     /** Tells running traces that a queue is about to be emptied. What they saw arrive lies at its end. */

@@ -1,83 +1,116 @@
 package dev.nightjar.state;
-
+import dev.nightjar.topic.Audience;
+import dev.nightjar.wire.Bytes;
 import dev.nightjar.admin.Fate;
-import dev.nightjar.api.Discard;
+import java.util.LinkedHashSet;
+import org.jspecify.annotations.Nullable;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.queue.Run;
 import dev.nightjar.queue.SequenceSet;
-import dev.nightjar.store.Pressure;
-import dev.nightjar.topic.Audience;
-import dev.nightjar.topic.Matcher;
-import dev.nightjar.topic.Topic;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.PacketIds;
-import dev.nightjar.wire.Publication;
-import java.util.LinkedHashSet;
 import java.util.Set;
-import java.util.stream.LongStream;
 
-/** Applies published messages: refuses them, or retains them, queues them and releases them for delivery. */
+import dev.nightjar.store.CommitBudget.Work;
+
+/** Decides about published messages: they are refused, distributed at once, stored as a fan-out, or left for a later commit. */
 final class Publishing {
-    private static final PacketIds NONE = new PacketIds();
+    /** Up to this many holders, a message costs about what any command does. */
+    private static final int SMALL_AUDIENCE = 16;
 
+    final FanOuts fanOuts;
     private final Step step;
-    private final Retained retained;
-    private final Publication message = new Publication();
-    private final Topic topic = new Topic();
-    private final Matcher<Holder> matcher;
-    private final Audience<Holder> audience;
+    private final RunMatcher runs;
+    private final Distribution distribution;
     private final Set<SessionState> withChangedIds = new LinkedHashSet<>();
-    private boolean tooFast;
-    private long runLanes;
 
     Publishing(Step step, Retained retained) {
         this.step = step;
-        this.retained = retained;
-        matcher = new Matcher<>(step.index, topic);
-        audience = new Audience<>(matcher, Lanes.HOLDING);
+        runs = new RunMatcher(step);
+        distribution = new Distribution(step, retained);
+        fanOuts = new FanOuts(step, runs, distribution);
     }
 
-    Effect.Published publish(SessionState publisher, Burst burst, byte[] packetIds) {
-        PacketIds refused = NONE;
-        PacketIds unheard = step.replica ? new PacketIds() : NONE;
-        tooFast = false;
-        for (int at = 0, idAt = 0; at < burst.records().length; ) {
-            Run run = nextRun(burst, at);
+    /** Publishes and answers. If the budget does not allow all of that, returns what is left to do. */
+    Command.@Nullable PublishRest publish(SessionState session, Command.PublishRest command) {
+        Publisher publisher = Publisher.of(session);
+        Burst burst = command.publish().burst();
+        byte[] packetIds = command.publish().packetIds();
+        PacketIds refused = command.refused();
+        PacketIds unheard = command.unheard();
+        boolean program = session.id.startsWith(OwnIds.LOCAL);
+        boolean tooFast = false;
+        int at = command.recordAt();
+        int idAt = command.packetIdAt();
+        while (at < burst.records().length && !fanOuts.hasAnyOf(session.id)) {
+            Run run = runs.next(publisher, burst.records(), at);
+            step.budget.chargeTo(runs.audience.size() > SMALL_AUDIENCE ? Work.FAN_OUT : Work.COMMANDS);
+            if (!step.budget.hasRoom()) {
+                break;
+            }
             int idsEnd = idAt + 2 * run.count();
-            boolean program = publisher.id.startsWith(OwnIds.LOCAL);
             boolean answered = run.qos() > 0 || program;
-            if (answered && (publisher.refusing || !hasRoomFor(run))) {
-                refused = refused == NONE ? new PacketIds() : refused;
+            if (answered && (session.refusing || !hasRoomFor(run))) {
                 addIds(refused, packetIds, idAt, idsEnd);
-                publisher.refusing = !publisher.hearsRefusals;
-                step.trace(run, publisher.id, Fate.REFUSED, "there is no room to store it");
+                session.refusing = !session.hearsRefusals;
+                step.trace(run, session.id, Fate.REFUSED, "there is no room to store it");
             } else {
                 if (step.replica
-                        && !Lanes.anyHears(runLanes, run.qos())
-                        && (program || (answered && !publisher.own && !message.retain()))) {
+                        && !Lanes.anyHears(runs.lanes, run.qos())
+                        && (program || (answered && !session.own && !runs.message.retain()))) {
                     addIds(unheard, packetIds, idAt, idsEnd);
                 }
-                accept(publisher, burst, run, !answered);
-                if (run.qos() == 2 && publisher.durable) {
-                    addIds(changingIds(publisher), packetIds, idAt, idsEnd);
+                if (fitsOneCommit(run, publisher)) {
+                    tooFast |= distribution.toAll(publisher, burst, run, runs.audience, !answered);
+                } else {
+                    fanOuts.add(publisher, run, answered ? FanOut.Shedding.NEVER : FanOut.Shedding.AT_QOS_0);
+                }
+                if (run.qos() == 2 && session.durable) {
+                    addIds(changingIds(session), packetIds, idAt, idsEnd);
                 }
             }
             at = run.to();
             idAt = idsEnd;
         }
-        return new Effect.Published(publisher.owner, refused, unheard, tooFast);
+        if (at < burst.records().length || fanOuts.hasAnyOf(session.id)) {
+            return new Command.PublishRest(command.publish(), at, idAt, refused, unheard);
+        }
+        step.emit(new Effect.Published(session.owner, refused, unheard, tooFast));
+        return null;
     }
 
-    /** Publishes a will. Nobody can be refused now, so it may use a full store's reserve, and is shed only past that. */
-    void publishWill(SessionState publisher, Burst will) {
-        Run run = nextRun(will, 0);
-        step.trace(run, publisher.id, Fate.PUBLISHED, "as its will");
-        accept(publisher, will, run, !step.storedQueues.hasReserve() || !step.transientQueues.hasReserve());
+    private boolean fitsOneCommit(Run run, Publisher publisher) {
+        return !fanOuts.wouldBeOvertakenBy(run)
+                && (runs.audience.size() <= SMALL_AUDIENCE
+                        || runs.fanOutBytes(run, publisher) <= step.budget.allowanceBytes());
+    }
+
+    /** Publishes a will, or stores it for a later commit. */
+    void publishWill(SessionState session, byte[] record) {
+        Publisher publisher = Publisher.of(session);
+        Run run = Run.of(Publication.of(record));
+        step.trace(run, session.id, Fate.PUBLISHED, "as its will");
+        Work before = step.budget.chargeTo(Work.WILLS);
+        if (step.budget.hasRoom()
+                && !fanOuts.hasAnyOf(session.id)
+                && fitsOneCommit(runs.next(publisher, record, 0), publisher)) {
+            step.budget.spend(step.bounds.commits().willBytes());
+            var burst = new Burst(new Origin(Origin.NOBODY, session.id), record);
+            distribution.toAll(publisher, burst, run, runs.audience, distribution.mustShedWills());
+            step.budget.chargeTo(before);
+        } else {
+            step.budget.chargeTo(before);
+            fanOuts.add(publisher, run, FanOut.Shedding.AS_A_WILL);
+        }
     }
 
     void release(SessionState publisher, SequenceSet packetIds) {
         PacketIds unreleased = changingIds(publisher);
-        packetIds.forEach((start, stop) -> LongStream.range(start, stop).forEach(id -> unreleased.remove((int) id)));
+        packetIds.forEach((start, stop) -> {
+            for (long id = start; id < stop; id++) {
+                unreleased.remove((int) id);
+            }
+        });
     }
 
     private PacketIds changingIds(SessionState publisher) {
@@ -100,41 +133,8 @@ final class Publishing {
             }
         }
         withChangedIds.clear();
-        message.clear();
-    }
-
-    /**
-     * Finds the longest run of messages that have one audience and are treated alike; a retained one stands alone. Until the
-     * next call, {@code audience} is that audience and {@code message} is one of the run's.
-     */
-    private Run nextRun(Burst burst, int from) {
-        byte[] records = burst.records();
-        String sender = burst.origin().clientId();
-        int to = match(records, from);
-        runLanes = matcher.match();
-        audience.update(sender);
-        int qos = message.qos();
-        long expiresAt = message.expiresAt();
-        int count = 1;
-        for (boolean alone = message.retain(); !alone && to < records.length; count++) {
-            int next = match(records, to);
-            if (message.retain()
-                    || message.qos() != qos
-                    || message.expiresAt() != expiresAt
-                    || !audience.isCurrent(sender)) {
-                message.read(records, from);
-                break;
-            }
-            to = next;
-        }
-        return new Run(0, count, qos, expiresAt, Grant.UNCHANGED, null, records, from, to);
-    }
-
-    private int match(byte[] records, int at) {
-        int next = message.read(records, at);
-        topic.set(message);
-        matcher.match();
-        return next;
+        runs.message.clear();
+        distribution.endBatch();
     }
 
     private boolean hasRoomFor(Run run) {
@@ -142,58 +142,14 @@ final class Publishing {
                 && !step.transientQueues.pressure().atLeast(Pressure.HIGH)) {
             return true;
         }
+        Audience<Holder> audience = runs.audience;
+        step.budget.spend((long) Long.BYTES * audience.size());
         for (int seat = 0; seat < audience.size(); seat++) {
             Holder holder = audience.recipient(seat);
             if (holder.queues(run.qos(), audience.grant(seat)) && holder.isOutOfRoom()) {
                 return false;
             }
         }
-        return !needsRetainedRoom();
-    }
-
-    private boolean needsRetainedRoom() {
-        return message.retain() && message.payloadLength() > 0 && step.isStoreFull();
-    }
-
-    private void accept(SessionState publisher, Burst burst, Run run, boolean mayShed) {
-        if (message.retain()) {
-            retain(publisher, run, mayShed);
-        }
-        for (int seat = 0; seat < audience.size(); seat++) {
-            Holder holder = audience.recipient(seat);
-            if (!holder.queues(run.qos(), audience.grant(seat)) && !(message.retain() && holder.awaitsRetained())) {
-                if (!holder.isSending()) {
-                    step.trace(run, holder.name(), Fate.OFFLINE, "it is away, and QoS 0 is not queued");
-                }
-                continue;
-            }
-            if (mayShed && holder.isOutOfRoom()) {
-                step.discard(holder.name(), Discard.SHED, run.count());
-                step.trace(run, holder.name(), Fate.SHED, "there is no room to store it");
-            } else {
-                holder.take(run, audience.grant(seat), audience.size() > 1, publisher);
-            }
-            tooFast |= holder instanceof Group group && group.isFallingBehind();
-        }
-        step.deliver(burst, run.from(), run.to());
-    }
-
-    private void retain(SessionState publisher, Run run, boolean mayShed) {
-        if (mayShed && needsRetainedRoom()) {
-            retained.remove(message); // The old value is no longer true.
-            step.discard(OwnIds.shown(publisher.id), Discard.SHED, 1);
-            step.trace(run, publisher.id, Fate.SHED, "there is no room to retain it");
-        } else {
-            retained.put(message, publisher);
-            step.trace(
-                    run,
-                    publisher.id,
-                    Fate.RETAINED,
-                    message.payloadLength() == 0 ? "it removes the retained value" : "");
-        }
-        // The program gets a receipt even at QoS 0.
-        if (message.qos() > 0 || publisher.own) {
-            step.requireSync();
-        }
+        return !runs.message.retain() || runs.removesRetained() || !step.isStoreFull();
     }
 }

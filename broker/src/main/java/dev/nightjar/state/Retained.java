@@ -23,6 +23,7 @@ public final class Retained {
     private final Deadlines expiries;
     private final RetainedGaps gaps;
     private final Writer head = new Writer();
+ RetainedTally tally = new RetainedTally();
 
     public record Value(
             String publisher,
@@ -48,21 +49,20 @@ public final class Retained {
     }
 
     /** Replaces the topic's value [MQTT-3.3.1-5], or with an empty payload removes it [MQTT-3.3.1-6]. */
-    void put(Publication message, SessionState publisher) {
+    void put(Publication message, Publisher publisher) {
         if (message.payloadLength() == 0) {
             remove(message);
             return;
         }
         byte[] key = LevelKeys.of(message);
-        forgetExpiry(key);
-        head.clear();
-        head.string(publisher.id).i64(step.nowMillis);
-        String username = publisher.visit == null ? null : publisher.visit.username();
+        replacing(key, message);
+ head.clear();
+        head.string(publisher.clientId()).i64(step.wallMillis);
+ String username = publisher.username();
         if (username != null) {
             head.u8(NAMED).string(username);
         }
-        step.census.retainedChanges++;
-        byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
+        step.budget.spend(head.size()); byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
         message.writeRecord(value, head.size());
         step.transaction.put(key, value);
         gaps.filled(key);
@@ -90,13 +90,19 @@ public final class Retained {
         expiries.remove(Value.of(old).message.expiresAt(), key);
         step.transaction.delete(key);
         step.transaction.freed(old.length);
-        step.census.retainedChanges++;
+        tally.changed(key, -1);
     }
 
-    private void forgetExpiry(byte[] key) {
+    private void replacing(byte[] key, Publication message) {
         // While nothing expires, writing needs no read.
-        byte[] old = expiries.earliestMillis() == Publication.NEVER ? null : step.transaction.get(key);
-        if (old != null) {
+        if (expiries.earliestMillis() == Publication.NEVER && message.expiresAt() == Publication.NEVER && !tally.wantsReads()) {
+            tally.wroteUnread(key);
+            return;
+        }
+        byte[] old = step.transaction.get(key);
+        if (old == null) {
+            tally.changed(key, 1);
+        } else {
             expiries.remove(Value.of(old).message.expiresAt(), key);
         }
     }

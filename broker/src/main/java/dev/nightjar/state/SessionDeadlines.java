@@ -33,9 +33,9 @@ final class SessionDeadlines {
     }
 
     static long expiresAt(SessionState session) {
-        return session.expirySeconds == Connect.FOREVER
+        return session.grantedExpirySeconds() == Connect.FOREVER
                 ? Publication.NEVER
-                : session.leftAtMillis + 1000 * session.expirySeconds;
+                : session.leftAtMillis + 1000 * session.grantedExpirySeconds();
     }
 
     static long willAt(SessionState session) {

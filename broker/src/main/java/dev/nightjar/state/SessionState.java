@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Fate;
@@ -61,6 +62,7 @@ final class SessionState extends Holder {
     long owner = Origin.NOBODY;
     long expirySeconds;
     long leftAtMillis;
+ long leftAtWallMillis;
     long willDelaySeconds = NO_WILL;
     long deadlineMillis = Publication.NEVER;
     long progressAtMillis;
@@ -78,6 +80,8 @@ final class SessionState extends Holder {
 
     /** Whether it came from the store. From a cluster's backup, even a transient one has its subscriptions there. */
     boolean loaded;
+
+ boolean ended;
 
     // Most sessions need few of these, and there may be millions of sessions.
     Map<String, Entry<Holder>> subscriptions = Map.of();
@@ -102,7 +106,7 @@ final class SessionState extends Holder {
         this.durable = durable;
         own = OwnIds.isOwn(id);
         feed = id.startsWith(OwnIds.FEED);
-        createdAtMillis = step.nowMillis;
+        createdAtMillis = step.wallMillis;
     }
 
     /** Adds to a map, in order. One entry, which is the usual number, takes a tenth of the memory of a real map. */
@@ -150,7 +154,23 @@ final class SessionState extends Holder {
     }
 
     @Override
-    void take(Run run, Grant grant, boolean shared, SessionState publisher) {
+    long takingBytes(Run run, Publisher publisher) {
+        return super.takingBytes(run, publisher) + (feed ? run.size() + run.count() * publisher.stampBytes() : 0);
+    }
+
+    @Override
+    boolean hasEnded() {
+        return ended;
+    }
+
+    /** Returns for how long the session outlives its connection, which the broker may limit. */
+    long grantedExpirySeconds() {
+        long most = own ? 0 : step.bounds.maxExpirySeconds();
+        return most == 0 ? expirySeconds : Math.min(expirySeconds, most);
+    }
+
+    @Override
+    void take(Run run, Grant grant, Sharing sharing, Publisher publisher) {
         long cap = feed ? 0 : step.bounds.queuedPerSession();
         int taken = cap == 0 ? run.count() : (int) Math.min(run.count(), Math.max(0, cap - queued()));
         if (taken < run.count()) {
@@ -160,21 +180,19 @@ final class SessionState extends Holder {
         if (taken > 0) {
             Run part = run.slice(run.first(), run.first() + taken);
             step.trace(part, id, Fate.QUEUED, isSending() ? "in its session" : "in its session, until it returns");
-            enqueue(feed ? stamped(part, publisher) : part, grant, null, shared && !feed);
+            enqueue(feed ? stamped(part, publisher) : part, grant, null, feed ? Sharing.NONE : sharing);
         }
     }
 
-    private Run stamped(Run run, SessionState publisher) {
+    private Run stamped(Run run, Publisher publisher) {
         var stamp = new Stamp(
-                step.nowMillis,
-                OwnIds.shown(publisher.id),
-                publisher.identity,
-                publisher.visit == null ? Map.of() : publisher.visit.attributes());
+                step.wallMillis, OwnIds.shown(publisher.clientId()), publisher.identity(), publisher.attributes());
         byte[] records = stamp.wrap(run.data(), run.from(), run.to(), queue == null ? 0 : queue.tail());
-        return new Run(0, run.count(), 1, run.expiresAt(), Grant.UNCHANGED, null, records, 0, records.length);
+        step.budget.spend(records.length);
+ return new Run(0, run.count(), 1, run.expiresAt(), Grant.UNCHANGED, null, records, 0, records.length);
     }
 
-    void enqueue(Run run, Grant grant, @Nullable Deal deal, boolean shared) {
+    void enqueue(Run run, Grant grant, @Nullable Deal deal, Sharing sharing) {
         if (queue == null) {
             queue = queueStore().create(this);
             SessionRecords.save(this);
@@ -182,7 +200,7 @@ final class SessionState extends Holder {
         if (queue.size() == 0) {
             progressAtMillis = step.nowMillis;
         }
-        Run placed = append(queue, run, grant, deal, shared);
+        Run placed = append(queue, run, grant, deal, sharing);
         if (isSending()) {
             step.emit(new Effect.Appended(owner, placed));
         } else {
@@ -207,6 +225,11 @@ final class SessionState extends Holder {
         return queue == null
                 ? 0
                 : Math.min(queue.tail(), durable ? queue.progress().mark() : Long.MAX_VALUE);
+    }
+
+    /** Tells whether leaving may move messages back to a shared group. */
+    boolean holdsDealtMessages() {
+        return queue != null && queue.groupsEnd() > queue.progress().head();
     }
 
     long openBytes() {

@@ -1,4 +1,8 @@
 package dev.nightjar.state;
+import java.util.ArrayDeque;
+import dev.nightjar.store.CommitBudget;
+import java.util.function.Predicate;
+import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Fate;
@@ -34,19 +38,22 @@ final class Sessions {
     private final Subscribing subscribing;
     private final Groups groups;
     private final Publishing publishing;
-    private final TreeMap<String, SessionState> byId = new TreeMap<>();
+    private final DeferredCommands deferred;
+ private final TreeMap<String, SessionState> byId = new TreeMap<>();
     private final SessionDeadlines deadlines = new SessionDeadlines();
 
     /** The sessions whose owners have been told to leave. */
     private final Set<SessionState> awaited = new LinkedHashSet<>();
+
+    /** Sessions that lost their connection in a crowd, and are still stored as connected. */
+    private final Set<SessionState> lost = new LinkedHashSet<>();
 
     Departed departed = new Departed();
 
     private long willBytes;
     private long lastVisitNumber;
 
-    Sessions(Step step, Subscribing subscribing, Groups groups, Publishing publishing) {
-        this.step = step;
+    Sessions(Step step, Subscribing subscribing, Groups groups, Publishing publishing, DeferredCommands deferred) { this.step = step; this.deferred = deferred;
         this.subscribing = subscribing;
         this.groups = groups;
         this.publishing = publishing;
@@ -54,7 +61,7 @@ final class Sessions {
 
     /** Loads the sessions. Unless a snapshot kept their connections, those that had one lose it now, so their wills are owed. */
     void restore() {
-        var lost = new ArrayList<SessionState>();
+        
         for (SessionState session : SessionRecords.loadAll(step, subscribing::restore)) {
             register(session);
             lastVisitNumber = Math.max(lastVisitNumber, session.visitNumber);
@@ -70,9 +77,13 @@ final class Sessions {
         }
         groups.endEmptyOnes();
         step.storedQueues.abandonUnclaimed();
-        lost.forEach(session -> disconnect(session, session.mayHaveSent(), BROKER_STOPPED));
-        byId.values().forEach(deadlines::update);
+        lost.forEach(session -> noteDeparture(session, session.mayHaveSent(), BROKER_STOPPED));
+        updateDeadlines();
         step.census.peak = step.census.connected;
+    }
+
+    void updateDeadlines() {
+        byId.values().stream().filter(session -> !lost.contains(session)).forEach(deadlines::update);
     }
 
     /** Prepares for a snapshot, in which no command can wait. */
@@ -89,9 +100,12 @@ final class Sessions {
 
     void lose(Command.Lose command) {
         if (!command.onlyAwaited()) {
-            awaited.forEach(session -> session.waiting.removeIf(waiting -> waiting instanceof Command.Claim claim
-                    && Origin.seatOf(claim.origin().connection()) == command.seat()));
+            Predicate<Command> isLostClaim = waiting -> waiting instanceof Command.Claim claim
+                    && Origin.seatOf(claim.origin().connection()) == command.seat();
+            awaited.forEach(session -> session.waiting.removeIf(isLostClaim));
+            deferred.removeIf(isLostClaim);
         }
+        step.budget.chargeTo(CommitBudget.Work.TIMERS);
         (command.onlyAwaited() ? awaited : byId.values())
                 .stream()
                         .filter(session -> Origin.seatOf(session.owner) == command.seat())
@@ -101,7 +115,13 @@ final class Sessions {
 
     private void drop(SessionState session) {
         step.emit(new Effect.Dropped(session.owner));
-        vacate(session, session.mayHaveSent(), NODE_LOST).forEach(this::resume);
+        List<Command.Waiting> waiting = vacate(session, session.mayHaveSent(), NODE_LOST);
+        if (step.budget.hasRoom()) {
+            finishDisconnecting(session);
+        } else {
+            lost.add(session);
+        }
+        resume(waiting);
     }
 
     /** Takes a session from its owner, and returns the commands that waited for that. */
@@ -110,8 +130,7 @@ final class Sessions {
         session.waiting = List.of();
         awaited.remove(session);
         session.setOwner(Origin.NOBODY);
-        disconnect(session, sentUpTo, departure);
-        return waiting;
+        noteDeparture(session, sentUpTo, departure); return waiting;
     }
 
     private SessionState register(SessionState session) {
@@ -145,16 +164,26 @@ final class Sessions {
 
     /** Returns a session that never expires, making it if need be. */
     SessionState everlasting(String clientId) {
-        SessionState session = Objects.requireNonNullElseGet(
-                byId.get(clientId), () -> register(new SessionState(step, clientId, null, true)));
+        SessionState session = Objects.requireNonNullElseGet(upToDate(clientId), () -> register(new SessionState(step, clientId, null, true)));
         session.expirySeconds = Connect.FOREVER;
         save(session);
         return session;
     }
 
-    void claim(Command.Claim claim) {
+    /** Returns a session for changing it, after catching up on the loss of its connection. */
+    private @Nullable SessionState upToDate(String clientId) {
+        SessionState session = byId.get(clientId);
+        if (session == null || !lost.remove(session)) {
+            return session;
+        }
+        finishDisconnecting(session);
+        return byId.get(clientId);
+    }
+
+    /** Returns false if the claim must be made again, once the client's earlier will or messages have gone out. */
+    boolean claim(Command.Claim claim) {
         long connection = claim.origin().connection();
-        SessionState session = byId.get(claim.origin().clientId());
+        SessionState session = upToDate(claim.origin().clientId());
         if (session != null && session.deadlineMillis <= step.nowMillis) {
             runTimer(session);
             session = byId.get(session.id);
@@ -168,8 +197,16 @@ final class Sessions {
             step.emit(new Effect.Denied(
                     connection, ReasonCode.QUOTA_EXCEEDED, "there is no room to store another session or will"));
         } else {
+            if (session != null && claim.cleanStart()) {
+                end(session);
+                session = null;
+            }
+            if (publishing.fanOuts.hasAnyOf(claim.origin().clientId())) {
+                return false;
+            }
             grant(claim, session);
         }
+        return true;
     }
 
     private void awaitLeaving(SessionState session, Command.Waiting command, ReasonCode reason, String explanation) {
@@ -183,7 +220,7 @@ final class Sessions {
 
     /** Does what the administrator asks, and answers with the given count if the session is gone. */
     void intervene(Command.Intervene order, long countIfGone) {
-        SessionState session = byId.get(order.clientId());
+        SessionState session = upToDate(order.clientId());
         if (session != null && session.isSending()) {
             awaitLeaving(session, order, ReasonCode.ADMINISTRATIVE_ACTION, "the administrator disconnected it");
             return;
@@ -201,12 +238,16 @@ final class Sessions {
         step.emit(new Effect.Completed(order.ticket(), count));
     }
 
-    private void resume(Command.Waiting command) {
-        if (command instanceof Command.Claim claim) {
-            claim(claim);
-        } else if (command instanceof Command.Intervene order) {
-            intervene(order, 0);
+    private void resume(List<Command.Waiting> commands) {
+        var unfinished = new ArrayDeque<Command>();
+        for (Command.Waiting command : commands) {
+            if (command instanceof Command.Intervene order) {
+                intervene(order, 0);
+            } else if (command instanceof Command.Claim claim && !claim(claim)) {
+                unfinished.push(claim);
+            }
         }
+        unfinished.forEach(deferred::addFirst);
     }
 
     private boolean needsMoreRoom(Command.Claim claim, @Nullable SessionState existing) {
@@ -217,16 +258,13 @@ final class Sessions {
 
     private void grant(Command.Claim claim, @Nullable SessionState existing) {
 
-        if (existing != null && claim.cleanStart()) {
-            end(existing);
-            existing = null;
-        }
+        
         SessionState session = existing != null
                 ? existing
                 : register(
                         new SessionState(step, claim.origin().clientId(), claim.identity(), claim.expirySeconds() > 0));
         step.census.connected(session, 1);
-        lastVisitNumber = Math.max(lastVisitNumber + 1, VISITS_PER_MILLI * step.nowMillis);
+        lastVisitNumber = Math.max(lastVisitNumber + 1, VISITS_PER_MILLI * step.wallMillis);
         session.visitNumber = lastVisitNumber;
         session.visit = claim.visit();
 
@@ -271,8 +309,9 @@ final class Sessions {
                 session.expirySeconds = leave.expirySeconds();
             }
             List<Command.Waiting> waiting = vacate(session, leave.sentUpTo(), leave.departure());
-            step.emit(new Effect.Done(connection));
-            waiting.forEach(this::resume);
+            finishDisconnecting(session);
+ step.emit(new Effect.Done(connection));
+ resume(waiting);
             return;
         }
         if (session != null
@@ -284,20 +323,25 @@ final class Sessions {
         step.emit(new Effect.Done(connection));
     }
 
-    private void disconnect(SessionState session, long sentUpTo, Departure departure) {
+    /** The part of a disconnection that changes only memory. */
+    private void noteDeparture(SessionState session, long sentUpTo, Departure departure) {
         session.leftAtMillis = step.nowMillis;
+        session.leftAtWallMillis = step.wallMillis;
         session.departure = departure;
         step.census.connected(session, -1);
-        ClientEvents.disconnected(session, departure);
         if (session.queue != null) {
-            session.queue.sentUpTo(sentUpTo);
+            session.queue.progress().sentUpTo(sentUpTo);
         }
+    }
+
+    private void finishDisconnecting(SessionState session) {
+        ClientEvents.disconnected(session, requireNonNull(session.departure));
         groups.takeBackUnsent(session);
         if (session.openBytes() >= Screening.STEP_BYTES) {
             Screening.request(session);
         }
         if (session.queue != null) {
-            session.queue.advanceMark(); // Handing back may have moved the head.
+            session.queue.advanceMark(); // Handing back may have moved the head. This also stores how far it was sent.
         }
         if (willBytes < WILL_BYTES_PER_BATCH) {
             runTimer(session);
@@ -307,14 +351,21 @@ final class Sessions {
     }
 
     long nextDeadline() {
-        return deadlines.next();
+        return lost.isEmpty() ? deadlines.next() : 0;
     }
 
     /** Begins a batch. */
     void runTimers() {
         willBytes = 0;
+        step.budget.chargeTo(CommitBudget.Work.TIMERS);
+        while (!lost.isEmpty() && step.budget.hasRoom()) {
+            upToDate(lost.iterator().next().id);
+        }
         for (int i = 0;
-                i < TIMERS_PER_BATCH && willBytes < WILL_BYTES_PER_BATCH && nextDeadline() <= step.nowMillis;
+                i < TIMERS_PER_BATCH
+                        && willBytes < WILL_BYTES_PER_BATCH
+                        && step.budget.hasRoom()
+                        && deadlines.next() <= step.nowMillis;
                 i++) {
             runTimer(deadlines.first());
         }
@@ -335,6 +386,8 @@ final class Sessions {
 
     void end(SessionState session) {
         byId.remove(session.id);
+ lost.remove(session);
+ session.ended = true;
         step.census.sessions(session, -1);
         if (!session.own) {
             departed.add(StateView.describe(session, "", session.departure));
@@ -355,7 +408,7 @@ final class Sessions {
             byte[] record = SessionRecords.loadWill(session).recordAt(step.nowMillis);
             willBytes += record.length;
             SessionRecords.deleteWill(session);
-            publishing.publishWill(session, new Burst(new Origin(Origin.NOBODY, session.id), record));
+            publishing.publishWill(session, record);
         }
     }
 

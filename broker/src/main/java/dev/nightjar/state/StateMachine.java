@@ -1,80 +1,96 @@
 package dev.nightjar.state;
-
-import static java.util.Objects.requireNonNull;
-
-import dev.nightjar.queue.Page;
-import dev.nightjar.queue.Queue;
-import dev.nightjar.queue.SequenceSet;
+import java.util.List;
+import java.util.function.LongFunction;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
-import dev.nightjar.wire.Publication;
-import java.util.List;
-import java.util.Optional;
-import java.util.function.LongFunction;
 
 /** Applies batches of commands to the store. After any exception it must be replaced by one loaded afresh. */
 public final class StateMachine {
-    private static final int PAGE_BYTES = 256 << 10;
+    /** Less than this is not worth an {@link Effect.Load}. */
+    private static final long NOTABLE_BYTES = 256 << 10;
 
     private final Step step;
+    private final StoredClock clock;
+    private final DeferredCommands deferred = new DeferredCommands();
     private final Retained retained;
     private final Groups groups;
     private final Publishing publishing;
     private final Subscribing subscribing;
     private final Sessions sessions;
+    private final Dispatcher dispatcher;
     private final Crowding crowding;
-    private final Screening screening;
+    private Forecasts forecasts = new Forecasts();
     private long announcedDeadline = Publication.NEVER;
+    private long announcedDeferredBytes = -1;
 
-    /** Loads a single node's state. What a restart brings about is committed with the first batch. */
-    public StateMachine(Store store, Bounds bounds, long nowMillis) {
-        this(new Step(store, bounds, false), nowMillis);
+    /** Loads a single node's state. What a restart brings about is committed with the first batches. */
+    public StateMachine(Store store, Bounds bounds, Moment now) {
+        this(new Step(store, bounds, false), now);
     }
 
     /** Loads the state of a cluster's replica, from what {@link #suspend} left or from a single node's. */
-    public static StateMachine replica(Store store, Bounds bounds, long nowMillis) {
-        return new StateMachine(new Step(store, bounds, true), nowMillis);
+    public static StateMachine replica(Store store, Bounds bounds, Moment now) {
+        return new StateMachine(new Step(store, bounds, true), now);
     }
 
-    private StateMachine(Step step, long nowMillis) {
+    private StateMachine(Step step, Moment now) {
         this.step = step;
-        step.nowMillis = nowMillis;
+        step.setTime(now);
         step.emit(new Effect.Started(step.index));
+        clock = new StoredClock(step.transaction, now);
         retained = new Retained(step);
         groups = new Groups(step);
         publishing = new Publishing(step, retained);
         subscribing = new Subscribing(step, groups, retained);
-        sessions = new Sessions(step, subscribing, groups, publishing);
+        sessions = new Sessions(step, subscribing, groups, publishing, deferred);
+        dispatcher = new Dispatcher(step, sessions, subscribing, publishing, groups, retained);
         crowding = new Crowding(step);
-        screening = new Screening(step);
         sessions.restore();
     }
 
     /** Applies commands and whatever has fallen due, and writes the changes to the store without syncing. */
-    public Outcome apply(List<Command> commands, long nowMillis, Room room) {
-        step.begin(nowMillis, room);
+    public Outcome apply(List<Command> commands, Moment now, Room room) {
+        step.begin(now, room);
         retained.sweep();
         sessions.runTimers();
-        boolean ticked = false;
-        for (Command command : commands) {
-            ticked |= command instanceof Command.Tick;
-            apply(command);
+        boolean ticked = commands.stream().anyMatch(Command.Tick.class::isInstance);
+        // The event loops send a tick once they have dealt with the effects so far, so this never outruns them.
+        if (ticked) {
+            publishing.fanOuts.advance();
+            deferred.resume(dispatcher);
         }
-        groups.drain();
-        long deadline = Math.min(subscribing.feed(), crowding.check());
+        for (Command command : commands) {
+            deferred.submit(command, dispatcher);
+        }
+        long deadline = Math.min(groups.drain(), Math.min(subscribing.feed(), crowding.check()));
+        forecasts.check(step, room);
         publishing.save();
         deadline = Math.min(deadline, step.saveQueues());
         deadline = Math.min(deadline, Math.min(sessions.nextDeadline(), retained.nextDeadline()));
-        if (ticked || deadline < announcedDeadline) {
-            announcedDeadline = deadline;
-            step.emit(new Effect.WakeAt(deadline));
+        announce(deferred.isEmpty() && publishing.fanOuts.isEmpty() ? deadline : 0, ticked);
+        if (clock.save(now)) {
+            step.requireSync();
         }
         return step.commit();
     }
 
+    private void announce(long deadline, boolean ticked) {
+        long amplifiedBytes = step.budget.amplifiedBytes();
+        if (ticked || deferred.bytes() != announcedDeferredBytes || amplifiedBytes >= NOTABLE_BYTES) {
+            announcedDeferredBytes = deferred.bytes();
+            step.emit(new Effect.Load(announcedDeferredBytes, amplifiedBytes));
+        }
+        if (ticked || deadline < announcedDeadline) {
+            announcedDeadline = deadline;
+            step.emit(new Effect.WakeAt(deadline));
+        }
+    }
+
     /**
      * Writes down what only memory holds, and ends this machine. Every replica does so at the same place in the log and then loads
-     * a new one, so a replica that starts from a copy of the store is in exactly the state of the others.
+     * a new one, so a replica that starts from a copy of the store is in exactly the state of the others. The new one must be
+     * given the {@link #deferredCommands()}.
      */
     public Outcome suspend() {
         sessions.suspend();
@@ -83,9 +99,17 @@ public final class StateMachine {
         return step.commit();
     }
 
-    /** Takes over what is only looked at. */
+    /** Returns the commands that wait for a later commit. */
+    public List<Command> deferredCommands() {
+        return deferred.all();
+    }
+
+    /** Takes over what is only looked at. No batch may have been applied yet. */
     public void inherit(StateMachine earlier) {
         sessions.departed = earlier.sessions.departed;
+        retained.tally = earlier.retained.tally;
+        forecasts = earlier.forecasts;
+        step.storedQueues.inheritGrowth(earlier.step.storedQueues);
         step.tracer = earlier.step.tracer;
         step.census.peak = earlier.step.census.peak;
         step.census.expired = earlier.step.census.expired;
@@ -97,85 +121,15 @@ public final class StateMachine {
     }
 
     public void setBounds(Bounds bounds) {
+        boolean expiryChanged = bounds.maxExpirySeconds() != step.bounds.maxExpirySeconds();
         step.bounds = bounds;
+        if (expiryChanged) {
+            sessions.updateDeadlines();
+        }
     }
 
     /** Returns a view that names the node of a session's connection as told. */
     public StateView view(LongFunction<String> nodes) {
         return new StateView(step, sessions, retained, nodes);
-    }
-
-    private void apply(Command command) {
-        if (command instanceof Command.OfConnection ofConnection) {
-            apply(ofConnection);
-        } else if (command instanceof Command.Screen screen) {
-            Optional.ofNullable(sessions.withId(screen.clientId()))
-                    .ifPresent(session -> screening.screen(session, screen));
-        } else if (command instanceof Command.Intervene intervention) {
-            sessions.intervene(intervention, -1);
-        } else if (command instanceof Command.DeleteRetained delete) {
-            step.emit(new Effect.Completed(delete.ticket(), retained.removeAll(delete.topics())));
-        } else if (command instanceof Command.KeepStanding standing) {
-            StandingSessions.keep(standing, sessions, subscribing);
-        } else if (command instanceof Command.Lose lose) {
-            sessions.lose(lose);
-        } else if (command instanceof Command.Slow slow) {
-            step.emit(new Effect.Slowed(slow.connection(), slow.pause()));
-        }
-    }
-
-    private void apply(Command.OfConnection command) {
-        if (command instanceof Command.Claim claim) {
-            sessions.claim(claim);
-        } else if (command instanceof Command.Leave leave) {
-            sessions.leave(leave);
-        } else {
-            SessionState session = sessions.ownedBy(command.origin());
-            if (session != null) {
-                apply(session, command);
-            } else if (command instanceof Command.Read read) {
-                // Its loop waits for the answer before it lets another session read.
-                step.emit(new Effect.Loaded(read.origin().connection(), new Page(read.from(), List.of(), read.from())));
-            }
-        }
-    }
-
-    private void apply(SessionState session, Command.OfConnection command) {
-        var done = new Effect.Done(session.owner);
-        if (command instanceof Command.Publish publish) {
-            step.emit(publishing.publish(session, publish.burst(), publish.packetIds()));
-        } else if (command instanceof Command.Release release) {
-            publishing.release(session, release.packetIds());
-            step.emit(done);
-        } else if (command instanceof Command.Received received) {
-            requireNonNull(session.queue).received(received.numbers());
-            step.requireSync();
-            step.emit(done);
-        } else if (command instanceof Command.AddSubscriptions add) {
-            step.emit(done); // The answer precedes the messages that the subscriptions bring.
-            subscribing.add(session, add.subscriptions(), add.toReplay());
-        } else if (command instanceof Command.RemoveSubscriptions remove) {
-            remove.filters().forEach(filter -> subscribing.remove(session, filter));
-            step.emit(done);
-        } else if (command instanceof Command.Settle settle) {
-            settle(session, settle.numbers());
-        } else if (command instanceof Command.Decline decline) {
-            groups.passOn(session, decline.position(), decline.cause());
-        } else if (command instanceof Command.Read read) {
-            step.emit(new Effect.Loaded(
-                    session.owner, requireNonNull(session.queue).read(read.from(), PAGE_BYTES)));
-        }
-    }
-
-    private void settle(SessionState session, SequenceSet numbers) {
-        Queue queue = requireNonNull(session.queue);
-        numbers.forEach(queue::settle);
-        session.progressAtMillis = step.nowMillis;
-        session.settledCount += numbers.size();
-        if (queue.advanceMark() && session.durable) {
-            step.requireSync();
-            step.emit(new Effect.Marked(session.owner, queue.progress().mark()));
-        }
-        subscribing.hasRoom(session);
     }
 }

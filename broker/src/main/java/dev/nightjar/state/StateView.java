@@ -1,4 +1,6 @@
 package dev.nightjar.state;
+import java.util.function.BooleanSupplier;
+import dev.nightjar.admin.StoreForecast;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Metric;
@@ -24,7 +26,7 @@ import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the state between two batches, and changes nothing. Long lists come in slices, so that commits are not held up. */
+/** Reads the state between two batches, and changes nothing that is stored. Long lists come in slices, so that commits are not held up. */
 public final class StateView {
     private static final int SLICE_ITEMS = 1000;
     private static final int SLICE_BYTES = 1 << 20;
@@ -103,11 +105,11 @@ public final class StateView {
                 session.identity,
                 session.isSending(),
                 session.durable,
-                session.expirySeconds,
+                session.grantedExpirySeconds(),
                 session.receiveMaximum,
                 session.createdAtMillis,
                 session.visitNumber / Sessions.VISITS_PER_MILLI,
-                session.leftAtMillis,
+                session.leftAtWallMillis,
                 session.visit,
                 departure,
                 session.subscriptions.size() + session.memberships.size(),
@@ -138,7 +140,7 @@ public final class StateView {
         if (session == null || queue == null) {
             return new Slice<>(List.of(), null);
         }
-        Page page = queue.read(Math.max(from, queue.progress().head()), SLICE_BYTES / 16);
+        Page page = queue.peek(Math.max(from, queue.progress().head()), SLICE_BYTES / 16);
         var messages = new ArrayList<Publication>();
         for (Run run : page.runs()) {
             int at = run.from();
@@ -171,16 +173,18 @@ public final class StateView {
         return new Slice<>(values, null);
     }
 
-    /** Counts some retained messages, as the slice's one item. */
-    public Slice<Integer, byte[]> countRetained(byte[] from) {
-        try (Store.Cursor cursor =
-                step.transaction.scan(from.length > 0 ? from : LevelKeys.of(""), KeySpace.RETAINED.end())) {
-            int count = 0;
-            for (; count < SLICE_ITEMS && cursor.key() != null; cursor.next()) {
-                count++;
-            }
-            return new Slice<>(List.of(count), cursor.key());
-        }
+    public RetainedTally.Count retainedCount() {
+        return retained.tally.count();
+    }
+
+    /** Counts retained messages anew for as long as there is time, and tells whether it has come to the end. */
+    public boolean recountRetained(BooleanSupplier hasTime) {
+        return retained.tally.scan(step.transaction, hasTime);
+    }
+
+    /** Returns when the store will be full, with so many of the queues that fill it fastest. */
+    public StoreForecast forecast(int mostQueues) {
+        return Forecasts.of(step, step.transaction.room(), mostQueues);
     }
 
     public long clientsAt(int seat) {
@@ -210,8 +214,5 @@ public final class StateView {
         return step.tracer != null;
     }
 
-    /** Returns a number that changes whenever the retained messages do. */
-    public long retainedVersion() {
-        return System.identityHashCode(step) + step.census.retainedChanges;
-    }
+    
 }

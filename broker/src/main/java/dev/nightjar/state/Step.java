@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.store.CommitBudget;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -21,14 +22,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The batch being applied: its time, the stores that it changes and the effects that it has. */
 final class Step {
-    private static final long SEGMENT_CACHE_BYTES = 8 << 20;
+    
     private static final int TRACE_READS_BYTES = 4 << 20;
 
     /** Whether this is one of a cluster's replicas, which store all sessions so that a snapshot holds them. */
     final boolean replica;
 
     Bounds bounds;
-    final Transaction transaction;
+    final CommitBudget budget = new CommitBudget();
+ final Transaction transaction;
     final SubscriptionIndex<Holder> index = new SubscriptionIndex<>();
     final QueueStore storedQueues;
     final QueueStore transientQueues;
@@ -40,7 +42,11 @@ final class Step {
     /** The feeds that ask for {@link ClientEvents}. */
     final Set<SessionState> eventFeeds = new TreeSet<>(Comparator.comparing(SessionState::name));
 
+    /** The broker's own time, for deadlines. */
     long nowMillis;
+
+    /** The time of day, for what is shown to people. */
+    long wallMillis;
 
     /** Null while nothing is traced. It only hears, so the state does not depend on it. */
     @Nullable
@@ -55,15 +61,21 @@ final class Step {
     Step(Store store, Bounds bounds, boolean replica) {
         this.replica = replica;
         this.bounds = bounds;
-        transaction = new Transaction(store);
-        storedQueues = new QueueStore(transaction, SEGMENT_CACHE_BYTES);
+        transaction = new Transaction(store, budget);
+        storedQueues = new QueueStore(transaction);
         transientStore = new MemoryStore(bounds.transientBytes());
-        transientTransaction = new Transaction(transientStore);
-        transientQueues = new QueueStore(transientTransaction, 0);
+        transientTransaction = new Transaction(transientStore, budget);
+        transientQueues = new QueueStore(transientTransaction);
     }
 
-    void begin(long nowMillis, Room room) {
-        this.nowMillis = nowMillis;
+    void setTime(Moment now) {
+        nowMillis = now.millis();
+        wallMillis = now.wallMillis();
+    }
+
+    void begin(Moment now, Room room) {
+        setTime(now);
+        budget.renew(bounds.commits().allowanceBytes());
         traceReadsLeftBytes = TRACE_READS_BYTES;
         storedQueues.begin(nowMillis, room);
         transientQueues.begin(nowMillis, transientStore.room());
@@ -118,13 +130,17 @@ final class Step {
             var message = new Publication();
             for (int at = run.from(); at < run.to(); ) {
                 at = message.read(run.data(), at);
-                tracer.note(message, OwnIds.shown(clientId), fate, () -> detail);
-            }
+                trace(message, clientId, fate, detail); } } }
+
+    void trace(Publication message, String clientId, Fate fate, String detail) {
+        if (tracer != null) {
+            tracer.note(message, OwnIds.shown(clientId), fate, () -> detail);
         }
     }
 
     void discard(String clientId, Discard cause, long count) {
         if (count > 0) {
+ budget.spend(CommitBudget.APPEND_BYTES);
             emit(new Effect.Discarded(clientId, cause, count));
         }
     }

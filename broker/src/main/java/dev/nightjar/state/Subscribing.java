@@ -1,4 +1,6 @@
 package dev.nightjar.state;
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.queue.RunBuilder;
 import dev.nightjar.wire.Grant;
@@ -49,13 +51,13 @@ final class Subscribing {
             }
         }
 
-        for (Replay replay : added) {
+        CommitBudget.Work before = step.budget.chargeTo(CommitBudget.Work.REPLAYS);
+ for (Replay replay : added) {
             if (!advance(session, replay)) {
                 session.replays = SessionState.with(session.replays, replay.subscription.filter(), replay);
-                hungry.add(session);
-            }
-        }
-        groups.hasRoom(session);
+                hungry.add(session); } }
+ step.budget.chargeTo(before);
+ groups.hasRoom(session);
     }
 
     void restore(SessionState session, Subscription subscription) {
@@ -99,7 +101,8 @@ final class Subscribing {
 
     /** Continues replays, taking turns. Returns when to call again at the latest. */
     long feed() {
-        for (int turns = hungry.size(); turns > 0 && visitsLeft > 0; turns--) {
+ step.budget.chargeTo(CommitBudget.Work.REPLAYS);
+        for (int turns = hungry.size(); turns > 0 && mayVisit(); turns--) {
             SessionState session = hungry.iterator().next();
             hungry.remove(session);
             while (!session.replays.isEmpty()
@@ -110,16 +113,19 @@ final class Subscribing {
                 hungry.add(session);
             }
         }
-        long deadline = hungry.isEmpty() ? Publication.NEVER : visitsLeft <= 0 ? 0 : step.nowMillis + RETRY_MILLIS;
+        long deadline = hungry.isEmpty() ? Publication.NEVER : !mayVisit() ? 0 : step.nowMillis + RETRY_MILLIS;
         visitsLeft = VISITS_PER_BATCH;
         return deadline;
+    }
+
+    private boolean mayVisit() {
+        return visitsLeft > 0 && step.budget.hasRoom();
     }
 
     /** Queues the current values of the next topics while there is room, and tells whether the replay is complete. */
     private boolean advance(SessionState session, Replay replay) {
         byte[] before = replay.position;
-        if (visitsLeft > 0
-                && hasWindow(session, 0, 0)
+        if (mayVisit() && hasWindow(session, 0, 0)
                 && session.queueStore().hasReserve()
                 && fillWindow(session, replay)) {
             return true;
@@ -132,12 +138,14 @@ final class Subscribing {
 
     private boolean fillWindow(SessionState session, Replay replay) {
         Grant grant = replay.subscription.grant().forReplay();
-        var runs = new RunBuilder(run -> session.enqueue(run, grant, null, false));
+        Sharing sharing = step.bounds.commits().format1() ? Sharing.NONE : Sharing.LATER_COMMITS;
+        var runs = new RunBuilder(run -> session.enqueue(run, grant, null, sharing));
         try (Retained.Search search = retained.search(replay.keys, replay.position)) {
             for (visitsLeft--;
-                    !search.isDone() && visitsLeft >= 0 && hasWindow(session, runs.count(), runs.size());
+                    !search.isDone() && visitsLeft >= 0 && step.budget.hasRoom() && hasWindow(session, runs.count(), runs.size());
                     visitsLeft--) {
                 Retained.Value value = search.step();
+ step.budget.spend(value == null ? 0 : value.message().end());
                 if (value != null
                         && !(replay.subscription.noLocal() && value.publisher().equals(session.id))) {
                     runs.add(value.message());

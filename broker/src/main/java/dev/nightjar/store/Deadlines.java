@@ -14,19 +14,22 @@ public final class Deadlines {
 
     private final Transaction transaction;
     private final KeySpace space;
-    /** No entry is earlier. Scans begin here, so that they do not wade through what was deleted. */
-    private long earliestMillis;
+    /** No entry has a lower key. Scans begin here, so that they do not wade through what was deleted. */
+    private byte[] lowestKey;
 
     public Deadlines(Transaction transaction, KeySpace space) {
         this.transaction = transaction;
         this.space = space;
+        lowestKey = space.key(0);
         takeDue(-1, 0);
     }
 
+    /** Adds a subject that is not in the list for this time. */
     public void add(long atMillis, byte[] subject) {
         if (atMillis != Publication.NEVER) {
-            transaction.put(key(atMillis, subject), Bytes.NONE);
-            earliestMillis = Math.min(earliestMillis, atMillis);
+            byte[] key = key(atMillis, subject);
+            transaction.insert(key, Bytes.NONE);
+            lowestKey = Store.KEY_ORDER.compare(key, lowestKey) < 0 ? key : lowestKey;
         }
     }
 
@@ -38,13 +41,13 @@ public final class Deadlines {
 
     /** Returns a time before which nothing is due, which is {@link Publication#NEVER} only if the list is empty. */
     public long earliestMillis() {
-        return earliestMillis;
+        return Bytes.getLong(lowestKey, 1);
     }
 
     /** Handles subjects whose time has come, until the batch has done enough: the rest wait for the next. */
     public void handleDue(long nowMillis, Consumer<byte[]> handler) {
         for (int round = 0;
-                round < ROUNDS_PER_BATCH && earliestMillis <= nowMillis && !transaction.isLarge();
+                round < ROUNDS_PER_BATCH && earliestMillis() <= nowMillis && !transaction.isLarge() && transaction.budget().hasRoom();
                 round++) {
             takeDue(nowMillis, TAKEN_AT_ONCE).forEach(handler);
         }
@@ -52,17 +55,17 @@ public final class Deadlines {
 
     private List<byte[]> takeDue(long nowMillis, int most) {
         var subjects = new ArrayList<byte[]>();
-        try (Store.Cursor cursor = transaction.scan(space.key(earliestMillis), space.end())) {
+        try (Store.Cursor cursor = transaction.scan(lowestKey, space.end())) {
             for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
-                earliestMillis = Bytes.getLong(key, 1);
-                if (earliestMillis > nowMillis || subjects.size() == most) {
+                lowestKey = key;
+ if (earliestMillis() > nowMillis || subjects.size() == most) {
                     return subjects;
                 }
                 subjects.add(Arrays.copyOfRange(key, 1 + Long.BYTES, key.length));
                 transaction.delete(key);
             }
         }
-        earliestMillis = Publication.NEVER;
+        lowestKey = space.key(Publication.NEVER);
         return subjects;
     }
 

@@ -13,6 +13,8 @@ public enum KeySpace {
     SEGMENT('d'),
     /** Deadline, queue id and segment: nothing. */
     SEGMENT_EXPIRY('e'),
+    /** A rising number: a published message that has not reached all of its queues yet. */
+    FAN_OUT('f'),
     /** Shared filter: its queue id. */
     GROUP('g'),
     /** Nothing: the next unused queue or body id. */
@@ -27,6 +29,8 @@ public enum KeySpace {
     RETAINED('r'),
     /** Client id, the kind of part, and a filter for some kinds: that part of the session. */
     SESSION('s'),
+    /** Nothing: the broker's latest time, and how far the time of day is from it. */
+    CLOCK('t'),
     /** Client id: the will. */
     WILL('w'),
     /** Deadline and the key of a retained message: nothing. */

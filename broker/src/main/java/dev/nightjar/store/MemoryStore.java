@@ -1,9 +1,9 @@
 package dev.nightjar.store;
+import dev.nightjar.topic.Entry;
 
 import static java.util.Objects.requireNonNull;
 
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -55,16 +55,11 @@ public final class MemoryStore implements Store {
     }
 
     @Override
-    public void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes) {
-        changes.forEach(this::put);
-    }
-
-    /** Makes one change, and returns by how much the store grew. */
-    public long put(byte[] key, byte @Nullable [] value) {
-        byte[] old = value == null ? entries.remove(key) : entries.put(key, value);
-        long growth = size(key, value) - size(key, old);
-        usedBytes += growth;
-        return growth;
+    public void write(Changes changes, long freedBytes) {
+        for (Change change : changes) {
+            byte[] old = change.value == null ? entries.remove(change.key) : entries.put(change.key, change.value);
+            usedBytes += size(change.key, change.value) - size(change.key, old);
+        }
     }
 
     private static long size(byte[] key, byte @Nullable [] value) {

@@ -2,7 +2,6 @@ package dev.nightjar.store;
 
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,11 +17,11 @@ public interface Store extends AutoCloseable {
     Cursor scan(byte[] from, byte[] to);
 
     /**
-     * Makes all of the changes or none. A null value deletes. A crash may undo those made since the last sync.
+     * Makes all of the changes or none, and may keep them. A crash may undo those made since the last sync.
      *
      * @param freedBytes roughly the size of what is deleted, for a store that must work to get its space back
      */
-    void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes);
+    void write(Changes changes, long freedBytes);
 
     /** Returns when everything written so far would survive a loss of power. */
     void sync();

@@ -1,9 +1,6 @@
 package dev.nightjar.store;
 
 import dev.nightjar.wire.Reader;
-import java.util.Arrays;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,13 +9,20 @@ public final class Transaction {
     private static final long LARGE_BYTES = 8 << 20;
 
     private final Store store;
-    private final TreeMap<byte[], byte @Nullable []> changes = new TreeMap<>(Store.KEY_ORDER);
+ private final CommitBudget budget;
+    private Changes changes = new Changes();
 
     private long addedBytes;
     private long freedBytes;
 
-    public Transaction(Store store) {
+    public Transaction(Store store, CommitBudget budget) {
         this.store = store;
+        this.budget = budget;
+    }
+
+    /** Returns the budget that is charged for every key written. Values are charged by whoever makes or copies them. */
+    public CommitBudget budget() {
+        return budget;
     }
 
     public Room room() {
@@ -26,12 +30,22 @@ public final class Transaction {
     }
 
     public byte @Nullable [] get(byte[] key) {
-        byte[] changed = changes.get(key);
-        return changed != null || changes.containsKey(key) ? changed : store.get(key);
+        Change change = changes.find(key);
+        return change != null ? change.value : store.get(key);
     }
 
     public void put(byte[] key, byte[] value) {
-        byte[] replaced = changes.put(key, value);
+        put(key, value, false);
+    }
+
+    /** Puts a key that has no value. If it is soon deleted, a store can then forget it without writing a deletion. */
+    public void insert(byte[] key, byte[] value) {
+        put(key, value, true);
+    }
+
+    private void put(byte[] key, byte[] value, boolean isNew) {
+        budget.spend(CommitBudget.KEY_BYTES + key.length);
+ byte[] replaced = changes.put(key, value, isNew);
         addedBytes += replaced == null ? key.length + value.length : value.length - replaced.length;
     }
 
@@ -41,7 +55,8 @@ public final class Transaction {
     }
 
     public void delete(byte[] key) {
-        changes.put(key, null);
+        budget.spend(CommitBudget.KEY_BYTES + key.length);
+ changes.put(key, null, false);
         freedBytes += key.length;
     }
 
@@ -57,14 +72,19 @@ public final class Transaction {
 
     /** Writes the changes to the store, and tells whether there were any. */
     public boolean commit() {
-        if (changes.isEmpty()) {
-            return false;
+        Changes written = changes;
+        changes = new Changes(written.count());
+        boolean any = written.count() > 0;
+        if (any) {
+            store.write(written, freedBytes);
         }
-        store.write(changes, freedBytes);
         addedBytes = 0;
         freedBytes = 0;
-        changes.clear();
-        return true;
+        return any;
+    }
+
+    public boolean hasChanges() {
+        return changes.count() > 0;
     }
 
     /** Passes every entry of a key space to the visitor, in order. */
@@ -78,76 +98,6 @@ public final class Transaction {
 
     /** Like {@link Store#scan}. Entries at or before the cursor may be changed while it is open. */
     public Store.Cursor scan(byte[] from, byte[] to) {
-        return new MergedCursor(store.scan(from, to), from, to);
-    }
-
-    /** Walks the store and the changes side by side. Where both have a key, the change wins. */
-    private final class MergedCursor implements Store.Cursor {
-        private final Store.Cursor stored;
-        private final byte[] to;
-        private Map.@Nullable Entry<byte[], byte @Nullable []> change;
-        private byte @Nullable [] key;
-        private byte @Nullable [] changedValue;
-
-        MergedCursor(Store.Cursor stored, byte[] from, byte[] to) {
-            this.stored = stored;
-            this.to = to;
-            change = changes.ceilingEntry(from);
-            settle();
-        }
-
-        private void settle() {
-            while (true) {
-                key = stored.key();
-                changedValue = null;
-                if (change == null
-                        || Store.KEY_ORDER.compare(change.getKey(), key == null ? to : key) >= (key == null ? 0 : 1)) {
-                    return;
-                }
-                key = change.getKey();
-                changedValue = change.getValue();
-                if (changedValue != null) {
-                    return;
-                }
-                passKey();
-            }
-        }
-
-        private void passKey() {
-            if (Arrays.equals(key, stored.key())) {
-                stored.next();
-            }
-            if (change != null && Arrays.equals(key, change.getKey())) {
-                change = changes.higherEntry(key);
-            }
-        }
-
-        @Override
-        public byte @Nullable [] key() {
-            return key;
-        }
-
-        @Override
-        public byte[] value() {
-            return changedValue != null ? changedValue : stored.value();
-        }
-
-        @Override
-        public void next() {
-            passKey();
-            settle();
-        }
-
-        @Override
-        public void seek(byte[] target) {
-            stored.seek(target);
-            change = changes.ceilingEntry(target);
-            settle();
-        }
-
-        @Override
-        public void close() {
-            stored.close();
-        }
+        return changes.scan(store.scan(from, to), from, to);
     }
 }

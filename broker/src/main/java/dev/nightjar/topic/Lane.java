@@ -29,7 +29,8 @@ final class Lane<R extends Recipient> {
     }
 
     void add(Entry<R> entry) {
-        entry.lane = this;
+        node.subscriptions++;
+ entry.lane = this;
         entry.previous = null;
         entry.next = first;
         if (first != null) {
@@ -39,6 +40,7 @@ final class Lane<R extends Recipient> {
     }
 
     void remove(Entry<R> entry) {
+ node.subscriptions--;
         if (entry.previous == null) {
             first = entry.next;
         } else {

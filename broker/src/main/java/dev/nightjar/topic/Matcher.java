@@ -12,7 +12,8 @@ public final class Matcher<R extends Recipient> extends Search<R> {
     private long topicSerial = -2;
     private int indexVersion;
     private long laneBits;
-    private long serial;
+    private long subscriptions;
+ private long serial;
 
     public Matcher(SubscriptionIndex<R> index, Topic topic) {
         this.index = index;
@@ -33,6 +34,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
         int countBefore = foundCount;
         foundCount = 0;
         laneBits = 0;
+ subscriptions = 0;
         search(index.root, topic.levels);
         if (version != indexVersion || foundCount != countBefore) {
             serial++;
@@ -47,6 +49,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
             return;
         }
         laneBits |= bits;
+ subscriptions += node.subscriptions;
         if (foundCount == found.size()) {
             found.add(node);
         } else if (found.get(foundCount) != node) {
@@ -56,8 +59,13 @@ public final class Matcher<R extends Recipient> extends Search<R> {
         foundCount++;
     }
 
+    /** Returns about how many subscriptions the last match found, in all lanes. */
+    public long subscriptions() {
+        return subscriptions;
+    }
+
     /** Returns a number that stays the same while the same subscriptions match, even if the topic changes. */
-    long serial() {
+    public long serial() {
         return serial;
     }
 

@@ -18,7 +18,10 @@ final class Node<R extends Recipient> {
     /** A bit for each lane that has subscriptions with exactly this filter. */
     volatile long laneBits;
 
-    volatile @Nullable Lane<R> lanes;
+    /** How many there are, in all lanes. It only estimates work, so a stale value does no harm. */
+ int subscriptions;
+
+ volatile @Nullable Lane<R> lanes;
 
     // Open addressing, at most half full. A child's final fields make it safe to read as soon as it is seen.
     private volatile @Nullable Node<?>[] children = NO_CHILDREN;

@@ -1,4 +1,5 @@
 package dev.nightjar.watch;
+import dev.nightjar.state.Moment;
 
 import dev.nightjar.wire.Publication;
 import java.util.SplittableRandom;
@@ -24,18 +25,18 @@ public final class Sampler {
     }
 
     /** Takes the tick that it last returned for this client, and returns the present one. */
-    public int offer(Publication message, int clientsTick, long nowMillis) {
+    public int offer(Publication message, int clientsTick, Moment now) {
         if (clientsTick != tick && firstsTaken < PER_TICK) {
             firstsTaken++;
-            seen.add(message, 1, nowMillis);
+            seen.add(message, 1, now);
         } else if (--untilNext == 0) {
-            take(message, nowMillis);
+            take(message, now);
         }
         return tick;
     }
 
-    private void take(Publication message, long nowMillis) {
-        seen.add(message, stride, nowMillis);
+    private void take(Publication message, Moment now) {
+        seen.add(message, stride, now);
         passed += stride;
         if (++taken % (2 * PER_TICK) == 0) {
             stride *= 8;

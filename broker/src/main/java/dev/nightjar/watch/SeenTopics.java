@@ -1,4 +1,5 @@
 package dev.nightjar.watch;
+import dev.nightjar.state.Moment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -24,9 +25,9 @@ public final class SeenTopics {
     /** Stands for the slash, so that a branch's topics sort together, as they do in the store. */
     private static final char LEVEL = 0;
 
-    private record Seen(byte[] record, int payloadBytes, long atMillis, double weight) {
+    private record Seen(byte[] record, int payloadBytes, Moment at, double weight) {
         double weightAt(long millis) {
-            return weight * Math.exp(Math.min(0, atMillis - millis) / DECAY_MILLIS);
+            return weight * Math.exp(Math.min(0, at.millis() - millis) / DECAY_MILLIS);
         }
 
         long heapBytes() {
@@ -46,13 +47,13 @@ public final class SeenTopics {
     }
 
     /** Notes a message that stands for so many. */
-    void add(Publication message, int weight, long nowMillis) {
+    void add(Publication message, int weight, Moment now) {
+long nowMillis = now.millis();
         byte[] key = key(message.topic());
         Seen old = byTopic.get(key);
         var seen = new Seen(
                 message.recordWithin(PAYLOAD_BYTES),
-                message.payloadLength(),
-                nowMillis,
+                message.payloadLength(), now,
                 weight + (old == null ? 0 : old.weightAt(nowMillis)));
         heapBytes.addAndGet(seen.heapBytes());
         release(byTopic.put(key, seen));
@@ -105,9 +106,9 @@ public final class SeenTopics {
                 name,
                 !byTopic.subMap(key, false, end, false).isEmpty(),
                 false,
-                own == null ? null : Messages.from(Publication.of(own.record), own.atMillis),
+                own == null ? null : Messages.from(Publication.of(own.record), own.at.millis()),
                 own == null ? 0 : own.payloadBytes,
-                own == null ? 0 : own.atMillis,
+                own == null ? 0 : own.at.wallMillis(),
                 weight / watchedSeconds);
     }
 

@@ -59,7 +59,7 @@ public final class Grant {
         return keepsRetain;
     }
 
-    int identifiersSize() {
+    public int identifiersSize() {
         return identifiersSize;
     }
 

@@ -11,8 +11,8 @@ class StateMachineTest {
     @Test
     void aReadIsAnsweredEvenIfItsConnectionHasLostTheSession() {
         var store = new MemoryStore(1 << 20);
-        var machine = new StateMachine(store, new Bounds(10, 10, 1 << 20), 0);
-        assertThat(machine.apply(List.of(new Command.Read(new Origin(7, "c"), 3)), 0, store.room())
+        var machine = new StateMachine(store, new Bounds(10, 10, 1 << 20, 0, CommitRules.forHeap(1 << 30)), new Moment(0, 0));
+        assertThat(machine.apply(List.of(new Command.Read(new Origin(7, "c"), 3)), new Moment(0, 0), store.room())
                         .effects())
                 .contains(new Effect.Loaded(7, new Page(3, List.of(), 3)));
     }

@@ -12,7 +12,7 @@ class TransactionTest {
     @Property(tries = 300, seed = "1")
     void readsSeeTheStoreWithTheChangesOnTop(@ForAll long seed) {
         var random = new Random(seed);
-        var transaction = new Transaction(new MemoryStore(1 << 20));
+        var transaction = new Transaction(new MemoryStore(1 << 20), new CommitBudget());
         var model = new TreeMap<Byte, Byte>();
         for (byte step = 0; step < 100; step++) {
             byte key = (byte) random.nextInt(20);

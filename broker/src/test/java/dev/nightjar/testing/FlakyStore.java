@@ -1,5 +1,7 @@
 package dev.nightjar.testing;
 
+import dev.nightjar.store.Change;
+import dev.nightjar.store.Changes;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
@@ -20,6 +22,8 @@ public final class FlakyStore implements Store {
     private MemoryStore current;
     private BooleanSupplier fails = () -> false;
     private int syncs;
+ private int writes;
+ private long largestWriteBytes;
 
     public FlakyStore(long limitBytes) {
         this.limitBytes = limitBytes;
@@ -36,11 +40,20 @@ public final class FlakyStore implements Store {
         unsynced.stream().limit(survivingWrites).forEach(this::persist);
         unsynced.clear();
         current = new MemoryStore(limitBytes);
-        current.write(synced, 0);
+        current.write(Stores.changes(synced), 0);
     }
 
     private void persist(SortedMap<byte[], byte[]> changes) {
         changes.forEach((key, value) -> synced.compute(key, (unused, old) -> value));
+    }
+
+    public int writes() {
+        return writes;
+    }
+
+    /** Returns the heap that the largest write took. */
+    public long largestWriteBytes() {
+        return largestWriteBytes;
     }
 
     public int syncs() {
@@ -65,10 +78,19 @@ public final class FlakyStore implements Store {
     }
 
     @Override
-    public void write(SortedMap<byte[], byte[]> changes, long freedBytes) {
+    public void write(Changes changes, long freedBytes) {
         failIfTold();
+        var copy = new TreeMap<byte[], byte[]>(KEY_ORDER);
+        for (Change change : changes) {
+            if (change.isNew() && get(change.key()) != null) {
+                throw new AssertionError("a key that is said to be new has a value: " + (char) change.key()[0]);
+            }
+            copy.put(change.key(), change.value());
+        }
+        largestWriteBytes = Math.max(largestWriteBytes, changes.heapBytes());
+        writes++;
         current.write(changes, freedBytes);
-        unsynced.add(new TreeMap<>(changes));
+        unsynced.add(copy);
     }
 
     @Override

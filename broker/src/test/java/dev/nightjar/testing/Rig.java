@@ -1,4 +1,6 @@
 package dev.nightjar.testing;
+import dev.nightjar.session.LoopExecutor;
+import dev.nightjar.state.Moment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -40,7 +42,7 @@ public final class Rig {
     public static final String SINGLE_NODE = "single-node";
 
     /** One batch as the state machine got it. */
-    public record Batch(List<Command> commands, long wallMillis) {}
+    public record Batch(List<Command> commands, Moment time) {}
 
     /** Stands for the single node's log, where a module provides one as a service. Each loop is then a node of its own. */
     public interface Nodes {
@@ -70,6 +72,7 @@ public final class Rig {
     private final List<Command> submitted = new ArrayList<>();
     private long submittedBytes;
     private long millis = 1_800_000_000_000L;
+ private long wallJumpMillis;
     private final Nodes nodes = ServiceLoader.load(Nodes.class).findFirst().orElse(null);
     private final List<Engine> engines = new ArrayList<>();
     private Committer committer;
@@ -90,8 +93,7 @@ public final class Rig {
         var clock = new Clock() {
             @Override
             public long wallMillis() {
-                return millis;
-            }
+                return millis + wallJumpMillis; }
 
             @Override
             public long steadyMillis() {
@@ -105,7 +107,7 @@ public final class Rig {
         tasks.clear();
         submitted.clear();
         submittedBytes = 0;
-        var executors = new ArrayList<Executor>();
+        var executors = new ArrayList<LoopExecutor>();
         for (int i = 0; i < loopCount; i++) {
             var queue = new ArrayDeque<Runnable>();
             tasks.add(queue);
@@ -117,7 +119,7 @@ public final class Rig {
         if (nodes == null) {
             engines.add(new Engine(settings, executors, listener -> localLog(plan, listener)));
         } else {
-            for (Executor executor : executors) {
+            for (LoopExecutor executor : executors) {
                 engines.add(new Engine(
                         settings,
                         List.of(executor),
@@ -207,7 +209,7 @@ public final class Rig {
         long bytes = submittedBytes;
         submitted.clear();
         submittedBytes = 0;
-        history.add(new Batch(commands, millis));
+        history.add(new Batch(commands, committer.now()));
         committer.commit(commands, bytes);
         return true;
     }
@@ -235,6 +237,24 @@ public final class Rig {
         millis += count;
         loops().forEach(loop -> loop.post(loop::tick));
         settleUnlessStepping();
+    }
+
+    /** Sets the time of day forward or back, as NTP does. No time passes. */
+    public void jumpWallClock(long byMillis) {
+        wallJumpMillis += byMillis;
+        passMillis(0);
+    }
+
+    /** Cuts the power, and starts again after a while, with a time of day that is off by so much more. */
+    public void crashFor(long downMillis, long wallErrorMillis) {
+        millis += downMillis;
+        wallJumpMillis += wallErrorMillis;
+        crash();
+    }
+
+    /** Asks the first node about the state. */
+    public <T> T inspect(Function<StateView, T> question) {
+        return engines().get(0).log().inspect(question).join();
     }
 
     public void passSeconds(long count) {

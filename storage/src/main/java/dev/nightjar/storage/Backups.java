@@ -1,6 +1,9 @@
 package dev.nightjar.storage;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.log.Clock;
+import dev.nightjar.storage.journal.Journal;
+import dev.nightjar.storage.journal.Volume;
 import dev.nightjar.store.Store;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
@@ -95,9 +98,9 @@ public final class Backups {
             if (format == null) {
                 throw new ZipException("it names no format");
             }
-            DataFolder.checkFormat(zip.getInputStream(format).readNBytes(100), "the backup " + file);
+            int number = DataFolder.checkFormat(zip.getInputStream(format).readNBytes(100), "the backup " + file);
             try (DataFolder folder = DataFolder.lock(dataFolder)) {
-                restore(zip, folder);
+                restore(zip, number, folder);
             }
         } catch (ZipException | EOFException e) {
             throw new NightjarException(file + " is damaged or is not a Nightjar backup: " + e.getMessage(), e);
@@ -106,7 +109,7 @@ public final class Backups {
         }
     }
 
-    private static void restore(ZipFile zip, DataFolder folder) throws IOException {
+    private static void restore(ZipFile zip, int format, DataFolder folder) throws IOException {
         if (!folder.isNew()) {
             throw new NightjarException(
                     "the data folder " + folder.path + " already has data; move it away, or restore to another");
@@ -125,17 +128,28 @@ public final class Backups {
             if (damage.isPresent()) {
                 throw new ZipException(damage.get());
             }
-            folder.beginCreating();
+            folder.beginCreating(format);
             for (Path part : Disk.list(staging)) {
                 Files.move(part, folder.database().resolve(part.getFileName()));
             }
             Disk.sync(folder.database());
+            if (format > 1) {
+                startJournal(folder);
+            }
             folder.finishCreating();
         } finally {
             empty(staging);
         }
         Files.delete(staging);
         folder.makePrivate();
+    }
+
+    /** A backup has only the tables, since they hold everything. */
+    private static void startJournal(DataFolder folder) throws IOException {
+        try (var database = new Database(folder, 1 << 20);
+                var journal = new Journal(new DiskVolume(folder.journal()), Volume.PAGE_BYTES, Clock.SYSTEM)) {
+            journal.start(database.check(Database::markIn).reached() + 1);
+        }
     }
 
     private static void empty(Path folder) throws IOException {

@@ -16,13 +16,15 @@ import org.slf4j.LoggerFactory;
 
 /** A locked data folder and its layout. Nothing in an existing one is changed until its format has been checked. */
 final class DataFolder implements AutoCloseable {
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
     static final String FORMAT_FILE = "format";
     static final String DATABASE = "store";
+    /** The operator makes this file to start from what precedes the damage in a journal. */
+    static final String ACCEPT_LOSS = "accept-loss";
 
     private static final Logger LOG = LoggerFactory.getLogger(DataFolder.class);
     private static final String FORMAT_WORDS = "nightjar data format ";
-    /** Becomes the format file once the database exists, so that an interrupted first start can begin again. */
+    /** Becomes the format file once all else is in place, so that an interrupted first start or upgrade begins again. */
     private static final String UNFINISHED = "format.new";
 
     private static final String LOCK = "lock";
@@ -86,7 +88,8 @@ final class DataFolder implements AutoCloseable {
         }
     }
 
-    static void checkFormat(byte[] formatFile, String what) {
+    /** Returns the format that a file names, if this release can read it. */
+ static int checkFormat(byte[] formatFile, String what) {
         String text = new String(formatFile, UTF_8).strip();
         if (!text.matches(FORMAT_WORDS + "[1-9]\\d{0,8}")) {
             throw new StoreException(what + " is damaged: its file \"" + FORMAT_FILE + "\" does not name a format");
@@ -94,9 +97,8 @@ final class DataFolder implements AutoCloseable {
         int format = Integer.parseInt(text.substring(FORMAT_WORDS.length()));
         if (format > FORMAT) {
             throw new StoreException(what + " has format " + format
-                    + ", which needs a newer Nightjar; this one reads up to format " + FORMAT);
-        }
-    }
+                    + ", which needs a newer Nightjar; this one reads up to format " + FORMAT); }
+ return format; }
 
     static StoreException damaged(Path path, String how) {
         return new StoreException("the data folder " + path + " is damaged: " + how + "; nothing in it was changed");
@@ -106,13 +108,32 @@ final class DataFolder implements AutoCloseable {
         return !Files.exists(path.resolve(FORMAT_FILE));
     }
 
+    int format() throws IOException {
+        return checkFormat(Files.readAllBytes(path.resolve(FORMAT_FILE)), "the data folder " + path);
+    }
+
     /** Prepares an empty place for the database. Until {@link #finishCreating()}, a crash leaves the folder new. */
-    void beginCreating() throws IOException {
-        Disk.sync(Files.writeString(path.resolve(UNFINISHED), FORMAT_WORDS + FORMAT + "\n"));
-        Disk.sync(path);
+    void beginCreating(int format) throws IOException {
+        prepareFormat(format);
         Disk.deleteTree(database());
-        Files.deleteIfExists(syncMark());
+        Disk.deleteTree(journal());
+        Files.deleteIfExists(path.resolve(Format1.SYNC_MARK));
         Disk.createPrivateFolder(database());
+    }
+
+    private void prepareFormat(int format) throws IOException {
+        Disk.sync(Files.writeString(path.resolve(UNFINISHED), FORMAT_WORDS + format + "\n"));
+        Disk.sync(path);
+    }
+
+    /** Declares that the folder has the present format, which earlier releases then refuse. */
+    void finishUpgrading() throws IOException {
+        if (format() < FORMAT) {
+            prepareFormat(FORMAT);
+            finishCreating();
+            LOG.info("The data folder {} has been upgraded to format {}", path, FORMAT);
+        }
+        Files.deleteIfExists(path.resolve(Format1.SYNC_MARK));
     }
 
     void finishCreating() throws IOException {
@@ -129,8 +150,7 @@ final class DataFolder implements AutoCloseable {
                 path.resolve(RocksStores.KEY_FILE),
                 database(),
                 cluster(),
-                syncMark(),
-                ballast(),
+                journal(), ballast(),
                 snapshots());
         try {
             if (own.containsAll(Disk.list(path))) {
@@ -158,8 +178,12 @@ final class DataFolder implements AutoCloseable {
         return path.resolve("restoring");
     }
 
-    Path syncMark() {
-        return path.resolve("synced");
+    Path journal() {
+        return path.resolve("journal");
+    }
+
+    Path acceptLoss() {
+        return path.resolve(ACCEPT_LOSS);
     }
 
     Path ballast() {

@@ -1,7 +1,7 @@
 package dev.nightjar.storage;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.nightjar.storage.journal.DamageException;
+import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,6 +13,7 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.Checkpoint;
+import org.rocksdb.FlushOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.Status;
@@ -21,20 +22,20 @@ import org.rocksdb.WriteOptions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The RocksDB handle, which the commit thread and the housekeeper share. It is never closed while either uses it. */
-final class Database implements AutoCloseable {
+/** The tables, on RocksDB without its log. The handle is never closed while a thread uses it. */
+final class Database implements Tables, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Database.class);
     /** Tables up to this size are read and checked in full before the broker starts. */
     private static final long CHECKED_AT_START_BYTES = 2L << 30;
 
-    private final DataFolder folder;
+    private static final int BATCH_BYTES = 1 << 20;
+
+ private final DataFolder folder;
     private final Tuning tuning;
-    private final WriteOptions unsynced = new WriteOptions();
+    private final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private @Nullable RocksDB rocks;
-    private @Nullable SyncMark mark;
-    private @Nullable Baton baton;
-    private long beforeLastWrite;
+    
 
     /** Something done with the open database. */
     interface Use<T extends @Nullable Object> {
@@ -54,6 +55,7 @@ final class Database implements AutoCloseable {
     /** Reads and checks all of a copy of the database, and returns what is wrong with it. */
     static Optional<String> damageIn(Path copy) throws IOException {
         NativeLibrary.load();
+ ReusedLogs.cutStaleTails(copy);
         try (var tuning = new Tuning(1 << 20);
                 RocksDB readOnly = RocksDB.openReadOnly(tuning.options, copy.toString())) {
             readOnly.verifyChecksum();
@@ -63,14 +65,15 @@ final class Database implements AutoCloseable {
         }
     }
 
-    /** Looks for damage without changing anything. */
-    void check() throws IOException {
+    /** Looks for damage, and asks a question, without changing anything that is in use. */
+    <T> T check(Use<T> question) throws IOException {
+        ReusedLogs.cutStaleTails(folder.database());
         try (RocksDB readOnly =
                 RocksDB.openReadOnly(tuning.options, folder.database().toString())) {
             if (readOnly.getLongProperty("rocksdb.total-sst-files-size") <= CHECKED_AT_START_BYTES) {
                 readOnly.verifyChecksum();
             }
-            SyncMark.check(folder, readOnly.getLatestSequenceNumber(), new Baton(readOnly).showsGap());
+            return question.with(readOnly);
         } catch (RocksDBException e) {
             boolean unreadable = e.getStatus() != null
                     && e.getStatus().getCode() == Status.Code.IOError
@@ -79,54 +82,36 @@ final class Database implements AutoCloseable {
         }
     }
 
+    static CheckpointMark markIn(RocksDB rocks) throws RocksDBException {
+        return CheckpointMark.parse(rocks.get(CheckpointMark.KEY));
+    }
+
     /** Opens the database, closing it first if it is open. RocksDB syncs whatever it recovers. */
     void open() {
         exclusively(() -> {
-            closeHandles();
+            closeHandle();
             try {
                 rocks = RocksDB.open(
                         tuning.options.setCreateIfMissing(folder.isNew() || folder.isInCluster()),
                         folder.database().toString());
-                baton = new Baton(rocks);
-                beforeLastWrite = rocks.getLatestSequenceNumber();
-                if (SyncMark.check(folder, beforeLastWrite, baton.showsGap())) {
-                    LOG.warn(
-                            "The last write to {} is incomplete and was dropped. If the disk lost it after its sync, it had been acknowledged.",
-                            folder.path);
-                }
-                mark = new SyncMark(folder.syncMark(), beforeLastWrite);
-            } catch (RocksDBException | IOException | StoreException e) {
-                closeHandles();
+            } catch (RocksDBException e) {
                 throw failure(e);
             }
-        });
-    }
-
-    /** Opens the database anew without losing a write, which is the only way to be rid of its spare logs. */
-    void dropSpareLogs() {
-        exclusively(() -> {
-            sync();
-            open();
         });
     }
 
     /** Gives up what the database holds, and opens it with what a copy does, or empty. */
     void resetTo(@Nullable Path copy) {
         exclusively(() -> {
-            closeHandles();
-            try {
-                Disk.deleteTree(folder.database());
-                Files.deleteIfExists(folder.syncMark());
+            closeHandle(); try { Disk.deleteTree(folder.database());
+                
                 Disk.createPrivateFolder(folder.database());
                 for (Path file : copy == null ? List.<Path>of() : Disk.list(copy)) {
                     Path target = folder.database().resolve(file.getFileName());
                     if (file.toString().endsWith(".sst")) {
-                        Files.createLink(target, file);
-                    } // Tables never change.
-                    else {
-                        Files.copy(file, target);
-                    }
-                }
+                        Files.createLink(target, file); // Tables never change.
+ } else { Files.copy(file, target); } }
+ ReusedLogs.cutStaleTails(folder.database());
             } catch (IOException e) {
                 throw failure(e);
             }
@@ -143,24 +128,47 @@ final class Database implements AutoCloseable {
         });
     }
 
-    /** Writes a batch without syncing. The estimate of deleted bytes goes with it, for {@link #garbageAtOpening()}. */
-    void write(WriteBatch batch, long garbageBytes) {
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+        byte[] value = this.<byte @Nullable []>call(open -> open.get(key));
+        return value == null ? null : Format1.unpack(key, value);
+    }
+
+    @Override
+    public Store.Cursor scan(byte[] from, byte[] to) {
+        return RocksCursor.open(this, from, to);
+    }
+
+    @Override
+    public void write(List<Row> rows) {
         run(open -> {
-            beforeLastWrite = open.getLatestSequenceNumber();
-            requireNonNull(baton).pass(batch, beforeLastWrite, garbageBytes);
-            open.write(unsynced, batch);
+            try (var batch = new WriteBatch()) {
+                long bytes = 0;
+                for (Row row : rows) {
+                    if (bytes >= BATCH_BYTES) {
+                        open.write(unlogged, batch);
+                        batch.clear();
+                        bytes = 0;
+                    }
+                    byte[] value = row.value();
+                    if (value == null) {
+                        batch.delete(row.key());
+                    } else {
+                        batch.put(row.key(), value);
+                        bytes += value.length;
+                    }
+                }
+                open.write(unlogged, batch);
+            }
         });
     }
 
-    long garbageAtOpening() {
-        return requireNonNull(baton).carried();
-    }
-
-    void sync() {
+    @Override
+    public void flush() {
         run(open -> {
-            long sequence = open.getLatestSequenceNumber();
-            open.syncWal();
-            requireNonNull(mark).synced(beforeLastWrite, sequence);
+            try (var options = new FlushOptions().setWaitForFlush(true).setAllowWriteStall(true)) {
+                open.flush(options);
+            }
         });
     }
 
@@ -193,7 +201,10 @@ final class Database implements AutoCloseable {
     }
 
     StoreException failure(Exception cause) {
-        return cause instanceof StoreException known
+        if (cause instanceof DamageException) {
+ return DataFolder.damaged(folder.path, String.valueOf(cause.getMessage()));
+ }
+ return cause instanceof StoreException known
                 ? known
                 : new StoreException("the store in " + folder.path + " failed: " + cause.getMessage(), cause);
     }
@@ -219,21 +230,16 @@ final class Database implements AutoCloseable {
         }
     }
 
-    private void closeHandles() {
-        try (RocksDB closingRocks = rocks;
-                SyncMark closingMark = mark) {
+    private void closeHandle() {
+        try (RocksDB closing = rocks) {
             rocks = null;
-            mark = null;
-        } catch (IOException e) {
-            throw failure(e);
         }
     }
 
     @Override
     public void close() {
         try (tuning;
-                unsynced) {
-            exclusively(this::closeHandles);
+                unlogged) { exclusively(this::closeHandle);
         }
     }
 }

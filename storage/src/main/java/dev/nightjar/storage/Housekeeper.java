@@ -2,11 +2,12 @@ package dev.nightjar.storage;
 
 import dev.nightjar.store.Pressure;
 import dev.nightjar.store.StoreException;
+import java.io.IOException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
+import org.rocksdb.RocksDB;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,90 +24,94 @@ final class Housekeeper implements AutoCloseable {
     /** Compacting takes at most this share of the time, unless room is short. */
     private static final int ONE_PART_IN = 10;
 
-    final Snapshots snapshots;
-
+    private final RocksStore store;
     private final Space space;
     private final Database database;
+    private final WritePath writes;
     private final ScheduledExecutorService executor;
-    private final AtomicLong garbageBytes = new AtomicLong();
     private volatile long wroteAtNanos = System.nanoTime();
     private long compactedAtNanos = System.nanoTime();
     private long compactionNanos;
-    private boolean logsAreSpare;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The rounds end with the executor.
-    Housekeeper(DataFolder folder, Space space, Database database, ThreadFactory threads) {
+    Housekeeper(RocksStore store, Space space, Database database, WritePath writes, ScheduledExecutorService executor) {
+        this.store = store;
         this.space = space;
         this.database = database;
-        garbageBytes.set(database.garbageAtOpening());
-        snapshots = new Snapshots(folder.snapshots());
-        // Two threads, so that the disk is watched during a long compaction.
-        executor = Executors.newScheduledThreadPool(2, threads);
-        executor.scheduleWithFixedDelay(
-                () -> attempt(rocks -> {
-                    snapshots.serveRequests(rocks);
-                    space.measure();
-                    space.adjustBallast();
-                }),
-                ROUND_MILLIS,
-                ROUND_MILLIS,
-                TimeUnit.MILLISECONDS);
-        executor.scheduleWithFixedDelay(this::reclaim, ROUND_MILLIS, ROUND_MILLIS, TimeUnit.MILLISECONDS);
+        this.writes = writes;
+        this.executor = executor;
     }
 
-    /** Returns the estimate of what has been deleted and not got back. Any write may replace something, so it counts too. */
-    long wrote(long freedBytes) {
+    /** Returns three threads, so that checkpoints go on and the disk is watched during a long compaction. */
+    static ScheduledExecutorService threads(ThreadFactory threads) {
+        return Executors.newScheduledThreadPool(3, threads);
+    }
+
+    void start() {
+        repeat(() -> {
+            store.snapshots.serveRequests(store::copyTo);
+            space.measure();
+            space.adjustBallast(writes.pendingBytes());
+        });
+        repeat(this::reclaim);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The rounds end with the executor.
+    private void repeat(Work work) {
+        executor.scheduleWithFixedDelay(() -> attempt(work), ROUND_MILLIS, ROUND_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    void wrote() {
         wroteAtNanos = System.nanoTime();
-        return garbageBytes.addAndGet(freedBytes + 1);
     }
 
-    private void reclaim() {
+    private void reclaim() throws IOException {
         long began = System.nanoTime();
         boolean quiet = began - wroteAtNanos >= QUIET_NANOS;
-        if (isWorthCompacting(quiet, began - compactedAtNanos)) {
-            long garbage = garbageBytes.get();
-            attempt(rocks -> {
-                rocks.compactRange();
-                garbageBytes.addAndGet(-garbage);
-                space.measure();
-            });
-            compactedAtNanos = System.nanoTime();
-            compactionNanos = compactedAtNanos - began;
-            logsAreSpare = true;
+        if (quiet && store.journalBytes() > (isShortOfRoom() ? space.writeLimits().journalBytes() / 4 : WORTHWHILE_BYTES)) {
+            writes.shrink();
+            space.measure();
         }
-        boolean logsMatter = quiet
-                || (space.room().pressure(0).atLeast(Pressure.HIGH) && space.logBytes() > 4 * space.bufferBytes());
-        if (logsAreSpare && logsMatter) {
-            logsAreSpare = false;
-            if (space.logBytes() > WORTHWHILE_BYTES) {
-                attempt(() -> {
-                    database.dropSpareLogs();
-                    space.measure();
-                });
+        if (isWorthCompacting(quiet, began - compactedAtNanos)) {
+            try {
+                compact();
+            } finally {
+                compactedAtNanos = System.nanoTime();
+                compactionNanos = compactedAtNanos - began;
             }
         }
     }
 
+    private void compact() throws IOException {
+        long garbage = writes.garbageBytes();
+        writes.shrink(); // The deletions must be in the tables first.
+        database.run(RocksDB::compactRange);
+        writes.compacted(garbage);
+        space.measure();
+    }
+
+    private boolean isShortOfRoom() {
+        return store.room().pressure(0).atLeast(Pressure.HIGH);
+    }
+
     private boolean isWorthCompacting(boolean quiet, long sinceLastNanos) {
-        long garbage = garbageBytes.get();
-        if (space.room().pressure(0).atLeast(Pressure.HIGH)) {
+        long garbage = writes.garbageBytes(); if (isShortOfRoom()) {
             return garbage > 0
-                    && (garbage >= space.usedBytes() / 64 || sinceLastNanos >= BUSY_PAUSE_NANOS)
+                    && (garbage >= space.tableBytes() / 64 || sinceLastNanos >= BUSY_PAUSE_NANOS)
                     && sinceLastNanos >= compactionNanos;
         }
-        return garbage >= Math.max(WORTHWHILE_BYTES, (space.usedBytes() - space.logBytes()) / 8)
+        return garbage >= Math.max(WORTHWHILE_BYTES, space.tableBytes() / 8)
                 && sinceLastNanos >= Math.max(ONE_PART_IN * compactionNanos, quiet ? 0 : BUSY_PAUSE_NANOS);
     }
 
-    private void attempt(Database.Action action) {
-        attempt(() -> database.run(action));
-    }
+    private interface Work {
+ void run() throws IOException;
+ }
 
     /** A store that is really broken also fails its next commit, which is where that is reported. */
-    private static void attempt(Runnable work) {
+    private static void attempt(Work work) {
         try {
             work.run();
-        } catch (StoreException e) {
+        } catch (IOException | StoreException e) {
             LOG.debug("Housekeeping failed, and will be tried again", e);
         } catch (RuntimeException | OutOfMemoryError e) {
             LOG.error("Housekeeping failed unexpectedly, and will be tried again", e);

@@ -2,6 +2,7 @@ package dev.nightjar.storage;
 
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
+import dev.nightjar.store.StoreException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,17 +29,14 @@ public final class ReplicaFolder implements AutoCloseable {
     private final RocksStore store;
 
     public ReplicaFolder(Path path, long limitBytes, ThreadFactory threads) {
-        folder = DataFolder.lock(path);
+        DataFolder locked = DataFolder.lock(path);
+        if (!locked.isInCluster()) {
+            convert(locked, threads);
+            locked = DataFolder.lock(path);
+        }
+        folder = locked;
         store = RocksStore.open(folder, limitBytes, threads);
         allowBackupsWhile(() -> false);
-        try {
-            if (!folder.isInCluster()) {
-                convert();
-            }
-        } catch (IOException | RuntimeException e) {
-            store.close();
-            throw e instanceof IOException io ? Disk.failure("use the data folder " + path, io) : (RuntimeException) e;
-        }
     }
 
     public static boolean isOfStoppedNode(Path path) {
@@ -54,24 +52,28 @@ public final class ReplicaFolder implements AutoCloseable {
 
     /** Takes a test of whether the store has caught up with the log. Until then, a backup would lack what was acknowledged. */
     public void allowBackupsWhile(BooleanSupplier caughtUp) {
-        store.housekeeper.snapshots.refusal = () -> caughtUp.getAsBoolean()
+        store.snapshots.refusal = () -> caughtUp.getAsBoolean()
                 ? Optional.empty()
                 : Optional.of(
                         "this node has not caught up: it has not joined since it started, or another backup is reading its log. Try again; a member without a majority must be stopped first");
     }
 
-    private void convert() throws IOException {
-        Path staging = folder.path.resolve(STAGING);
-        Disk.deleteTree(staging);
-        Disk.createPrivateFolder(staging);
-        if (Stream.of(KeySpace.SESSION, KeySpace.RETAINED).anyMatch(this::holdsAny)) {
-            store.database.copyTo(staging.resolve(SEED));
+    /** Sets a single node's data aside, and unlocks the folder. */
+    private static void convert(DataFolder folder, ThreadFactory threads) {
+        try (RocksStore single = RocksStore.open(folder, 0, threads)) {
+            Path staging = folder.path.resolve(STAGING);
+            Disk.deleteTree(staging);
+            Disk.createPrivateFolder(staging);
+            if (Stream.of(KeySpace.SESSION, KeySpace.RETAINED, KeySpace.FAN_OUT).anyMatch(space -> holdsAny(single, space))) {
+                single.copyTo(staging.resolve(SEED));
+            }
+            Disk.rename(staging, folder.cluster());
+        } catch (IOException e) {
+            throw Disk.failure("use the data folder " + folder.path, e);
         }
-        Disk.rename(staging, folder.cluster());
-        resetTo(null);
     }
 
-    private boolean holdsAny(KeySpace space) {
+    private static boolean holdsAny(Store store, KeySpace space) {
         try (Store.Cursor cursor = store.scan(space.key().toBytes(), space.end())) {
             return cursor.key() != null;
         }
@@ -87,11 +89,11 @@ public final class ReplicaFolder implements AutoCloseable {
     }
 
     public void resetTo(@Nullable Path snapshot) {
-        store.database.resetTo(snapshot);
+        store.resetTo(snapshot);
     }
 
     public void copyTo(Path snapshot) {
-        store.database.copyTo(snapshot);
+        store.copyTo(snapshot);
     }
 
     /** Returns the single node's data, unless there was none or the cluster has it. */
@@ -107,15 +109,15 @@ public final class ReplicaFolder implements AutoCloseable {
                         tuning.options, seed().orElseThrow().toString());
                 RocksIterator cursor = seed.newIterator()) {
             long bytes = 0;
-            for (cursor.seek(from); cursor.isValid() && bytes < mostBytes; cursor.next()) {
-                byte[] value = Packing.unpack(cursor.key(), cursor.value());
+            for (cursor.seek(CheckpointMark.skip(from)); cursor.isValid() && bytes < mostBytes; cursor.next()) {
+                byte[] value = Format1.unpack(cursor.key(), cursor.value());
                 entries.put(cursor.key(), value);
                 bytes += cursor.key().length + value.length;
             }
             cursor.status();
             return entries;
         } catch (RocksDBException e) {
-            throw store.database.failure(e);
+            throw new StoreException("cannot read the seed in " + folder.cluster() + ": " + e.getMessage(), e);
         }
     }
 
@@ -134,6 +136,7 @@ public final class ReplicaFolder implements AutoCloseable {
     public void revertToSeed() throws IOException {
         resetTo(seed().orElseThrow());
         Disk.syncTree(folder.database());
+ store.addJournal();
         Path leftOver = folder.path.resolve(STAGING);
         Disk.rename(folder.cluster(), leftOver);
         Disk.deleteTree(leftOver);

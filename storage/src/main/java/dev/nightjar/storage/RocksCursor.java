@@ -47,7 +47,7 @@ final class RocksCursor implements Store.Cursor {
 
     @Override
     public byte[] value() {
-        return Packing.unpack(requireNonNull(key), iterator.value());
+        return Format1.unpack(requireNonNull(key), iterator.value());
     }
 
     @Override

@@ -1,65 +1,71 @@
 package dev.nightjar.storage;
 
+import dev.nightjar.log.Clock;
+import dev.nightjar.storage.journal.DamageException;
+import dev.nightjar.storage.journal.Journal;
+import dev.nightjar.storage.journal.Volume;
+import dev.nightjar.store.Changes;
 import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.Map;
-import java.util.SortedMap;
+import java.nio.file.Path;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
-import org.rocksdb.RocksDBException;
-import org.rocksdb.WriteBatch;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The store in a data folder. Each write is one record in RocksDB's log, and a sync is one fdatasync of that log. */
+/** The store in a data folder: a journal and a write-back cache in front of RocksDB. A sync is one fdatasync of the journal. */
 final class RocksStore implements Store {
-    private static final long KEPT_BATCH_BYTES = 24 << 20;
+    private static final Logger LOG = LoggerFactory.getLogger(RocksStore.class);
 
+    final Snapshots snapshots;
     private final DataFolder folder;
+    private final Volume journalFiles;
+    private final @Nullable Journal journal;
     private final Space space;
-    final Database database;
-    final Housekeeper housekeeper;
+    private final Database database;
+    private final WritePath writes;
+    private final Housekeeper housekeeper;
+    private boolean isOpen;
 
-    private final Packing packing = new Packing();
-    private WriteBatch batch = new WriteBatch();
-
-    private RocksStore(DataFolder folder, Space space, Database database, ThreadFactory threads) {
+    private RocksStore(DataFolder folder, Volume journalFiles, long limitBytes, ThreadFactory threads) throws IOException {
         this.folder = folder;
-        this.space = space;
-        this.database = database;
-        housekeeper = new Housekeeper(folder, space, database, threads);
+        this.journalFiles = journalFiles;
+        space = new Space(folder, limitBytes);
+        WritePath.Limits limits = space.writeLimits();
+        journal = folder.isInCluster() ? null : newJournal();
+        database = new Database(folder, space.bufferBytes());
+        snapshots = new Snapshots(folder.snapshots());
+        ScheduledExecutorService background = Housekeeper.threads(threads);
+        writes = new WritePath(database, journal, limits, Clock.SYSTEM, background, space::measure);
+        housekeeper = new Housekeeper(this, space, database, writes, background);
     }
 
-    /** Opens or makes the store. From here on it owns the folder's lock. */
+    private Journal newJournal() {
+        return new Journal(journalFiles, space.writeLimits().journalBytes() / 8, Clock.SYSTEM);
+    }
+
+    /** Opens, upgrades or makes the store. From here on it owns the folder's lock. */
     static RocksStore open(DataFolder folder, long limitBytes, ThreadFactory threads) {
-        Database database = null;
+        return open(folder, new DiskVolume(folder.journal()), limitBytes, threads);
+    }
+
+    static RocksStore open(DataFolder folder, Volume journalFiles, long limitBytes, ThreadFactory threads) {
+        RocksStore store = null;
         try {
             NativeLibrary.load();
-            var space = new Space(folder, limitBytes);
-            database = new Database(folder, space.bufferBytes());
-            if (folder.isNew() && Files.exists(folder.restoring())) {
-                throw new StoreException("a restore into " + folder.path + " did not finish; run it again, or delete "
-                        + folder.restoring() + " to start empty");
-            }
-            if (folder.isInCluster()) {
-                database.resetTo(null);
-            } else if (folder.isNew()) {
-                folder.beginCreating();
-                database.open();
-                folder.finishCreating();
-            } else {
-                database.check();
-                space.measure();
-                database.open();
-            }
-            Disk.createPrivateFolder(folder.snapshots());
-            folder.makePrivate();
-            space.measure();
-            return new RocksStore(folder, space, database, threads);
+            store = new RocksStore(folder, journalFiles, limitBytes, threads);
+            store.start();
+            return store;
         } catch (IOException | RuntimeException e) {
-            try (folder;
-                    Database failed = database) {
+            try (DataFolder unowned = store == null ? folder : null;
+                    RocksStore failed = store) {
+                if (e instanceof DamageException) {
+                    throw DataFolder.damaged(folder.path, String.valueOf(e.getMessage()));
+                }
                 throw e instanceof IOException io
                         ? Disk.failure("use the data folder " + folder.path, io)
                         : (RuntimeException) e;
@@ -67,65 +73,148 @@ final class RocksStore implements Store {
         }
     }
 
+    private void start() throws IOException {
+        if (folder.isNew() && Files.exists(folder.restoring())) {
+            throw new StoreException("a restore into " + folder.path + " did not finish; run it again, or delete "
+                    + folder.restoring() + " to start empty");
+        }
+        if (folder.isInCluster()) {
+            Disk.deleteTree(folder.journal());
+            resetTo(null);
+        } else if (folder.isNew()) {
+            folder.beginCreating(DataFolder.FORMAT);
+            startJournal();
+            folder.finishCreating();
+        } else if (folder.format() == 1) {
+            database.check(rocks -> {
+                Format1.check(folder.path, rocks);
+                return true;
+            });
+            startJournal();
+        } else {
+            CheckpointMark mark = database.check(Database::markIn);
+            WritePath.Replay replay = Recovery.plan(journalFiles, mark, Files.exists(folder.acceptLoss()));
+            writes.recover(() -> {
+                openDatabase();
+                return replay;
+            });
+            Files.deleteIfExists(folder.acceptLoss());
+        }
+        folder.finishUpgrading();
+        Disk.createPrivateFolder(folder.snapshots());
+        folder.makePrivate();
+        space.measure();
+        isOpen = true;
+        housekeeper.start();
+    }
+
+    /** Gives a journal to tables that are whole by themselves. An empty record marks them, so that their loss would show. */
+    private void startJournal() throws IOException {
+        writes.recover(() -> {
+            openDatabase();
+            return visitor -> visitor.visit(1, new Changes(), 0);
+        });
+    }
+
+    private void openDatabase() {
+        space.measure(); // On a full disk, this gives up the ballast.
+        database.open();
+    }
+
+    /** Gives up what the store holds, and goes on with what a copy of the tables does, or empty. */
+    void resetTo(@Nullable Path copy) {
+        attempt(() -> writes.recover(() -> {
+            database.resetTo(copy);
+            return WritePath.Replay.NOTHING;
+        }));
+    }
+
+    /** Gives a cluster's working copy the journal that a single node needs. The store must then be closed. */
+    void addJournal() throws IOException {
+        try (Journal added = newJournal()) {
+            added.start(CheckpointMark.of(database).reached() + 1);
+        }
+    }
+
+    /** Makes a folder with a copy of the tables that holds everything written so far. That takes little time or space. */
+    void copyTo(Path target) {
+        attempt(() -> writes.withWholeTables(() -> database.copyTo(target)));
+    }
+
     @Override
     public byte @Nullable [] get(byte[] key) {
-        byte[] value = database.<byte @Nullable []>call(rocks -> rocks.get(key));
-        return value == null ? null : Packing.unpack(key, value);
+        return writes.cache.get(key);
     }
 
     @Override
     public Cursor scan(byte[] from, byte[] to) {
-        return RocksCursor.open(database, from, to);
+        return writes.cache.scan(from, to);
     }
 
     @Override
-    public void write(SortedMap<byte[], byte @Nullable []> changes, long freedBytes) {
-        try {
-            batch.clear();
-            for (Map.Entry<byte[], byte @Nullable []> change : changes.entrySet()) {
-                if (change.getValue() == null) {
-                    batch.delete(change.getKey());
-                } else {
-                    batch.put(change.getKey(), packing.pack(change.getKey(), change.getValue()));
-                }
-            }
-        } catch (RocksDBException e) {
-            throw database.failure(e);
-        }
-        database.write(batch, housekeeper.wrote(freedBytes));
-        long bytes = batch.getDataSize();
-        space.wrote(bytes);
-        if (bytes > KEPT_BATCH_BYTES) {
-            batch.close();
-            batch = new WriteBatch();
-        }
+    public void write(Changes changes, long freedBytes) {
+        housekeeper.wrote();
+        attempt(() -> writes.write(changes, freedBytes));
     }
 
     @Override
     public void sync() {
-        database.sync();
+        attempt(writes::sync);
     }
 
     @Override
     public Room room() {
-        return space.room();
+        return space.room(journalBytes(), writes.pendingBytes());
+    }
+
+    long journalBytes() {
+        return journal == null ? 0 : journal.fileBytes();
     }
 
     @Override
     public void reopen() {
         database.interrupt();
+        attempt(() -> writes.recover(() -> {
+            openDatabase();
+            return Recovery.plan(journalFiles, CheckpointMark.of(database), false);
+        }));
         space.measure();
-        database.open();
-        space.measure();
+    }
+
+    private interface Work {
+        void run() throws IOException;
+    }
+
+    private void attempt(Work work) {
+        try {
+            work.run();
+        } catch (IOException e) {
+            throw database.failure(e);
+        }
     }
 
     @Override
     public void close() {
         try (folder;
                 database;
-                WriteBatch last = batch) {
+                Journal last = journal) {
+            checkpointBeforeClosing();
             database.interrupt();
             housekeeper.close();
+        } catch (IOException e) {
+            throw database.failure(e);
+        }
+    }
+
+    /** Spares the next start a replay. */
+    private void checkpointBeforeClosing() {
+        try {
+            if (isOpen && !folder.isInCluster()) {
+                isOpen = false;
+                writes.shrink();
+            }
+        } catch (IOException | StoreException e) {
+            LOG.debug("The next start will replay the journal", e);
         }
     }
 }

@@ -9,10 +9,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.rocksdb.Checkpoint;
-import org.rocksdb.RocksDB;
-import org.rocksdb.RocksDBException;
 
 /**
  * How a backup gets a consistent copy from the process that has the store open. It leaves the file {@code X.request} in
@@ -45,28 +43,27 @@ final class Snapshots {
     }
 
     /** Answers new requests, and clears away what backups that were killed left behind. */
-    void serveRequests(RocksDB rocks) throws IOException {
+    void serveRequests(Consumer<Path> copyStore) throws IOException {
         for (Path entry : Disk.list(folder)) {
             String name = String.valueOf(entry.getFileName()).replaceFirst("\\..*", "");
             Path request = folder.resolve(name + REQUEST);
             if (System.currentTimeMillis() - request.toFile().lastModified() > ABANDONED.toMillis()) {
                 Disk.deleteTree(entry);
             } else if (!Files.exists(folder.resolve(name)) && !Files.exists(folder.resolve(name + FAILED))) {
-                take(rocks, name);
+                take(copyStore, name);
             }
         }
     }
 
-    private void take(RocksDB rocks, String name) throws IOException {
+    private void take(Consumer<Path> copyStore, String name) throws IOException {
         Optional<String> why = refusal.get();
         if (why.isPresent()) {
             fail(name, why.get());
             return;
         }
         // RocksDB gives the folder its name only when it is complete.
-        try (Checkpoint checkpoint = Checkpoint.create(rocks)) {
-            checkpoint.createCheckpoint(folder.resolve(name).toString());
-        } catch (RocksDBException e) {
+        try {
+ copyStore.accept(folder.resolve(name)); } catch (StoreException e) {
             fail(name, String.valueOf(e.getMessage()));
         }
     }

@@ -23,79 +23,78 @@ final class Space {
     private final FileStore disk;
     private final long limitBytes;
     private final long bufferBytes;
-    private long usedBytes;
-    private long logBytes;
+    private final WritePath.Limits writeLimits;
+    private long tableBytes;
+    /** What the tables and the journal take, and what the disk has left. */
+    private long reachableBytes;
+
     private long usableBytes;
-    private long unmeasuredBytes;
 
     Space(DataFolder folder, long limitBytes) throws IOException {
         this.folder = folder;
         this.limitBytes = limitBytes == 0 ? Long.MAX_VALUE : limitBytes;
         disk = Files.getFileStore(folder.path);
         measure();
-        bufferBytes = Math.max(MIB / 16, Math.min(32 * MIB, Math.min(this.limitBytes, usedBytes + usableBytes) / 32));
+        long size = Math.min(this.limitBytes, reachableBytes);
+        bufferBytes = Math.max(MIB / 16, Math.min(32 * MIB, size / 32));
+        long part = Math.max(MIB / 8, size / 16);
+        writeLimits = new WritePath.Limits(
+                Math.min(Math.min(96 * MIB, part / 2), Runtime.getRuntime().maxMemory() / 16), Math.min(256 * MIB, part));
     }
 
-    /** Returns the size for RocksDB's write buffer, and so of its logs and tables. */
+    WritePath.Limits writeLimits() {
+        return writeLimits;
+    }
+
+    /** Returns the size for RocksDB's write buffer, and so of its tables. */
     long bufferBytes() {
         return bufferBytes;
     }
 
-    synchronized void wrote(long bytes) {
-        unmeasuredBytes += bytes;
-        // A guess must not refuse anyone.
-        if (room().pressure(unmeasuredBytes) != room().pressure(0)) {
-            measure();
-        }
-    }
-
-    synchronized Room room() {
-        long capacity = Math.min(limitBytes, usedBytes + usableBytes - RESERVED_BUFFERS * bufferBytes);
+    /** Returns the room, given the journal's files and what is on its way to the tables. */
+    synchronized Room room(long journalBytes, long pendingBytes) {
+        long capacity = Math.min(limitBytes, reachableBytes - RESERVED_BUFFERS * bufferBytes);
         long ceiling = Math.min(
-                capacity == limitBytes ? capacity + capacity / 8 : Long.MAX_VALUE,
-                usedBytes + usableBytes - bufferBytes / 2);
-        return new Room(usedBytes, capacity, ceiling - capacity);
+                capacity == limitBytes ? capacity + capacity / 8 : Long.MAX_VALUE, reachableBytes - bufferBytes / 2);
+        return new Room(tableBytes + journalBytes + pendingBytes, capacity, ceiling - capacity);
     }
 
     synchronized void measure() {
         try {
-            usedBytes = 0;
-            logBytes = 0;
-            for (Path file : Disk.list(folder.database())) {
-                long size = file.toFile().length(); // 0 if RocksDB has just deleted it
-                usedBytes += size;
-                logBytes += file.toString().endsWith(".log") ? size : 0;
-            }
+            tableBytes = sizeOf(folder.database());
+            long journalBytes = sizeOf(folder.journal());
             usableBytes = disk.getUsableSpace();
-            unmeasuredBytes = 0;
             if (usableBytes < 2 * bufferBytes && Files.deleteIfExists(folder.ballast())) {
                 usableBytes = disk.getUsableSpace();
             }
+            reachableBytes = tableBytes + journalBytes + usableBytes;
         } catch (IOException e) {
             throw Disk.failure("measure the data folder " + folder.path, e);
         }
     }
 
-    synchronized long usedBytes() {
-        return usedBytes;
+    private static long sizeOf(Path files) throws IOException {
+        // The length is 0 if the file has just been deleted.
+        return Disk.list(files).stream().mapToLong(file -> file.toFile().length()).sum();
     }
 
-    synchronized long logBytes() {
-        return logBytes;
+    synchronized long tableBytes() {
+        return tableBytes;
     }
 
-    /** Keeps enough ballast to write out the buffer, while the disk has room for it. */
-    void adjustBallast() throws IOException {
-        long wanted;
+    /** Keeps enough ballast to write out the cache, while the disk has room for it. */
+    void adjustBallast(long pendingBytes) throws IOException {
+ long most = MIB / 4 + Math.max(2 * bufferBytes, writeLimits.cacheBytes() * 3 / 2);
+ long wanted;
         synchronized (this) {
             if (usableBytes < RESERVED_BUFFERS * bufferBytes) {
                 return;
             }
-            wanted = MIB / 4 + Math.min(usedBytes, 2 * bufferBytes);
+            wanted = Math.min(most, MIB / 4 + Math.min(tableBytes, 2 * bufferBytes) + pendingBytes);
         }
         long size = folder.ballast().toFile().length();
-        if (size < wanted || size > 3 * wanted) {
-            long target = Math.min(wanted + wanted / 2, MIB / 4 + 2 * bufferBytes);
+        if (size < wanted || (size > 3 * wanted && pendingBytes == 0)) {
+            long target = Math.min(wanted + wanted / 2, most);
             try (var file = FileChannel.open(
                     folder.ballast(), StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.APPEND)) {
                 byte[] noise = new byte[64 << 10];

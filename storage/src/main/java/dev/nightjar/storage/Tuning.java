@@ -25,15 +25,14 @@ final class Tuning implements AutoCloseable {
                 .setLogger(log)
                 .setStatsDumpPeriodSec(0)
                 .setStatsPersistPeriodSec(0)
-                // Most messages are deleted while still in the buffer, and so never reach a table.
+                
                 .setWriteBufferSize(bufferBytes)
                 .setMaxWriteBufferNumber(3)
                 .setArenaBlockSize(Math.min(bufferBytes / 8, 1 << 20))
                 .setTargetFileSizeBase(bufferBytes)
                 .setMaxBytesForLevelBase(4 * bufferBytes)
                 .setMaxCompactionBytes(4 * bufferBytes)
-                // Syncing over an old log is several times faster than syncing a growing one.
-                .setRecycleLogFileNum(2)
+                // Only format 1 wrote RocksDB's log, and a torn last write ends it.
                 .setWalRecoveryMode(WALRecoveryMode.PointInTimeRecovery)
                 .setAllowFAllocate(false)
                 .setMaxManifestFileSize(bufferBytes / 4)

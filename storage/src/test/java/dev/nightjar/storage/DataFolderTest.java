@@ -1,4 +1,8 @@
 package dev.nightjar.storage;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
+import dev.nightjar.storage.journal.Volume;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -34,53 +38,60 @@ class DataFolderTest {
 
     private Path folder;
 
-    /** Leaves one table and a log of synced writes, as a kill would. */
-    @BeforeEach
-    void fill() {
-        folder = temp.resolve("data");
-        for (int session = 0; session < 2; session++) {
-            try (Store store = open()) {
-                for (int i = 0; i < WRITES; i++) {
-                    byte[] value = new byte[500];
-                    new Random(i).nextBytes(value);
-                    var changes = new TreeMap<byte[], byte[]>(Store.KEY_ORDER);
-                    changes.put(new byte[] {(byte) session, (byte) i}, value);
-                    store.write(changes, 0);
-                    store.sync();
-                }
-            }
-        }
-    }
+    /** Leaves tables and a journal of synced writes, as a kill would. */
+@BeforeEach
+void fill() {
+folder = temp.resolve("running");
+try (Store store = open()) { write(store, 0); }
+try (Store store = open()) {
+write(store, 1);
+folder = Folders.copy(folder, temp.resolve("data"));
+}
+}
 
-    private Store open() {
+private static void write(Store store, int session) {
+for (int i = 0; i < WRITES; i++) {
+byte[] value = new byte[3000];
+new Random(i).nextBytes(value);
+store.write(Stores.changes(Map.of(new byte[] {(byte) session, (byte) i}, value)), 0);
+store.sync();
+}
+}
+
+private Store open() {
         return new RocksStores().open(folder, 0, Executors.defaultThreadFactory());
     }
 
-    @ParameterizedTest
-    @CsvSource({"cut, 99", "garbled, 99", "followed by noise, 100"})
-    void aTornLastWriteIsDropped(String how, int left) throws IOException {
-        Path log = Folders.largest(folder, ".*\\.log");
-        switch (how) {
-            case "cut" -> Files.write(log, Arrays.copyOf(Files.readAllBytes(log), (int) Files.size(log) - 200));
-            case "garbled" -> Folders.flipByteAt(log, 0.999);
-            default -> Files.writeString(log, "half of another write", StandardOpenOption.APPEND);
-        }
-        try (Store store = open()) {
-            assertThat(Stores.contents(store)).hasSize(left);
-        }
-    }
+    @Test
+void aTornLastWriteIsDropped() throws IOException {
+Path segment = Folders.largest(folder, "segment-.*");
+Folders.flipByteAt(segment, (WRITES - 0.5) * Volume.PAGE_BYTES / Files.size(segment));
+try (Store store = open()) {
+assertThat(Stores.contents(store)).hasSize(2 * WRITES - 1);
+}
+}
+
+@Test
+void anIdleStoreWritesNothing() throws Exception {
+try (var broker = Folders.broker(folder).start(); var client = TestClient.connect(broker.port(), Hello.durable("idle"))) {
+client.publish(Packets.retained("t", "x", 1));
+Thread.sleep(1000);
+Map<Path, Integer> before = Folders.fingerprints(folder);
+Thread.sleep(2500);
+assertThat(Folders.fingerprints(folder)).isEqualTo(before);
+}
+}
 
     @ParameterizedTest
     @CsvSource({
-        "flip, .*\\.log, acknowledged are missing",
-        "delete, .*\\.log, acknowledged are missing",
+        "flip, segment-.*, acknowledged are missing", "delete, segment-.*, acknowledged are missing", "delete, manifest, acknowledged are missing",
         "flip, .*\\.sst, checksum mismatch",
         "delete, .*\\.sst, is damaged",
         "flip, MANIFEST.*, is damaged",
         "delete, CURRENT, is damaged",
         "delete, format, is missing",
         "flip, format, does not name a format",
-        "flip, synced, is not valid",
+        
         "newer, format, needs a newer Nightjar"
     })
     void otherDamageStopsTheStartAndChangesNothing(String how, String name, String words) throws IOException {
@@ -88,7 +99,7 @@ class DataFolderTest {
         switch (how) {
             case "flip" -> Folders.flipByteAt(file, 0.5);
             case "delete" -> Files.delete(file);
-            default -> Files.writeString(file, "nightjar data format 2\n");
+            default -> Files.writeString(file, "nightjar data format " + (DataFolder.FORMAT + 1) + "\n");
         }
         Map<Path, Integer> before = Folders.fingerprints(folder);
 
@@ -101,11 +112,12 @@ class DataFolderTest {
 
     @Test
     void anOperatorCanAcceptTheLoss() throws IOException {
-        Folders.flipByteAt(Folders.largest(folder, ".*\\.log"), 0.5);
-        Files.delete(folder.resolve("synced"));
-        try (Store store = open()) {
-            assertThat(Stores.contents(store)).hasSizeBetween(70, 80);
-        }
+        Folders.flipByteAt(Folders.largest(folder, "segment-.*"), 0.5);
+Path consent = Files.createFile(folder.resolve("accept-loss"));
+try (Store store = open()) {
+assertThat(Stores.contents(store)).hasSize(WRITES + 32);
+}
+assertThat(consent).doesNotExist();
     }
 
     @Test
@@ -120,8 +132,8 @@ class DataFolderTest {
 
     @Test
     void theFolderIsPrivateUnlessItHoldsOtherFiles() throws IOException {
-        assertThat(permissions(folder)).isEqualTo("rwx------");
-        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        assertThat(permissions(temp.resolve("running"))).isEqualTo("rwx------");
+Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
         Path foreign = Files.createFile(folder.resolve("notes.txt"));
         open().close();
         assertThat(List.of(permissions(folder), permissions(folder.resolve("store"))))
@@ -206,6 +218,6 @@ class DataFolderTest {
             assertThatThrownBy(() -> Backups.backUp(folder, temp.resolve("backup.zip")))
                     .hasMessageContaining("checksum mismatch");
         }
-        assertThat(temp.toFile().list()).containsExactly("data");
+        assertThat(temp.toFile().list()).containsExactlyInAnyOrder("running", "data");
     }
 }

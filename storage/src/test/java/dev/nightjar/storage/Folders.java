@@ -1,4 +1,5 @@
 package dev.nightjar.storage;
+import java.io.UncheckedIOException;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.NightjarBuilder;
@@ -30,13 +31,15 @@ final class Folders {
         return fingerprints;
     }
 
-    static Path copy(Path from, Path to) throws IOException {
-        for (Path file : files(from)) {
-            Path target = to.resolve(from.relativize(file));
-            Files.createDirectories(target.getParent());
-            Files.copy(file, target);
-        }
-        return to;
+    static Path copy(Path from, Path to) {
+try {
+for (Path file : files(from)) {
+Path target = to.resolve(from.relativize(file));
+Files.createDirectories(target.getParent());
+Files.copy(file, target);
+}
+return to;
+} catch (IOException e) { throw new UncheckedIOException(e); }
     }
 
     static Path largest(Path folder, String suffix) throws IOException {

@@ -71,8 +71,8 @@ class OldFormatsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = "format-1")
-    void opensWhole(String name) throws IOException {
+    @ValueSource(strings = {"format-1", "format-2"})
+    void opensWhole(String name) {
         try (var broker = Folders.broker(Folders.copy(Path.of("src/test/data", name), temp))
                         .start();
                 var publisher = TestClient.connect(broker.port(), forever("publisher"));

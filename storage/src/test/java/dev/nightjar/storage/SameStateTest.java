@@ -30,11 +30,11 @@ class SameStateTest {
         var room = new Room(0, Long.MAX_VALUE, 0);
         try (Store memory = new MemoryStore(Long.MAX_VALUE);
                 Store rocks = new RocksStores().open(folder, 4 << 20, Executors.defaultThreadFactory())) {
-            var inMemory = new StateMachine(memory, bounds, 0);
-            var onDisk = new StateMachine(rocks, bounds, 0);
+            var inMemory = new StateMachine(memory, bounds, simulation.rig.history.get(0).time());
+            var onDisk = new StateMachine(rocks, bounds, simulation.rig.history.get(0).time());
             for (Rig.Batch batch : simulation.rig.history) {
-                Outcome expected = inMemory.apply(batch.commands(), batch.wallMillis(), room);
-                Outcome actual = onDisk.apply(batch.commands(), batch.wallMillis(), room);
+                Outcome expected = inMemory.apply(batch.commands(), batch.time(), room);
+                Outcome actual = onDisk.apply(batch.commands(), batch.time(), room);
                 assertThat(actual.effects())
                         .map(Object::getClass)
                         .isEqualTo(expected.effects().stream()

@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.raft;
+import dev.nightjar.state.CommitRules;
 
 import static java.util.Objects.requireNonNull;
 
@@ -35,7 +36,7 @@ public final class LogReplay implements Member.Driver {
     public LogReplay(ReplicaFolder folder) {
         this.folder = folder;
         // A member that proposes nothing has no use for limits, bridges or feeds of its own.
-        var plan = new CommitLog.Plan(new Bounds(0, 0, 0), Clock.SYSTEM, new Command.KeepStanding(Map.of()));
+        var plan = new CommitLog.Plan(new Bounds(0, 0, 0, 0, CommitRules.forHeap(0)), Clock.SYSTEM, new Command.KeepStanding(Map.of()));
         member = new Member("", folder.store(), plan, null, (effects, bytes) -> {}, this);
     }
 
@@ -85,7 +86,7 @@ public final class LogReplay implements Member.Driver {
         }
         applied = TermIndex.valueOf(entry);
         if (entry.hasStateMachineLogEntry()) {
-            RaftMachine.apply(entry.getStateMachineLogEntry().getLogData(), member);
+            member.apply(entry.getStateMachineLogEntry().getLogData().toByteArray());
         } else if (entry.hasConfigurationEntry()) {
             member.keepOnly(RaftMachine.names(entry.getConfigurationEntry()));
         }

@@ -42,10 +42,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hands Ratis's committed entries and snapshots to a {@link Member}. The leader stamps each entry with its time of day. */
+/** Hands Ratis's committed entries and snapshots to a {@link Member}. The leader stamps each entry with the time. */
 final class RaftMachine extends BaseStateMachine {
     private static final Logger LOG = LoggerFactory.getLogger(RaftMachine.class);
-    private static final int STAMP_BYTES = Long.BYTES + 1;
+    
 
     /** Small entries count as this much, since replaying them takes time too. */
     private static final int LEAST_ENTRY_BYTES = 4096;
@@ -112,8 +112,7 @@ final class RaftMachine extends BaseStateMachine {
         if (checkpoint) {
             unsnappedBytes.set(0);
         }
-        byte[] stamp =
-                new Writer().i64(System.currentTimeMillis()).flag(checkpoint).toBytes();
+        byte[] stamp = member.stamp(checkpoint).toBytes();
         return TransactionContext.newBuilder()
                 .setStateMachine(this)
                 .setClientRequest(request)
@@ -131,16 +130,12 @@ final class RaftMachine extends BaseStateMachine {
         if (getLifeCycleState() == LifeCycle.State.RUNNING) {
             updateLastAppliedTermIndex(TermIndex.valueOf(entry));
             unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, data.size()));
-            attempt(() -> apply(data, member));
-            pace.applied(data.size());
+            attempt(() -> pace.applied(member.apply(data.toByteArray())));
         }
         return CompletableFuture.completedFuture(Message.EMPTY);
     }
 
-    static void apply(ByteString stamped, Member member) {
-        var stamp = Reader.of(stamped.substring(0, STAMP_BYTES).toByteArray());
-        member.apply(stamped.substring(STAMP_BYTES).toByteArray(), stamp.i64(), stamp.flag());
-    }
+    
 
     void removeAbandonedTransfers() {
         attempt(snapshots::removeAbandonedTransfers);

@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.wire.PacketIds;
 
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Discard;
@@ -64,6 +65,9 @@ final class CommandCodec {
     private static void writeOwn(Writer out, Command.OfConnection command) {
         if (command instanceof Command.Publish publish) {
             out.u8('p').block(publish.burst().records()).block(publish.packetIds());
+        } else if (command instanceof Command.PublishRest rest) {
+            writeOwn(out.u8('m'), rest.publish());
+            out.u32(rest.recordAt()).u32(rest.packetIdAt()).block(rest.refused().toBytes()).block(rest.unheard().toBytes());
         } else if (command instanceof Command.Settle settle) {
             settle.numbers().write(out.u8('s'));
         } else if (command instanceof Command.Received received) {
@@ -94,6 +98,7 @@ final class CommandCodec {
         int letter = in.u8();
         return switch (letter) {
             case 'p' -> new Command.Publish(new Burst(origin, in.block()), in.block());
+            case 'm' -> new Command.PublishRest((Command.Publish) readOwn(origin, in), (int) in.u32(), (int) in.u32(), PacketIds.of(in.block()), PacketIds.of(in.block()));
             case 's' -> new Command.Settle(origin, SequenceSet.read(in));
             case 'v' -> new Command.Received(origin, SequenceSet.read(in));
             case 'e' -> new Command.Release(origin, SequenceSet.read(in));

@@ -1,4 +1,9 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.state.Moment;
+import org.jspecify.annotations.Nullable;
+import java.security.SecureRandom;
+import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.store.Room;
 import dev.nightjar.store.StoreException;
@@ -11,9 +16,11 @@ import java.util.stream.Stream;
  *
  * @param incarnation changes whenever the node starts afresh, and with it the sequence
  * @param room how full the node's store is
+ * @param time the node's reading of the cluster's time, and its time of day; null in format 1
  */
-record LogEntry(Kind kind, String node, long incarnation, long sequence, Room room, byte[] body) {
-    private static final int FORMAT = 1;
+record LogEntry(Kind kind, String node, long incarnation, long sequence, Room room, @Nullable Moment time, byte[] body) {
+    private static final int FORMAT = 2;
+    private static final SecureRandom MASKS = new SecureRandom();
 
     /** The letters are stored. */
     enum Kind {
@@ -36,17 +43,38 @@ record LogEntry(Kind kind, String node, long incarnation, long sequence, Room ro
     }
 
     byte[] toBytes() {
-        var out = new Writer(body.length + 256)
-                .u8(FORMAT)
-                .u8(kind.letter)
-                .string(node)
-                .i64(incarnation)
-                .i64(sequence);
-        return write(out, room).bytes(body).toBytes();
+        long mask = MASKS.nextLong();
+        var out = new Writer(body.length + 256).u8(FORMAT).i64(mask);
+        int maskedAt = out.size();
+        write(out.u8(kind.letter).string(node).i64(incarnation).i64(sequence), room)
+                .i64(requireNonNull(time).millis())
+                .i64(time.wallMillis())
+                .bytes(body);
+        applyMask(mask, out.data(), maskedAt, out.size());
+        return out.toBytes();
     }
 
+    /**
+     * Hides or restores bytes with a random number. After a torn write, recovery searches the log for whole entries, and a
+     * payload must not be able to look like one.
+     */
+    private static void applyMask(long mask, byte[] bytes, int from, int to) {
+        int at = from;
+        for (; at <= to - Long.BYTES; at += Long.BYTES) {
+            Bytes.putLong(bytes, at, Bytes.getLong(bytes, at) ^ mask);
+        }
+        for (; at < to; at++, mask >>>= Byte.SIZE) {
+            bytes[at] = (byte) (bytes[at] ^ mask);
+        }
+    }
+
+    /** Reads an entry, and changes the bytes in doing so. */
     static LogEntry of(Reader in) {
-        if (in.u8() != FORMAT) {
+        int format = in.u8();
+        if (format == FORMAT) {
+            long mask = in.i64();
+            applyMask(mask, in.data(), in.position(), in.end());
+        } else if (format != 1) {
             throw new StoreException("the cluster's log has an entry that needs a newer Nightjar");
         }
         int letter = in.u8();
@@ -54,7 +82,7 @@ record LogEntry(Kind kind, String node, long incarnation, long sequence, Room ro
                 .filter(each -> each.letter == letter)
                 .findFirst()
                 .orElseThrow();
-        return new LogEntry(kind, in.text(), in.i64(), in.i64(), readRoom(in), in.rest());
+        return new LogEntry(kind, in.text(), in.i64(), in.i64(), readRoom(in), format == 1 ? null : new Moment(in.i64(), in.i64()), in.rest());
     }
 
     static Writer write(Writer out, Room room) {

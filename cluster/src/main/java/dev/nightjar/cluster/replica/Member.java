@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.Listener;
 
 import static java.util.Objects.requireNonNull;
 
@@ -61,6 +62,7 @@ public final class Member implements CommitLog {
     private final String name;
     private final Store store;
     private final Clock clock;
+ private final ClusterClock clusterClock;
     private final Listener listener;
     private final Driver driver;
     private final @Nullable Seed seed;
@@ -74,6 +76,7 @@ public final class Member implements CommitLog {
     private List<Effect> unreleased = new ArrayList<>();
     private Replica replica;
     private int checkpointOverdue = -1;
+ private long amplifiedBytes;
     private volatile long proposedAtNanos;
     private volatile int seat;
     private volatile boolean caughtUp;
@@ -86,9 +89,10 @@ public final class Member implements CommitLog {
         this.driver = driver;
         this.seed = seed;
         clock = plan.clock();
+ clusterClock = new ClusterClock(clock);
         startedAtMillis = clock.steadyMillis();
         proposals =
-                new Proposals(name, new Profile(plan.bounds(), plan.standing().subscriptions()), store::room, seed);
+                new Proposals(name, new Profile(plan.bounds(), plan.standing().subscriptions()), store::room, clusterClock::now, seed);
         replica = new Replica(store, this::gather);
         release(0);
     }
@@ -139,25 +143,31 @@ public final class Member implements CommitLog {
         driver.wake();
     }
 
+    /** Returns what this node, as the leader, puts before an entry. */
+    public LeaderStamp stamp(boolean checkpoint) {
+        return new LeaderStamp(clusterClock.nowAsLeader(), checkpoint);
+    }
+
     /**
-     * Applies a committed entry. After an exception the member is of no more use.
+     * Applies a committed entry, and returns about how much work it gives the event loops, in bytes. After an exception the
+     * member is of no more use.
      *
-     * @param millis the leader's time of day when it took the entry
-     * @param checkpoint whether the leader asked for a snapshot
+     * @param stamped the leader's stamp and the entry, which this changes
      */
-    public void apply(byte[] bytes, long millis, boolean checkpoint) {
-        LogEntry entry = LogEntry.of(Reader.of(bytes));
+    public long apply(byte[] stamped) {
+        var in = Reader.of(stamped);
+        LeaderStamp stamp = LeaderStamp.read(in);
+        LogEntry entry = LogEntry.of(in);
+        amplifiedBytes = 0;
         locked(() -> {
-            Replica.Reception reception = replica.apply(entry, millis);
+            Replica.Reception reception = replica.apply(entry, stamp.time());
             release(proposals.isCurrent(entry) ? onOwn(entry, reception) : 0);
-            checkpointOverdue += checkpoint || checkpointOverdue >= 0 ? 1 : 0;
+            checkpointOverdue += stamp.checkpoint() || checkpointOverdue >= 0 ? 1 : 0;
             if (checkpointOverdue >= (replica.isWaiting() ? CHECKPOINT_DELAY : 0) && !replica.isSeeding()) {
                 checkpointOverdue = -1;
                 replica.checkpoint(driver::copyStore);
-                proposals.excuse(clock.steadyMillis());
-                release(0);
-            }
-        });
+                proposals.excuse(clock.steadyMillis()); release(0); } });
+ return stamped.length + amplifiedBytes;
     }
 
     private long onOwn(LogEntry entry, Replica.Reception reception) {
@@ -182,6 +192,9 @@ public final class Member implements CommitLog {
 
     private void gather(List<Effect> effects) {
         unreleased.addAll(effects);
+        for (Effect effect : effects) {
+            amplifiedBytes += effect instanceof Effect.Load load ? load.amplifiedBytes() : 0;
+        }
     }
 
     /** Passes on the effects that are for this node, and follows its seat. */
@@ -190,6 +203,8 @@ public final class Member implements CommitLog {
         Roster.Node own = replica.roster.nodes.get(name);
         int present = own != null && own.incarnation == proposals.incarnation() ? own.seat : 0;
         caughtUp = (caughtUp || present != 0) && !replica.isSeeding();
+        clusterClock.observe(replica.roster.time.millis(), replica.roster.skewMillisOf(name), present != 0);
+        listener.clockSet(clusterClock.offsetMillis() + replica.roster.shiftMillis);
         List<Effect> effects = unreleased;
         unreleased = new ArrayList<>();
         effects.removeIf(effect -> effect instanceof Effect.OnConnection on

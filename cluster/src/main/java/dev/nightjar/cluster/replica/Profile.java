@@ -1,30 +1,51 @@
 package dev.nightjar.cluster.replica;
-
 import dev.nightjar.state.Bounds;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.state.CommitRules;
 import java.util.List;
 import java.util.Map;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Subscription;
 import java.util.TreeMap;
+import dev.nightjar.wire.Writer;
 
 /** What a node's configuration means for the shared state. */
 record Profile(Bounds bounds, Map<String, List<Subscription>> standing) {
-    static final Profile NONE = new Profile(new Bounds(Long.MAX_VALUE, 0, 0), Map.of());
+    /** A node may have one session for each KiB of its heap, which is how format 1 tells the heap. */
+    private static final long HEAP_BYTES_PER_SESSION = 1024;
+
+    static final Profile NONE = format1(Long.MAX_VALUE, 0, Map.of());
+
+    /** Stands for a node that brings a seed and has not joined yet. */
+    static final Profile SEEDING = NONE.with(0, CommitRules.forHeap(64 << 20));
+
+    private static Profile format1(long sessions, long queuedPerSession, Map<String, List<Subscription>> standing) {
+        long heapBytes = Math.min(sessions, Integer.MAX_VALUE) * HEAP_BYTES_PER_SESSION;
+        return new Profile(new Bounds(sessions, queuedPerSession, 0, 0, CommitRules.ofFormat1(heapBytes)), standing);
+    }
+
+    private Profile with(long maxExpirySeconds, CommitRules commits) {
+        return new Profile(
+                new Bounds(bounds.sessions(), bounds.queuedPerSession(), 0, maxExpirySeconds, commits), standing);
+    }
 
     Writer write(Writer out) {
         return out.i64(bounds.sessions())
                 .i64(bounds.queuedPerSession())
                 .list(
                         standing.entrySet(),
-                        session -> CommandCodec.write(out.string(session.getKey()), session.getValue()));
+                        session -> CommandCodec.write(out.string(session.getKey()), session.getValue()))
+                .i64(bounds.maxExpirySeconds())
+                .i64(bounds.commits().allowanceBytes())
+                .flag(bounds.commits().format1());
     }
 
-    static Profile read(Reader in) {
-        var bounds = new Bounds(in.i64(), in.i64(), 0);
+    static Profile read(Reader in, boolean format1) {
+        long sessions = in.i64();
+        long queuedPerSession = in.i64();
         var standing = new TreeMap<String, List<Subscription>>();
         in.list(() -> Map.entry(in.text(), CommandCodec.readSubscriptions(in)))
                 .forEach(session -> standing.put(session.getKey(), session.getValue()));
-        return new Profile(bounds, standing);
+        Profile profile = format1(sessions, queuedPerSession, standing);
+        return format1 ? profile : profile.with(in.i64(), new CommitRules(in.i64(), in.flag()));
     }
 }

@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.state.Moment;
 
 import static java.util.Objects.requireNonNull;
 
@@ -32,6 +33,7 @@ final class Proposals {
     private final String node;
     private final Profile profile;
     private final Supplier<Room> room;
+ private final Supplier<Moment> time;
     private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
 
     // Guarded by this, which loops never wait for.
@@ -45,7 +47,8 @@ final class Proposals {
     private long madeAtMillis;
     private boolean leaving;
 
-    Proposals(String node, Profile profile, Supplier<Room> room, @Nullable Seed seed) {
+    Proposals(String node, Profile profile, Supplier<Room> room, Supplier<Moment> time, @Nullable Seed seed) {
+ this.time = time;
         this.node = node;
         this.profile = profile;
         this.room = room;
@@ -106,7 +109,7 @@ final class Proposals {
             int end = sequence == 0 ? parcel.body.length : Math.min(parcel.body.length, parcelAt + 2 * ENTRY_BYTES);
             LogEntry.Kind kind = end < parcel.body.length ? LogEntry.Kind.PART : parcel.kind;
             current = new LogEntry(
-                    kind, node, incarnation, sequence, room.get(), Arrays.copyOfRange(parcel.body, parcelAt, end));
+                    kind, node, incarnation, sequence, room.get(), time.get(), Arrays.copyOfRange(parcel.body, parcelAt, end));
             madeAtMillis = nowMillis;
         }
         return current;

@@ -1,4 +1,8 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.store.Changes;
+import dev.nightjar.state.Moment;
+import org.jspecify.annotations.Nullable;
+import dev.nightjar.state.StoredClock;
 
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
@@ -46,18 +50,22 @@ final class Replica {
         this.store = store;
         this.effects = effects;
         Optional.ofNullable(store.get(ROSTER_KEY)).ifPresent(stored -> roster = Roster.of(stored));
-        machine = load();
+        machine = load(null);
     }
 
-    private StateMachine load() {
-        StateMachine loaded = StateMachine.replica(store, roster.bounds(), roster.wallMillis);
-        effects.accept(loaded.apply(List.of(new Command.Tick()), roster.wallMillis, roster.room())
-                .effects());
+    private StateMachine load(@Nullable StateMachine earlier) {
+        StateMachine loaded = StateMachine.replica(store, roster.bounds(), roster.stateTime());
+        if (earlier != null) {
+            loaded.inherit(earlier);
+        }
+        var commands = new ArrayList<>(roster.deferred);
+        commands.add(new Command.Tick());
+        roster.deferred = List.of();
+        effects.accept(loaded.apply(commands, roster.stateTime(), roster.room()).effects());
         return loaded;
     }
 
-    Reception apply(LogEntry entry, long millis) {
-        roster.advanceTo(millis);
+    Reception apply(LogEntry entry, Moment stamped) { roster.advanceTo(stamped, entry.time());
         var commands = new ArrayList<Command>();
         Reception reception = receive(entry, commands);
         for (Roster.Node node : roster.seated().toList()) {
@@ -75,7 +83,7 @@ final class Replica {
         if (roster.seeder.isEmpty()) {
             machine.setBounds(roster.bounds());
             effects.accept(
-                    machine.apply(commands, roster.wallMillis, roster.room()).effects());
+                    machine.apply(commands, roster.stateTime(), roster.room()).effects());
         }
     }
 
@@ -120,7 +128,7 @@ final class Replica {
         }
         Optional.ofNullable(roster.nodes.get(entry.node())).ifPresent(earlier -> unseat(earlier, commands));
         Roster.Node node = roster.open(entry);
-        node.profile = Profile.read(Reader.of(entry.body()));
+        node.profile = Profile.read(Reader.of(entry.body()), entry.time() == null);
         roster.seat(node);
         commands.addAll(List.of(roster.standing(), new Command.Tick()));
         return Reception.TAKEN;
@@ -145,7 +153,9 @@ final class Replica {
             return Reception.SEED_REFUSED;
         }
         roster.nodes.values().forEach(node -> node.seat = 0);
-        roster.seeder = roster.open(entry).name;
+        Roster.Node seeder = roster.open(entry);
+ seeder.profile = entry.time() == null ? seeder.profile : Profile.SEEDING;
+ roster.seeder = seeder.name;
         Seed.clear(store);
         return Reception.TAKEN;
     }
@@ -153,7 +163,8 @@ final class Replica {
     private void endSeed(long seedId) {
         roster.seeder = "";
         roster.seedId = seedId;
-        machine = load();
+ roster.shiftMillis = StoredClock.resume(store, roster.time.wallMillis()) - roster.time.millis();
+ machine = load(null);
     }
 
     /** Forgets the nodes that are no longer members, with the bridges and feeds that only they had. */
@@ -183,13 +194,12 @@ final class Replica {
     /** Has the store copied at a moment when it holds everything. */
     void checkpoint(Runnable copyStore) {
         effects.accept(machine.suspend().effects());
-        var transaction = new Transaction(store);
-        transaction.put(ROSTER_KEY, roster.toBytes());
-        transaction.commit();
+        roster.deferred = machine.deferredCommands();
+        var changes = new Changes();
+        changes.put(ROSTER_KEY, roster.toBytes(), false);
+        store.write(changes, 0);
         copyStore.run();
-        StateMachine earlier = machine;
-        machine = load();
-        machine.inherit(earlier);
+        machine = load(machine);
     }
 
     StateView view() {

@@ -1,4 +1,7 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.state.CommitRules;
+import dev.nightjar.state.Moment;
+import org.jspecify.annotations.Nullable;
 
 import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
@@ -21,6 +24,9 @@ final class Roster {
     /** The most that one entry moves the roster's own time, so that neither an election nor a clock's jump counts as silence. */
     private static final long LONGEST_STEP_MILLIS = 1500;
 
+    /** Begins what format 2 stores, in the place of format 1's cluster id, which is 0 or negative. */
+    private static final long FORMAT = 2;
+
     private static final int GENERATIONS = (1 << 23) / Lanes.MOST_NODES - 1;
 
     static final class Node {
@@ -33,6 +39,9 @@ final class Roster {
 
         long joinNumber;
         long heardAt;
+ /** How far its time of day is from the cluster's time. */
+ long skewMillis;
+
         Room room = new Room(0, Long.MAX_VALUE, 0);
         Profile profile = Profile.NONE;
         Writer parts = new Writer();
@@ -44,7 +53,15 @@ final class Roster {
 
     final Map<String, Node> nodes = new TreeMap<>();
     long clusterId;
-    long wallMillis;
+    /** The cluster's time, which never jumps, and the leader's time of day. */
+    Moment time = new Moment(0, 0);
+
+    /** How far the state's deadlines are from the cluster's time, because they came with a single node's data. */
+    long shiftMillis;
+
+    /** In a snapshot, the commands that the state machine had deferred. */
+    List<Command> deferred = List.of();
+
 
     /** The node that is bringing a single node's data, or nothing. */
     String seeder = "";
@@ -53,14 +70,30 @@ final class Roster {
     private long ticks;
     private long joins;
 
-    void advanceTo(long millis) {
-        ticks += Math.max(0, Math.min(millis - wallMillis, LONGEST_STEP_MILLIS));
-        wallMillis = millis;
+    /** A node that outlived the leader may know better than a restarted one how much time has passed. */
+    void advanceTo(Moment leaders, @Nullable Moment proposers) {
+        long millis = proposers == null
+                ? leaders.millis()
+                : Math.max(time.millis(), Math.max(leaders.millis(), proposers.millis()));
+        ticks += Math.max(0, Math.min(millis - time.millis(), LONGEST_STEP_MILLIS));
+        time = new Moment(millis, leaders.wallMillis());
+    }
+
+    /** Returns the time that the state machine goes by. */
+    Moment stateTime() {
+        return new Moment(time.millis() + shiftMillis, time.wallMillis());
+    }
+
+    long skewMillisOf(String name) {
+        Node node = nodes.get(name);
+        return node == null ? time.skewMillis() : node.skewMillis;
     }
 
     /** Begins a node's incarnation, without a seat. */
     Node open(LogEntry entry) {
-        Node node = nodes.computeIfAbsent(entry.node(), Node::new);
+        long skewMillis = skewMillisOf(entry.node());
+ Node node = nodes.computeIfAbsent(entry.node(), Node::new);
+ node.skewMillis = skewMillis;
         node.incarnation = entry.incarnation();
         node.parts = new Writer();
         node.seat = 0;
@@ -73,6 +106,10 @@ final class Roster {
         node.sequence = entry.sequence();
         node.room = entry.room();
         node.heardAt = ticks;
+        // Before its first entry is applied, a node may not know the cluster's time.
+        if (entry.sequence() > 0 && entry.time() != null) {
+            node.skewMillis = entry.time().skewMillis();
+        }
     }
 
     long silentMillis(Node node) {
@@ -104,15 +141,23 @@ final class Roster {
                 .orElse(new Room(0, Long.MAX_VALUE, 0));
     }
 
-    /** Returns as many sessions as the smallest heap holds, and the cap of the node that joined last. */
+    /** Returns as many sessions as the smallest heap holds, and the limits of the node that joined last. */
     Bounds bounds() {
-        return oldestFirst()
+        List<Bounds> present = oldestFirst()
                 .filter(node -> node.seat != 0)
                 .map(node -> node.profile.bounds())
-                .reduce(
-                        Profile.NONE.bounds(),
-                        (older, newer) ->
-                                new Bounds(Math.min(older.sessions(), newer.sessions()), newer.queuedPerSession(), 0));
+                .toList();
+        Bounds newest = present.isEmpty() ? Profile.NONE.bounds() : present.get(present.size() - 1);
+        long sessions = present.stream().mapToLong(Bounds::sessions).min().orElse(newest.sessions());
+        return new Bounds(sessions, newest.queuedPerSession(), 0, newest.maxExpirySeconds(), commitRules());
+    }
+
+    /** Returns the rules of the smallest heap. A node that is away counts too, since it will apply the same entries. */
+    private CommitRules commitRules() {
+        return nodes.values().stream()
+                .map(node -> node.profile.bounds().commits())
+                .min(Comparator.comparing(CommitRules::format1).thenComparingLong(CommitRules::allowanceBytes))
+                .orElse(Profile.NONE.bounds().commits());
     }
 
     /** Returns the bridges and feeds of all nodes, also of those that are away. Where they differ, the latest to join counts. */
@@ -132,8 +177,7 @@ final class Roster {
 
     byte[] toBytes() {
         var out = new Writer()
-                .i64(clusterId)
-                .i64(wallMillis)
+                .i64(FORMAT).i64(clusterId).i64(time.wallMillis())
                 .string(seeder)
                 .i64(seedId)
                 .i64(ticks)
@@ -145,25 +189,31 @@ final class Roster {
                             .u32(node.seat)
                             .i64(node.joinNumber)
                             .i64(node.heardAt);
-                    node.profile.write(LogEntry.write(out, node.room)).block(node.parts.toBytes());
-                })
-                .toBytes();
+                    node.profile.write(LogEntry.write(out, node.room)).block(node.parts.toBytes()).i64(node.skewMillis); })
+ .i64(time.millis()).i64(shiftMillis).list(deferred, command -> CommandCodec.write(out, command)).toBytes();
     }
 
     static Roster of(byte[] stored) {
         var in = Reader.of(stored);
         var roster = new Roster();
-        roster.clusterId = in.i64();
-        roster.wallMillis = in.i64();
+        long first = in.i64();
+ boolean format1 = first != FORMAT;
+ roster.clusterId = format1 ? first : in.i64();
+ long wallMillis = in.i64();
         roster.seeder = in.text();
         roster.seedId = in.i64();
         roster.ticks = in.i64();
         roster.joins = in.i64();
-        in.list(() -> readNode(in)).forEach(node -> roster.nodes.put(node.name, node));
+        in.list(() -> readNode(in, format1)).forEach(node -> roster.nodes.put(node.name, node));
+        roster.time = new Moment(format1 ? wallMillis : in.i64(), wallMillis);
+        if (!format1) {
+            roster.shiftMillis = in.i64();
+            roster.deferred = in.list(() -> CommandCodec.read(in, 0)); // Their connections have their seats already.
+        }
         return roster;
     }
 
-    private static Node readNode(Reader in) {
+    private static Node readNode(Reader in, boolean format1) {
         var node = new Node(in.text());
         node.incarnation = in.i64();
         node.sequence = in.i64();
@@ -171,8 +221,8 @@ final class Roster {
         node.joinNumber = in.i64();
         node.heardAt = in.i64();
         node.room = LogEntry.readRoom(in);
-        node.profile = Profile.read(in);
-        node.parts.bytes(in.block());
+        node.profile = Profile.read(in, format1); node.parts.bytes(in.block());
+ node.skewMillis = format1 ? 0 : in.i64();
         return node;
     }
 }

@@ -1,15 +1,14 @@
 package dev.nightjar.cluster.replica;
 
+import dev.nightjar.store.Changes;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A single node's data on its way into a new cluster.
@@ -34,9 +33,9 @@ public record Seed(long id, Function<byte[], NavigableMap<byte[], byte[]>> pages
     }
 
     static void write(Reader in, Store store) {
-        var changes = new TreeMap<byte[], byte @Nullable []>(Store.KEY_ORDER);
+        var changes = new Changes();
         while (in.hasMore()) {
-            changes.put(in.block(), in.block());
+            changes.put(in.block(), in.block(), false);
         }
         store.write(changes, 0);
     }
@@ -44,14 +43,14 @@ public record Seed(long id, Function<byte[], NavigableMap<byte[], byte[]>> pages
     static void clear(Store store) {
         spaces().forEach(space -> {
             for (int deleted = DELETED_AT_ONCE; deleted == DELETED_AT_ONCE; ) {
-                var changes = new TreeMap<byte[], byte @Nullable []>(Store.KEY_ORDER);
+                var changes = new Changes();
                 try (Store.Cursor cursor = store.scan(space.key().toBytes(), space.end())) {
-                    for (byte[] key; changes.size() < DELETED_AT_ONCE && (key = cursor.key()) != null; cursor.next()) {
-                        changes.put(key, null);
+                    for (byte[] key; changes.count() < DELETED_AT_ONCE && (key = cursor.key()) != null; cursor.next()) {
+                        changes.put(key, null, false);
                     }
                 }
-                store.write(changes, 0);
-                deleted = changes.size();
+                deleted = changes.count();
+ store.write(changes, 0);
             }
         });
     }

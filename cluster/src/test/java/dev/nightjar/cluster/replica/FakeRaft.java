@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.wire.Writer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -7,6 +8,7 @@ import dev.nightjar.log.CommitLog;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
 import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.Stores;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,16 +18,16 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * A replicated log in one thread, for the rig. It repeats entries and takes snapshots all the time. At each snapshot, a replica
+ * A replicated log in one thread, for the rig. It repeats entries, changes its leader and takes snapshots all the time. At each snapshot, a replica
  * that started from the one before must hold the very same bytes as those that ran through.
  */
 public final class FakeRaft implements Rig.Nodes {
     private static final int ENTRIES_PER_SNAPSHOT = 7;
 
-    private record Logged(byte[] bytes, long millis, boolean checkpoint) {}
+    private static final int ENTRIES_PER_LEADER = 11;
 
     private final Map<Integer, Member> members = new TreeMap<>();
-    private final List<Logged> sinceSnapshot = new ArrayList<>();
+    private final List<byte[]> sinceSnapshot = new ArrayList<>();
     private final List<NavigableMap<byte[], byte[]>> copies = new ArrayList<>();
     private NavigableMap<byte[], byte[]> snapshot = new TreeMap<>(Store.KEY_ORDER);
     private CommitLog.Plan plan;
@@ -45,7 +47,7 @@ public final class FakeRaft implements Rig.Nodes {
     }
 
     private Member start(String name, Store store, CommitLog.Listener listener) {
-        store.write(snapshot, 0);
+        store.write(Stores.changes(snapshot), 0);
         var member = new Member(name, store, plan, null, listener, new Member.Driver() {
             @Override
             public void wake() {}
@@ -64,7 +66,7 @@ public final class FakeRaft implements Rig.Nodes {
             @Override
             public void close() {}
         });
-        sinceSnapshot.forEach(entry -> member.apply(entry.bytes, entry.millis, entry.checkpoint));
+        sinceSnapshot.forEach(entry -> member.apply(entry.clone()));
         return member;
     }
 
@@ -86,10 +88,12 @@ public final class FakeRaft implements Rig.Nodes {
 
     private void append(byte[] bytes) {
         witness = witness != null ? witness : start("witness", new MemoryStore(Long.MAX_VALUE), (effects, size) -> {});
-        var entry = new Logged(bytes, plan.clock().wallMillis(), ++entries % ENTRIES_PER_SNAPSHOT == 0);
+        Member leader = members.get((int) (entries / ENTRIES_PER_LEADER % members.size()));
+        LeaderStamp stamp = leader.stamp(++entries % ENTRIES_PER_SNAPSHOT == 0);
+        byte[] entry = new Writer().bytes(stamp.toBytes()).bytes(bytes).toBytes();
         sinceSnapshot.add(entry);
         Stream.concat(members.values().stream(), Stream.of(witness))
-                .forEach(member -> member.apply(entry.bytes, entry.millis, entry.checkpoint));
+                .forEach(member -> member.apply(entry.clone()));
         if (!copies.isEmpty()) {
             snapshot = copies.get(0);
             assertThat(copies).hasSize(members.size() + 1);

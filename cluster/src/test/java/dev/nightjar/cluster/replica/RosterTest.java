@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.replica;
+import dev.nightjar.state.Moment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,7 +14,7 @@ class RosterTest {
 
     private Roster.Node join(int number) {
         Roster.Node node =
-                roster.open(new LogEntry(LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), Bytes.NONE));
+                roster.open(new LogEntry(LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), new Moment(0, 0), Bytes.NONE));
         roster.seat(node);
         return node;
     }

@@ -1,0 +1,181 @@
+package dev.nightjar.state;
+import java.util.PriorityQueue;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.wire.Grant;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.nightjar.store.KeySpace;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.queue.Run;
+import java.util.Set;
+import dev.nightjar.queue.Sharing;
+import dev.nightjar.store.Store;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The line of stored {@link FanOut}s. The first goes to its holders in the order of their names, over as many commits as that
+ * takes. Each commit stores how far it came, so that after a crash every holder still gets it exactly once.
+ */
+final class FanOuts {
+    /** Holds the first fan-out's {@link FanOut#reached}, so that moving on does not write its messages again. */
+    private static final byte[] REACHED_KEY = KeySpace.FAN_OUT.key().toBytes();
+
+    private record Target(Holder holder, Grant grant) implements Comparable<Target> {
+        @Override
+        public int compareTo(Target other) {
+            return compareTo(other.holder.name(), other.holder instanceof Group);
+        }
+
+        /** A client id may be spelled like a shared filter. */
+        int compareTo(String name, boolean isGroup) {
+            int order = holder.name().compareTo(name);
+            return order != 0 ? order : Boolean.compare(holder instanceof Group, isGroup);
+        }
+
+        String position() {
+            return (holder instanceof Group ? "g" : "s") + holder.name();
+        }
+
+        boolean isAfter(String position) {
+            return  compareTo(position.substring(1), position.charAt(0) == 'g') > 0;
+        }
+    }
+
+    /** The first fan-out while it is under way. A heap spreads the work of sorting over its commits. */
+    private record Current(FanOut stored, Run run, PriorityQueue<Target> targets, Set<String> retainedTopics) {}
+
+    private final Step step;
+    private final RunMatcher runs;
+    private final Distribution distribution;
+    private final Map<String, Integer> countByClient = new HashMap<>();
+    private byte[] lowestKey = KeySpace.FAN_OUT.key(0);
+    private long nextNumber;
+    private @Nullable Current current;
+
+    FanOuts(Step step, RunMatcher runs, Distribution distribution) {
+        this.step = step;
+        this.runs = runs;
+        this.distribution = distribution;
+        try (Store.Cursor cursor = step.transaction.scan(lowestKey, KeySpace.FAN_OUT.end())) {
+            for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
+                countByClient.merge(FanOut.clientIdIn(key), 1, Integer::sum);
+                nextNumber = FanOut.numberIn(key) + 1;
+            }
+        }
+    }
+
+    boolean isEmpty() {
+        return countByClient.isEmpty();
+    }
+
+    /** Tells whether a client's next commands must wait, so that they do not overtake its messages or its will. */
+    boolean hasAnyOf(String clientId) {
+        return !countByClient.isEmpty() && countByClient.containsKey(clientId);
+    }
+
+    /** Tells whether a run would overtake an older retained value of its topic, which subscribers would then see last. */
+    boolean wouldBeOvertakenBy(Run run) {
+        return current != null
+                && !current.retainedTopics.isEmpty()
+                && !Collections.disjoint(current.retainedTopics, retainedTopics(run));
+    }
+
+    private static Set<String> retainedTopics(Run run) {
+        var topics = new HashSet<String>();
+        var message = new Publication();
+        for (int at = run.from(); at < run.to(); ) {
+            at = message.read(run.data(), at);
+            if (message.retain()) {
+                topics.add(message.topic());
+            }
+        }
+        return topics;
+    }
+
+    void add(Publisher publisher, Run run, FanOut.Shedding shedding) {
+        insert(new FanOut(nextNumber++, 0, publisher, shedding, null, Arrays.copyOfRange(run.data(), run.from(), run.to())));
+        step.requireSync();
+    }
+
+    private void insert(FanOut fanOut) {
+        step.transaction.insert(fanOut.key(), fanOut.value());
+        countByClient.merge(fanOut.publisher().clientId(), 1, Integer::sum);
+    }
+
+    /** Goes on for as long as the budget allows. */
+    void advance() {
+        step.budget.chargeTo(CommitBudget.Work.STORED_FAN_OUT);
+        while (!isEmpty() && step.budget.hasRoom()) {
+            Current first = current != null ? current : begin();
+            String reached = queueSome(first);
+            current = first.targets.isEmpty() ? null : first;
+            if (current != null) {
+                step.transaction.put(REACHED_KEY, reached.getBytes(UTF_8));
+            } else {
+                step.transaction.delete(first.stored.key());
+                step.transaction.delete(REACHED_KEY);
+                step.transaction.freed(first.run.size());
+                countByClient.compute(first.stored.publisher().clientId(), (id, count) -> count == 1 ? null : count - 1);
+            }
+        }
+    }
+
+    /** Reaches at least one holder, if any is left, and returns the position of the last. */
+    private String queueSome(Current first) {
+        boolean mayShed = mayShed(first.stored);
+        Target target;
+        do {
+            target = first.targets.poll();
+            if (target != null && !target.holder.hasEnded()) {
+                distribution.queue(
+                        first.stored.publisher(), first.run, target.holder, target.grant, Sharing.LATER_COMMITS, mayShed);
+            }
+        } while (target != null && step.budget.hasRoom());
+        return target == null ? "" : target.position();
+    }
+
+    private boolean mayShed(FanOut fanOut) {
+        return fanOut.shedding() == FanOut.Shedding.AT_QOS_0
+                || (fanOut.shedding() == FanOut.Shedding.AS_A_WILL && distribution.mustShedWills());
+    }
+
+    private Current begin() {
+        FanOut stored = readFirst();
+        byte[] moved = step.transaction.get(REACHED_KEY);
+        String reached = moved != null ? new String(moved, UTF_8) : stored.reached();
+        Run run = runs.next(stored.publisher(), stored.records(), 0);
+        if (run.to() < stored.records().length) {
+            insert(stored.part(run.to(), stored.records().length, reached));
+            stored = stored.part(0, run.to(), reached);
+            step.transaction.put(stored.key(), stored.value());
+        }
+        var targets = new ArrayList<Target>();
+        for (int i = 0; i < runs.audience.size(); i++) {
+            var target = new Target(runs.audience.recipient(i), runs.audience.grant(i));
+            if (reached == null || target.isAfter(reached)) {
+                targets.add(target);
+            }
+        }
+        if (reached == null) {
+            String clientId = stored.publisher().clientId();
+            distribution.retain(stored.publisher(), run, mayShed(stored));
+            step.deliver(new Burst(new Origin(Origin.NOBODY, clientId), run.data()), run.from(), run.to());
+        }
+        return new Current(stored, run, new PriorityQueue<>(targets), retainedTopics(run));
+    }
+
+    private FanOut readFirst() {
+        try (Store.Cursor cursor = step.transaction.scan(lowestKey, KeySpace.FAN_OUT.end())) {
+            lowestKey = requireNonNull(cursor.key());
+            FanOut first = FanOut.of(lowestKey, cursor.value());
+            step.budget.spend(step.bounds.commits().willBytes() + first.records().length);
+            return first;
+        }
+    }
+}

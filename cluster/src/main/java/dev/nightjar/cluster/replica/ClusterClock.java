@@ -1,0 +1,46 @@
+package dev.nightjar.cluster.replica;
+import dev.nightjar.log.Clock;
+import dev.nightjar.state.Moment;
+
+/**
+ * One node's reading of the cluster's time. It runs on the node's steady clock from the latest time that the log has shown, so
+ * a new leader goes on where the old one was, whatever their times of day are.
+ */
+final class ClusterClock {
+    private final Clock clock;
+    private long offsetMillis;
+    /** Whether the node has seen the cluster running since it started. Until then, the log may show a time long past. */
+    private boolean isCurrent;
+    /** How far this node's time of day was from the cluster's time when the log last heard of it. */
+    private long ownSkewMillis;
+
+    ClusterClock(Clock clock) {
+        this.clock = clock;
+        offsetMillis = -clock.steadyMillis();
+    }
+
+    /** Follows the log. */
+    synchronized void observe(long clusterMillis, long skewMillis, boolean hasJoined) {
+        offsetMillis = Math.max(offsetMillis, clusterMillis - clock.steadyMillis());
+        ownSkewMillis = skewMillis;
+        isCurrent |= hasJoined;
+    }
+
+    /** Returns what to add to the steady clock. */
+    synchronized long offsetMillis() {
+        return offsetMillis;
+    }
+
+    /** Returns a time that the cluster has reached for certain. */
+    synchronized Moment now() {
+        return new Moment(clock.steadyMillis() + offsetMillis, clock.wallMillis());
+    }
+
+    /** Returns the time for a leader's stamp. If all nodes were down, only the time of day can tell for how long. */
+    synchronized Moment nowAsLeader() {
+        if (!isCurrent) {
+            observe(clock.wallMillis() - ownSkewMillis, ownSkewMillis, true);
+        }
+        return now();
+    }
+}

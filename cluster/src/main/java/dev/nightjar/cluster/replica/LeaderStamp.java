@@ -1,0 +1,31 @@
+package dev.nightjar.cluster.replica;
+import dev.nightjar.state.Moment;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
+
+/**
+ * What the leader puts before each entry.
+ *
+ * @param time the cluster's time and the leader's time of day when it took the entry
+ * @param checkpoint whether it asks for a snapshot
+ */
+public record LeaderStamp(Moment time, boolean checkpoint) {
+    private static final int CHECKPOINT = 1;
+    /** Not set in format 1, where the time of day was the cluster's time. */
+    private static final int HAS_CLUSTER_TIME = 2;
+
+    public byte[] toBytes() {
+        return new Writer()
+                .i64(time.wallMillis())
+                .u8(HAS_CLUSTER_TIME | (checkpoint ? CHECKPOINT : 0))
+                .i64(time.millis())
+                .toBytes();
+    }
+
+    static LeaderStamp read(Reader in) {
+        long wallMillis = in.i64();
+        int flags = in.u8();
+        long millis = (flags & HAS_CLUSTER_TIME) != 0 ? in.i64() : wallMillis;
+        return new LeaderStamp(new Moment(millis, wallMillis), (flags & CHECKPOINT) != 0);
+    }
+}

@@ -1,0 +1,40 @@
+package dev.nightjar.storage;
+
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far the tables have come, stored in them. A checkpoint leaves out keys that later records change again, so the tables
+ * are whole by themselves only where the two numbers are equal.
+ *
+ * @param reached replay begins after this record of the journal
+ * @param needed replay must come at least to this record
+ * @param garbageBytes roughly how much of the tables a compaction would free
+ */
+record CheckpointMark(long reached, long needed, long garbageBytes) {
+    /** The empty key, which no scan of the broker's keys meets. */
+    static final byte[] KEY = Bytes.NONE;
+
+    static CheckpointMark of(Tables tables) {
+ return parse(tables.get(KEY)); }
+
+ static CheckpointMark parse(byte @Nullable [] stored) {
+        if (stored == null) {
+            return new CheckpointMark(0, 0, 0);
+        }
+        var in = Reader.of(stored);
+        return new CheckpointMark(in.i64(), in.i64(), in.i64());
+    }
+
+    /** Moves the start of a scan past the mark. */
+    static byte[] skip(byte[] from) {
+        return from.length == 0 ? new byte[1] : from;
+    }
+
+    void writeTo(Tables tables) {
+        tables.write(List.of(new Tables.Row(KEY, new Writer().i64(reached).i64(needed).i64(garbageBytes).toBytes())));
+    }
+}
