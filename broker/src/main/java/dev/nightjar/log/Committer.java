@@ -1,5 +1,5 @@
 package dev.nightjar.log;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 import dev.nightjar.state.StoredClock;
 
 import dev.nightjar.state.Command;

@@ -1,5 +1,5 @@
 package dev.nightjar.session;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Client;

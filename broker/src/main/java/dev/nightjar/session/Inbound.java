@@ -1,5 +1,5 @@
 package dev.nightjar.session;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 
 import static java.util.Objects.requireNonNull;
 

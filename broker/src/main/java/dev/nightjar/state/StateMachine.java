@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.io.Moment;
 import java.util.List;
 import java.util.function.LongFunction;
 import dev.nightjar.wire.Publication;
@@ -133,3 +134,4 @@ public final class StateMachine {
         return new StateView(step, sessions, retained, nodes);
     }
 }
+

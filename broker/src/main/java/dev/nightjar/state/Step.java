@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.io.Moment;
 import dev.nightjar.store.CommitBudget;
 
 import dev.nightjar.admin.Fate;
@@ -145,3 +146,4 @@ final class Step {
         }
     }
 }
+

@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.io.Moment;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
@@ -46,3 +47,4 @@ public final class StoredClock {
         return jumped;
     }
 }
+

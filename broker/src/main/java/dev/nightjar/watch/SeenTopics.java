@@ -1,5 +1,5 @@
 package dev.nightjar.watch;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.io.Moment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,3 +18,4 @@ class StateMachineTest {
                 .contains(new Effect.Loaded(7, new Page(3, List.of(), 3)));
     }
 }
+

@@ -60,11 +60,12 @@ public final class FlakyStore implements Store {
         return syncs;
     }
 
-    /** Returns the first byte of each key, in order. */
+    /** Returns the first byte of each key but the clock's, in order. */
     public String keySpaces() {
         return Stores.contents(this).keySet().stream()
                 .map(key -> Character.toString(HexFormat.fromHexDigits(key, 0, 2)))
-                .collect(Collectors.joining());
+                .filter(space -> !space.equals("t"))
+.collect(Collectors.joining());
     }
 
     @Override

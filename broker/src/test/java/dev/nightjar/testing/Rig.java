@@ -1,6 +1,6 @@
 package dev.nightjar.testing;
 import dev.nightjar.session.LoopExecutor;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -131,7 +131,7 @@ class JournalTest {
             appendAndSync(new byte[50_000]);
         }
         assertThat(Collections.max(disk.sizes().values())).isEqualTo(256 << 10);
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 20; i++) {
             appendAndSync(new byte[500_000]);
         }
         assertThat(Collections.max(disk.sizes().values())).isEqualTo(4 << 20);

@@ -57,7 +57,8 @@ class PowerCutTest {
             } else if (choice < 99) {
                 path.shrink();
             } else {
-                path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced writes with the kernel.
+                background.clear();
+path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced writes with the kernel.
             }
             assertThat(contents(path)).isEqualTo(states.get(states.size() - 1));
         }

@@ -1,6 +1,6 @@
 package dev.nightjar.cluster.replica;
 import dev.nightjar.log.Clock;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 
 /**
  * One node's reading of the cluster's time. It runs on the node's steady clock from the latest time that the log has shown, so

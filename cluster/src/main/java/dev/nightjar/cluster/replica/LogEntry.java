@@ -1,6 +1,6 @@
 package dev.nightjar.cluster.replica;
 import dev.nightjar.wire.Bytes;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 import org.jspecify.annotations.Nullable;
 import java.security.SecureRandom;
 import static java.util.Objects.requireNonNull;

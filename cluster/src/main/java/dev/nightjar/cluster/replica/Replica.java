@@ -1,6 +1,6 @@
 package dev.nightjar.cluster.replica;
 import dev.nightjar.store.Changes;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 import org.jspecify.annotations.Nullable;
 import dev.nightjar.state.StoredClock;
 

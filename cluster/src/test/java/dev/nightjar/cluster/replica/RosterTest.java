@@ -1,5 +1,5 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.state.Moment;
+import dev.nightjar.io.Moment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

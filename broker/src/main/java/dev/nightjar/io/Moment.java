@@ -1,4 +1,4 @@
-package dev.nightjar.state;
+package dev.nightjar.io;
 
 /**
  * A point in time.
