@@ -1,4 +1,5 @@
 package dev.nightjar.admin;
+import java.util.Locale;
 
 /**
  * A stored queue that nobody is emptying.
@@ -15,6 +16,9 @@ public record QueueInfo(
         CLIENT,
         GROUP,
         BRIDGE,
-        FEED
-    }
+FEED;
+
+/** Returns the word that the log and the HTTP API use. */
+public String word() { return this == FEED ? "route" : name().toLowerCase(Locale.ROOT); }
+}
 }

@@ -115,10 +115,9 @@ final class Forecasts {
     }
 
     private static String words(QueueInfo queue) {
-        String kind = queue.kind() == QueueInfo.Kind.FEED ? "route" : queue.kind().name().toLowerCase(Locale.ROOT);
+        
         return "%s %s (%,d messages, %,d bytes, %s)"
-                .formatted(
-                        kind,
+                .formatted(queue.kind().word(),
                         Text.quote(queue.name()),
                         queue.messages(),
                         queue.bytes(),

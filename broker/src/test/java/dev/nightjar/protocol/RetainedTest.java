@@ -1,4 +1,7 @@
 package dev.nightjar.protocol;
+import java.util.concurrent.atomic.AtomicInteger;
+import dev.nightjar.state.RetainedTally;
+import dev.nightjar.state.StateView;
 
 import static dev.nightjar.testing.Packets.retained;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -156,4 +159,21 @@ class RetainedTest {
                     .hasSize(3 << 20);
         }
     }
+
+@Test
+@Tag(Rig.SINGLE_NODE)
+void theCountStaysExactWhileManyExpire() {
+rig.commitAllowanceBytes = 64 << 10;
+TestClient many = rig.client("many");
+many.pipeline(20_000, i -> Message.to("t/" + i).payload("x").retain(true).expiry(Duration.ofSeconds(i < 15_000 ? 10 : 99)).build());
+rig.stepping = true;
+rig.passSeconds(10);
+var scanned = new AtomicInteger();
+while (!rig.inspect(view -> view.recountRetained(() -> scanned.incrementAndGet() % 500 != 0))) {
+rig.runTasks();
+rig.commit();
+}
+rig.settle();
+assertThat(rig.inspect(StateView::retainedCount)).isEqualTo(new RetainedTally.Count(5000, true, true));
+}
 }

@@ -1,4 +1,6 @@
 package dev.nightjar.testing;
+import java.util.function.Predicate;
+import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 
 import static io.netty.handler.codec.mqtt.MqttMessageType.CONNACK;
 import static io.netty.handler.codec.mqtt.MqttMessageType.PUBACK;
@@ -43,10 +45,27 @@ public final class Device {
     public final boolean durable;
     /** What the broker acknowledged, with each message's topic. */
     public final Map<Stamp, String> acknowledged = new LinkedHashMap<>();
-    /** What was passed to the application, in order and with repeats. */
+    /** Every message and will that it has made. */
+public final Map<Stamp, Message> sent = new HashMap<>();
+
+/** What the broker refused at the first attempt, and so must never deliver. */
+public final Set<Stamp> refused = new HashSet<>();
+
+/** What it has sent more than once. */
+public final Set<Stamp> resent = new HashSet<>();
+
+/** The reason codes of refusals that the test brings about. */
+public Set<Integer> expectedRefusals = Set.of();
+
+/** If set, each connection has a will of its own. It counts as acknowledged once a later connection is accepted. */
+public String willTopic;
+
+public int sessionExpirySeconds = -1;
+
+/** What was passed to the application, in order and with repeats. */
     public final List<Stamp> received = new ArrayList<>();
 
-    private final int level;
+    final int level;
     private final int receiveMaximum;
     private final String filter;
     private final Map<Integer, Message> unacknowledged = new LinkedHashMap<>();
@@ -54,7 +73,11 @@ public final class Device {
     private final Set<Integer> unreleased = new HashSet<>();
     private final Set<Integer> openOnThisConnection = new HashSet<>();
     private final List<MqttMessage> outgoing = new ArrayList<>();
-    private TestClient client;
+    
+private Message offeredWill;
+private Message acceptedWill;
+private boolean wantsSubscription = true;
+private TestClient client;
     private boolean connected;
     private boolean hadSession;
     private boolean subscribed;
@@ -82,18 +105,43 @@ public final class Device {
             unreleased.clear();
             subscribed = false;
         }
-        client.send((durable ? Hello.durable(id).expiry(-1) : Hello.of(id))
-                .level(level)
-                .receiveMaximum(receiveMaximum)
-                .build());
-    }
+        Hello hello = durable ? Hello.of(id).resume().expiry(sessionExpirySeconds) : Hello.of(id);
+if (willTopic != null) {
+offeredWill = stamped(Message.to(willTopic), 2, 0);
+hello.will(offeredWill, 0);
+}
+client.send(hello.level(level).receiveMaximum(receiveMaximum).build());
+}
+
+private Message stamped(Message.Builder message, int qos, int padding) {
+Message stamped = message.qos(qos).payload(id + " " + qos + " " + ++lastNumber + " " + "x".repeat(padding)).build();
+sent.put(Stamp.of(stamped.text()), message.payload("").build());
+return stamped;
+}
+
+/** Subscribes or unsubscribes. It is ready again once that is answered. */
+public void setSubscribed(boolean wanted) {
+wantsSubscription = wanted;
+subscribed = !wanted;
+requestSubscription();
+}
+
+private void requestSubscription() {
+outgoing.add(wantsSubscription
+? Packets.subscribe(0xFFFF, 2 | (level == 5 ? Packets.NO_RETAINED : 0), 0, filter)
+: MqttMessageBuilders.unsubscribe().messageId(0xFFFF).addTopicFilter(filter).build());
+}
+
+public boolean isSubscribed() {
+return subscribed;
+}
 
     public TestClient client() {
         return client;
     }
 
     public boolean isReady() {
-        return connected && !client.hasEnded() && (filter == null || subscribed);
+        return connected && !client.hasEnded() && (filter == null || subscribed == wantsSubscription);
     }
 
     public boolean isIdle() {
@@ -106,10 +154,12 @@ public final class Device {
 
     /** Queues a message for the next {@link #flush()}, unless too many are open. */
     public void publish(String topic, int qos, boolean retain, int padding) {
+publish(Message.to(topic).retain(retain), qos, padding);
+}
+
+public void publish(Message.Builder unstamped, int qos, int padding) {
         if (connected && unacknowledged.size() + toRelease.size() < MOST_OPEN) {
-            String payload = id + " " + qos + " " + ++lastNumber + " " + "x".repeat(padding);
-            Message message =
-                    Message.to(topic).qos(qos).retain(retain).payload(payload).build();
+            Message message = stamped(unstamped, qos, padding);
             lastPacketId = lastPacketId % 0xFFFF + 1;
             if (qos > 0) {
                 unacknowledged.put(lastPacketId, message);
@@ -131,6 +181,7 @@ public final class Device {
         switch (packet.fixedHeader().messageType()) {
             case CONNACK -> onConnack((MqttConnAckMessage) packet);
             case SUBACK -> subscribed = true;
+case UNSUBACK -> subscribed = false;
             case PUBLISH -> onPublish(Delivery.of((MqttPublishMessage) packet));
             case PUBACK, PUBREC -> onAcknowledged(packet);
             case PUBREL -> {
@@ -145,7 +196,7 @@ public final class Device {
             default ->
                 assertThat(Packets.reasonCode(packet))
                         .as("%s got %s", id, packet)
-                        .isIn(0x89, 0x8B, 0x8E);
+                        .isIn(expectedRefusals.contains(0x97) ? List.of(0x89, 0x8B, 0x8E, 0x97) : List.of(0x89, 0x8B, 0x8E));
         }
     }
 
@@ -158,9 +209,10 @@ public final class Device {
                 .as("%s still has its session", id)
                 .isTrue();
         hadSession = durable;
-        if (filter != null && !subscribed) {
-            outgoing.add(Packets.subscribe(0xFFFF, 2 | (level == 5 ? Packets.NO_RETAINED : 0), 0, filter));
-        }
+        if (acceptedWill != null) { acknowledged.put(Stamp.of(acceptedWill.text()), willTopic); }
+acceptedWill = offeredWill;
+if (filter != null && subscribed != wantsSubscription) { requestSubscription(); }
+unacknowledged.values().forEach(message -> resent.add(Stamp.of(message.text())));
         toRelease.forEach(packetId -> outgoing.add(Packets.ack(PUBREL, packetId, 0)));
         unacknowledged.forEach((packetId, message) -> outgoing.add(Packets.publish(message, packetId, true)));
     }
@@ -168,7 +220,12 @@ public final class Device {
     private void onAcknowledged(MqttMessage ack) {
         Message message = unacknowledged.remove(Packets.packetId(ack));
         assertThat(message).as("%s awaited %s", id, ack).isNotNull();
-        assertThat(Packets.reasonCode(ack)).isLessThan(0x80);
+        
+if (Packets.reasonCode(ack) >= 0x80) {
+assertThat(Packets.reasonCode(ack)).isIn(expectedRefusals);
+if (!resent.contains(Stamp.of(message.text()))) { refused.add(Stamp.of(message.text())); }
+return;
+}
         acknowledged.put(Stamp.of(message.text()), message.topic());
         if (message.qos() == 2) {
             toRelease.add(Packets.packetId(ack));
@@ -196,17 +253,19 @@ public final class Device {
 
     /** Requires that each publisher's messages of one QoS first arrived in order, and those at QoS 2 only once. */
     public void checkOrderAndRepeats() {
+checkOrderAndRepeats(stamp -> false);
+}
+
+public void checkOrderAndRepeats(Predicate<Stamp> mayBeLate) {
         var seen = new HashSet<Stamp>();
         var latest = new HashMap<String, Integer>();
         for (Stamp stamp : received) {
-            if (seen.add(stamp)) {
-                Integer before = latest.put(stamp.publisher + stamp.qos, stamp.number);
-                assertThat(before == null || before < stamp.number)
-                        .as("%s got %s after number %s", id, stamp, before)
-                        .isTrue();
-            } else {
-                assertThat(stamp.qos).as("%s got %s twice", id, stamp).isEqualTo(1);
-            }
+            if (!seen.add(stamp)) {
+assertThat(stamp.qos).as("%s got %s twice", id, stamp).isEqualTo(1);
+} else if (!mayBeLate.test(stamp)) {
+Integer before = latest.put(stamp.publisher + stamp.qos, stamp.number);
+assertThat(before == null || before < stamp.number).as("%s got %s after number %s", id, stamp, before).isTrue();
+}
         }
     }
 

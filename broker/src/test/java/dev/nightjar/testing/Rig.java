@@ -1,4 +1,6 @@
 package dev.nightjar.testing;
+import dev.nightjar.state.Bounds;
+import dev.nightjar.state.CommitRules;
 import dev.nightjar.session.LoopExecutor;
 import dev.nightjar.io.Moment;
 
@@ -56,7 +58,10 @@ public final class Rig {
     public final List<Batch> history = new ArrayList<>();
     public FlakyStore store = new FlakyStore(1L << 30);
     public long heapBytes = 1L << 30;
-    public int loopCount = 2;
+    /** Stands for the allowance that follows from the heap, unless it is 0. */
+public long commitAllowanceBytes;
+
+public int loopCount = 2;
     public Authenticator authenticator;
     public Authorizer authorizer;
     public Policy policy;
@@ -103,7 +108,12 @@ public final class Rig {
         return new Settings(limits, heapBytes, clock, Runnable::run, Runnable::run, events, onPublish);
     }
 
-    private void start() {
+    public Bounds bounds() {
+Bounds usual = settings().bounds();
+return commitAllowanceBytes == 0 ? usual : new Bounds(usual.sessions(), usual.queuedPerSession(), usual.transientBytes(), usual.maxExpirySeconds(), new CommitRules(commitAllowanceBytes, false));
+}
+
+private void start() {
         tasks.clear();
         submitted.clear();
         submittedBytes = 0;
@@ -114,7 +124,7 @@ public final class Rig {
             executors.add(queue::add);
         }
         Settings settings = settings();
-        var plan = new CommitLog.Plan(settings.bounds(), settings.clock(), new Command.KeepStanding(Map.of()));
+        var plan = new CommitLog.Plan(bounds(), settings.clock(), new Command.KeepStanding(Map.of()));
         engines.clear();
         if (nodes == null) {
             engines.add(new Engine(settings, executors, listener -> localLog(plan, listener)));
@@ -217,15 +227,17 @@ public final class Rig {
     /** Runs until there is nothing left to do. */
     public void settle() {
         for (boolean busy = true; busy; ) {
-            busy = false;
-            for (int loop = 0; loop < tasks.size(); loop++) {
-                while (runTask(loop)) {
-                    busy = true;
-                }
-            }
-            busy |= commit();
-        }
-    }
+            busy = runTasks();
+busy |= commit(); } }
+
+/** Runs what every loop has to do, and tells whether there was anything. */
+public boolean runTasks() {
+boolean any = false;
+for (int loop = 0; loop < tasks.size(); loop++) {
+while (runTask(loop)) { any = true; }
+}
+return any;
+}
 
     void settleUnlessStepping() {
         if (!stepping) {

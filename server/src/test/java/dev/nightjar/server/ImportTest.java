@@ -36,6 +36,7 @@ class ImportTest {
                 data_dir = "data/nightjar-data"
                 receive_maximum = 40
                 packet_bytes = 1048576
+                max_session_expiry_seconds = 1209600
 
                 [[listener]]
                 port = 1883

@@ -1,4 +1,5 @@
 package dev.nightjar.storage;
+import java.util.Set;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,9 +25,9 @@ class SameStateTest {
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4})
     void oneCommandStreamLeavesTheSameStateInMemoryAndInRocksDb(long seed) {
-        var simulation = new Simulation(seed, false);
+        var simulation = new Simulation(seed, Set.of(Simulation.Hazard.SMALL_COMMITS));
         simulation.run(6000);
-        Bounds bounds = simulation.rig.settings().bounds();
+        Bounds bounds = simulation.rig.bounds();
         var room = new Room(0, Long.MAX_VALUE, 0);
         try (Store memory = new MemoryStore(Long.MAX_VALUE);
                 Store rocks = new RocksStores().open(folder, 4 << 20, Executors.defaultThreadFactory())) {

@@ -1,4 +1,9 @@
 package dev.nightjar.server.api;
+import java.util.HashSet;
+import dev.nightjar.admin.QueueInfo;
+import java.util.Set;
+import dev.nightjar.admin.StoreForecast;
+import static java.util.Objects.requireNonNull;
 
 import static dev.nightjar.admin.Metric.Kind.COUNTER;
 import static dev.nightjar.admin.Metric.Kind.GAUGE;
@@ -16,6 +21,7 @@ import dev.nightjar.server.plumbing.Words;
 import dev.nightjar.server.route.Route;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
@@ -32,13 +38,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The figures for Prometheus. They are read when it asks, so nothing is recorded in between. */
 final class Prometheus {
-    private final Nightjar broker;
+    private static final int MOST_QUEUES = 10;
+
+private final Nightjar broker;
     private final List<Route> routes;
     private final Nodes nodes;
     private @Nullable PrometheusMeterRegistry registry;
 
     /** Micrometer holds what it observes weakly, so the values live here, by name and labels. */
-    private final Map<List<String>, AtomicLong> values = new HashMap<>();
+    private final Map<List<String>, Series> series = new HashMap<>();
+
+private final Set<List<String>> setInThisScrape = new HashSet<>();
+
+private record Series(Meter meter, AtomicLong value) {}
 
     Prometheus(Nightjar broker, List<Route> routes, Nodes nodes) {
         this.nodes = nodes;
@@ -75,10 +87,27 @@ final class Prometheus {
         if (broker.admin().isReady()) {
             broker.admin().bridges().forEach(this::set);
             routes.forEach(route -> set(route.status()));
+set(broker.admin().forecast(MOST_QUEUES));
         }
         nodes.all().forEach(this::set);
-        return registry().scrape();
-    }
+        removeStaleSeries();
+return registry().scrape(); }
+
+private void removeStaleSeries() {
+for (List<String> key : List.copyOf(series.keySet())) {
+if (!setInThisScrape.contains(key)) { registry().remove(requireNonNull(series.remove(key)).meter); }
+}
+setInThisScrape.clear();
+}
+
+private void set(StoreForecast forecast) {
+forecast.secondsUntilFull().ifPresent(seconds -> set(GAUGE, "store_full_seconds", "Time until the queues that only grow have filled the store", seconds));
+for (QueueInfo queue : forecast.queues()) {
+String[] labels = {"kind", queue.kind().word(), "name", queue.name()};
+set(GAUGE, "unread_queue_bytes", "Size of a queue that nobody empties", queue.bytes(), labels);
+set(GAUGE, "unread_queue_seconds", "For how long it has only grown", queue.growingSeconds(), labels);
+}
+}
 
     private void set(Cluster.Node node) {
         set(GAUGE, "node_up", "Whether it serves", node.serving() ? 1 : 0, "node", node.name());
@@ -102,22 +131,15 @@ final class Prometheus {
 
     private void set(Metric.Kind kind, String key, String meaning, long value, String... labels) {
         String name = "nightjar_" + key;
-        values.computeIfAbsent(Stream.concat(Stream.of(name), Stream.of(labels)).toList(), unused -> {
-                    var holder = new AtomicLong();
-                    if (kind == COUNTER) {
-                        FunctionCounter.builder(name, holder, AtomicLong::get)
-                                .description(meaning)
-                                .tags(labels)
-                                .register(registry());
-                    } else {
-                        Gauge.builder(name, holder, AtomicLong::get)
-                                .description(meaning)
-                                .tags(labels)
-                                .register(registry());
-                    }
-                    return holder;
-                })
-                .set(value);
+        List<String> id = Stream.concat(Stream.of(name), Stream.of(labels)).toList();
+setInThisScrape.add(id);
+series.computeIfAbsent(id, unused -> {
+var holder = new AtomicLong();
+Meter meter = kind == COUNTER
+? FunctionCounter.builder(name, holder, AtomicLong::get).description(meaning).tags(labels).register(registry())
+: Gauge.builder(name, holder, AtomicLong::get).description(meaning).tags(labels).register(registry());
+return new Series(meter, holder);
+}).value.set(value);
     }
 
     /** Made at the first scrape, since it takes a moment and many brokers are never scraped. */

@@ -35,9 +35,9 @@ final class Load {
     int size = Publisher.STAMP_BYTES;
 
     @Option(
-            names = "--random",
-            description = "Fill payloads with random bytes instead of zeros, which a store can compress.")
-    boolean random;
+            names = "--random", negatable = true, defaultValue = "true", fallbackValue = "true",
+description = "Fill payloads with random bytes, the default, or with zeros, which a store can compress.")
+boolean random = true;
 
     @Option(
             names = "--window",

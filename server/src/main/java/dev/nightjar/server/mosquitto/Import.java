@@ -1,4 +1,5 @@
 package dev.nightjar.server.mosquitto;
+import dev.nightjar.wire.Connect;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,7 +23,7 @@ import java.util.stream.Stream;
 /** The TOML for a mosquitto.conf. A directive that is not known to be harmless to lose stops the import. */
 public final class Import {
     private static final Pattern HARMLESS = Pattern.compile(
-            "autosave_.*|persistence|persistence_file|persistent_client_expiration|log_.*|connection_messages|sys_interval|pid_file|user"
+            "autosave_.*|persistence|persistence_file|log_.*|connection_messages|sys_interval|pid_file|user"
                     + "|set_tcp_nodelay|max_queued_.*|max_inflight_bytes|queue_qos0_messages|max_keepalive|max_qos|max_topic_alias.*|memory_limit"
                     + "|upgrade_outgoing_qos|allow_duplicate_messages|allow_zero_length_clientid|auto_id_prefix|retain_available|retain_expiry_interval"
                     + "|check_retain_source|websockets_(log_level|headers_size)|http_dir|packet_buffer_size|dhparamfile|ciphers.*"
@@ -82,6 +83,8 @@ public final class Import {
                 .flatMap(name -> positive(global, name).stream())
                 .min(Long::compare)
                 .ifPresent(bytes -> toml.set(limit(Limit.PACKET_BYTES), bytes));
+global.take("persistent_client_expiration").map(Directive::seconds)
+.ifPresent(seconds -> toml.set(limit(Limit.MAX_SESSION_EXPIRY_SECONDS), Math.min(seconds, Connect.FOREVER - 1)));
     }
 
     private static Setting<Long> limit(Limit limit) {

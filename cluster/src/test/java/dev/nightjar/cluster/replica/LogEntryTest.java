@@ -1,0 +1,20 @@
+package dev.nightjar.cluster.replica;
+import dev.nightjar.io.Moment;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.store.Room;
+import org.junit.jupiter.api.Test;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class LogEntryTest {
+    /** Recovery searches a torn log for whole entries, so a client must not be able to put chosen bytes there. */
+    @Test
+    void noPayloadAppearsInTheLogAsItWasSent() {
+        byte[] body = "looks like an entry of the log".getBytes(UTF_8);
+        var entry = new LogEntry(LogEntry.Kind.COMMANDS, "a", 1, 2, new Room(3, 4, 5), new Moment(6, 7), body);
+        byte[] stored = entry.toBytes();
+        assertThat(stored).isNotEqualTo(entry.toBytes());
+        assertThat(new String(stored, UTF_8)).doesNotContain("looks like");
+        assertThat(LogEntry.of(Reader.of(stored))).usingRecursiveComparison().isEqualTo(entry);
+    }
+}

@@ -1,0 +1,163 @@
+package dev.nightjar.server;
+import org.junit.jupiter.api.AfterEach;
+import java.util.ArrayList;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import dev.nightjar.testing.Hello;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import dev.nightjar.api.Message;
+import io.netty.handler.codec.mqtt.MqttMessageType;
+import dev.nightjar.testing.Packets;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.io.TempDir;
+import dev.nightjar.testing.TestClient;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Work that is messages times clients, in real processes with small heaps. With {@code -Dcrowds=full} the crowds are larger
+ * and the JIT is complete, so that the bystander's wait which is printed means something.
+ */
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
+class CrowdTest {
+    private static final boolean FULL = "full".equals(System.getProperty("crowds"));
+
+    @TempDir
+    Path folder;
+
+    private final List<NodeProcess> nodes = new ArrayList<>();
+
+    /** Publishes something else all the while, and notes its longest wait for a PUBACK. */
+    private final class Bystander implements AutoCloseable {
+        private final String what;
+        private final TestClient client = nodes.get(0).client(Hello.of("bystander"));
+        private volatile boolean done;
+        private final CompletableFuture<Long> longestNanos = CompletableFuture.supplyAsync(this::run, task -> new Thread(task).start());
+
+        Bystander(String what) {
+            this.what = what;
+        }
+
+        private long run() {
+            long longest = 0;
+            while (!done) {
+                long began = System.nanoTime();
+                assertThat(client.publish(Packets.retained("elsewhere", "x", 1))).isZero();
+                longest = Math.max(longest, System.nanoTime() - began);
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+            }
+            return longest;
+        }
+
+        @Override
+        public void close() {
+            done = true;
+            System.out.printf("%s, %d node(s): a bystander waited up to %d ms%n", what, nodes.size(), TimeUnit.NANOSECONDS.toMillis(longestNanos.join()));
+            client.disconnect();
+        }
+    }
+
+    private void start(int count) throws Exception {
+        while (nodes.size() < count) {
+            var node = new NodeProcess(folder, "n" + nodes.size());
+            node.jvmOptions.removeIf(option -> FULL);
+            node.jvmOptions.add(count == 1 && FULL ? "-Xmx256m" : "-Xmx128m");
+            nodes.add(node);
+        }
+        for (NodeProcess node : nodes) {
+            node.start(count == 1 ? List.of() : nodes);
+        }
+        for (NodeProcess node : nodes) {
+            node.awaitReady();
+        }
+    }
+
+    private void killAndStart() throws Exception {
+        stop();
+        start(nodes.size());
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        nodes.forEach(NodeProcess::close);
+        for (NodeProcess node : nodes) {
+            assertThat(node.program.errors()).noneMatch(line -> line.contains("OutOfMemoryError") || line.contains("Disconnected client"));
+        }
+    }
+
+    private List<Integer> ports() {
+        return nodes.stream().map(node -> node.port).toList();
+    }
+
+    private static Hello member(int number) {
+        return Hello.durable("c" + number);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void manyRetainedMessagesReachManyOfflineSessions(int nodeCount) throws Exception {
+        start(nodeCount);
+        try (var crowd = new Crowd(FULL ? 5000 : 1000)) {
+            crowd.connect(ports(), CrowdTest::member, "state/#");
+            crowd.drop();
+            try (var bystander = new Bystander("Retained messages for offline sessions");
+                    TestClient publisher = nodes.get(0).client(Hello.of("publisher"))) {
+                // Each has an expiry of its own, so that no two are queued as one run.
+                publisher.pipeline(1000, i -> Message.to("state/" + i).payload(new byte[50]).retain(true).expiry(Duration.ofSeconds(3600 + i % Integer.getInteger("expiries", 1000))).build());
+                for (int packetId = 1; packetId <= 1000; packetId++) {
+                    assertThat(publisher.expectAck(MqttMessageType.PUBACK, packetId)).isZero();
+                }
+            }
+            killAndStart();
+            try (var bystander = new Bystander("Their return")) {
+                crowd.connect(ports(), CrowdTest::member, null);
+                crowd.awaitNumbers(1000);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void oneLargeRetainedMessageReachesManySubscribers(int nodeCount) throws Exception {
+        start(nodeCount);
+        byte[] payload = new byte[4 << 20];
+        new Random(1).nextBytes(payload);
+        try (var crowd = new Crowd(100);
+                TestClient publisher = nodes.get(0).client(Hello.of("publisher"))) {
+            publisher.publish(Message.to("large/0").payload(payload).retain(true).build());
+            try (var bystander = new Bystander("One large retained message")) {
+                crowd.connect(ports(), CrowdTest::member, "large/#");
+                crowd.awaitNumbers(1);
+            }
+        }
+        killAndStart();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"drop", "SIGTERM", "SIGKILL"})
+    void aCrowdThatWatchesEachOthersWillsGetsThemAll(String ending) throws Exception {
+        start(1);
+        int size = FULL ? 3000 : 1000;
+        try (var crowd = new Crowd(size)) {
+            crowd.connect(ports(), i -> member(i).will(Packets.message("status/" + i, "offline", 1), 0), "status/#");
+            if (ending.equals("SIGTERM")) {
+                nodes.get(0).program.process.destroy();
+                nodes.get(0).program.status();
+            }
+            if (!ending.equals("drop")) {
+                killAndStart();
+            }
+            try (var bystander = new Bystander("Wills after " + ending)) {
+                crowd.drop();
+                crowd.connect(ports(), CrowdTest::member, null);
+                crowd.awaitNumbers(size);
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package dev.nightjar.server;
+import org.junit.jupiter.api.AfterEach;
+import java.util.ArrayList;
+import dev.nightjar.storage.Backups;
+import java.nio.ByteBuffer;
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.testing.Device;
+import dev.nightjar.storage.Disk;
+import java.util.concurrent.Executors;
+import java.nio.file.Files;
+import java.util.HashSet;
+import dev.nightjar.testing.Hello;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.Map;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import dev.nightjar.queue.QueueStore;
+import dev.nightjar.storage.RocksStores;
+import dev.nightjar.queue.Run;
+import dev.nightjar.testing.SocketPipe;
+import dev.nightjar.store.Store;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import dev.nightjar.testing.TestClient;
+import java.util.concurrent.TimeUnit;
+import dev.nightjar.store.Transaction;
+import java.util.TreeMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.queue.Queue;
+
+/** Opens what earlier releases left when they were killed under traffic, as {@link FixtureRecorder} recorded it. */
+class UpgradeTest {
+    @TempDir
+    Path folder;
+
+    private final List<NodeProcess> nodes = new ArrayList<>();
+
+    static Stream<Path> formats() throws IOException {
+        return Disk.list(Path.of("src/test/data").toAbsolutePath()).stream().sorted();
+    }
+
+    @AfterEach
+    void stop() {
+        nodes.forEach(NodeProcess::close);
+    }
+
+    @ParameterizedTest
+    @MethodSource("formats")
+    void aSingleNode(Path format) throws Exception {
+        Zips.unpack(format.resolve("single.zip"), folder);
+        serveAndAudit(List.of("nightjar-data"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("formats")
+    void aBackup(Path format) throws Exception {
+        Zips.unpack(format.resolve("backup.zip"), folder);
+        Backups.restore(folder.resolve("backup.zip"), folder.resolve("restored"));
+        serveAndAudit(List.of("restored"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("formats")
+    void aCluster(Path format) throws Exception {
+        Zips.unpack(format.resolve("cluster.zip"), folder);
+        serveAndAudit(FixtureRecorder.NODES);
+    }
+
+    /** The log acknowledges messages by their places, so a replay from its start must fill the queues as its own release did. */
+    @ParameterizedTest
+    @MethodSource("formats")
+    void aClustersLogLeadsToTheSameQueues(Path format) throws Exception {
+        Zips.unpack(format.resolve("cluster.zip"), folder);
+        try (Stream<Path> files = Files.walk(folder.resolve("a"))) {
+            for (Path snapshot : files.filter(path -> path.getParent().endsWith("sm")).toList()) {
+                Disk.deleteTree(snapshot);
+            }
+        }
+        try (Program backup = Program.nightjar(folder, "backup", "replayed.zip", "--data-dir", "a")) {
+            assertThat(backup.status()).as("%s", backup.errors()).isZero();
+        }
+        Map<Long, String> expected = placesIn(format.resolve("cluster-a-replayed.zip"));
+        assertThat(expected).hasSizeGreaterThan(4);
+        assertThat(placesIn(folder.resolve("replayed.zip")).values()).containsExactlyInAnyOrderElementsOf(expected.values());
+    }
+
+    /** Describes each queue by its ends and by the number and checksum of each message that is not settled. */
+    private Map<Long, String> placesIn(Path backup) throws IOException {
+        Path restored = Files.createTempDirectory(folder, "restored");
+        Backups.restore(backup, restored);
+        var places = new TreeMap<Long, String>();
+        try (Store store = new RocksStores().open(restored, 0, Executors.defaultThreadFactory())) {
+            for (Queue queue : new QueueStore(new Transaction(store, new CommitBudget())).all()) {
+                var text = new StringBuilder(queue.progress().head() + " to " + queue.tail());
+                for (Run run : queue.peek(queue.progress().head(), Integer.MAX_VALUE).runs()) {
+                    LongStream.range(run.first(), run.end()).mapToObj(number -> run.slice(number, number + 1))
+                            .filter(one -> queue.progress().settled().firstAbsent(one.first()) == one.first())
+                            .forEach(one -> text.append(' ').append(one.first()).append(':').append(ByteBuffer.wrap(one.data(), one.from(), one.size()).hashCode()));
+                }
+                places.put(queue.id(), text.toString());
+            }
+        }
+        return places;
+    }
+
+    private void serveAndAudit(List<String> names) throws Exception {
+        for (String name : names) {
+            nodes.add(new NodeProcess(folder, name, FixtureRecorder.PEER_PORT + nodes.size()));
+        }
+        // The second start meets what the first has upgraded, after a kill.
+        for (int start = 0; start < 2; start++) {
+            stop();
+            for (NodeProcess node : nodes) {
+                node.start(nodes.size() > 1 ? nodes : List.of());
+            }
+            for (NodeProcess node : nodes) {
+                node.awaitReady();
+            }
+        }
+        var owed = new HashSet<>(Files.readAllLines(folder.resolve("owed.txt")));
+        assertThat(owed).hasSizeGreaterThan(1000);
+        List<Device> members = FixtureRecorder.members();
+        List<Device> devices = Stream.concat(FixtureRecorder.subscribers().stream(), members.stream()).toList();
+        int port = nodes.get(nodes.size() - 1).port;
+        devices.forEach(device -> device.connect(new SocketPipe(port)));
+        try (TestClient replaying = TestClient.connect(port, FixtureRecorder.replaying())) {
+            while (owed.stream().anyMatch(line -> line.startsWith("setting "))) {
+                owed.remove(replaying.receive().text());
+            }
+            }
+        try (TestClient reader = TestClient.connect(port, Hello.of("reader"))) {
+            assertThat(reader.subscribe("will", 0).receive().text()).isEqualTo("gone");
+        }
+        long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+        while (!owed.isEmpty() && System.nanoTime() - deadline < 0) {
+            for (Device device : devices) {
+                int known = device.received.size();
+                Fleet.exchange(device);
+                device.received.stream().skip(known).forEach(stamp -> owed.remove(FixtureRecorder.line(members.contains(device) ? "group" : device.id, stamp)));
+            }
+        }
+        assertThat(owed).isEmpty();
+        devices.forEach(device -> device.client().close());
+    }
+}
