@@ -33,6 +33,12 @@ case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in C | POSIX) export LC_ALL=C.UTF-8 ;; e
 # The C library would otherwise keep freed memory in an arena for nearly every thread.
 export MALLOC_ARENA_MAX="${MALLOC_ARENA_MAX:-2}"
 
+# Huge pages speed up the heap, and a disk takes the journal's buffer faster in one piece. Java warns where there are none.
+if grep -qs '\[madvise\]' /sys/kernel/mm/transparent_hugepage/enabled; then
+  options="$options -XX:+UseTransparentHugePages"
+  export GLIBC_TUNABLES="${GLIBC_TUNABLES:-glibc.malloc.hugetlb=1}"
+fi
+
 # launch FOLDER ARGUMENTS... runs the jar in a folder. Without an archive of classes or a native library there, it only starts slower.
 launch() {
   folder=$1

@@ -1,4 +1,7 @@
 package dev.nightjar.log;
+import java.util.ArrayDeque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import dev.nightjar.io.Moment;
 import dev.nightjar.state.StoredClock;
 
@@ -32,7 +35,15 @@ public final class Committer {
     /** When to sync or, after a failure, to load the state again. */
     private long dueAtMillis = NOT_DUE;
 
-    /** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
+    /** A batch that has been applied, and whose effects wait for its sync and for the batches before it. */
+private record Applied(List<Effect> effects, long bytes, CompletableFuture<Void> synced) {}
+
+private final ArrayDeque<Applied> unreleased = new ArrayDeque<>();
+
+/** The bytes of the batches that have been taken and not released. */
+private long heldBytes;
+
+/** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
     public Committer(Store store, CommitLog.Plan plan, CommitLog.Listener listener) {
         this.plan = plan;
         this.store = store;
@@ -51,45 +62,95 @@ public final class Committer {
         var loaded = new StateMachine(store, plan.bounds(), now());
         // What was read may not have been synced before the last run ended.
         dueAtMillis = clock.steadyMillis();
-        listener.committed(apply(loaded, List.of(plan.standing(), new Command.Tick())), 0);
+        apply(loaded, List.of(plan.standing(), new Command.Tick()), 0);
+release(true);
         machine = loaded;
     }
 
-    /** Commits a batch, which may be empty when {@link #millisUntilDue()} has passed. */
-    public void commit(List<Command> commands, long bytes) {
-        List<Effect> effects = List.of(new Effect.Failed());
-        try {
-            if (machine != null) {
-                effects = apply(machine, commands);
-            } else if (millisUntilDue() <= 0) {
-                // These commands come from connections that the failure ends.
-                listener.committed(effects, 0);
-                effects = List.of();
-                store.reopen();
-                load();
-                LOG.info("The store works again");
-            }
-        } catch (StoreException e) {
-            fail(e.getMessage(), null);
-        } catch (RuntimeException | OutOfMemoryError e) {
-            fail(e.toString(), e);
-        }
-        listener.committed(effects, bytes);
-    }
+    /**
+ * Commits a batch, which may be empty when {@link #millisUntilDue()} has passed. If the store syncs it in the background,
+ * {@link #releaseSynced()} must be called once {@link #oldestSync()} is done.
+ */
+public void commit(List<Command> commands, long bytes) {
+heldBytes += bytes;
+guarded(() -> {
+if (machine != null) {
+apply(machine, commands, bytes);
+release(false);
+return;
+}
+refuseAll(); // These commands come from connections that the failure ends.
+if (millisUntilDue() <= 0) {
+store.reopen();
+load();
+LOG.info("The store works again");
+}
+});
+}
 
-    private List<Effect> apply(StateMachine target, List<Command> commands) {
-        Outcome outcome = target.apply(commands, now(), store.room());
-        if (outcome.wrote()) {
-            dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
-        }
-        if (dueAtMillis != NOT_DUE && (outcome.needsSync() || millisUntilDue() <= 0)) {
-            store.sync();
-            dueAtMillis = NOT_DUE;
-        }
-        return outcome.effects();
-    }
+private void apply(StateMachine target, List<Command> commands, long bytes) {
+Outcome outcome = target.apply(commands, now(), store.room());
+if (outcome.wrote()) {
+dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
+}
+boolean syncs = dueAtMillis != NOT_DUE && (outcome.needsSync() || millisUntilDue() <= 0);
+dueAtMillis = syncs ? NOT_DUE : dueAtMillis;
+unreleased.add(new Applied(outcome.effects(), bytes, syncs ? store.beginSync() : CompletableFuture.completedFuture(null)));
+}
 
-    private void fail(@Nullable String cause, @Nullable Throwable bug) {
+/** Returns the sync that effects are waiting for, or null. */
+public @Nullable CompletableFuture<Void> oldestSync() {
+return unreleased.isEmpty() ? null : unreleased.element().synced;
+}
+
+/** Runs a task once the syncs so far are done, on whichever thread finishes them. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed sync is reported when its batch is released.
+void afterSyncs(Runnable task) {
+CompletableFuture.allOf(unreleased.stream().map(Applied::synced).toArray(CompletableFuture<?>[]::new)).thenRun(task);
+}
+
+int unreleasedBatches() {
+return unreleased.size();
+}
+
+public void releaseSynced() {
+guarded(() -> release(false));
+}
+
+void releaseAll() {
+guarded(() -> release(true));
+}
+
+private void release(boolean waits) {
+while (!unreleased.isEmpty() && (waits || unreleased.element().synced.isDone())) {
+Applied oldest = unreleased.remove();
+try {
+oldest.synced.join();
+} catch (CompletionException e) {
+throw e.getCause() instanceof StoreException cause ? cause : e;
+}
+heldBytes -= oldest.bytes;
+listener.committed(oldest.effects, oldest.bytes);
+}
+}
+
+private void guarded(Runnable step) {
+try {
+step.run();
+} catch (StoreException e) {
+fail(e.getMessage(), null);
+} catch (RuntimeException | OutOfMemoryError e) {
+fail(e.toString(), e);
+}
+}
+
+private void refuseAll() {
+unreleased.clear();
+listener.committed(List.of(new Effect.Failed()), heldBytes);
+heldBytes = 0;
+}
+
+private void fail(@Nullable String cause, @Nullable Throwable bug) {
         if (machine != null) {
             LOG.error(
                     "Nothing can be committed, so clients are disconnected until the store works again: {}",
@@ -98,6 +159,7 @@ public final class Committer {
         }
         dueAtMillis = clock.steadyMillis() + (machine != null ? 0 : RETRY_MILLIS);
         machine = null;
+refuseAll();
     }
 
     public boolean isReady() {
@@ -119,6 +181,7 @@ public final class Committer {
 
     public void close() {
         try (store) {
+releaseAll();
             if (machine != null) {
                 store.sync();
             }

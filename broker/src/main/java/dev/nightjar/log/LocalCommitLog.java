@@ -1,4 +1,7 @@
 package dev.nightjar.log;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicLong;
 
 import dev.nightjar.admin.Metric;
 import dev.nightjar.state.Command;
@@ -21,14 +24,22 @@ import org.slf4j.LoggerFactory;
 public final class LocalCommitLog implements CommitLog {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCommitLog.class);
 
-    private record Submission(
+    /**
+ * From this size on, the next batch is applied while the disk syncs the last, and leaves half of what waits for the one after.
+ * The disk, this thread and the loops then all have work. Smaller batches gain more from being synced together.
+ */
+private static final long LARGE_BATCH_BYTES = 1 << 20;
+
+private record Submission(
             List<Command> commands, long bytes, @Nullable Runnable afterwards) {}
 
-    private final BlockingQueue<Submission> submissions = new LinkedBlockingQueue<>();
-    private final Committer committer;
+    private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
+    private final AtomicLong waitingBytes = new AtomicLong();
+private final Committer committer;
     private final CommitTimes times = new CommitTimes();
     private final Thread thread;
     private volatile boolean closing;
+private volatile boolean awaitsSync;
 
     public LocalCommitLog(Committer committer, ThreadFactory threads) {
         this.committer = committer;
@@ -38,8 +49,15 @@ public final class LocalCommitLog implements CommitLog {
 
     @Override
     public void submit(List<Command> commands, long bytes) {
-        submissions.add(new Submission(commands, bytes, null));
-    }
+        add(new Submission(commands, bytes, null));
+}
+
+private void add(Submission submission) {
+submissions.add(submission);
+if (waitingBytes.addAndGet(submission.bytes) >= LARGE_BATCH_BYTES || !awaitsSync) {
+LockSupport.unpark(thread);
+}
+}
 
     @Override
     public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
@@ -47,7 +65,7 @@ public final class LocalCommitLog implements CommitLog {
                 ? CompletableFuture.failedFuture(CommitLog.unavailable())
                 : CompletableFuture.supplyAsync(
                         () -> question.apply(committer.view()),
-                        task -> submissions.add(new Submission(List.of(), 0, task)));
+                        task -> add(new Submission(List.of(), 0, task)));
     }
 
     @Override
@@ -63,34 +81,54 @@ public final class LocalCommitLog implements CommitLog {
     private void run() {
         try {
             while (!closing || !submissions.isEmpty()) {
-                commitNext();
-            }
-            committer.close();
-        } catch (InterruptedException | StoreException e) {
+                step(); } committer.close(); } catch (StoreException e) {
             LOG.error("The store was not closed cleanly: {}", e.toString());
         } finally {
             closing = true;
         }
     }
 
-    private void commitNext() throws InterruptedException {
+    private void step() {
+committer.releaseSynced();
+CompletableFuture<Void> sync = committer.oldestSync();
+awaitsSync = sync != null;
+if (sync == null
+? !submissions.isEmpty() || committer.millisUntilDue() <= 0
+: committer.unreleasedBatches() == 1 && waitingBytes.get() >= LARGE_BATCH_BYTES) {
+commitNext();
+} else if (sync == null) {
+LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(closing ? 0 : committer.millisUntilDue()));
+} else {
+awaitOrWake(sync);
+}
+}
+
+@SuppressWarnings("FutureReturnValueIgnored") // The committer looks at how the sync ended.
+private void awaitOrWake(CompletableFuture<Void> sync) {
+sync.whenComplete((done, failure) -> LockSupport.unpark(thread));
+LockSupport.park();
+}
+
+private void commitNext() {
         var commands = new ArrayList<Command>();
         var afterwards = new ArrayList<Runnable>();
         long bytes = 0;
-        Submission next = submissions.poll(committer.millisUntilDue(), TimeUnit.MILLISECONDS);
-        for (; next != null; next = submissions.poll()) {
+        long mostBytes = Math.max(LARGE_BATCH_BYTES, waitingBytes.get() / 2);
+for (Submission next; bytes < mostBytes && (next = submissions.poll()) != null; ) {
             commands.addAll(next.commands);
             bytes += next.bytes;
             if (next.afterwards != null) {
                 afterwards.add(next.afterwards);
             }
         }
-        long startedAtNanos = System.nanoTime();
+        waitingBytes.addAndGet(-bytes);
+long startedAtNanos = System.nanoTime();
         committer.commit(commands, bytes);
-        if (!commands.isEmpty()) {
-            times.finished(startedAtNanos);
-        }
-        afterwards.forEach(Runnable::run);
+        if (!commands.isEmpty()) { committer.afterSyncs(() -> times.finished(startedAtNanos)); }
+if (!afterwards.isEmpty()) {
+committer.releaseAll(); // Nobody is shown what a crash could still undo.
+afterwards.forEach(Runnable::run);
+}
     }
 
     @Override

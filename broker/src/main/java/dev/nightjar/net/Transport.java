@@ -14,6 +14,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPipeline;
+import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -51,7 +52,10 @@ public final class Transport implements AutoCloseable {
     /** Keeps little unsent in the kernel, so that a slow client's progress shows in small steps. */
     private static final long UNSENT_BYTES = 256 << 10;
 
-    private static final int CLIENT_READ_BYTES = 256 << 10;
+    /** A socket that is answered soon after it was read is still in the processor's cache. */
+private static final int SOCKETS_PER_TURN = 256;
+
+private static final int CLIENT_READ_BYTES = 256 << 10;
     /** A WebSocket frame may hold many packets. */
     private static final long SMALLEST_FRAME_LIMIT = 17 << 20;
 
@@ -69,7 +73,7 @@ public final class Transport implements AutoCloseable {
         this.handshakes = handshakes;
         frameLimit = (int) Math.max(packetLimit, SMALLEST_FRAME_LIMIT);
         group = new MultiThreadIoEventLoopGroup(
-                threadCount, threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+                threadCount, threads, epoll ? EpollIoHandler.newFactory(SOCKETS_PER_TURN, DefaultSelectStrategyFactory.INSTANCE) : NioIoHandler.newFactory());
         group.forEach(executors::add);
     }
 

@@ -100,12 +100,9 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         } catch (RuntimeException | OutOfMemoryError e) {
             fail(e);
         }
-        updateReading();
-        loop.relieveMemory();
-    }
+        updateReading(); loop.afterRead(); }
 
-    @Override
-    public void onWritable() {
+@Override public void onWritable() {
         if (!closed) {
             loop.beginTurn();
             wroteAtMillis = loop.steadyMillis;

@@ -236,7 +236,14 @@ public final class Loop {
         }
     }
 
-    private void endTurn() {
+    /** Hears that a connection's bytes have been handled. */
+void afterRead() {
+if (commands.isLarge()) {
+router.endTurn();
+commands.submit(); }
+relieveMemory(); }
+
+private void endTurn() {
         try {
             router.endTurn();
             // Finishing may make other connections busy, which lengthens the list.

@@ -1,4 +1,6 @@
 package dev.nightjar.state;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.ArrayDeque;
 import dev.nightjar.store.CommitBudget;
 import java.util.function.Predicate;
@@ -39,7 +41,8 @@ final class Sessions {
     private final Groups groups;
     private final Publishing publishing;
     private final DeferredCommands deferred;
- private final TreeMap<String, SessionState> byId = new TreeMap<>();
+ private final Map<String, SessionState> byId = new HashMap<>();
+private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
     private final SessionDeadlines deadlines = new SessionDeadlines();
 
     /** The sessions whose owners have been told to leave. */
@@ -83,7 +86,7 @@ final class Sessions {
     }
 
     void updateDeadlines() {
-        byId.values().stream().filter(session -> !lost.contains(session)).forEach(deadlines::update);
+        inOrder.values().stream().filter(session -> !lost.contains(session)).forEach(deadlines::update);
     }
 
     /** Prepares for a snapshot, in which no command can wait. */
@@ -91,7 +94,7 @@ final class Sessions {
         while (!awaited.isEmpty()) {
             drop(awaited.iterator().next());
         }
-        byId.values().stream().filter(SessionState::isSending).forEach(SessionRecords::savePresence);
+        inOrder.values().stream().filter(SessionState::isSending).forEach(SessionRecords::savePresence);
     }
 
     boolean isAnyAwaited() {
@@ -106,7 +109,7 @@ final class Sessions {
             deferred.removeIf(isLostClaim);
         }
         step.budget.chargeTo(CommitBudget.Work.TIMERS);
-        (command.onlyAwaited() ? awaited : byId.values())
+        (command.onlyAwaited() ? awaited : inOrder.values())
                 .stream()
                         .filter(session -> Origin.seatOf(session.owner) == command.seat())
                         .toList()
@@ -135,13 +138,14 @@ final class Sessions {
 
     private SessionState register(SessionState session) {
         byId.put(session.id, session);
+inOrder.put(session.id, session);
         step.census.sessions(session, 1);
         return session;
     }
 
     /** Returns the sessions in the order of their ids, from one on. */
     Collection<SessionState> from(String clientId) {
-        return byId.tailMap(clientId).values();
+        return inOrder.tailMap(clientId).values();
     }
 
     @Nullable
@@ -157,7 +161,7 @@ final class Sessions {
     }
 
     List<SessionState> standing() {
-        return byId.subMap("$", "%").values().stream()
+        return inOrder.subMap("$", "%").values().stream()
                 .filter(session -> OwnIds.isStanding(session.id))
                 .toList();
     }
@@ -386,6 +390,7 @@ final class Sessions {
 
     void end(SessionState session) {
         byId.remove(session.id);
+inOrder.remove(session.id);
  lost.remove(session);
  session.ended = true;
         step.census.sessions(session, -1);

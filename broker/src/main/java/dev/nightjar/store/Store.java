@@ -1,4 +1,5 @@
 package dev.nightjar.store;
+import java.util.concurrent.CompletableFuture;
 
 import java.util.Arrays;
 import java.util.Comparator;
@@ -25,6 +26,12 @@ public interface Store extends AutoCloseable {
 
     /** Returns when everything written so far would survive a loss of power. */
     void sync();
+
+/** Like {@link #sync()}, but may return before it is done. Later writes then reach the disk after it. */
+default CompletableFuture<Void> beginSync() {
+sync();
+return CompletableFuture.completedFuture(null);
+}
 
     Room room();
 

@@ -1,4 +1,6 @@
 package dev.nightjar.testing;
+import java.util.ArrayDeque;
+import java.util.concurrent.CompletableFuture;
 
 import dev.nightjar.store.Change;
 import dev.nightjar.store.Changes;
@@ -19,13 +21,17 @@ public final class FlakyStore implements Store {
     private final TreeMap<byte[], byte[]> synced = new TreeMap<>(KEY_ORDER);
     private final List<SortedMap<byte[], byte[]>> unsynced = new ArrayList<>();
     private final long limitBytes;
-    private MemoryStore current;
+    private final ArrayDeque<BegunSync> begunSyncs = new ArrayDeque<>();
+private MemoryStore current;
+boolean syncsInBackground;
     private BooleanSupplier fails = () -> false;
     private int syncs;
  private int writes;
  private long largestWriteBytes;
 
-    public FlakyStore(long limitBytes) {
+    private record BegunSync(int writes, CompletableFuture<Void> done) {}
+
+public FlakyStore(long limitBytes) {
         this.limitBytes = limitBytes;
         current = new MemoryStore(limitBytes);
     }
@@ -37,7 +43,10 @@ public final class FlakyStore implements Store {
 
     /** Keeps what was synced and the first few writes after it. */
     public void losePower(int survivingWrites) {
-        unsynced.stream().limit(survivingWrites).forEach(this::persist);
+        // The start that follows waits for its own sync.
+syncsInBackground = false;
+begunSyncs.clear();
+unsynced.stream().limit(survivingWrites).forEach(this::persist);
         unsynced.clear();
         current = new MemoryStore(limitBytes);
         current.write(Stores.changes(synced), 0);
@@ -102,7 +111,30 @@ public final class FlakyStore implements Store {
         syncs++;
     }
 
-    private void failIfTold() {
+    @Override
+public CompletableFuture<Void> beginSync() {
+if (!syncsInBackground) { return Store.super.beginSync(); }
+begunSyncs.add(new BegunSync(writes, new CompletableFuture<>()));
+return begunSyncs.getLast().done;
+}
+
+int begunSyncs() { return begunSyncs.size(); }
+
+/** Ends the oldest sync, which covers only the writes before it. */
+void finishSync() {
+BegunSync oldest = begunSyncs.remove();
+if (fails.getAsBoolean()) {
+oldest.done.completeExceptionally(new StoreException("the disk failed"));
+begunSyncs.clear();
+return;
+}
+List<SortedMap<byte[], byte[]>> covered = unsynced.subList(0, unsynced.size() - (writes - oldest.writes));
+covered.forEach(this::persist);
+covered.clear();
+oldest.done.complete(null);
+}
+
+private void failIfTold() {
         if (fails.getAsBoolean()) {
             throw new StoreException("the disk failed");
         }

@@ -212,7 +212,13 @@ private void start() {
         if (nodes != null) {
             return !logIsSlow && nodes.commit();
         }
-        if (logIsSlow || (submitted.isEmpty() && committer.millisUntilDue() > 0)) {
+        // As in the real log, one more batch may be applied while a sync is under way.
+if (store.begunSyncs() > (submitted.isEmpty() || !committer.isReady() ? 0 : 1)) {
+store.finishSync();
+committer.releaseSynced();
+return true;
+}
+if (logIsSlow || (submitted.isEmpty() && committer.millisUntilDue() > 0)) {
             return false;
         }
         var commands = List.copyOf(submitted);

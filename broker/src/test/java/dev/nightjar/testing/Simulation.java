@@ -47,6 +47,7 @@ public final Rig rig = new Rig();
 private final Random random;
 private final Set<Hazard> hazards;
 private final boolean faults;
+private final boolean syncsInBackground;
 private final List<Device> publishers = new ArrayList<>();
 private final List<Device> mortals = new ArrayList<>();
 private final List<Device> durable = new ArrayList<>();
@@ -69,6 +70,7 @@ public Simulation(long seed, Set<Hazard> hazards) {
 this.hazards = hazards;
 faults = hazards.contains(Hazard.FAULTS);
 random = new Random(seed);
+syncsInBackground = random.nextBoolean();
 rig.stepping = true;
 rig.loopCount = 1 + random.nextInt(3);
 rig.commitAllowanceBytes = hazards.contains(Hazard.SMALL_COMMITS) ? ALLOWANCE_BYTES : 0;
@@ -136,6 +138,7 @@ quiesce();
 }
 
     private void step() {
+rig.store.syncsInBackground = syncsInBackground;
         Device device = pick(all);
 device = crowd.contains(device) ? pick(all) : device;
         int dice = random.nextInt(1000);

@@ -200,7 +200,7 @@ final class Database implements Tables, AutoCloseable {
         return shared;
     }
 
-    StoreException failure(Exception cause) {
+    StoreException failure(Throwable cause) {
         if (cause instanceof DamageException) {
  return DataFolder.damaged(folder.path, String.valueOf(cause.getMessage()));
  }

@@ -1,4 +1,9 @@
 package dev.nightjar.storage;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.io.UncheckedIOException;
+import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.log.Clock;
 import dev.nightjar.storage.journal.DamageException;
@@ -25,7 +30,8 @@ final class RocksStore implements Store {
     private final DataFolder folder;
     private final Volume journalFiles;
     private final @Nullable Journal journal;
-    private final Space space;
+    private final ExecutorService journalThread;
+private final Space space;
     private final Database database;
     private final WritePath writes;
     private final Housekeeper housekeeper;
@@ -35,6 +41,7 @@ final class RocksStore implements Store {
         this.folder = folder;
         this.journalFiles = journalFiles;
         space = new Space(folder, limitBytes);
+journalThread = Executors.newSingleThreadExecutor(threads);
         WritePath.Limits limits = space.writeLimits();
         journal = folder.isInCluster() ? null : newJournal();
         database = new Database(folder, space.bufferBytes());
@@ -45,7 +52,7 @@ final class RocksStore implements Store {
     }
 
     private Journal newJournal() {
-        return new Journal(journalFiles, space.writeLimits().journalBytes() / 8, Clock.SYSTEM);
+        return new Journal(journalFiles, space.writeLimits().journalBytes() / 8, Clock.SYSTEM, journalThread);
     }
 
     /** Opens, upgrades or makes the store. From here on it owns the folder's lock. */
@@ -163,6 +170,17 @@ final class RocksStore implements Store {
     }
 
     @Override
+public CompletableFuture<Void> beginSync() {
+try {
+return writes.beginSync().exceptionally(failure -> {
+throw database.failure(failure.getCause() instanceof UncheckedIOException io ? requireNonNull(io.getCause()) : failure);
+});
+} catch (IOException e) {
+throw database.failure(e);
+}
+}
+
+@Override
     public Room room() {
         return space.room(journalBytes(), writes.pendingBytes());
     }
@@ -203,7 +221,9 @@ final class RocksStore implements Store {
             housekeeper.close();
         } catch (IOException e) {
             throw database.failure(e);
-        }
+        } finally {
+journalThread.shutdown();
+}
     }
 
     /** Spares the next start a replay. */

@@ -1,4 +1,5 @@
 package dev.nightjar.storage;
+import java.util.concurrent.CompletableFuture;
 
 import dev.nightjar.log.Clock;
 import dev.nightjar.storage.journal.Journal;
@@ -127,7 +128,11 @@ final class WritePath {
         }
     }
 
-    private synchronized boolean isOverLimits() {
+    synchronized CompletableFuture<Void> beginSync() throws IOException {
+return journal == null ? CompletableFuture.completedFuture(null) : journal.beginSync();
+}
+
+private synchronized boolean isOverLimits() {
         return cache.heapBytes() >= limits.cacheBytes * 3 / 2
                 || (journal != null && (journal.bytes() >= limits.journalBytes * 3 / 2 || journal.isOutOfSegments()));
     }

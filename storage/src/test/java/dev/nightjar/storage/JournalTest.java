@@ -1,4 +1,11 @@
 package dev.nightjar.storage;
+import dev.nightjar.log.Clock;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.io.TempDir;
 import java.util.ArrayList;
 import java.util.Arrays;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,7 +30,7 @@ class JournalTest {
 
     private final SimulatedDisk disk = new SimulatedDisk();
     private final Rig rig = new Rig();
-    private Journal journal = new Journal(disk, SEGMENT_BYTES, rig.settings().clock());
+    private Journal journal = new Journal(disk, SEGMENT_BYTES, rig.settings().clock(), Runnable::run);
 
     @BeforeEach
     void start() throws IOException {
@@ -123,7 +130,7 @@ class JournalTest {
 
     @Test
     void segmentsStartSmallAndGrowOnlyUnderLoad() throws IOException {
-        journal = new Journal(disk, 4 << 20, rig.settings().clock());
+        journal = new Journal(disk, 4 << 20, rig.settings().clock(), Runnable::run);
         journal.start(1);
         assertThat(journal.fileBytes()).isEqualTo(256 << 10);
         for (int i = 0; i < 20; i++) {
@@ -147,4 +154,30 @@ class JournalTest {
         disk.afterStep = () -> {};
         assertThatThrownBy(journal::sync).hasMessageContaining("an earlier write");
     }
+
+@Test
+void largeRecordsReachARealDiskInOrderFromTheBackground(@TempDir Path folder) throws IOException {
+var volume = new DiskVolume(folder);
+var random = new Random(1);
+var expected = new ArrayList<Integer>();
+ExecutorService background = Executors.newSingleThreadExecutor();
+try (var pipelined = new Journal(volume, 16 << 20, Clock.SYSTEM, background)) {
+pipelined.start(1);
+CompletableFuture<Void> synced = null;
+for (int i = 0; i < 100; i++) {
+byte[] value = new byte[random.nextInt(random.nextInt(4) == 0 ? 5 << 20 : 5000)];
+random.nextBytes(value);
+expected.add(Arrays.hashCode(value));
+pipelined.append(Stores.changes(Map.of(KEY, value)), 0);
+synced = i % 3 == 0 ? pipelined.beginSync() : synced;
+}
+synced.join();
+var found = new ArrayList<Integer>();
+var reader = new JournalReader(volume, 0);
+reader.replay(reader.verify().lastSequence(), 0, (sequence, changes, garbage) -> found.add(Arrays.hashCode(changes.find(KEY).value())));
+assertThat(found).isEqualTo(expected);
+} finally {
+background.shutdown();
+}
+}
 }

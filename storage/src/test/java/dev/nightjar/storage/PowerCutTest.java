@@ -96,7 +96,7 @@ path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced wr
 
     private WritePath pathOn(SimulatedDisk disk, SimulatedTables tables) {
         Clock clock = new Rig().settings().clock();
-        return new WritePath(tables, new Journal(disk, LIMITS.journalBytes() / 8, clock), LIMITS, clock, background::add, () -> {});
+        return new WritePath(tables, new Journal(disk, LIMITS.journalBytes() / 8, clock, Runnable::run), LIMITS, clock, background::add, () -> {});
     }
 
     private static WritePath recover(WritePath path, SimulatedDisk disk, SimulatedTables tables) {

@@ -129,8 +129,12 @@ final class RaftMachine extends BaseStateMachine {
         // While paused, a snapshot that is ahead of this entry is being put in place.
         if (getLifeCycleState() == LifeCycle.State.RUNNING) {
             updateLastAppliedTermIndex(TermIndex.valueOf(entry));
-            unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, data.size()));
-            attempt(() -> pace.applied(member.apply(data.toByteArray())));
+            attempt(() -> {
+long workBytes = member.apply(data.toByteArray());
+// A small entry can cause much work, and a restart must do again what no snapshot holds.
+unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, workBytes));
+pace.applied(workBytes);
+});
         }
         return CompletableFuture.completedFuture(Message.EMPTY);
     }

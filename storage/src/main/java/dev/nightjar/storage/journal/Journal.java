@@ -1,4 +1,7 @@
 package dev.nightjar.storage.journal;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,7 +25,7 @@ public final class Journal implements Closeable {
     private final Volume volume;
     private final Clock clock;
     private final long largestSegmentBytes;
-    private final PageWriter out = new PageWriter();
+    private final PageWriter out;
     private List<Segment> segments = List.of();
     private volatile @Nullable SegmentFiles files;
     /** Null until the start, and after a failure. */
@@ -32,7 +35,8 @@ public final class Journal implements Closeable {
     private long begunAtMillis;
     private long nextSequence;
 
-    public Journal(Volume volume, long largestSegmentBytes, Clock clock) {
+    public Journal(Volume volume, long largestSegmentBytes, Clock clock, Executor background) {
+out = new PageWriter(background);
         this.volume = volume;
         this.largestSegmentBytes = largestSegmentBytes;
         this.clock = clock;
@@ -41,7 +45,8 @@ public final class Journal implements Closeable {
     /** Begins an empty journal in one small file. What it held before must be in a checkpoint. */
     public void start(long firstSequence) throws IOException {
         close();
-        nextSequence = firstSequence;
+out.reset();
+nextSequence = firstSequence;
         List<Segment> listed = listedSegments();
         var found = new SegmentFiles(volume, out);
         files = found;
@@ -100,7 +105,14 @@ public final class Journal implements Closeable {
         closedBytes = chain.stream().limit(chain.size() - 1L).mapToLong(Segment::bytes).sum();
     }
 
-    public void sync() throws IOException {
+    /** Returns what completes once the records so far are on disk. More may be appended meanwhile. */
+public CompletableFuture<Void> beginSync() throws IOException {
+var synced = new AtomicReference<CompletableFuture<Void>>();
+guarded(current -> synced.set(current.beginSync()));
+return requireNonNull(synced.get());
+}
+
+public void sync() throws IOException {
         guarded(SegmentWriter::sync);
     }
 

@@ -53,8 +53,7 @@ final class Manifest {
             for (int copy = 0; copy < 2; copy++) {
                 out.moveTo(file, (long) copy * COPY_BYTES);
                 out.put(bytes.array(), COPY_BYTES);
-                out.flush();
-                file.sync();
+                out.flushAndSync();
             }
         }
     }

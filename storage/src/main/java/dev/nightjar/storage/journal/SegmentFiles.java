@@ -41,8 +41,7 @@ final class SegmentFiles {
         try (Volume.File open = volume.open(segment.name())) {
             out.moveTo(open, present);
             out.putZerosUpTo(segment.bytes());
-            out.flush();
-            open.sync();
+            out.flushAndSync();
         }
         if (sizes.put(file, segment.bytes()) == null) {
             volume.syncNames();

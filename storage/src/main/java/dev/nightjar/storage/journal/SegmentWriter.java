@@ -1,4 +1,5 @@
 package dev.nightjar.storage.journal;
+import java.util.concurrent.CompletableFuture;
 
 import dev.nightjar.store.Change;
 import dev.nightjar.store.Changes;
@@ -12,7 +13,8 @@ final class SegmentWriter implements Closeable {
     private final Volume.File file;
     private final PageWriter out;
     private final ByteBuffer scratch = ByteBuffer.allocate(RecordHeader.BYTES);
-    private boolean isSynced = true;
+    private boolean followsSync = true;
+private CompletableFuture<Void> lastSync = CompletableFuture.completedFuture(null);
     /** Where the next record begins. */
     private long position;
 
@@ -28,11 +30,12 @@ final class SegmentWriter implements Closeable {
     }
 
     void append(long sequence, Changes changes, long garbageBytes) throws IOException {
-        if (isSynced) {
+        if (followsSync) {
             out.moveTo(file, position);
         }
-        out.resetChecksum();
-        new RecordHeader(segment.salt(), position, sequence, isSynced, garbageBytes, RecordHeader.changesBytes(changes))
+        out.expect(changes.bytes());
+out.resetChecksum();
+        new RecordHeader(segment.salt(), position, sequence, followsSync, garbageBytes, RecordHeader.changesBytes(changes))
                 .write(scratch);
         putScratch();
         for (Change change : changes) {
@@ -40,7 +43,7 @@ final class SegmentWriter implements Closeable {
         }
         scratch.putInt(out.checksum());
         putScratch();
-        isSynced = false;
+        followsSync = false;
         out.flush();
         position = out.position();
     }
@@ -62,17 +65,23 @@ final class SegmentWriter implements Closeable {
         scratch.clear();
     }
 
-    /** The next record begins a new page, so that a torn write cannot harm one that was synced. */
-    void sync() throws IOException {
-        if (!isSynced) {
-            file.sync();
-            isSynced = true;
-            position = PageWriter.roundUp(position);
-        }
-    }
+    /** The next record begins a new page, so that a torn write cannot harm one that was synced. It is written after the sync. */
+CompletableFuture<Void> beginSync() throws IOException {
+if (!followsSync) {
+lastSync = out.beginSync();
+followsSync = true;
+position = PageWriter.roundUp(position);
+}
+return lastSync;
+}
+
+void sync() throws IOException {
+IoQueue.await(beginSync());
+}
 
     @Override
     public void close() throws IOException {
-        file.close();
+        out.reset();
+file.close();
     }
 }
