@@ -1,5 +1,4 @@
 package dev.nightjar;
-import dev.nightjar.admin.StoreForecast;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,6 +7,7 @@ import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.RetainedInfo;
 import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.admin.StoreForecast;
 import dev.nightjar.admin.SubscriptionInfo;
 import dev.nightjar.admin.TopicLevel;
 import dev.nightjar.admin.TopicLevels;

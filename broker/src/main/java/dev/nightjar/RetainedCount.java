@@ -1,11 +1,12 @@
 package dev.nightjar;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
+
 import dev.nightjar.log.Clock;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import dev.nightjar.state.RetainedTally;
 import dev.nightjar.state.StateView;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Has the retained messages counted anew when their count is not exact. Long scans run seldom, and nobody waits for them. */
 final class RetainedCount {

@@ -75,7 +75,9 @@ final class Watching {
         }
         samplingEnd = timer.schedule(this::stopSampling, SAMPLING_SECONDS, TimeUnit.SECONDS);
         if (seen == null) {
-            seen = new SeenTopics(Math.min(SEEN_BYTES, engine.settings.heapBytes() / 32), engine.now().millis());
+            seen = new SeenTopics(
+                    Math.min(SEEN_BYTES, engine.settings.heapBytes() / 32),
+                    engine.now().millis());
             engine.sample(seen);
         }
         return seen;

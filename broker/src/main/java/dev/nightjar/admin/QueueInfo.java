@@ -1,4 +1,5 @@
 package dev.nightjar.admin;
+
 import java.util.Locale;
 
 /**
@@ -10,15 +11,23 @@ import java.util.Locale;
  * @param bytesPerSecond how fast it grew in that time
  */
 public record QueueInfo(
-        Kind kind, String name, boolean removed, long messages, long bytes, long growingSeconds, double bytesPerSecond) {
+        Kind kind,
+        String name,
+        boolean removed,
+        long messages,
+        long bytes,
+        long growingSeconds,
+        double bytesPerSecond) {
     /** Whose queue it is. A route reads a feed. */
     public enum Kind {
         CLIENT,
         GROUP,
         BRIDGE,
-FEED;
+        FEED;
 
-/** Returns the word that the log and the HTTP API use. */
-public String word() { return this == FEED ? "route" : name().toLowerCase(Locale.ROOT); }
-}
+        /** Returns the word that the log and the HTTP API use. */
+        public String word() {
+            return this == FEED ? "route" : name().toLowerCase(Locale.ROOT);
+        }
+    }
 }

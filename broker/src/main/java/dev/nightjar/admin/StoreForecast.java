@@ -1,7 +1,8 @@
 package dev.nightjar.admin;
+
+import dev.nightjar.store.Room;
 import java.util.List;
 import java.util.OptionalLong;
-import dev.nightjar.store.Room;
 
 /**
  * When the store will be full, if the queues that only grow go on as they have.

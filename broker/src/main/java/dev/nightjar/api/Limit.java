@@ -11,7 +11,8 @@ public enum Limit {
     WAITING_LOGINS(50_000, 1, Integer.MAX_VALUE, "The logins that may wait for their turn with the authenticator"),
     BACKLOG_BYTES_PER_CLIENT(32 << 20, 1 << 10, Long.MAX_VALUE, "What may wait in memory for one subscriber"),
     QUEUED_MESSAGES_PER_SESSION(0, 0, Long.MAX_VALUE, "What may be queued for one durable session; 0 for no cap"),
-    MAX_SESSION_EXPIRY_SECONDS(0, 0, 0xFFFF_FFFEL, "The longest that a session outlives its connection; 0 for no limit"),
+    MAX_SESSION_EXPIRY_SECONDS(
+            0, 0, 0xFFFF_FFFEL, "The longest that a session outlives its connection; 0 for no limit"),
     STORE_BYTES(0, 0, Long.MAX_VALUE, "The size of the store; 0 for the whole disk or, in memory, 1/8 of the heap");
 
     private final String meaning;

@@ -110,7 +110,8 @@ final class LocalFeed implements Feed {
                         stamp.clientId(),
                         stamp.identity(),
                         stamp.attributes(),
-                        Messages.from(opened.message(), stamp.millis() - loop.now().skewMillis()));
+                        Messages.from(
+                                opened.message(), stamp.millis() - loop.now().skewMillis()));
                 hold(new Held(
                         entry,
                         decoder.packetId(),

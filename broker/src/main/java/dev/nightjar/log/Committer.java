@@ -1,18 +1,18 @@
 package dev.nightjar.log;
-import java.util.ArrayDeque;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import dev.nightjar.io.Moment;
-import dev.nightjar.state.StoredClock;
 
+import dev.nightjar.io.Moment;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Outcome;
 import dev.nightjar.state.StateMachine;
 import dev.nightjar.state.StateView;
+import dev.nightjar.state.StoredClock;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,19 +31,19 @@ public final class Committer {
     private final Clock clock;
     private final CommitLog.Listener listener;
     private final long clockOffsetMillis;
- private volatile @Nullable StateMachine machine;
+    private volatile @Nullable StateMachine machine;
     /** When to sync or, after a failure, to load the state again. */
     private long dueAtMillis = NOT_DUE;
 
     /** A batch that has been applied, and whose effects wait for its sync and for the batches before it. */
-private record Applied(List<Effect> effects, long bytes, CompletableFuture<Void> synced) {}
+    private record Applied(List<Effect> effects, long bytes, CompletableFuture<Void> synced) {}
 
-private final ArrayDeque<Applied> unreleased = new ArrayDeque<>();
+    private final ArrayDeque<Applied> unreleased = new ArrayDeque<>();
 
-/** The bytes of the batches that have been taken and not released. */
-private long heldBytes;
+    /** The bytes of the batches that have been taken and not released. */
+    private long heldBytes;
 
-/** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
+    /** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
     public Committer(Store store, CommitLog.Plan plan, CommitLog.Listener listener) {
         this.plan = plan;
         this.store = store;
@@ -63,94 +63,96 @@ private long heldBytes;
         // What was read may not have been synced before the last run ended.
         dueAtMillis = clock.steadyMillis();
         apply(loaded, List.of(plan.standing(), new Command.Tick()), 0);
-release(true);
+        release(true);
         machine = loaded;
     }
 
     /**
- * Commits a batch, which may be empty when {@link #millisUntilDue()} has passed. If the store syncs it in the background,
- * {@link #releaseSynced()} must be called once {@link #oldestSync()} is done.
- */
-public void commit(List<Command> commands, long bytes) {
-heldBytes += bytes;
-guarded(() -> {
-if (machine != null) {
-apply(machine, commands, bytes);
-release(false);
-return;
-}
-refuseAll(); // These commands come from connections that the failure ends.
-if (millisUntilDue() <= 0) {
-store.reopen();
-load();
-LOG.info("The store works again");
-}
-});
-}
+     * Commits a batch, which may be empty when {@link #millisUntilDue()} has passed. If the store syncs it in the background,
+     * {@link #releaseSynced()} must be called once {@link #oldestSync()} is done.
+     */
+    public void commit(List<Command> commands, long bytes) {
+        heldBytes += bytes;
+        guarded(() -> {
+            if (machine != null) {
+                apply(machine, commands, bytes);
+                release(false);
+                return;
+            }
+            refuseAll(); // These commands come from connections that the failure ends.
+            if (millisUntilDue() <= 0) {
+                store.reopen();
+                load();
+                LOG.info("The store works again");
+            }
+        });
+    }
 
-private void apply(StateMachine target, List<Command> commands, long bytes) {
-Outcome outcome = target.apply(commands, now(), store.room());
-if (outcome.wrote()) {
-dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
-}
-boolean syncs = dueAtMillis != NOT_DUE && (outcome.needsSync() || millisUntilDue() <= 0);
-dueAtMillis = syncs ? NOT_DUE : dueAtMillis;
-unreleased.add(new Applied(outcome.effects(), bytes, syncs ? store.beginSync() : CompletableFuture.completedFuture(null)));
-}
+    private void apply(StateMachine target, List<Command> commands, long bytes) {
+        Outcome outcome = target.apply(commands, now(), store.room());
+        if (outcome.wrote()) {
+            dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
+        }
+        boolean syncs = dueAtMillis != NOT_DUE && (outcome.needsSync() || millisUntilDue() <= 0);
+        dueAtMillis = syncs ? NOT_DUE : dueAtMillis;
+        unreleased.add(new Applied(
+                outcome.effects(), bytes, syncs ? store.beginSync() : CompletableFuture.completedFuture(null)));
+    }
 
-/** Returns the sync that effects are waiting for, or null. */
-public @Nullable CompletableFuture<Void> oldestSync() {
-return unreleased.isEmpty() ? null : unreleased.element().synced;
-}
+    /** Returns the sync that effects are waiting for, or null. */
+    public @Nullable CompletableFuture<Void> oldestSync() {
+        return unreleased.isEmpty() ? null : unreleased.element().synced;
+    }
 
-/** Runs a task once the syncs so far are done, on whichever thread finishes them. */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed sync is reported when its batch is released.
-void afterSyncs(Runnable task) {
-CompletableFuture.allOf(unreleased.stream().map(Applied::synced).toArray(CompletableFuture<?>[]::new)).thenRun(task);
-}
+    /** Runs a task once the syncs so far are done, on whichever thread finishes them. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A failed sync is reported when its batch is released.
+    void afterSyncs(Runnable task) {
+        CompletableFuture.allOf(unreleased.stream().map(Applied::synced).toArray(CompletableFuture<?>[]::new))
+                .thenRun(task);
+    }
 
-int unreleasedBatches() {
-return unreleased.size();
-}
+    int unreleasedBatches() {
+        return unreleased.size();
+    }
 
-public void releaseSynced() {
-guarded(() -> release(false));
-}
+    public void releaseSynced() {
+        guarded(() -> release(false));
+    }
 
-void releaseAll() {
-guarded(() -> release(true));
-}
+    void releaseAll() {
+        guarded(() -> release(true));
+    }
 
-private void release(boolean waits) {
-while (!unreleased.isEmpty() && (waits || unreleased.element().synced.isDone())) {
-Applied oldest = unreleased.remove();
-try {
-oldest.synced.join();
-} catch (CompletionException e) {
-throw e.getCause() instanceof StoreException cause ? cause : e;
-}
-heldBytes -= oldest.bytes;
-listener.committed(oldest.effects, oldest.bytes);
-}
-}
+    private void release(boolean waits) {
+        while (!unreleased.isEmpty() && (waits || unreleased.element().synced.isDone())) {
+            Applied oldest = unreleased.remove();
+            try {
+                oldest.synced.join();
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof StoreException cause ? cause : e;
+            }
+            heldBytes -= oldest.bytes;
+            listener.committed(oldest.effects, oldest.bytes);
+        }
+    }
 
-private void guarded(Runnable step) {
-try {
-step.run();
-} catch (StoreException e) {
-fail(e.getMessage(), null);
-} catch (RuntimeException | OutOfMemoryError e) {
-fail(e.toString(), e);
-}
-}
+    private void guarded(Runnable step) {
+        try {
+            step.run();
+        } catch (StoreException e) {
+            fail(e.getMessage(), null);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            fail(e.toString(), e);
+        }
+    }
 
-private void refuseAll() {
-unreleased.clear();
-listener.committed(List.of(new Effect.Failed()), heldBytes);
-heldBytes = 0;
-}
+    private void refuseAll() {
+        unreleased.clear();
+        listener.committed(List.of(new Effect.Failed()), heldBytes);
+        heldBytes = 0;
+    }
 
-private void fail(@Nullable String cause, @Nullable Throwable bug) {
+    private void fail(@Nullable String cause, @Nullable Throwable bug) {
         if (machine != null) {
             LOG.error(
                     "Nothing can be committed, so clients are disconnected until the store works again: {}",
@@ -159,7 +161,7 @@ private void fail(@Nullable String cause, @Nullable Throwable bug) {
         }
         dueAtMillis = clock.steadyMillis() + (machine != null ? 0 : RETRY_MILLIS);
         machine = null;
-refuseAll();
+        refuseAll();
     }
 
     public boolean isReady() {
@@ -181,7 +183,7 @@ refuseAll();
 
     public void close() {
         try (store) {
-releaseAll();
+            releaseAll();
             if (machine != null) {
                 store.sync();
             }

@@ -1,11 +1,11 @@
 package dev.nightjar.net;
-import dev.nightjar.session.LoopExecutor;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.io.Dial;
 import dev.nightjar.session.Loop;
+import dev.nightjar.session.LoopExecutor;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -53,9 +53,9 @@ public final class Transport implements AutoCloseable {
     private static final long UNSENT_BYTES = 256 << 10;
 
     /** A socket that is answered soon after it was read is still in the processor's cache. */
-private static final int SOCKETS_PER_TURN = 256;
+    private static final int SOCKETS_PER_TURN = 256;
 
-private static final int CLIENT_READ_BYTES = 256 << 10;
+    private static final int CLIENT_READ_BYTES = 256 << 10;
     /** A WebSocket frame may hold many packets. */
     private static final long SMALLEST_FRAME_LIMIT = 17 << 20;
 
@@ -73,22 +73,35 @@ private static final int CLIENT_READ_BYTES = 256 << 10;
         this.handshakes = handshakes;
         frameLimit = (int) Math.max(packetLimit, SMALLEST_FRAME_LIMIT);
         group = new MultiThreadIoEventLoopGroup(
-                threadCount, threads, epoll ? EpollIoHandler.newFactory(SOCKETS_PER_TURN, DefaultSelectStrategyFactory.INSTANCE) : NioIoHandler.newFactory());
+                threadCount,
+                threads,
+                epoll
+                        ? EpollIoHandler.newFactory(SOCKETS_PER_TURN, DefaultSelectStrategyFactory.INSTANCE)
+                        : NioIoHandler.newFactory());
         group.forEach(executors::add);
     }
 
-    public ScheduledExecutorService executor(int loopNumber) { return executors.get(loopNumber); }
+    public ScheduledExecutorService executor(int loopNumber) {
+        return executors.get(loopNumber);
+    }
 
-public List<LoopExecutor> loopExecutors() { return executors.stream().<LoopExecutor>map(NettyLoop::new).toList(); }
+    public List<LoopExecutor> loopExecutors() {
+        return executors.stream().<LoopExecutor>map(NettyLoop::new).toList();
+    }
 
-private record NettyLoop(EventExecutor executor) implements LoopExecutor {
-@Override public void execute(Runnable task) { executor.execute(task); }
+    private record NettyLoop(EventExecutor executor) implements LoopExecutor {
+        @Override
+        public void execute(Runnable task) {
+            executor.execute(task);
+        }
 
-/** Netty looks at its scheduled tasks only after it has polled the sockets. */
-@Override
-@SuppressWarnings("FutureReturnValueIgnored") // The loop catches what its tasks throw.
-public void executeAfterIo(Runnable task) { executor.schedule(task, 0, TimeUnit.NANOSECONDS); }
-}
+        /** Netty looks at its scheduled tasks only after it has polled the sockets. */
+        @Override
+        @SuppressWarnings("FutureReturnValueIgnored") // The loop catches what its tasks throw.
+        public void executeAfterIo(Runnable task) {
+            executor.schedule(task, 0, TimeUnit.NANOSECONDS);
+        }
+    }
 
     /** Pairs each executor with the loop that was made on it, and starts their clocks. */
     @SuppressWarnings("FutureReturnValueIgnored") // The ticks end with their executor.

@@ -21,7 +21,7 @@ final class Bodies {
 
     private final Set<Long> withStoredCount = new HashSet<>();
     private final RecentBodies recent = new RecentBodies();
- private @Nullable Run lastAdded;
+    private @Nullable Run lastAdded;
     private long lastId;
 
     Bodies(Transaction transaction) {
@@ -66,9 +66,10 @@ final class Bodies {
         }
         body = transaction.get(KeySpace.BODY.key(id));
         if (body == null) {
-            throw new StoreException("the store has lost the body of queued messages (id " + id + ")"); }
- recent.read(id, body);
- return body;
+            throw new StoreException("the store has lost the body of queued messages (id " + id + ")");
+        }
+        recent.read(id, body);
+        return body;
     }
 
     void release(long id, int size) {
@@ -101,7 +102,7 @@ final class Bodies {
             }
             if (count == 0) {
                 transaction.delete(KeySpace.BODY.key(id));
- recent.forget(id);
+                recent.forget(id);
             }
         });
         users.clear();

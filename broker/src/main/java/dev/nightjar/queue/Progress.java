@@ -54,7 +54,7 @@ public final class Progress {
     }
 
     /** Takes effect in memory, and is stored with the queue's next change. */
- public void sentUpTo(long number) {
+    public void sentUpTo(long number) {
         sent = Math.max(sent, number);
     }
 

@@ -1,6 +1,6 @@
 package dev.nightjar.queue;
-import dev.nightjar.store.CommitBudget;
 
+import dev.nightjar.store.CommitBudget;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
 import dev.nightjar.wire.Grant;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The messages that wait for one session or shared group, numbered in the order of their delivery. */
 public final class Queue {
-    
+
     private static final int RUN_HEAP_BYTES = 64;
     private static final int PURGE_PAGE_BYTES = 256 << 10;
     private static final long SWEEP_AGAIN_MILLIS = 60_000;
@@ -61,9 +61,9 @@ public final class Queue {
     private long bytesBeforeGrowing;
 
     boolean changed;
- boolean awaitsTrim;
+    boolean awaitsTrim;
 
- Queue(QueueStore store, long id) {
+    Queue(QueueStore store, long id) {
         this.store = store;
         this.id = id;
     }
@@ -146,7 +146,8 @@ public final class Queue {
     }
 
     private Segment.Item item(Run run, Sharing sharing) {
-        var item = new Segment.Item(run, run.size() <= sharing.inlineBytes ? 0 : store.addBody(run, sharing), run.size());
+        var item =
+                new Segment.Item(run, run.size() <= sharing.inlineBytes ? 0 : store.addBody(run, sharing), run.size());
         store.budget.spend(CommitBudget.APPEND_BYTES + item.copiedBytes());
         // The stored array takes the place of an equal one, which is then free to go.
         return sharing == Sharing.LATER_COMMITS ? new Segment.Item(store.load(item), item.body(), item.size()) : item;
@@ -192,7 +193,7 @@ public final class Queue {
     /** Reads from a sequence number on, until about the given size is reached. */
     public Page read(long from, int mostBytes) {
         Page page = peek(from, mostBytes);
-        page.runs().forEach(run -> store.budget.spend(RUN_HEAP_BYTES + run.size()));
+        page.runs().forEach(run -> store.budget.spend(CommitBudget.KEY_BYTES + RUN_HEAP_BYTES + run.size()));
         return page;
     }
 
@@ -237,8 +238,8 @@ public final class Queue {
     /** Is done with the messages from {@code start} to before {@code stop}. */
     public void settle(long start, long stop) {
         progress.settle(start, stop);
- growingSinceMillis = Publication.NEVER;
- store.changed(this);
+        growingSinceMillis = Publication.NEVER;
+        store.changed(this);
         if (progress.head() < start) {
             settledAhead = settledAhead == null ? new SequenceSet() : settledAhead;
             settledAhead.add(start, stop);
@@ -249,8 +250,6 @@ public final class Queue {
         progress.received().addAll(numbers);
         store.changed(this);
     }
-
-    
 
     /** Tells whether the mark moved, which must then be synced before the session hears of it. */
     public boolean advanceMark() {
@@ -333,7 +332,7 @@ public final class Queue {
             }
         }
         kept.sweepAt = sweepAt;
- replaceSegment(key, segment, kept);
+        replaceSegment(key, segment, kept);
         if (owner != null && expired > 0) {
             owner.expired(expired);
         }
@@ -353,8 +352,8 @@ public final class Queue {
                 var kept = new Segment();
                 for (Segment.Item item : segment.items) {
                     bytes += item.size();
- store.budget.spend(item.size());
- boolean exempt = item.run().first() < unsent || item.run().deal() != null;
+                    store.budget.spend(item.size());
+                    boolean exempt = item.run().first() < unsent || item.run().deal() != null;
                     keep(
                             kept,
                             item,
@@ -384,7 +383,7 @@ public final class Queue {
     }
 
     private void drop(Segment.Item item) {
- store.budget.spend(CommitBudget.APPEND_BYTES);
+        store.budget.spend(CommitBudget.APPEND_BYTES);
         store.release(item);
         resize(-item.run().count(), -item.size());
     }
@@ -403,7 +402,7 @@ public final class Queue {
                 Segment segment = Segment.of(cursor.value());
                 segment.items.forEach(this::drop);
                 replaceSegment(key, segment, null);
- trimmedTo = firstSegmentEnd;
+                trimmedTo = firstSegmentEnd;
                 allowance -= segment.items.size();
             }
         }
@@ -424,7 +423,7 @@ public final class Queue {
                 Segment segment = Segment.of(cursor.value());
                 if (progress.countOpen(segment.items.get(0).run().first(), Segment.end(key)) == 0) {
                     segment.items.forEach(this::drop);
- replaceSegment(key, segment, null);
+                    replaceSegment(key, segment, null);
                 }
             }
         }
@@ -439,8 +438,8 @@ public final class Queue {
             settledAhead = null;
         }
         if (!isSending() || firstSegmentEnd == NO_SEGMENT) {
- index = null;
- }
+            index = null;
+        }
         if (owner == null && storedMessages == 0) {
             store.forget(this);
         } else {

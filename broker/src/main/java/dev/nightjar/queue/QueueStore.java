@@ -1,11 +1,8 @@
 package dev.nightjar.queue;
-import java.util.ArrayDeque;
-import java.util.Collection;
-import dev.nightjar.store.CommitBudget;
-import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.store.CommitBudget;
 import dev.nightjar.store.Deadlines;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Pressure;
@@ -16,11 +13,13 @@ import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Writer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Optional;
 
 /** All the queues of one store, and what they have in common: ids, bodies, expiry and the work of saving. */
 public final class QueueStore {
@@ -30,9 +29,9 @@ public final class QueueStore {
     private static final long SMALL_QUEUE_BYTES = 16 << 10;
 
     final Transaction transaction;
- final CommitBudget budget;
- long nowMillis;
-    
+    final CommitBudget budget;
+    long nowMillis;
+
     private final Bodies bodies;
     private final Deadlines expiries;
     private final Map<Long, Queue> queues = new LinkedHashMap<>();
@@ -53,7 +52,7 @@ public final class QueueStore {
     /** Loads the queues. Those that no owner then claims are given up by {@link #abandonUnclaimed()}. */
     public QueueStore(Transaction transaction) {
         this.transaction = transaction;
- budget = transaction.budget();
+        budget = transaction.budget();
         bodies = new Bodies(transaction);
         expiries = new Deadlines(transaction, KeySpace.SEGMENT_EXPIRY);
         byte[] saved = transaction.get(KeySpace.NEXT_ID.key().toBytes());
@@ -83,7 +82,8 @@ public final class QueueStore {
 
     /** Takes over what is known of the same queues' growth, which is not stored. */
     public void inheritGrowth(QueueStore earlier) {
-        queues.forEach((id, queue) -> Optional.ofNullable(earlier.queues.get(id)).ifPresent(queue::inheritGrowth));
+        queues.forEach(
+                (id, queue) -> Optional.ofNullable(earlier.queues.get(id)).ifPresent(queue::inheritGrowth));
     }
 
     public void abandonUnclaimed() {
@@ -120,7 +120,8 @@ public final class QueueStore {
     }
 
     public Collection<Queue> all() {
- return queues.values(); }
+        return queues.values();
+    }
 
     /** Returns when {@link #begin} or {@link #save} next has work to do. */
     public long nextDeadline() {
@@ -133,7 +134,9 @@ public final class QueueStore {
         this.nowMillis = nowMillis;
         budget.chargeTo(CommitBudget.Work.CLEAN_UP);
         // Half of the allowance is left for expiry.
-        for (long turns = budget.allowanceBytes() / 2 / CommitBudget.QUEUE_BYTES; turns >= 0 && !untrimmed.isEmpty(); turns--) {
+        for (long turns = budget.allowanceBytes() / 2 / CommitBudget.QUEUE_BYTES;
+                turns >= 0 && !untrimmed.isEmpty();
+                turns--) {
             Queue queue = untrimmed.remove();
             queue.awaitsTrim = false;
             if (queues.get(queue.id()) == queue) {
@@ -182,8 +185,9 @@ public final class QueueStore {
     long adopt(Queue queue) {
         queues.put(nextId, queue);
         queue.changed = false;
- queue.awaitsTrim = false;
- changed(queue); return nextId++;
+        queue.awaitsTrim = false;
+        changed(queue);
+        return nextId++;
     }
 
     void forget(Queue queue) {
@@ -194,7 +198,7 @@ public final class QueueStore {
     void changed(Queue queue) {
         if (!queue.changed) {
             queue.changed = true;
- budget.spend(CommitBudget.QUEUE_BYTES);
+            budget.spend(CommitBudget.QUEUE_BYTES);
             changed.add(queue);
         }
     }
@@ -205,7 +209,8 @@ public final class QueueStore {
         occupiedQueues += Long.signum(newBytes) - Long.signum(oldBytes);
     }
 
-    long addBody(Run run, Sharing sharing) { return bodies.add(run, sharing, () -> nextId++);
+    long addBody(Run run, Sharing sharing) {
+        return bodies.add(run, sharing, () -> nextId++);
     }
 
     Run load(Segment.Item item) {

@@ -1,10 +1,11 @@
 package dev.nightjar.queue;
-import java.util.zip.CRC32C;
+
+import java.lang.ref.WeakReference;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
-import java.lang.ref.WeakReference;
 
 /** Finds bodies again that were lately stored or read, so that many queues share one copy on disk and one in memory. */
 final class RecentBodies {

@@ -28,7 +28,9 @@ final class Segment {
         /** Returns about how much the segment copies from it, beyond a fixed header. */
         long copiedBytes() {
             Deal deal = run.deal();
-            return (body == 0 ? size : 0L) + run.grant().identifiersSize() + (deal == null ? 0 : deal.group().length());
+            return (body == 0 ? size : 0L)
+                    + run.grant().identifiersSize()
+                    + (deal == null ? 0 : deal.group().length());
         }
     }
 

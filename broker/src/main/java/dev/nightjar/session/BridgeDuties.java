@@ -164,7 +164,7 @@ final class BridgeDuties {
 
     private void reportUp() {
         Publication state = bridging.plan.state(true);
-loop.router.select(state);
+        loop.router.select(state);
         requireNonNull(session).inbound.log(state, 0);
         if (reportsRemotely && welcome.retains()) {
             int qos = Math.min(welcome.maximumQos(), welcome.receiveMaximum() > 1 ? 1 : 0);

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** What one loop has for the commit log in this turn. */
 final class Commands {
     private static final int COMMAND_BYTES = 128;
-private static final int LARGE_BYTES = 512 << 10;
+    private static final int LARGE_BYTES = 512 << 10;
 
     private final Engine engine;
     private final BurstBuilder burst = new BurstBuilder();
@@ -61,9 +61,11 @@ private static final int LARGE_BYTES = 512 << 10;
     }
 
     /** Tells whether the log should get the commands before the turn ends, while their bytes are in the processor's cache. */
-boolean isLarge() { return bytes >= LARGE_BYTES; }
+    boolean isLarge() {
+        return bytes >= LARGE_BYTES;
+    }
 
-void submit() {
+    void submit() {
         closeBurst();
         if (!batch.isEmpty()) {
             engine.log().submit(batch, bytes);

@@ -1,9 +1,9 @@
 package dev.nightjar.session;
-import dev.nightjar.state.OwnIds;
 
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.state.OwnIds;
 import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Peer;
@@ -28,7 +28,9 @@ final class Connack {
             required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(client.id()); // [MQTT-3.2.2-16]
         }
         long longestExpiry = settings.limit(Limit.MAX_SESSION_EXPIRY_SECONDS);
-        if (longestExpiry > 0 && connect.options().sessionExpirySeconds() > longestExpiry && !OwnIds.isOwn(client.id())) {
+        if (longestExpiry > 0
+                && connect.options().sessionExpirySeconds() > longestExpiry
+                && !OwnIds.isOwn(client.id())) {
             required.property(Property.SESSION_EXPIRY).u32(longestExpiry);
         }
         if (connect.options().tracesRoutes()) {

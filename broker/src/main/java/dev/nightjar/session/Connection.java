@@ -100,9 +100,12 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         } catch (RuntimeException | OutOfMemoryError e) {
             fail(e);
         }
-        updateReading(); loop.afterRead(); }
+        updateReading();
+        loop.afterRead();
+    }
 
-@Override public void onWritable() {
+    @Override
+    public void onWritable() {
         if (!closed) {
             loop.beginTurn();
             wroteAtMillis = loop.steadyMillis;

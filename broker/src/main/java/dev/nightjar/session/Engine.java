@@ -1,9 +1,9 @@
 package dev.nightjar.session;
-import dev.nightjar.io.Moment;
 
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Discard;
+import dev.nightjar.io.Moment;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.state.Burst;
 import dev.nightjar.state.Command;
@@ -23,7 +23,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -60,7 +59,6 @@ public final class Engine implements CommitLog.Listener {
     /** What the state machine's deferred commands hold of {@link #toLog}. The log reports one commit at a time. */
     private long deferredBytes;
 
-
     /** Makes a loop on each executor. */
     public Engine(Settings settings, List<LoopExecutor> executors, Function<CommitLog.Listener, CommitLog> logs) {
         this.settings = settings;
@@ -84,7 +82,8 @@ public final class Engine implements CommitLog.Listener {
     }
 
     public Moment now() {
-        return new Moment(millisAt(settings.clock().steadyMillis()), settings.clock().wallMillis());
+        return new Moment(
+                millisAt(settings.clock().steadyMillis()), settings.clock().wallMillis());
     }
 
     long millisAt(long steadyMillis) {

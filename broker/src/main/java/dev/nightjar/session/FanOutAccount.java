@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+
 import dev.nightjar.wire.Publication;
 
 /** One publisher's part of the work that a {@link FanOutPacer} bounds. */
@@ -33,7 +34,9 @@ final class FanOutAccount {
     /** Queues are paid for once for each run of messages that the state machine will treat alike. */
     void logged(Publication message, boolean beginsCommand) {
         long queues = loop.router.queues();
-        long signature = (loop.router.queuesSerial() * 31 + message.expiresAt()) * 8 + message.qos() * 2L + (message.retain() ? 1 : 0);
+        long signature = (loop.router.queuesSerial() * 31 + message.expiresAt()) * 8
+                + message.qos() * 2L
+                + (message.retain() ? 1 : 0);
         boolean beginsRun = beginsCommand || signature != runSignature;
         runSignature = signature;
         long cost = loop.router.deliveries() + (beginsRun ? FanOutPacer.QUEUE_COST * queues : 0);

@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+
 import java.util.ArrayDeque;
 
 /**

@@ -1,5 +1,4 @@
 package dev.nightjar.session;
-import dev.nightjar.io.Moment;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +7,7 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.bridge.Crossing;
+import dev.nightjar.io.Moment;
 import dev.nightjar.io.Traffic;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.state.Command;
@@ -38,7 +38,7 @@ final class Inbound {
 
     private final int mostUnreleased;
     private final Rate[] rates;
- private final FanOutAccount fanOut;
+    private final FanOutAccount fanOut;
     /** The program hears what became of each of its messages, at any QoS. */
     private final boolean givesReceipts;
 
@@ -52,7 +52,7 @@ final class Inbound {
         this.session = session;
         connection = session.connection;
         loop = session.loop;
- fanOut = new FanOutAccount(loop);
+        fanOut = new FanOutAccount(loop);
         givesReceipts = connection.access.inProcess() && session.duties == null;
         unreleased = PacketIds.of(unreleasedIds);
         rates = connection.access.quotas().publishRates(loop.steadyMillis);
@@ -108,9 +108,9 @@ final class Inbound {
             return false;
         }
         if (fanOut.holdsBack(connection, logged)) {
- return false;
- }
- loop.decoder.accept(loop.nowMillis);
+            return false;
+        }
+        loop.decoder.accept(loop.nowMillis);
         if (session.crossing == null) {
             publish(message, packetId, logged);
         } else {
@@ -189,7 +189,7 @@ final class Inbound {
             log(message, packetId);
         } else {
             fanOut.publishedDirectly();
- Signal relief = loop.router.publish(session.origin, message);
+            Signal relief = loop.router.publish(session.origin, message);
             if (relief != null) {
                 connection.waitFor(relief);
             }
@@ -247,8 +247,8 @@ final class Inbound {
 
     void log(Publication message, int packetId) {
         boolean begins = loop.commands.publish(session.origin, message, packetId);
- fanOut.logged(message, begins);
- if (begins) {
+        fanOut.logged(message, begins);
+        if (begins) {
             unansweredCommands++;
             connection.replies.expect(answer -> onPublished((Effect.Published) answer));
         }
@@ -256,7 +256,7 @@ final class Inbound {
 
     private void onPublished(Effect.Published answer) {
         unreleased.removeAll(answer.refused());
- fanOut.answeredOneOf(unansweredCommands);
+        fanOut.answeredOneOf(unansweredCommands);
         if (--unansweredCommands == 0 && allAnswered != null) {
             allAnswered.fire();
             allAnswered = null;
@@ -299,7 +299,7 @@ final class Inbound {
     }
 
     void close() {
- fanOut.answeredOneOf(1);
+        fanOut.answeredOneOf(1);
         loop.memory.add(-heldBytes());
         aliases = null;
     }

@@ -1,7 +1,8 @@
 package dev.nightjar.session;
+
+import dev.nightjar.io.Memory;
 import java.util.ArrayDeque;
 import java.util.function.BooleanSupplier;
-import dev.nightjar.io.Memory;
 
 /**
  * Decides when a session may take a large message from its queue into memory. Once its first byte is sent it cannot be let go,

@@ -1,5 +1,4 @@
 package dev.nightjar.session;
-import dev.nightjar.io.Moment;
 
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
@@ -9,6 +8,7 @@ import dev.nightjar.api.Limit;
 import dev.nightjar.io.Buffers;
 import dev.nightjar.io.Link;
 import dev.nightjar.io.Memory;
+import dev.nightjar.io.Moment;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
@@ -29,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -58,8 +57,8 @@ public final class Loop {
     final Commands commands;
     final Timers timers = new Timers();
     final PageReads pageReads;
- final LargeMessages largeMessages;
- final FanOutPacer pacer = new FanOutPacer(this);
+    final LargeMessages largeMessages;
+    final FanOutPacer pacer = new FanOutPacer(this);
     final Orders orders = new Orders(this);
     final int packetLimit;
     // Each is used for one packet or message at a time, so connections need none of their own.
@@ -83,7 +82,6 @@ public final class Loop {
     /** Counts the turns. */
     long turn;
 
-
     private final Topic outgoingTopic = new Topic();
     private final int number;
     private final LoopExecutor executor;
@@ -95,7 +93,7 @@ public final class Loop {
     private long gatheredBytes;
 
     private long wakeStateAtMillis = Publication.NEVER;
- private long skewMillis;
+    private long skewMillis;
     private @Nullable CompletableFuture<Void> stopped;
 
     Loop(Engine engine, int number, int loopCount, LoopExecutor executor) {
@@ -107,7 +105,8 @@ public final class Loop {
         router = new Router(engine, this, number);
         commands = new Commands(engine);
         pageReads = new PageReads(memory);
- largeMessages = new LargeMessages(memory, () -> connections.values().stream().anyMatch(Connection::isStuck));
+        largeMessages =
+                new LargeMessages(memory, () -> connections.values().stream().anyMatch(Connection::isStuck));
         packetLimit = (int) engine.settings.limit(Limit.PACKET_BYTES);
     }
 
@@ -216,8 +215,8 @@ public final class Loop {
             inTurn = true;
             wallMillis = engine.settings.clock().wallMillis();
             steadyMillis = engine.settings.clock().steadyMillis();
- nowMillis = engine.millisAt(steadyMillis);
- turn++;
+            nowMillis = engine.millisAt(steadyMillis);
+            turn++;
             executor.execute(() -> run(this::endTurn));
         }
     }
@@ -237,13 +236,15 @@ public final class Loop {
     }
 
     /** Hears that a connection's bytes have been handled. */
-void afterRead() {
-if (commands.isLarge()) {
-router.endTurn();
-commands.submit(); }
-relieveMemory(); }
+    void afterRead() {
+        if (commands.isLarge()) {
+            router.endTurn();
+            commands.submit();
+        }
+        relieveMemory();
+    }
 
-private void endTurn() {
+    private void endTurn() {
         try {
             router.endTurn();
             // Finishing may make other connections busy, which lengthens the list.
@@ -252,8 +253,9 @@ private void endTurn() {
                 relieveMemory();
             }
             largeMessages.endTurn(steadyMillis);
- pacer.endTurn();
- commands.submit(); } finally {
+            pacer.endTurn();
+            commands.submit();
+        } finally {
             busy.clear();
             gatheredBytes = 0;
             outgoing.clear();
@@ -313,7 +315,9 @@ private void endTurn() {
         }
         return effect instanceof Effect.WakeAt
                         || effect instanceof Effect.Discarded
-                        || effect instanceof Effect.RulesWanted || effect instanceof Effect.Load ? 1
+                        || effect instanceof Effect.RulesWanted
+                        || effect instanceof Effect.Load
+                ? 1
                 : -1;
     }
 

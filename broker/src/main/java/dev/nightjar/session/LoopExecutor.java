@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+
 import java.util.concurrent.Executor;
 
 /** The thread of one event loop. It runs tasks one at a time and in order. */

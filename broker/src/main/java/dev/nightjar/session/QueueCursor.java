@@ -39,8 +39,8 @@ final class QueueCursor {
     private long tail;
     private long mark;
     private boolean reading;
- /** Whether the read under way had its turn among the {@link LargeMessages}. */
- private boolean hasLargeTurn;
+    /** Whether the read under way had its turn among the {@link LargeMessages}. */
+    private boolean hasLargeTurn;
 
     private @Nullable SequenceSet settled;
 
@@ -72,7 +72,9 @@ final class QueueCursor {
     void onAppended(Run run) {
         tail = run.end();
         if (run.first() == cachedTo
-                && !reading && loop.largeMessages.mayKeep(run.data()) && (cache.isEmpty() || (cachedBytes < CACHE_BYTES && !loop.memory.isTight()))) {
+                && !reading
+                && loop.largeMessages.mayKeep(run.data())
+                && (cache.isEmpty() || (cachedBytes < CACHE_BYTES && !loop.memory.isTight()))) {
             keep(run);
             cachedTo = run.end();
         }
@@ -246,8 +248,8 @@ final class QueueCursor {
 
     /** Returns the position below which messages may have been sent. */
     long close() {
- endLargeTurn();
- dropCache();
+        endLargeTurn();
+        dropCache();
         return Math.min(position, mark);
     }
 }

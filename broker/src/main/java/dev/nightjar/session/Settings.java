@@ -1,5 +1,4 @@
 package dev.nightjar.session;
-import dev.nightjar.state.CommitRules;
 
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
@@ -7,6 +6,7 @@ import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.log.Clock;
 import dev.nightjar.state.Bounds;
+import dev.nightjar.state.CommitRules;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
@@ -58,5 +58,11 @@ public record Settings(
     }
 
     public Bounds bounds() {
-        return new Bounds(heapBytes / 1024, limit(Limit.QUEUED_MESSAGES_PER_SESSION), heapBytes / 8, limit(Limit.MAX_SESSION_EXPIRY_SECONDS), CommitRules.forHeap(heapBytes)); }
+        return new Bounds(
+                heapBytes / 1024,
+                limit(Limit.QUEUED_MESSAGES_PER_SESSION),
+                heapBytes / 8,
+                limit(Limit.MAX_SESSION_EXPIRY_SECONDS),
+                CommitRules.forHeap(heapBytes));
+    }
 }

@@ -7,4 +7,5 @@ package dev.nightjar.state;
  * @param transientBytes the heap for the queues of transient sessions and of their shared groups
  * @param maxExpirySeconds the longest that a client's session outlives its connection, or 0 for no limit
  */
-public record Bounds(long sessions, long queuedPerSession, long transientBytes, long maxExpirySeconds, CommitRules commits) {}
+public record Bounds(
+        long sessions, long queuedPerSession, long transientBytes, long maxExpirySeconds, CommitRules commits) {}

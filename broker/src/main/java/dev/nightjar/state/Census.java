@@ -10,7 +10,6 @@ final class Census {
     long expired;
     long subscriptions;
     long memberships;
-    
 
     /** In a cluster, the connected clients of each node. */
     final long[] byLane = new long[SubscriptionIndex.LANES];

@@ -1,10 +1,10 @@
 package dev.nightjar.state;
-import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
 import dev.nightjar.queue.Run;
+import dev.nightjar.queue.Sharing;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;

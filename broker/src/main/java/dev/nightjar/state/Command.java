@@ -1,11 +1,11 @@
 package dev.nightjar.state;
-import dev.nightjar.wire.PacketIds;
 
 import dev.nightjar.access.Rules;
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Will;
 import java.util.List;

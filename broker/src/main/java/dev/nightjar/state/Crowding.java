@@ -43,7 +43,9 @@ final class Crowding {
         }
         if (step.nowMillis >= checkAtMillis) {
             checkAtMillis = step.nowMillis + CHECK_MILLIS;
-            step.transientQueues.all().stream().filter(queue -> queue.size() > 0).forEach(this::evictIfStuck);
+            step.transientQueues.all().stream()
+                    .filter(queue -> queue.size() > 0)
+                    .forEach(this::evictIfStuck);
         }
         return checkAtMillis;
     }

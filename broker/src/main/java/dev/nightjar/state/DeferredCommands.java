@@ -1,11 +1,13 @@
 package dev.nightjar.state;
+
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The commands that a commit had no budget for. None has been answered, so they need not survive a crash. Each client's keep
@@ -55,7 +57,9 @@ final class DeferredCommands {
     /** Commands that get an answer keep their order. Any other is a line by itself. */
     private static Object lineOf(Command command) {
         return command instanceof Command.OfConnection own
-                        && !(own instanceof Command.Read || own instanceof Command.Settle || own instanceof Command.Decline)
+                        && !(own instanceof Command.Read
+                                || own instanceof Command.Settle
+                                || own instanceof Command.Decline)
                 ? own.origin().clientId()
                 : command;
     }

@@ -1,13 +1,14 @@
 package dev.nightjar.state;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.queue.Page;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.SequenceSet;
-import static java.util.Objects.requireNonNull;
-
 import dev.nightjar.store.CommitBudget.Work;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Passes each command to the part of the state that it concerns, if the commit's budget allows. */
 final class Dispatcher implements DeferredCommands.Attempt {
@@ -22,7 +23,12 @@ final class Dispatcher implements DeferredCommands.Attempt {
     private final Screening screening;
 
     Dispatcher(
-            Step step, Sessions sessions, Subscribing subscribing, Publishing publishing, Groups groups, Retained retained) {
+            Step step,
+            Sessions sessions,
+            Subscribing subscribing,
+            Publishing publishing,
+            Groups groups,
+            Retained retained) {
         this.step = step;
         this.sessions = sessions;
         this.subscribing = subscribing;
@@ -62,7 +68,8 @@ final class Dispatcher implements DeferredCommands.Attempt {
             return command instanceof Command.Read ? Work.READS : Work.SCREENING;
         }
         if (command instanceof Command.Claim || command instanceof Command.Leave) {
-            SessionState session = sessions.withId(((Command.OfConnection) command).origin().clientId());
+            SessionState session =
+                    sessions.withId(((Command.OfConnection) command).origin().clientId());
             return session != null && session.holdsDealtMessages() ? Work.HANDING_BACK : Work.COMMANDS;
         }
         return Work.COMMANDS;

@@ -1,11 +1,12 @@
 package dev.nightjar.state;
-import dev.nightjar.topic.Audience;
-import dev.nightjar.api.Discard;
+
 import dev.nightjar.admin.Fate;
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.Publication;
+import dev.nightjar.api.Discard;
 import dev.nightjar.queue.Run;
 import dev.nightjar.queue.Sharing;
+import dev.nightjar.topic.Audience;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
 
 /** The steps by which an accepted run takes effect: it is retained, queued for each holder, and released for delivery. */
 final class Distribution {

@@ -1,12 +1,14 @@
 package dev.nightjar.state;
-import java.util.Arrays;
-import dev.nightjar.wire.Bytes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.nightjar.store.KeySpace;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
+import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Messages of one publisher that are stored because a commit could not add them to all of their queues.
@@ -16,7 +18,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * @param reached null until it has begun; then the position of the last holder that has it
  */
 record FanOut(
-        long number, int offset, Publisher publisher, Shedding shedding, @Nullable String reached, byte[] records) {
+        long number,
+        int offset,
+        Publisher publisher,
+        Shedding shedding,
+        @Nullable String reached,
+        byte[] records) {
     /** When a holder without room goes without the messages. The order is stored. */
     enum Shedding {
         /** The publisher is told that they are taken. */
@@ -27,7 +34,12 @@ record FanOut(
 
     /** Has the client id, so that a start can see who must wait without reading the messages. */
     byte[] key() {
-        return KeySpace.FAN_OUT.key().i64(number).u32(offset).string(publisher.clientId()).toBytes();
+        return KeySpace.FAN_OUT
+                .key()
+                .i64(number)
+                .u32(offset)
+                .string(publisher.clientId())
+                .toBytes();
     }
 
     static long numberIn(byte[] key) {
@@ -35,14 +47,15 @@ record FanOut(
     }
 
     static String clientIdIn(byte[] key) {
-        return new Reader().over(key, 1 + Long.BYTES + Integer.BYTES, key.length).text();
+        return new Reader()
+                .over(key, 1 + Long.BYTES + Integer.BYTES, key.length)
+                .text();
     }
 
     byte[] value() {
         return publisher
                 .write(new Writer(records.length + 256))
                 .u8(shedding.ordinal())
-                
                 .block(Objects.requireNonNullElse(reached, "").getBytes(UTF_8))
                 .bytes(records)
                 .toBytes();
@@ -52,10 +65,15 @@ record FanOut(
         var in = Reader.of(value);
         Publisher publisher = Publisher.read(in);
         Shedding shedding = Shedding.values()[in.u8()];
-        
+
         String reached = new String(in.block(), UTF_8);
         return new FanOut(
-                numberIn(key), Bytes.getInt(key, 1 + Long.BYTES), publisher, shedding, reached.isEmpty() ? null : reached, in.rest());
+                numberIn(key),
+                Bytes.getInt(key, 1 + Long.BYTES),
+                publisher,
+                shedding,
+                reached.isEmpty() ? null : reached,
+                in.rest());
     }
 
     FanOut part(int from, int to, @Nullable String reachedSoFar) {

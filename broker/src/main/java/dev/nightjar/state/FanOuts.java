@@ -1,22 +1,24 @@
 package dev.nightjar.state;
-import java.util.PriorityQueue;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.queue.Run;
+import dev.nightjar.queue.Sharing;
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.store.KeySpace;
+import dev.nightjar.store.Store;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import dev.nightjar.store.CommitBudget;
-import dev.nightjar.wire.Grant;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.nightjar.store.KeySpace;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.queue.Run;
+import java.util.PriorityQueue;
 import java.util.Set;
-import dev.nightjar.queue.Sharing;
-import dev.nightjar.store.Store;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The line of stored {@link FanOut}s. The first goes to its holders in the order of their names, over as many commits as that
@@ -43,7 +45,7 @@ final class FanOuts {
         }
 
         boolean isAfter(String position) {
-            return  compareTo(position.substring(1), position.charAt(0) == 'g') > 0;
+            return compareTo(position.substring(1), position.charAt(0) == 'g') > 0;
         }
     }
 
@@ -99,7 +101,8 @@ final class FanOuts {
     }
 
     void add(Publisher publisher, Run run, FanOut.Shedding shedding) {
-        insert(new FanOut(nextNumber++, 0, publisher, shedding, null, Arrays.copyOfRange(run.data(), run.from(), run.to())));
+        insert(new FanOut(
+                nextNumber++, 0, publisher, shedding, null, Arrays.copyOfRange(run.data(), run.from(), run.to())));
         step.requireSync();
     }
 
@@ -121,7 +124,8 @@ final class FanOuts {
                 step.transaction.delete(first.stored.key());
                 step.transaction.delete(REACHED_KEY);
                 step.transaction.freed(first.run.size());
-                countByClient.compute(first.stored.publisher().clientId(), (id, count) -> count == 1 ? null : count - 1);
+                countByClient.compute(
+                        first.stored.publisher().clientId(), (id, count) -> count == 1 ? null : count - 1);
             }
         }
     }
@@ -134,7 +138,12 @@ final class FanOuts {
             target = first.targets.poll();
             if (target != null && !target.holder.hasEnded()) {
                 distribution.queue(
-                        first.stored.publisher(), first.run, target.holder, target.grant, Sharing.LATER_COMMITS, mayShed);
+                        first.stored.publisher(),
+                        first.run,
+                        target.holder,
+                        target.grant,
+                        Sharing.LATER_COMMITS,
+                        mayShed);
             }
         } while (target != null && step.budget.hasRoom());
         return target == null ? "" : target.position();

@@ -1,21 +1,22 @@
 package dev.nightjar.state;
-import java.util.PriorityQueue;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.Comparator;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.admin.QueueInfo;
+import dev.nightjar.admin.StoreForecast;
+import dev.nightjar.queue.Queue;
+import dev.nightjar.store.Room;
+import dev.nightjar.wire.Text;
 import java.time.Duration;
-import java.util.Locale;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import dev.nightjar.queue.Queue;
-import dev.nightjar.admin.QueueInfo;
-import dev.nightjar.store.Room;
-import dev.nightjar.admin.StoreForecast;
-import java.util.stream.Stream;
-import dev.nightjar.wire.Text;
-import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
 
 /** Finds the queues that only grow, and warns in the log long before they fill the store. */
 final class Forecasts {
@@ -28,12 +29,9 @@ final class Forecasts {
     private static final int NAMED_QUEUES = 5;
     private static final int QUEUES_PER_MILLI = 10;
 
-    
     private long checkAtMillis;
     private long remindAtMillis;
     private long warnedSeconds = Long.MAX_VALUE;
-
-    
 
     static StoreForecast of(Step step, Room room, int mostQueues) {
         var removed = new ArrayList<Queue>();
@@ -57,7 +55,9 @@ final class Forecasts {
                 room.usedBytes(),
                 room.capacityBytes(),
                 total * storedShare,
-                Stream.concat(removed.stream(), fastest.stream().sorted(fastest.comparator().reversed()))
+                Stream.concat(
+                                removed.stream(),
+                                fastest.stream().sorted(fastest.comparator().reversed()))
                         .map(queue -> describe(queue, step))
                         .toList());
     }
@@ -115,13 +115,16 @@ final class Forecasts {
     }
 
     private static String words(QueueInfo queue) {
-        
+
         return "%s %s (%,d messages, %,d bytes, %s)"
-                .formatted(queue.kind().word(),
+                .formatted(
+                        queue.kind().word(),
                         Text.quote(queue.name()),
                         queue.messages(),
                         queue.bytes(),
-                        queue.removed() ? "no longer configured" : "%,.0f more bytes a second".formatted(queue.bytesPerSecond()));
+                        queue.removed()
+                                ? "no longer configured"
+                                : "%,.0f more bytes a second".formatted(queue.bytesPerSecond()));
     }
 
     private static String words(long seconds) {

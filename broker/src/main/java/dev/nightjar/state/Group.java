@@ -1,11 +1,11 @@
 package dev.nightjar.state;
-import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
+import dev.nightjar.queue.Sharing;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.topic.Entry;
 import dev.nightjar.wire.Grant;
@@ -29,7 +29,7 @@ final class Group extends Holder {
     private static final int LARGEST_WINDOW_MESSAGES = 8192;
     private static final int WINDOW_BYTES = 1 << 20;
     private static final int LARGEST_COPIED_BYTES = 64 << 10;
- private static final long PATIENCE_MILLIS = 500;
+    private static final long PATIENCE_MILLIS = 500;
     private static final int GROUP_HEAP_BYTES = 700;
     private static final int MEMBER_HEAP_BYTES = 350;
 

@@ -1,7 +1,4 @@
 package dev.nightjar.state;
-import dev.nightjar.store.CommitBudget;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.queue.Sharing;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,9 +8,12 @@ import dev.nightjar.queue.Page;
 import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
+import dev.nightjar.queue.Sharing;
+import dev.nightjar.store.CommitBudget;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -152,7 +152,8 @@ final class Groups {
                             returned.computeIfAbsent(group, unused -> group.waiting.addFirst()),
                             run.slice(from, run.end()),
                             Grant.UNCHANGED,
-                            null, Sharing.NONE);
+                            null,
+                            Sharing.NONE);
                     queue.settle(from, run.end());
                     toDrain.add(group);
                 }

@@ -1,6 +1,4 @@
 package dev.nightjar.state;
-import dev.nightjar.store.CommitBudget;
-import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -8,6 +6,8 @@ import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.QueueStore;
 import dev.nightjar.queue.Run;
+import dev.nightjar.queue.Sharing;
+import dev.nightjar.store.CommitBudget;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.topic.Recipient;
 import dev.nightjar.wire.Grant;

@@ -1,12 +1,17 @@
 package dev.nightjar.state;
+
+import dev.nightjar.admin.Visit;
+import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.Writer;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.admin.Visit;
-import dev.nightjar.wire.Writer;
 
 /** Who published a message, as far as retained messages and feeds record it. A will outlives its session. */
-record Publisher(String clientId, @Nullable String identity, @Nullable String username, Map<String, String> attributes) {
+record Publisher(
+        String clientId,
+        @Nullable String identity,
+        @Nullable String username,
+        Map<String, String> attributes) {
     static Publisher of(SessionState session) {
         Visit visit = session.visit;
         return new Publisher(
@@ -26,7 +31,10 @@ record Publisher(String clientId, @Nullable String identity, @Nullable String us
     }
 
     Writer write(Writer out) {
-        return out.string(clientId).optionalString(identity).optionalString(username).strings(attributes);
+        return out.string(clientId)
+                .optionalString(identity)
+                .optionalString(username)
+                .strings(attributes);
     }
 
     static Publisher read(Reader in) {

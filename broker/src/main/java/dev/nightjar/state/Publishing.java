@@ -1,17 +1,17 @@
 package dev.nightjar.state;
-import dev.nightjar.topic.Audience;
-import dev.nightjar.wire.Bytes;
+
 import dev.nightjar.admin.Fate;
-import java.util.LinkedHashSet;
-import org.jspecify.annotations.Nullable;
-import dev.nightjar.wire.PacketIds;
-import dev.nightjar.store.Pressure;
-import dev.nightjar.wire.Publication;
 import dev.nightjar.queue.Run;
 import dev.nightjar.queue.SequenceSet;
-import java.util.Set;
-
 import dev.nightjar.store.CommitBudget.Work;
+import dev.nightjar.store.Pressure;
+import dev.nightjar.topic.Audience;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.PacketIds;
+import dev.nightjar.wire.Publication;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Decides about published messages: they are refused, distributed at once, stored as a fan-out, or left for a later commit. */
 final class Publishing {

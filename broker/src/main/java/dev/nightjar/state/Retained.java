@@ -23,7 +23,7 @@ public final class Retained {
     private final Deadlines expiries;
     private final RetainedGaps gaps;
     private final Writer head = new Writer();
- RetainedTally tally = new RetainedTally();
+    RetainedTally tally = new RetainedTally();
 
     public record Value(
             String publisher,
@@ -56,13 +56,14 @@ public final class Retained {
         }
         byte[] key = LevelKeys.of(message);
         replacing(key, message);
- head.clear();
+        head.clear();
         head.string(publisher.clientId()).i64(step.wallMillis);
- String username = publisher.username();
+        String username = publisher.username();
         if (username != null) {
             head.u8(NAMED).string(username);
         }
-        step.budget.spend(head.size()); byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
+        step.budget.spend(head.size());
+        byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
         message.writeRecord(value, head.size());
         step.transaction.put(key, value);
         gaps.filled(key);
@@ -95,7 +96,9 @@ public final class Retained {
 
     private void replacing(byte[] key, Publication message) {
         // While nothing expires, writing needs no read.
-        if (expiries.earliestMillis() == Publication.NEVER && message.expiresAt() == Publication.NEVER && !tally.wantsReads()) {
+        if (expiries.earliestMillis() == Publication.NEVER
+                && message.expiresAt() == Publication.NEVER
+                && !tally.wantsReads()) {
             tally.wroteUnread(key);
             return;
         }

@@ -1,9 +1,10 @@
 package dev.nightjar.state;
-import java.util.function.BooleanSupplier;
+
 import dev.nightjar.store.KeySpace;
-import org.jspecify.annotations.Nullable;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.Transaction;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts the retained messages. Reading the old value before each write keeps the count exact, but is slow in a large store.

@@ -1,10 +1,11 @@
 package dev.nightjar.state;
-import dev.nightjar.topic.Audience;
-import dev.nightjar.wire.Grant;
-import dev.nightjar.topic.Matcher;
-import dev.nightjar.wire.Publication;
+
 import dev.nightjar.queue.Run;
+import dev.nightjar.topic.Audience;
+import dev.nightjar.topic.Matcher;
 import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
 
 /** Cuts a publisher's records into runs that have one audience and are treated alike, and finds that audience. */
 final class RunMatcher {

@@ -181,7 +181,7 @@ final class SessionRecords {
         session.owner = in.flag() ? LOST_CONNECTION : Origin.NOBODY;
         session.expirySeconds = in.u32();
         session.leftAtMillis = in.i64();
- session.leftAtWallMillis = session.leftAtMillis; // In format 1 they were the same.
+        session.leftAtWallMillis = session.leftAtMillis; // In format 1 they were the same.
         session.willDelaySeconds = in.i64();
         long queueId = in.i64();
         if (queueId != 0) {
@@ -199,7 +199,7 @@ final class SessionRecords {
         Visits.write(out, visit);
         if (session.departure != null) {
             Visits.write(out, session.departure);
- out.i64(session.leftAtWallMillis);
+            out.i64(session.leftAtWallMillis);
         }
         session.step.transaction.put(key(session, VISIT, ""), out.toBytes());
     }
@@ -209,7 +209,7 @@ final class SessionRecords {
         session.visitNumber = in.i64();
         session.visit = Visits.readVisit(in);
         session.departure = in.hasMore() ? Visits.readDeparture(in) : null;
- session.leftAtWallMillis = in.hasMore() ? in.i64() : session.leftAtWallMillis;
+        session.leftAtWallMillis = in.hasMore() ? in.i64() : session.leftAtWallMillis;
     }
 
     private static byte[] key(SessionState session, int part, String filter) {

@@ -1,5 +1,4 @@
 package dev.nightjar.state;
-import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Fate;
@@ -9,6 +8,7 @@ import dev.nightjar.api.Feed;
 import dev.nightjar.queue.Deal;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
+import dev.nightjar.queue.Sharing;
 import dev.nightjar.topic.Entry;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketIds;
@@ -62,7 +62,7 @@ final class SessionState extends Holder {
     long owner = Origin.NOBODY;
     long expirySeconds;
     long leftAtMillis;
- long leftAtWallMillis;
+    long leftAtWallMillis;
     long willDelaySeconds = NO_WILL;
     long deadlineMillis = Publication.NEVER;
     long progressAtMillis;
@@ -81,7 +81,7 @@ final class SessionState extends Holder {
     /** Whether it came from the store. From a cluster's backup, even a transient one has its subscriptions there. */
     boolean loaded;
 
- boolean ended;
+    boolean ended;
 
     // Most sessions need few of these, and there may be millions of sessions.
     Map<String, Entry<Holder>> subscriptions = Map.of();
@@ -189,7 +189,7 @@ final class SessionState extends Holder {
                 step.wallMillis, OwnIds.shown(publisher.clientId()), publisher.identity(), publisher.attributes());
         byte[] records = stamp.wrap(run.data(), run.from(), run.to(), queue == null ? 0 : queue.tail());
         step.budget.spend(records.length);
- return new Run(0, run.count(), 1, run.expiresAt(), Grant.UNCHANGED, null, records, 0, records.length);
+        return new Run(0, run.count(), 1, run.expiresAt(), Grant.UNCHANGED, null, records, 0, records.length);
     }
 
     void enqueue(Run run, Grant grant, @Nullable Deal deal, Sharing sharing) {

@@ -1,9 +1,5 @@
 package dev.nightjar.state;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.ArrayDeque;
-import dev.nightjar.store.CommitBudget;
-import java.util.function.Predicate;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.admin.Departure;
@@ -12,15 +8,20 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.Queue;
+import dev.nightjar.store.CommitBudget;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Connect;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The registry of client ids, and each session's life: claim, takeover, disconnection, will and expiry. */
@@ -41,8 +42,8 @@ final class Sessions {
     private final Groups groups;
     private final Publishing publishing;
     private final DeferredCommands deferred;
- private final Map<String, SessionState> byId = new HashMap<>();
-private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
+    private final Map<String, SessionState> byId = new HashMap<>();
+    private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
     private final SessionDeadlines deadlines = new SessionDeadlines();
 
     /** The sessions whose owners have been told to leave. */
@@ -56,7 +57,9 @@ private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
     private long willBytes;
     private long lastVisitNumber;
 
-    Sessions(Step step, Subscribing subscribing, Groups groups, Publishing publishing, DeferredCommands deferred) { this.step = step; this.deferred = deferred;
+    Sessions(Step step, Subscribing subscribing, Groups groups, Publishing publishing, DeferredCommands deferred) {
+        this.step = step;
+        this.deferred = deferred;
         this.subscribing = subscribing;
         this.groups = groups;
         this.publishing = publishing;
@@ -64,7 +67,7 @@ private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
 
     /** Loads the sessions. Unless a snapshot kept their connections, those that had one lose it now, so their wills are owed. */
     void restore() {
-        
+
         for (SessionState session : SessionRecords.loadAll(step, subscribing::restore)) {
             register(session);
             lastVisitNumber = Math.max(lastVisitNumber, session.visitNumber);
@@ -133,12 +136,13 @@ private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
         session.waiting = List.of();
         awaited.remove(session);
         session.setOwner(Origin.NOBODY);
-        noteDeparture(session, sentUpTo, departure); return waiting;
+        noteDeparture(session, sentUpTo, departure);
+        return waiting;
     }
 
     private SessionState register(SessionState session) {
         byId.put(session.id, session);
-inOrder.put(session.id, session);
+        inOrder.put(session.id, session);
         step.census.sessions(session, 1);
         return session;
     }
@@ -168,7 +172,8 @@ inOrder.put(session.id, session);
 
     /** Returns a session that never expires, making it if need be. */
     SessionState everlasting(String clientId) {
-        SessionState session = Objects.requireNonNullElseGet(upToDate(clientId), () -> register(new SessionState(step, clientId, null, true)));
+        SessionState session = Objects.requireNonNullElseGet(
+                upToDate(clientId), () -> register(new SessionState(step, clientId, null, true)));
         session.expirySeconds = Connect.FOREVER;
         save(session);
         return session;
@@ -262,7 +267,6 @@ inOrder.put(session.id, session);
 
     private void grant(Command.Claim claim, @Nullable SessionState existing) {
 
-        
         SessionState session = existing != null
                 ? existing
                 : register(
@@ -314,8 +318,8 @@ inOrder.put(session.id, session);
             }
             List<Command.Waiting> waiting = vacate(session, leave.sentUpTo(), leave.departure());
             finishDisconnecting(session);
- step.emit(new Effect.Done(connection));
- resume(waiting);
+            step.emit(new Effect.Done(connection));
+            resume(waiting);
             return;
         }
         if (session != null
@@ -390,9 +394,9 @@ inOrder.put(session.id, session);
 
     void end(SessionState session) {
         byId.remove(session.id);
-inOrder.remove(session.id);
- lost.remove(session);
- session.ended = true;
+        inOrder.remove(session.id);
+        lost.remove(session);
+        session.ended = true;
         step.census.sessions(session, -1);
         if (!session.own) {
             departed.add(StateView.describe(session, "", session.departure));

@@ -1,10 +1,11 @@
 package dev.nightjar.state;
+
 import dev.nightjar.io.Moment;
-import java.util.List;
-import java.util.function.LongFunction;
-import dev.nightjar.wire.Publication;
 import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
+import dev.nightjar.wire.Publication;
+import java.util.List;
+import java.util.function.LongFunction;
 
 /** Applies batches of commands to the store. After any exception it must be replaced by one loaded afresh. */
 public final class StateMachine {
@@ -134,4 +135,3 @@ public final class StateMachine {
         return new StateView(step, sessions, retained, nodes);
     }
 }
-

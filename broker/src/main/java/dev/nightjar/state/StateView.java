@@ -1,18 +1,15 @@
 package dev.nightjar.state;
-import java.util.function.BooleanSupplier;
-import dev.nightjar.admin.StoreForecast;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.admin.StoreForecast;
 import dev.nightjar.admin.SubscriptionInfo;
 import dev.nightjar.admin.TopicLevel;
 import dev.nightjar.queue.Page;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
-import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Room;
-import dev.nightjar.store.Store;
 import dev.nightjar.watch.Recording;
 import dev.nightjar.watch.Tracer;
 import dev.nightjar.wire.Publication;
@@ -22,6 +19,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -213,6 +211,4 @@ public final class StateView {
         step.tracer = Tracer.of(recordings);
         return step.tracer != null;
     }
-
-    
 }

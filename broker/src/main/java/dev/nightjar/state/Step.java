@@ -1,11 +1,11 @@
 package dev.nightjar.state;
-import dev.nightjar.io.Moment;
-import dev.nightjar.store.CommitBudget;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
+import dev.nightjar.io.Moment;
 import dev.nightjar.queue.QueueStore;
 import dev.nightjar.queue.Run;
+import dev.nightjar.store.CommitBudget;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.store.Room;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The batch being applied: its time, the stores that it changes and the effects that it has. */
 final class Step {
-    
+
     private static final int TRACE_READS_BYTES = 4 << 20;
 
     /** Whether this is one of a cluster's replicas, which store all sessions so that a snapshot holds them. */
@@ -31,7 +31,7 @@ final class Step {
 
     Bounds bounds;
     final CommitBudget budget = new CommitBudget();
- final Transaction transaction;
+    final Transaction transaction;
     final SubscriptionIndex<Holder> index = new SubscriptionIndex<>();
     final QueueStore storedQueues;
     final QueueStore transientQueues;
@@ -131,7 +131,10 @@ final class Step {
             var message = new Publication();
             for (int at = run.from(); at < run.to(); ) {
                 at = message.read(run.data(), at);
-                trace(message, clientId, fate, detail); } } }
+                trace(message, clientId, fate, detail);
+            }
+        }
+    }
 
     void trace(Publication message, String clientId, Fate fate, String detail) {
         if (tracer != null) {
@@ -141,9 +144,8 @@ final class Step {
 
     void discard(String clientId, Discard cause, long count) {
         if (count > 0) {
- budget.spend(CommitBudget.APPEND_BYTES);
+            budget.spend(CommitBudget.APPEND_BYTES);
             emit(new Effect.Discarded(clientId, cause, count));
         }
     }
 }
-

@@ -1,9 +1,10 @@
 package dev.nightjar.state;
+
 import dev.nightjar.io.Moment;
-import dev.nightjar.wire.Bytes;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.Transaction;
+import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Writer;
 
 /** Carries the broker's time over a restart, when only the time of day can tell how long it was down. */
@@ -42,9 +43,9 @@ public final class StoredClock {
         }
         if (jumped || (transaction.hasChanges() && now.millis() - savedAtMillis >= SAVE_EVERY_MILLIS)) {
             savedAtMillis = now.millis();
-            transaction.put(KEY, new Writer().i64(now.millis()).i64(storedSkewMillis).toBytes());
+            transaction.put(
+                    KEY, new Writer().i64(now.millis()).i64(storedSkewMillis).toBytes());
         }
         return jumped;
     }
 }
-

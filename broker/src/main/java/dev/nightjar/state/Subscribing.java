@@ -1,8 +1,8 @@
 package dev.nightjar.state;
-import dev.nightjar.store.CommitBudget;
-import dev.nightjar.queue.Sharing;
 
 import dev.nightjar.queue.RunBuilder;
+import dev.nightjar.queue.Sharing;
+import dev.nightjar.store.CommitBudget;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
@@ -52,12 +52,14 @@ final class Subscribing {
         }
 
         CommitBudget.Work before = step.budget.chargeTo(CommitBudget.Work.REPLAYS);
- for (Replay replay : added) {
+        for (Replay replay : added) {
             if (!advance(session, replay)) {
                 session.replays = SessionState.with(session.replays, replay.subscription.filter(), replay);
-                hungry.add(session); } }
- step.budget.chargeTo(before);
- groups.hasRoom(session);
+                hungry.add(session);
+            }
+        }
+        step.budget.chargeTo(before);
+        groups.hasRoom(session);
     }
 
     void restore(SessionState session, Subscription subscription) {
@@ -101,7 +103,7 @@ final class Subscribing {
 
     /** Continues replays, taking turns. Returns when to call again at the latest. */
     long feed() {
- step.budget.chargeTo(CommitBudget.Work.REPLAYS);
+        step.budget.chargeTo(CommitBudget.Work.REPLAYS);
         for (int turns = hungry.size(); turns > 0 && mayVisit(); turns--) {
             SessionState session = hungry.iterator().next();
             hungry.remove(session);
@@ -125,7 +127,8 @@ final class Subscribing {
     /** Queues the current values of the next topics while there is room, and tells whether the replay is complete. */
     private boolean advance(SessionState session, Replay replay) {
         byte[] before = replay.position;
-        if (mayVisit() && hasWindow(session, 0, 0)
+        if (mayVisit()
+                && hasWindow(session, 0, 0)
                 && session.queueStore().hasReserve()
                 && fillWindow(session, replay)) {
             return true;
@@ -142,10 +145,13 @@ final class Subscribing {
         var runs = new RunBuilder(run -> session.enqueue(run, grant, null, sharing));
         try (Retained.Search search = retained.search(replay.keys, replay.position)) {
             for (visitsLeft--;
-                    !search.isDone() && visitsLeft >= 0 && step.budget.hasRoom() && hasWindow(session, runs.count(), runs.size());
+                    !search.isDone()
+                            && visitsLeft >= 0
+                            && step.budget.hasRoom()
+                            && hasWindow(session, runs.count(), runs.size());
                     visitsLeft--) {
                 Retained.Value value = search.step();
- step.budget.spend(value == null ? 0 : value.message().end());
+                step.budget.spend(value == null ? 0 : value.message().end());
                 if (value != null
                         && !(replay.subscription.noLocal() && value.publisher().equals(session.id))) {
                     runs.add(value.message());

@@ -1,4 +1,5 @@
 package dev.nightjar.store;
+
 import java.util.Arrays;
 
 /**
@@ -11,7 +12,7 @@ public final class CommitBudget {
     public static final int APPEND_BYTES = 128;
     /** A queue's first change in a commit, which has its record and a segment written. */
     public static final int QUEUE_BYTES = 400;
-    /** Any other key that is written. */
+    /** Any other key that is written or read. */
     public static final int KEY_BYTES = 200;
 
     /** The kinds of work. */

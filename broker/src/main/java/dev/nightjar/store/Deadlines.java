@@ -47,7 +47,10 @@ public final class Deadlines {
     /** Handles subjects whose time has come, until the batch has done enough: the rest wait for the next. */
     public void handleDue(long nowMillis, Consumer<byte[]> handler) {
         for (int round = 0;
-                round < ROUNDS_PER_BATCH && earliestMillis() <= nowMillis && !transaction.isLarge() && transaction.budget().hasRoom();
+                round < ROUNDS_PER_BATCH
+                        && earliestMillis() <= nowMillis
+                        && !transaction.isLarge()
+                        && transaction.budget().hasRoom();
                 round++) {
             takeDue(nowMillis, TAKEN_AT_ONCE).forEach(handler);
         }
@@ -58,7 +61,7 @@ public final class Deadlines {
         try (Store.Cursor cursor = transaction.scan(lowestKey, space.end())) {
             for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
                 lowestKey = key;
- if (earliestMillis() > nowMillis || subjects.size() == most) {
+                if (earliestMillis() > nowMillis || subjects.size() == most) {
                     return subjects;
                 }
                 subjects.add(Arrays.copyOfRange(key, 1 + Long.BYTES, key.length));

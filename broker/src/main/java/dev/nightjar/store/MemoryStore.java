@@ -1,5 +1,4 @@
 package dev.nightjar.store;
-import dev.nightjar.topic.Entry;
 
 import static java.util.Objects.requireNonNull;
 

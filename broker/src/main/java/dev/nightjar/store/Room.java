@@ -8,9 +8,9 @@ package dev.nightjar.store;
  */
 public record Room(long usedBytes, long capacityBytes, long reserveBytes) {
     /** The share of the capacity at which the pressure becomes {@link Pressure#HIGH}. */
- public static final double HIGH_SHARE = 0.8;
+    public static final double HIGH_SHARE = 0.8;
 
- /** Returns the pressure once some more bytes are written. */
+    /** Returns the pressure once some more bytes are written. */
     public Pressure pressure(long addedBytes) {
         double share = (double) (usedBytes + addedBytes) / Math.max(1, capacityBytes);
         return share >= 1

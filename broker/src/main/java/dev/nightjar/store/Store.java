@@ -1,8 +1,8 @@
 package dev.nightjar.store;
-import java.util.concurrent.CompletableFuture;
 
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,11 +27,11 @@ public interface Store extends AutoCloseable {
     /** Returns when everything written so far would survive a loss of power. */
     void sync();
 
-/** Like {@link #sync()}, but may return before it is done. Later writes then reach the disk after it. */
-default CompletableFuture<Void> beginSync() {
-sync();
-return CompletableFuture.completedFuture(null);
-}
+    /** Like {@link #sync()}, but may return before it is done. Later writes then reach the disk after it. */
+    default CompletableFuture<Void> beginSync() {
+        sync();
+        return CompletableFuture.completedFuture(null);
+    }
 
     Room room();
 

@@ -9,7 +9,7 @@ public final class Transaction {
     private static final long LARGE_BYTES = 8 << 20;
 
     private final Store store;
- private final CommitBudget budget;
+    private final CommitBudget budget;
     private Changes changes = new Changes();
 
     private long addedBytes;
@@ -45,7 +45,7 @@ public final class Transaction {
 
     private void put(byte[] key, byte[] value, boolean isNew) {
         budget.spend(CommitBudget.KEY_BYTES + key.length);
- byte[] replaced = changes.put(key, value, isNew);
+        byte[] replaced = changes.put(key, value, isNew);
         addedBytes += replaced == null ? key.length + value.length : value.length - replaced.length;
     }
 
@@ -56,7 +56,7 @@ public final class Transaction {
 
     public void delete(byte[] key) {
         budget.spend(CommitBudget.KEY_BYTES + key.length);
- changes.put(key, null, false);
+        changes.put(key, null, false);
         freedBytes += key.length;
     }
 

@@ -30,7 +30,7 @@ final class Lane<R extends Recipient> {
 
     void add(Entry<R> entry) {
         node.subscriptions++;
- entry.lane = this;
+        entry.lane = this;
         entry.previous = null;
         entry.next = first;
         if (first != null) {
@@ -40,7 +40,7 @@ final class Lane<R extends Recipient> {
     }
 
     void remove(Entry<R> entry) {
- node.subscriptions--;
+        node.subscriptions--;
         if (entry.previous == null) {
             first = entry.next;
         } else {

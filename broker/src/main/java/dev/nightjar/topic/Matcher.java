@@ -13,7 +13,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
     private int indexVersion;
     private long laneBits;
     private long subscriptions;
- private long serial;
+    private long serial;
 
     public Matcher(SubscriptionIndex<R> index, Topic topic) {
         this.index = index;
@@ -34,7 +34,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
         int countBefore = foundCount;
         foundCount = 0;
         laneBits = 0;
- subscriptions = 0;
+        subscriptions = 0;
         search(index.root, topic.levels);
         if (version != indexVersion || foundCount != countBefore) {
             serial++;
@@ -49,7 +49,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
             return;
         }
         laneBits |= bits;
- subscriptions += node.subscriptions;
+        subscriptions += node.subscriptions;
         if (foundCount == found.size()) {
             found.add(node);
         } else if (found.get(foundCount) != node) {

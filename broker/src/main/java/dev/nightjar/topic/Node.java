@@ -19,9 +19,9 @@ final class Node<R extends Recipient> {
     volatile long laneBits;
 
     /** How many there are, in all lanes. It only estimates work, so a stale value does no harm. */
- int subscriptions;
+    int subscriptions;
 
- volatile @Nullable Lane<R> lanes;
+    volatile @Nullable Lane<R> lanes;
 
     // Open addressing, at most half full. A child's final fields make it safe to read as soon as it is seen.
     private volatile @Nullable Node<?>[] children = NO_CHILDREN;

@@ -1,6 +1,6 @@
 package dev.nightjar.watch;
-import dev.nightjar.io.Moment;
 
+import dev.nightjar.io.Moment;
 import dev.nightjar.wire.Publication;
 import java.util.SplittableRandom;
 

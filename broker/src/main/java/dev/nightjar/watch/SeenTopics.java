@@ -1,9 +1,9 @@
 package dev.nightjar.watch;
-import dev.nightjar.io.Moment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.admin.TopicLevel;
+import dev.nightjar.io.Moment;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.Publication;
@@ -48,12 +48,13 @@ public final class SeenTopics {
 
     /** Notes a message that stands for so many. */
     void add(Publication message, int weight, Moment now) {
-long nowMillis = now.millis();
+        long nowMillis = now.millis();
         byte[] key = key(message.topic());
         Seen old = byTopic.get(key);
         var seen = new Seen(
                 message.recordWithin(PAYLOAD_BYTES),
-                message.payloadLength(), now,
+                message.payloadLength(),
+                now,
                 weight + (old == null ? 0 : old.weightAt(nowMillis)));
         heapBytes.addAndGet(seen.heapBytes());
         release(byTopic.put(key, seen));

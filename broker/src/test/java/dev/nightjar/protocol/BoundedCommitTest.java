@@ -1,24 +1,25 @@
 package dev.nightjar.protocol;
-import org.junit.jupiter.api.BeforeEach;
-import dev.nightjar.testing.Hello;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.nightjar.api.Message;
-import dev.nightjar.admin.Metric;
-import io.netty.handler.codec.mqtt.MqttMessageType;
-import dev.nightjar.testing.Packets;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.nightjar.testing.Rig;
-import dev.nightjar.state.StateView;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import dev.nightjar.testing.TestClient;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.admin.Metric;
+import dev.nightjar.api.Message;
+import dev.nightjar.state.StateView;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.TestClient;
+import io.netty.handler.codec.mqtt.MqttMessageType;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Work that is messages times queues is spread over commits, and none of it is lost on the way. */
 class BoundedCommitTest {
@@ -33,7 +34,9 @@ class BoundedCommitTest {
     }
 
     private List<TestClient> crowd(IntFunction<Hello> hello) {
-        return IntStream.range(0, CROWD).mapToObj(i -> rig.client(hello.apply(i))).toList();
+        return IntStream.range(0, CROWD)
+                .mapToObj(i -> rig.client(hello.apply(i)))
+                .toList();
     }
 
     private List<TestClient> crowd() {
@@ -52,7 +55,13 @@ class BoundedCommitTest {
     void aFanOutReachesEveryQueueInOrderInSmallWrites() {
         subscribeAndLeave("t/#");
         TestClient publisher = rig.client("publisher");
-        publisher.pipeline(50, i -> Message.to("t/" + i).payload("" + i).qos(1 + i % 2).retain(i % 3 == 0).build());
+        publisher.pipeline(
+                50,
+                i -> Message.to("t/" + i)
+                        .payload("" + i)
+                        .qos(1 + i % 2)
+                        .retain(i % 3 == 0)
+                        .build());
         assertThat(publisher.poll()).hasSize(50).allMatch(ack -> Packets.reasonCode(ack) == 0);
         assertThat(rig.store.largestWriteBytes()).isLessThan(3 * ALLOWANCE_BYTES);
         crowd().forEach(client -> assertThat(client.receiveTexts()).isEqualTo(numbers(50)));
@@ -116,12 +125,13 @@ class BoundedCommitTest {
             default -> rig.crash();
         }
         assertThat(rig.store.largestWriteBytes()).isLessThan(5 * ALLOWANCE_BYTES);
-        crowd().forEach(client -> assertThat(client.receiveTexts()).containsExactlyInAnyOrderElementsOf(numbers(CROWD)));
+        crowd().forEach(client ->
+                assertThat(client.receiveTexts()).containsExactlyInAnyOrderElementsOf(numbers(CROWD)));
     }
 
     @Test
     @Tag(Rig.SINGLE_NODE)
-void aLargeRetainedMessageIsStoredOnceForAllItsReplays() {
+    void aLargeRetainedMessageIsStoredOnceForAllItsReplays() {
         String large = "x".repeat(300_000);
         rig.client("publisher").publish(retained("large", large, 1));
         List<TestClient> crowd = crowd();

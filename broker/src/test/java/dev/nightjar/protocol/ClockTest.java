@@ -1,17 +1,18 @@
 package dev.nightjar.protocol;
-import java.time.Duration;
-import dev.nightjar.testing.Hello;
-import dev.nightjar.api.Message;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.nightjar.testing.Rig;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import dev.nightjar.testing.TestClient;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import static dev.nightjar.testing.Packets.message;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.api.Message;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.TestClient;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Deadlines follow the time that passes, whatever the time of day does. */
 class ClockTest {
@@ -21,7 +22,8 @@ class ClockTest {
 
     private void leaveWithAMessageForAnHour() {
         rig.client(Hello.durable("away")).subscribe("t", 1).disconnect();
-        rig.client("publisher").publish(Message.to("t").expiry(Duration.ofHours(1)).build());
+        rig.client("publisher")
+                .publish(Message.to("t").expiry(Duration.ofHours(1)).build());
     }
 
     private void assertTimeLeft(long seconds) {
@@ -45,7 +47,8 @@ class ClockTest {
     @ValueSource(ints = {1, -1})
     void aJumpNeitherHastensNorHoldsBackAWill(int direction) {
         TestClient watcher = rig.client("watcher").subscribe("status", 1);
-        rig.client(Hello.durable("mortal").will(message("status", "gone", 1), 5)).close();
+        rig.client(Hello.durable("mortal").will(message("status", "gone", 1), 5))
+                .close();
         rig.jumpWallClock(direction * TWO_HOURS);
         rig.passSeconds(4);
         watcher.expectNothing();

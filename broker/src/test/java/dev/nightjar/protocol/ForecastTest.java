@@ -1,16 +1,17 @@
 package dev.nightjar.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.admin.QueueInfo;
+import dev.nightjar.admin.StoreForecast;
 import dev.nightjar.testing.FlakyStore;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Logs;
-import dev.nightjar.admin.QueueInfo;
 import dev.nightjar.testing.Rig;
-import dev.nightjar.admin.StoreForecast;
+import dev.nightjar.testing.TestClient;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import dev.nightjar.testing.TestClient;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import org.assertj.core.api.InstanceOfAssertFactories;
 
 @Tag(Rig.SINGLE_NODE)
 class ForecastTest {
@@ -28,7 +29,8 @@ class ForecastTest {
                 reader.receive();
                 rig.passSeconds(1);
             }
-            assertThat(logs.lines()).filteredOn(line -> line.contains("will be full"))
+            assertThat(logs.lines())
+                    .filteredOn(line -> line.contains("will be full"))
                     .singleElement(InstanceOfAssertFactories.STRING)
                     .containsPattern("full in 2\\d hours")
                     .contains("client \"forgotten\"")

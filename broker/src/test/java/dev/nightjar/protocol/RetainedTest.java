@@ -1,13 +1,12 @@
 package dev.nightjar.protocol;
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.nightjar.state.RetainedTally;
-import dev.nightjar.state.StateView;
 
 import static dev.nightjar.testing.Packets.retained;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
+import dev.nightjar.state.RetainedTally;
+import dev.nightjar.state.StateView;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
@@ -17,6 +16,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,20 +160,26 @@ class RetainedTest {
         }
     }
 
-@Test
-@Tag(Rig.SINGLE_NODE)
-void theCountStaysExactWhileManyExpire() {
-rig.commitAllowanceBytes = 64 << 10;
-TestClient many = rig.client("many");
-many.pipeline(20_000, i -> Message.to("t/" + i).payload("x").retain(true).expiry(Duration.ofSeconds(i < 15_000 ? 10 : 99)).build());
-rig.stepping = true;
-rig.passSeconds(10);
-var scanned = new AtomicInteger();
-while (!rig.inspect(view -> view.recountRetained(() -> scanned.incrementAndGet() % 500 != 0))) {
-rig.runTasks();
-rig.commit();
-}
-rig.settle();
-assertThat(rig.inspect(StateView::retainedCount)).isEqualTo(new RetainedTally.Count(5000, true, true));
-}
+    @Test
+    @Tag(Rig.SINGLE_NODE)
+    void theCountStaysExactWhileManyExpire() {
+        rig.commitAllowanceBytes = 64 << 10;
+        TestClient many = rig.client("many");
+        many.pipeline(
+                20_000,
+                i -> Message.to("t/" + i)
+                        .payload("x")
+                        .retain(true)
+                        .expiry(Duration.ofSeconds(i < 15_000 ? 10 : 99))
+                        .build());
+        rig.stepping = true;
+        rig.passSeconds(10);
+        var scanned = new AtomicInteger();
+        while (!rig.inspect(view -> view.recountRetained(() -> scanned.incrementAndGet() % 500 != 0))) {
+            rig.runTasks();
+            rig.commit();
+        }
+        rig.settle();
+        assertThat(rig.inspect(StateView::retainedCount)).isEqualTo(new RetainedTally.Count(5000, true, true));
+    }
 }

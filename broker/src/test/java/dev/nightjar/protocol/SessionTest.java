@@ -1,6 +1,4 @@
 package dev.nightjar.protocol;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.nightjar.api.Limit;
 
 import static dev.nightjar.testing.Packets.message;
 import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREC;
@@ -9,6 +7,7 @@ import static io.netty.handler.codec.mqtt.MqttProperties.SESSION_EXPIRY_INTERVAL
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Discard;
+import dev.nightjar.api.Limit;
 import dev.nightjar.testing.Delivery;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -24,6 +23,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SessionTest {
@@ -195,28 +195,29 @@ class SessionTest {
         assertThat(rig.store.keySpaces()).doesNotContain("b", "c", "d");
     }
 
-@ParameterizedTest
-@CsvSource({"5, 3600, 60", "5, -1, 60", "5, 60,", "4, 0,"})
-void theBrokerCanLimitSessionExpiryAndSaysSo(int level, int wanted, Integer announced) {
-rig.limits.put(Limit.MAX_SESSION_EXPIRY_SECONDS, 60L);
-Hello hello = Hello.of("c").resume().expiry(wanted).level(level);
-TestClient client = rig.client(hello);
-assertThat(Packets.property(client.connack(), MqttProperties.SESSION_EXPIRY_INTERVAL)).isEqualTo(announced);
-client.disconnect();
-rig.passSeconds(59);
-client = rig.client(hello);
-assertThat(client.sessionPresent()).isTrue();
-client.disconnect();
-rig.passSeconds(60);
-assertThat(rig.client(hello).sessionPresent()).isFalse();
-}
+    @ParameterizedTest
+    @CsvSource({"5, 3600, 60", "5, -1, 60", "5, 60,", "4, 0,"})
+    void theBrokerCanLimitSessionExpiryAndSaysSo(int level, int wanted, Integer announced) {
+        rig.limits.put(Limit.MAX_SESSION_EXPIRY_SECONDS, 60L);
+        Hello hello = Hello.of("c").resume().expiry(wanted).level(level);
+        TestClient client = rig.client(hello);
+        assertThat(Packets.property(client.connack(), MqttProperties.SESSION_EXPIRY_INTERVAL))
+                .isEqualTo(announced);
+        client.disconnect();
+        rig.passSeconds(59);
+        client = rig.client(hello);
+        assertThat(client.sessionPresent()).isTrue();
+        client.disconnect();
+        rig.passSeconds(60);
+        assertThat(rig.client(hello).sessionPresent()).isFalse();
+    }
 
-@Test
-@Tag(Rig.SINGLE_NODE)
-void aNewLimitAlsoEndsSessionsThatWereForgottenBefore() {
-rig.client(Hello.durable("forgotten").level(4)).disconnect();
-rig.limits.put(Limit.MAX_SESSION_EXPIRY_SECONDS, 60L);
-rig.crashFor(60_000, 0);
-assertThat(rig.store.keySpaces()).isEmpty();
-}
+    @Test
+    @Tag(Rig.SINGLE_NODE)
+    void aNewLimitAlsoEndsSessionsThatWereForgottenBefore() {
+        rig.client(Hello.durable("forgotten").level(4)).disconnect();
+        rig.limits.put(Limit.MAX_SESSION_EXPIRY_SECONDS, 60L);
+        rig.crashFor(60_000, 0);
+        assertThat(rig.store.keySpaces()).isEmpty();
+    }
 }

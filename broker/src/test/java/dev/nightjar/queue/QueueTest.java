@@ -1,23 +1,25 @@
 package dev.nightjar.queue;
-import org.junit.jupiter.api.BeforeEach;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.store.CommitBudget;
-import dev.nightjar.testing.FlakyStore;
-import dev.nightjar.wire.Grant;
-import java.util.List;
-import java.util.Map;
-import dev.nightjar.wire.Messages;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.nightjar.wire.Publication;
-import java.util.Random;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import dev.nightjar.store.Transaction;
-import java.util.TreeMap;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.nightjar.wire.Writer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.store.Transaction;
+import dev.nightjar.testing.FlakyStore;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.wire.Writer;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A queue on its own, against a sorted map. */
 class QueueTest implements Queue.Owner {
@@ -81,7 +83,8 @@ class QueueTest implements Queue.Owner {
 
     private static Run run(int qos, long expiresAt, List<String> payloads) {
         var records = new Writer();
-        payloads.forEach(payload -> records.bytes(Publication.of("t", qos, false, Bytes.NONE, payload.getBytes(UTF_8)).record()));
+        payloads.forEach(payload -> records.bytes(Publication.of("t", qos, false, Bytes.NONE, payload.getBytes(UTF_8))
+                .record()));
         return new Run(0, payloads.size(), qos, expiresAt, Grant.UNCHANGED, null, records.toBytes(), 0, records.size());
     }
 

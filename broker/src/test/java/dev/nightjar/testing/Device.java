@@ -1,6 +1,4 @@
 package dev.nightjar.testing;
-import java.util.function.Predicate;
-import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 
 import static io.netty.handler.codec.mqtt.MqttMessageType.CONNACK;
 import static io.netty.handler.codec.mqtt.MqttMessageType.PUBACK;
@@ -14,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.nightjar.api.Message;
 import io.netty.handler.codec.mqtt.MqttConnAckMessage;
 import io.netty.handler.codec.mqtt.MqttMessage;
+import io.netty.handler.codec.mqtt.MqttMessageBuilders;
 import io.netty.handler.codec.mqtt.MqttPublishMessage;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -46,23 +46,23 @@ public final class Device {
     /** What the broker acknowledged, with each message's topic. */
     public final Map<Stamp, String> acknowledged = new LinkedHashMap<>();
     /** Every message and will that it has made. */
-public final Map<Stamp, Message> sent = new HashMap<>();
+    public final Map<Stamp, Message> sent = new HashMap<>();
 
-/** What the broker refused at the first attempt, and so must never deliver. */
-public final Set<Stamp> refused = new HashSet<>();
+    /** What the broker refused at the first attempt, and so must never deliver. */
+    public final Set<Stamp> refused = new HashSet<>();
 
-/** What it has sent more than once. */
-public final Set<Stamp> resent = new HashSet<>();
+    /** What it has sent more than once. */
+    public final Set<Stamp> resent = new HashSet<>();
 
-/** The reason codes of refusals that the test brings about. */
-public Set<Integer> expectedRefusals = Set.of();
+    /** The reason codes of refusals that the test brings about. */
+    public Set<Integer> expectedRefusals = Set.of();
 
-/** If set, each connection has a will of its own. It counts as acknowledged once a later connection is accepted. */
-public String willTopic;
+    /** If set, each connection has a will of its own. It counts as acknowledged once a later connection is accepted. */
+    public String willTopic;
 
-public int sessionExpirySeconds = -1;
+    public int sessionExpirySeconds = -1;
 
-/** What was passed to the application, in order and with repeats. */
+    /** What was passed to the application, in order and with repeats. */
     public final List<Stamp> received = new ArrayList<>();
 
     final int level;
@@ -73,11 +73,11 @@ public int sessionExpirySeconds = -1;
     private final Set<Integer> unreleased = new HashSet<>();
     private final Set<Integer> openOnThisConnection = new HashSet<>();
     private final List<MqttMessage> outgoing = new ArrayList<>();
-    
-private Message offeredWill;
-private Message acceptedWill;
-private boolean wantsSubscription = true;
-private TestClient client;
+
+    private Message offeredWill;
+    private Message acceptedWill;
+    private boolean wantsSubscription = true;
+    private TestClient client;
     private boolean connected;
     private boolean hadSession;
     private boolean subscribed;
@@ -106,35 +106,41 @@ private TestClient client;
             subscribed = false;
         }
         Hello hello = durable ? Hello.of(id).resume().expiry(sessionExpirySeconds) : Hello.of(id);
-if (willTopic != null) {
-offeredWill = stamped(Message.to(willTopic), 2, 0);
-hello.will(offeredWill, 0);
-}
-client.send(hello.level(level).receiveMaximum(receiveMaximum).build());
-}
+        if (willTopic != null) {
+            offeredWill = stamped(Message.to(willTopic), 2, 0);
+            hello.will(offeredWill, 0);
+        }
+        client.send(hello.level(level).receiveMaximum(receiveMaximum).build());
+    }
 
-private Message stamped(Message.Builder message, int qos, int padding) {
-Message stamped = message.qos(qos).payload(id + " " + qos + " " + ++lastNumber + " " + "x".repeat(padding)).build();
-sent.put(Stamp.of(stamped.text()), message.payload("").build());
-return stamped;
-}
+    private Message stamped(Message.Builder message, int qos, int padding) {
+        Message stamped = message.qos(qos)
+                .payload(id + " " + qos + " " + ++lastNumber + " " + "x".repeat(padding))
+                .build();
+        sent.put(Stamp.of(stamped.text()), message.payload("").build());
+        return stamped;
+    }
 
-/** Subscribes or unsubscribes. It is ready again once that is answered. */
-public void setSubscribed(boolean wanted) {
-wantsSubscription = wanted;
-subscribed = !wanted;
-requestSubscription();
-}
+    /** Subscribes or unsubscribes. It is ready again once that is answered. */
+    public void setSubscribed(boolean wanted) {
+        wantsSubscription = wanted;
+        subscribed = !wanted;
+        requestSubscription();
+    }
 
-private void requestSubscription() {
-outgoing.add(wantsSubscription
-? Packets.subscribe(0xFFFF, 2 | (level == 5 ? Packets.NO_RETAINED : 0), 0, filter)
-: MqttMessageBuilders.unsubscribe().messageId(0xFFFF).addTopicFilter(filter).build());
-}
+    private void requestSubscription() {
+        outgoing.add(
+                wantsSubscription
+                        ? Packets.subscribe(0xFFFF, 2 | (level == 5 ? Packets.NO_RETAINED : 0), 0, filter)
+                        : MqttMessageBuilders.unsubscribe()
+                                .messageId(0xFFFF)
+                                .addTopicFilter(filter)
+                                .build());
+    }
 
-public boolean isSubscribed() {
-return subscribed;
-}
+    public boolean isSubscribed() {
+        return subscribed;
+    }
 
     public TestClient client() {
         return client;
@@ -154,10 +160,10 @@ return subscribed;
 
     /** Queues a message for the next {@link #flush()}, unless too many are open. */
     public void publish(String topic, int qos, boolean retain, int padding) {
-publish(Message.to(topic).retain(retain), qos, padding);
-}
+        publish(Message.to(topic).retain(retain), qos, padding);
+    }
 
-public void publish(Message.Builder unstamped, int qos, int padding) {
+    public void publish(Message.Builder unstamped, int qos, int padding) {
         if (connected && unacknowledged.size() + toRelease.size() < MOST_OPEN) {
             Message message = stamped(unstamped, qos, padding);
             lastPacketId = lastPacketId % 0xFFFF + 1;
@@ -181,7 +187,7 @@ public void publish(Message.Builder unstamped, int qos, int padding) {
         switch (packet.fixedHeader().messageType()) {
             case CONNACK -> onConnack((MqttConnAckMessage) packet);
             case SUBACK -> subscribed = true;
-case UNSUBACK -> subscribed = false;
+            case UNSUBACK -> subscribed = false;
             case PUBLISH -> onPublish(Delivery.of((MqttPublishMessage) packet));
             case PUBACK, PUBREC -> onAcknowledged(packet);
             case PUBREL -> {
@@ -196,7 +202,10 @@ case UNSUBACK -> subscribed = false;
             default ->
                 assertThat(Packets.reasonCode(packet))
                         .as("%s got %s", id, packet)
-                        .isIn(expectedRefusals.contains(0x97) ? List.of(0x89, 0x8B, 0x8E, 0x97) : List.of(0x89, 0x8B, 0x8E));
+                        .isIn(
+                                expectedRefusals.contains(0x97)
+                                        ? List.of(0x89, 0x8B, 0x8E, 0x97)
+                                        : List.of(0x89, 0x8B, 0x8E));
         }
     }
 
@@ -209,10 +218,14 @@ case UNSUBACK -> subscribed = false;
                 .as("%s still has its session", id)
                 .isTrue();
         hadSession = durable;
-        if (acceptedWill != null) { acknowledged.put(Stamp.of(acceptedWill.text()), willTopic); }
-acceptedWill = offeredWill;
-if (filter != null && subscribed != wantsSubscription) { requestSubscription(); }
-unacknowledged.values().forEach(message -> resent.add(Stamp.of(message.text())));
+        if (acceptedWill != null) {
+            acknowledged.put(Stamp.of(acceptedWill.text()), willTopic);
+        }
+        acceptedWill = offeredWill;
+        if (filter != null && subscribed != wantsSubscription) {
+            requestSubscription();
+        }
+        unacknowledged.values().forEach(message -> resent.add(Stamp.of(message.text())));
         toRelease.forEach(packetId -> outgoing.add(Packets.ack(PUBREL, packetId, 0)));
         unacknowledged.forEach((packetId, message) -> outgoing.add(Packets.publish(message, packetId, true)));
     }
@@ -220,12 +233,14 @@ unacknowledged.values().forEach(message -> resent.add(Stamp.of(message.text())))
     private void onAcknowledged(MqttMessage ack) {
         Message message = unacknowledged.remove(Packets.packetId(ack));
         assertThat(message).as("%s awaited %s", id, ack).isNotNull();
-        
-if (Packets.reasonCode(ack) >= 0x80) {
-assertThat(Packets.reasonCode(ack)).isIn(expectedRefusals);
-if (!resent.contains(Stamp.of(message.text()))) { refused.add(Stamp.of(message.text())); }
-return;
-}
+
+        if (Packets.reasonCode(ack) >= 0x80) {
+            assertThat(Packets.reasonCode(ack)).isIn(expectedRefusals);
+            if (!resent.contains(Stamp.of(message.text()))) {
+                refused.add(Stamp.of(message.text()));
+            }
+            return;
+        }
         acknowledged.put(Stamp.of(message.text()), message.topic());
         if (message.qos() == 2) {
             toRelease.add(Packets.packetId(ack));
@@ -253,19 +268,21 @@ return;
 
     /** Requires that each publisher's messages of one QoS first arrived in order, and those at QoS 2 only once. */
     public void checkOrderAndRepeats() {
-checkOrderAndRepeats(stamp -> false);
-}
+        checkOrderAndRepeats(stamp -> false);
+    }
 
-public void checkOrderAndRepeats(Predicate<Stamp> mayBeLate) {
+    public void checkOrderAndRepeats(Predicate<Stamp> mayBeLate) {
         var seen = new HashSet<Stamp>();
         var latest = new HashMap<String, Integer>();
         for (Stamp stamp : received) {
             if (!seen.add(stamp)) {
-assertThat(stamp.qos).as("%s got %s twice", id, stamp).isEqualTo(1);
-} else if (!mayBeLate.test(stamp)) {
-Integer before = latest.put(stamp.publisher + stamp.qos, stamp.number);
-assertThat(before == null || before < stamp.number).as("%s got %s after number %s", id, stamp, before).isTrue();
-}
+                assertThat(stamp.qos).as("%s got %s twice", id, stamp).isEqualTo(1);
+            } else if (!mayBeLate.test(stamp)) {
+                Integer before = latest.put(stamp.publisher + stamp.qos, stamp.number);
+                assertThat(before == null || before < stamp.number)
+                        .as("%s got %s after number %s", id, stamp, before)
+                        .isTrue();
+            }
         }
     }
 

@@ -1,10 +1,12 @@
 package dev.nightjar.testing;
-import java.util.stream.Collectors;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.Collectors;
 
 /** A durable device that subscribes and unsubscribes by turns, and knows what it must and must not get. */
 final class FickleSubscriber {
@@ -28,16 +30,18 @@ final class FickleSubscriber {
         if (device.isReady() && since == null) {
             since = publishers.stream().collect(Collectors.toMap(publisher -> publisher, Device::published));
         } else if (device.isReady()) {
-            since.forEach((publisher, number) -> (device.isSubscribed() ? owed : unwanted).addAll(Device.missing(publisher, prefix, number)));
+            since.forEach((publisher, number) ->
+                    (device.isSubscribed() ? owed : unwanted).addAll(Device.missing(publisher, prefix, number)));
             since = null;
             device.setSubscribed(!device.isSubscribed());
         }
     }
 
     /** A message may come while it is unsubscribed, and be sent again later. */
-void check() {
-device.checkOrderAndRepeats(stamp -> publishers.stream().anyMatch(publisher -> publisher.resent.contains(stamp)));
-        
+    void check() {
+        device.checkOrderAndRepeats(
+                stamp -> publishers.stream().anyMatch(publisher -> publisher.resent.contains(stamp)));
+
         assertThat(Set.copyOf(device.received)).containsAll(owed).noneMatch(unwanted::contains);
     }
 }

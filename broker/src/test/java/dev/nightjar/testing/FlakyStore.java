@@ -1,6 +1,4 @@
 package dev.nightjar.testing;
-import java.util.ArrayDeque;
-import java.util.concurrent.CompletableFuture;
 
 import dev.nightjar.store.Change;
 import dev.nightjar.store.Changes;
@@ -8,11 +6,13 @@ import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 
@@ -22,16 +22,16 @@ public final class FlakyStore implements Store {
     private final List<SortedMap<byte[], byte[]>> unsynced = new ArrayList<>();
     private final long limitBytes;
     private final ArrayDeque<BegunSync> begunSyncs = new ArrayDeque<>();
-private MemoryStore current;
-boolean syncsInBackground;
+    private MemoryStore current;
+    boolean syncsInBackground;
     private BooleanSupplier fails = () -> false;
     private int syncs;
- private int writes;
- private long largestWriteBytes;
+    private int writes;
+    private long largestWriteBytes;
 
     private record BegunSync(int writes, CompletableFuture<Void> done) {}
 
-public FlakyStore(long limitBytes) {
+    public FlakyStore(long limitBytes) {
         this.limitBytes = limitBytes;
         current = new MemoryStore(limitBytes);
     }
@@ -44,9 +44,9 @@ public FlakyStore(long limitBytes) {
     /** Keeps what was synced and the first few writes after it. */
     public void losePower(int survivingWrites) {
         // The start that follows waits for its own sync.
-syncsInBackground = false;
-begunSyncs.clear();
-unsynced.stream().limit(survivingWrites).forEach(this::persist);
+        syncsInBackground = false;
+        begunSyncs.clear();
+        unsynced.stream().limit(survivingWrites).forEach(this::persist);
         unsynced.clear();
         current = new MemoryStore(limitBytes);
         current.write(Stores.changes(synced), 0);
@@ -74,7 +74,7 @@ unsynced.stream().limit(survivingWrites).forEach(this::persist);
         return Stores.contents(this).keySet().stream()
                 .map(key -> Character.toString(HexFormat.fromHexDigits(key, 0, 2)))
                 .filter(space -> !space.equals("t"))
-.collect(Collectors.joining());
+                .collect(Collectors.joining());
     }
 
     @Override
@@ -112,29 +112,33 @@ unsynced.stream().limit(survivingWrites).forEach(this::persist);
     }
 
     @Override
-public CompletableFuture<Void> beginSync() {
-if (!syncsInBackground) { return Store.super.beginSync(); }
-begunSyncs.add(new BegunSync(writes, new CompletableFuture<>()));
-return begunSyncs.getLast().done;
-}
+    public CompletableFuture<Void> beginSync() {
+        if (!syncsInBackground) {
+            return Store.super.beginSync();
+        }
+        begunSyncs.add(new BegunSync(writes, new CompletableFuture<>()));
+        return begunSyncs.getLast().done;
+    }
 
-int begunSyncs() { return begunSyncs.size(); }
+    int begunSyncs() {
+        return begunSyncs.size();
+    }
 
-/** Ends the oldest sync, which covers only the writes before it. */
-void finishSync() {
-BegunSync oldest = begunSyncs.remove();
-if (fails.getAsBoolean()) {
-oldest.done.completeExceptionally(new StoreException("the disk failed"));
-begunSyncs.clear();
-return;
-}
-List<SortedMap<byte[], byte[]>> covered = unsynced.subList(0, unsynced.size() - (writes - oldest.writes));
-covered.forEach(this::persist);
-covered.clear();
-oldest.done.complete(null);
-}
+    /** Ends the oldest sync, which covers only the writes before it. */
+    void finishSync() {
+        BegunSync oldest = begunSyncs.remove();
+        if (fails.getAsBoolean()) {
+            oldest.done.completeExceptionally(new StoreException("the disk failed"));
+            begunSyncs.clear();
+            return;
+        }
+        List<SortedMap<byte[], byte[]>> covered = unsynced.subList(0, unsynced.size() - (writes - oldest.writes));
+        covered.forEach(this::persist);
+        covered.clear();
+        oldest.done.complete(null);
+    }
 
-private void failIfTold() {
+    private void failIfTold() {
         if (fails.getAsBoolean()) {
             throw new StoreException("the disk failed");
         }

@@ -1,8 +1,4 @@
 package dev.nightjar.testing;
-import dev.nightjar.state.Bounds;
-import dev.nightjar.state.CommitRules;
-import dev.nightjar.session.LoopExecutor;
-import dev.nightjar.io.Moment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,15 +11,19 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
+import dev.nightjar.io.Moment;
 import dev.nightjar.log.Clock;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.log.Committer;
 import dev.nightjar.session.Access;
 import dev.nightjar.session.Engine;
 import dev.nightjar.session.Loop;
+import dev.nightjar.session.LoopExecutor;
 import dev.nightjar.session.Quotas;
 import dev.nightjar.session.Settings;
+import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
+import dev.nightjar.state.CommitRules;
 import dev.nightjar.state.StateView;
 import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
@@ -34,7 +34,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
@@ -59,9 +58,9 @@ public final class Rig {
     public FlakyStore store = new FlakyStore(1L << 30);
     public long heapBytes = 1L << 30;
     /** Stands for the allowance that follows from the heap, unless it is 0. */
-public long commitAllowanceBytes;
+    public long commitAllowanceBytes;
 
-public int loopCount = 2;
+    public int loopCount = 2;
     public Authenticator authenticator;
     public Authorizer authorizer;
     public Policy policy;
@@ -77,7 +76,7 @@ public int loopCount = 2;
     private final List<Command> submitted = new ArrayList<>();
     private long submittedBytes;
     private long millis = 1_800_000_000_000L;
- private long wallJumpMillis;
+    private long wallJumpMillis;
     private final Nodes nodes = ServiceLoader.load(Nodes.class).findFirst().orElse(null);
     private final List<Engine> engines = new ArrayList<>();
     private Committer committer;
@@ -98,7 +97,8 @@ public int loopCount = 2;
         var clock = new Clock() {
             @Override
             public long wallMillis() {
-                return millis + wallJumpMillis; }
+                return millis + wallJumpMillis;
+            }
 
             @Override
             public long steadyMillis() {
@@ -109,11 +109,18 @@ public int loopCount = 2;
     }
 
     public Bounds bounds() {
-Bounds usual = settings().bounds();
-return commitAllowanceBytes == 0 ? usual : new Bounds(usual.sessions(), usual.queuedPerSession(), usual.transientBytes(), usual.maxExpirySeconds(), new CommitRules(commitAllowanceBytes, false));
-}
+        Bounds usual = settings().bounds();
+        return commitAllowanceBytes == 0
+                ? usual
+                : new Bounds(
+                        usual.sessions(),
+                        usual.queuedPerSession(),
+                        usual.transientBytes(),
+                        usual.maxExpirySeconds(),
+                        new CommitRules(commitAllowanceBytes, false));
+    }
 
-private void start() {
+    private void start() {
         tasks.clear();
         submitted.clear();
         submittedBytes = 0;
@@ -213,12 +220,12 @@ private void start() {
             return !logIsSlow && nodes.commit();
         }
         // As in the real log, one more batch may be applied while a sync is under way.
-if (store.begunSyncs() > (submitted.isEmpty() || !committer.isReady() ? 0 : 1)) {
-store.finishSync();
-committer.releaseSynced();
-return true;
-}
-if (logIsSlow || (submitted.isEmpty() && committer.millisUntilDue() > 0)) {
+        if (store.begunSyncs() > (submitted.isEmpty() || !committer.isReady() ? 0 : 1)) {
+            store.finishSync();
+            committer.releaseSynced();
+            return true;
+        }
+        if (logIsSlow || (submitted.isEmpty() && committer.millisUntilDue() > 0)) {
             return false;
         }
         var commands = List.copyOf(submitted);
@@ -234,16 +241,20 @@ if (logIsSlow || (submitted.isEmpty() && committer.millisUntilDue() > 0)) {
     public void settle() {
         for (boolean busy = true; busy; ) {
             busy = runTasks();
-busy |= commit(); } }
+            busy |= commit();
+        }
+    }
 
-/** Runs what every loop has to do, and tells whether there was anything. */
-public boolean runTasks() {
-boolean any = false;
-for (int loop = 0; loop < tasks.size(); loop++) {
-while (runTask(loop)) { any = true; }
-}
-return any;
-}
+    /** Runs what every loop has to do, and tells whether there was anything. */
+    public boolean runTasks() {
+        boolean any = false;
+        for (int loop = 0; loop < tasks.size(); loop++) {
+            while (runTask(loop)) {
+                any = true;
+            }
+        }
+        return any;
+    }
 
     void settleUnlessStepping() {
         if (!stepping) {

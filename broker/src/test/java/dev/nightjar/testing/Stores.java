@@ -1,5 +1,4 @@
 package dev.nightjar.testing;
-import java.util.function.BiFunction;
 
 import dev.nightjar.store.Changes;
 import dev.nightjar.store.Store;
@@ -7,6 +6,7 @@ import java.util.HexFormat;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 
 /** Looks into stores. */
 public final class Stores {
@@ -14,10 +14,10 @@ public final class Stores {
 
     /** Returns every key and value in hexadecimal. */
     public static SortedMap<String, String> contents(Store store) {
-return contents(store::scan);
-}
+        return contents(store::scan);
+    }
 
-public static SortedMap<String, String> contents(BiFunction<byte[], byte[], Store.Cursor> scans) {
+    public static SortedMap<String, String> contents(BiFunction<byte[], byte[], Store.Cursor> scans) {
         var contents = new TreeMap<String, String>();
         try (Store.Cursor cursor = scans.apply(new byte[] {0}, new byte[] {-1})) {
             for (; cursor.key() != null; cursor.next()) {

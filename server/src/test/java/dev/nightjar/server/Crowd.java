@@ -1,24 +1,26 @@
 package dev.nightjar.server;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.nio.ByteBuffer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
+import dev.nightjar.wire.Writer;
+import io.netty.handler.codec.mqtt.MqttMessageType;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.netty.handler.codec.mqtt.MqttMessageType;
-import dev.nightjar.testing.Packets;
-import java.util.function.Predicate;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
-import dev.nightjar.testing.TestClient;
-import dev.nightjar.wire.Writer;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** Thousands of MQTT 3.1.1 clients on one thread. They acknowledge what they get, and note only its topic's last level, a number. */
 final class Crowd implements AutoCloseable {
@@ -51,8 +53,10 @@ final class Crowd implements AutoCloseable {
             Member member = members.get(i);
             member.answers = 0;
             member.firstByte = 0;
-            member.socket = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), ports.get(i % ports.size())));
-            member.socket.write(ByteBuffer.wrap(encoder.encode(hello.apply(i).level(4).build())));
+            member.socket = SocketChannel.open(
+                    new InetSocketAddress(InetAddress.getLoopbackAddress(), ports.get(i % ports.size())));
+            member.socket.write(
+                    ByteBuffer.wrap(encoder.encode(hello.apply(i).level(4).build())));
             if (filter != null) {
                 member.socket.write(ByteBuffer.wrap(encoder.encode(Packets.subscribe(1, 1, 0, filter))));
             }
@@ -112,7 +116,9 @@ final class Crowd implements AutoCloseable {
             member.received.set(Integer.parseInt(topic.substring(topic.lastIndexOf('/') + 1)));
             acks.u16(0x4002).u16(head.getChar(2 + topic.length()));
         } else {
-            assertThat(head.get(head.position() - 1)).as("the code of CONNACK or SUBACK").isBetween((byte) 0, (byte) 1);
+            assertThat(head.get(head.position() - 1))
+                    .as("the code of CONNACK or SUBACK")
+                    .isBetween((byte) 0, (byte) 1);
             member.answers++;
         }
         member.firstByte = 0;

@@ -117,9 +117,11 @@ class FixtureRecorder {
         }
         present.remove(subscribers.get(2));
         subscribers.get(2).client().close();
-        TestClient mortal = TestClient.connect(ports.get(0), Hello.of("mortal").will(Packets.retained("will", "gone", 1), 0));
+        TestClient mortal =
+                TestClient.connect(ports.get(0), Hello.of("mortal").will(Packets.retained("will", "gone", 1), 0));
         for (int i = 0; i < SETTINGS; i++) {
-            assertThat(mortal.publish(Packets.retained("settings/" + i, "setting " + i, 1))).isLessThan(0x80);
+            assertThat(mortal.publish(Packets.retained("settings/" + i, "setting " + i, 1)))
+                    .isLessThan(0x80);
         }
         TestClient replaying = TestClient.connect(ports.get(0), replaying()).subscribe("settings/#", 1);
         try {
@@ -159,7 +161,8 @@ class FixtureRecorder {
         var lines = new ArrayList<String>();
         for (Device publisher : publishers) {
             for (Device subscriber : subscribers) {
-                Device.missing(publisher, "queued/", 0, subscriber).forEach(stamp -> lines.add(line(subscriber.id, stamp)));
+                Device.missing(publisher, "queued/", 0, subscriber)
+                        .forEach(stamp -> lines.add(line(subscriber.id, stamp)));
             }
             Device.missing(publisher, "shared/", 0, members.toArray(Device[]::new))
                     .forEach(stamp -> lines.add(line("group", stamp)));

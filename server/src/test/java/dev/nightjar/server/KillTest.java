@@ -59,7 +59,7 @@ class KillTest {
         }
     }
 
-    /** The limit makes RocksDB's buffer small, so that kills also meet flushes and reused logs. */
+    /** The limit makes the cache and the journal small, so that kills also meet checkpoints and reused segments. */
     private Program start() throws IOException {
         return Program.nightjar(
                 folder,

@@ -50,12 +50,12 @@ final class NodeProcess implements AutoCloseable {
     }
 
     /** Without peers it is a single node. */
-void start(List<NodeProcess> peers, String... flags) throws IOException {
+    void start(List<NodeProcess> peers, String... flags) throws IOException {
         var arguments = new ArrayList<>(jvmOptions);
         arguments.addAll(
                 List.of("serve", "--port", "" + port, "--http-port", "" + httpPort, "--api-keys-file", "keys"));
         arguments.addAll(List.of("--data-dir", name));
-arguments.addAll(peers.isEmpty() ? List.of() : List.of("--node", name, "--peers", peers(peers)));
+        arguments.addAll(peers.isEmpty() ? List.of() : List.of("--node", name, "--peers", peers(peers)));
         arguments.addAll(List.of(flags));
         program = Program.nightjar(folder, arguments.toArray(String[]::new));
     }

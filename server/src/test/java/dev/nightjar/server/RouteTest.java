@@ -378,4 +378,32 @@ class RouteTest {
                     .containsExactly("" + Collections.frequency(statuses, 200));
         }
     }
+
+    @Test
+    void theQueueOfARemovedRouteIsListedUntilItIsPurged() throws Exception {
+        Files.writeString(folder.resolve("keys"), Http.KEYS);
+        String base = "port = 0\nhttp_port = 0\napi_keys_file = 'keys'\n";
+        Path file = Files.writeString(
+                folder.resolve("stored.toml"),
+                base
+                        + "[[route]]\nname = 'old'\nfilter = '#'\nurl = 'http://127.0.0.1:%d'\n"
+                                .formatted(Program.freePort()));
+        try (var broker = Program.nightjar(folder, "serve", "--config", file.toString());
+                var publisher = TestClient.connect(broker.port(), Hello.of("publisher"))) {
+            publisher.publish("t", "waits", 1);
+        }
+        Files.writeString(file, base);
+        try (var broker = Program.nightjar(folder, "serve", "--config", file.toString())) {
+            Http http = Http.as("root", broker.httpAddress());
+            JsonNode queue = http.get("queues").json().get("data").get(0);
+            assertThat(Stream.of("kind", "name", "removed", "messages")
+                            .map(name -> queue.get(name).asText()))
+                    .containsExactly("route", "old", "true", "1");
+            assertThat(http.get("/metrics").text())
+                    .contains("nightjar_unread_queue_bytes{kind=\"route\",name=\"old\"}");
+            http.delete("routes/old/queue");
+            assertThat(http.get("queues").json().get("data")).isEmpty();
+            assertThat(http.get("/metrics").text()).doesNotContain("unread_queue");
+        }
+    }
 }

@@ -1,36 +1,37 @@
 package dev.nightjar.server;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import dev.nightjar.storage.Backups;
-import java.nio.ByteBuffer;
-import dev.nightjar.store.CommitBudget;
-import dev.nightjar.testing.Device;
-import dev.nightjar.storage.Disk;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.HashSet;
-import dev.nightjar.testing.Hello;
-import java.io.IOException;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.nightjar.queue.QueueStore;
-import dev.nightjar.storage.RocksStores;
-import dev.nightjar.queue.Run;
-import dev.nightjar.testing.SocketPipe;
-import dev.nightjar.store.Store;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import dev.nightjar.testing.TestClient;
-import java.util.concurrent.TimeUnit;
-import dev.nightjar.store.Transaction;
-import java.util.TreeMap;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.queue.Queue;
+import dev.nightjar.queue.QueueStore;
+import dev.nightjar.queue.Run;
+import dev.nightjar.storage.Backups;
+import dev.nightjar.storage.Disk;
+import dev.nightjar.storage.RocksStores;
+import dev.nightjar.store.CommitBudget;
+import dev.nightjar.store.Store;
+import dev.nightjar.store.Transaction;
+import dev.nightjar.testing.Device;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.SocketPipe;
+import dev.nightjar.testing.TestClient;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Opens what earlier releases left when they were killed under traffic, as {@link FixtureRecorder} recorded it. */
 class UpgradeTest {
@@ -76,7 +77,8 @@ class UpgradeTest {
     void aClustersLogLeadsToTheSameQueues(Path format) throws Exception {
         Zips.unpack(format.resolve("cluster.zip"), folder);
         try (Stream<Path> files = Files.walk(folder.resolve("a"))) {
-            for (Path snapshot : files.filter(path -> path.getParent().endsWith("sm")).toList()) {
+            for (Path snapshot :
+                    files.filter(path -> path.getParent().endsWith("sm")).toList()) {
                 Disk.deleteTree(snapshot);
             }
         }
@@ -85,7 +87,8 @@ class UpgradeTest {
         }
         Map<Long, String> expected = placesIn(format.resolve("cluster-a-replayed.zip"));
         assertThat(expected).hasSizeGreaterThan(4);
-        assertThat(placesIn(folder.resolve("replayed.zip")).values()).containsExactlyInAnyOrderElementsOf(expected.values());
+        assertThat(placesIn(folder.resolve("replayed.zip")).values())
+                .containsExactlyInAnyOrderElementsOf(expected.values());
     }
 
     /** Describes each queue by its ends and by the number and checksum of each message that is not settled. */
@@ -96,10 +99,16 @@ class UpgradeTest {
         try (Store store = new RocksStores().open(restored, 0, Executors.defaultThreadFactory())) {
             for (Queue queue : new QueueStore(new Transaction(store, new CommitBudget())).all()) {
                 var text = new StringBuilder(queue.progress().head() + " to " + queue.tail());
-                for (Run run : queue.peek(queue.progress().head(), Integer.MAX_VALUE).runs()) {
-                    LongStream.range(run.first(), run.end()).mapToObj(number -> run.slice(number, number + 1))
+                for (Run run :
+                        queue.peek(queue.progress().head(), Integer.MAX_VALUE).runs()) {
+                    LongStream.range(run.first(), run.end())
+                            .mapToObj(number -> run.slice(number, number + 1))
                             .filter(one -> queue.progress().settled().firstAbsent(one.first()) == one.first())
-                            .forEach(one -> text.append(' ').append(one.first()).append(':').append(ByteBuffer.wrap(one.data(), one.from(), one.size()).hashCode()));
+                            .forEach(one -> text.append(' ')
+                                    .append(one.first())
+                                    .append(':')
+                                    .append(ByteBuffer.wrap(one.data(), one.from(), one.size())
+                                            .hashCode()));
                 }
                 places.put(queue.id(), text.toString());
             }
@@ -124,14 +133,15 @@ class UpgradeTest {
         var owed = new HashSet<>(Files.readAllLines(folder.resolve("owed.txt")));
         assertThat(owed).hasSizeGreaterThan(1000);
         List<Device> members = FixtureRecorder.members();
-        List<Device> devices = Stream.concat(FixtureRecorder.subscribers().stream(), members.stream()).toList();
+        List<Device> devices = Stream.concat(FixtureRecorder.subscribers().stream(), members.stream())
+                .toList();
         int port = nodes.get(nodes.size() - 1).port;
         devices.forEach(device -> device.connect(new SocketPipe(port)));
         try (TestClient replaying = TestClient.connect(port, FixtureRecorder.replaying())) {
             while (owed.stream().anyMatch(line -> line.startsWith("setting "))) {
                 owed.remove(replaying.receive().text());
             }
-            }
+        }
         try (TestClient reader = TestClient.connect(port, Hello.of("reader"))) {
             assertThat(reader.subscribe("will", 0).receive().text()).isEqualTo("gone");
         }
@@ -140,7 +150,10 @@ class UpgradeTest {
             for (Device device : devices) {
                 int known = device.received.size();
                 Fleet.exchange(device);
-                device.received.stream().skip(known).forEach(stamp -> owed.remove(FixtureRecorder.line(members.contains(device) ? "group" : device.id, stamp)));
+                device.received.stream()
+                        .skip(known)
+                        .forEach(stamp -> owed.remove(
+                                FixtureRecorder.line(members.contains(device) ? "group" : device.id, stamp)));
             }
         }
         assertThat(owed).isEmpty();

@@ -20,7 +20,9 @@ final class Zips {
         try (var zip = new ZipOutputStream(Files.newOutputStream(file))) {
             for (String name : names) {
                 try (Stream<Path> paths = Files.walk(folder.resolve(name))) {
-                    for (Path path : paths.filter(each -> !each.endsWith("ballast")).sorted().toList()) {
+                    for (Path path : paths.filter(each -> !each.endsWith("ballast"))
+                            .sorted()
+                            .toList()) {
                         boolean isFolder = Files.isDirectory(path);
                         zip.putNextEntry(new ZipEntry(folder.relativize(path) + (isFolder ? "/" : "")));
                         if (!isFolder) {

@@ -147,7 +147,8 @@ public final class Backups {
     /** A backup has only the tables, since they hold everything. */
     private static void startJournal(DataFolder folder) throws IOException {
         try (var database = new Database(folder, 1 << 20);
-                var journal = new Journal(new DiskVolume(folder.journal()), Volume.PAGE_BYTES, Clock.SYSTEM, Runnable::run)) {
+                var journal =
+                        new Journal(new DiskVolume(folder.journal()), Volume.PAGE_BYTES, Clock.SYSTEM, Runnable::run)) {
             journal.start(database.check(Database::markIn).reached() + 1);
         }
     }

@@ -19,9 +19,10 @@ record CheckpointMark(long reached, long needed, long garbageBytes) {
     static final byte[] KEY = Bytes.NONE;
 
     static CheckpointMark of(Tables tables) {
- return parse(tables.get(KEY)); }
+        return parse(tables.get(KEY));
+    }
 
- static CheckpointMark parse(byte @Nullable [] stored) {
+    static CheckpointMark parse(byte @Nullable [] stored) {
         if (stored == null) {
             return new CheckpointMark(0, 0, 0);
         }
@@ -35,6 +36,7 @@ record CheckpointMark(long reached, long needed, long garbageBytes) {
     }
 
     void writeTo(Tables tables) {
-        tables.write(List.of(new Tables.Row(KEY, new Writer().i64(reached).i64(needed).i64(garbageBytes).toBytes())));
+        tables.write(List.of(new Tables.Row(
+                KEY, new Writer().i64(reached).i64(needed).i64(garbageBytes).toBytes())));
     }
 }

@@ -89,7 +89,7 @@ final class DataFolder implements AutoCloseable {
     }
 
     /** Returns the format that a file names, if this release can read it. */
- static int checkFormat(byte[] formatFile, String what) {
+    static int checkFormat(byte[] formatFile, String what) {
         String text = new String(formatFile, UTF_8).strip();
         if (!text.matches(FORMAT_WORDS + "[1-9]\\d{0,8}")) {
             throw new StoreException(what + " is damaged: its file \"" + FORMAT_FILE + "\" does not name a format");
@@ -97,8 +97,10 @@ final class DataFolder implements AutoCloseable {
         int format = Integer.parseInt(text.substring(FORMAT_WORDS.length()));
         if (format > FORMAT) {
             throw new StoreException(what + " has format " + format
-                    + ", which needs a newer Nightjar; this one reads up to format " + FORMAT); }
- return format; }
+                    + ", which needs a newer Nightjar; this one reads up to format " + FORMAT);
+        }
+        return format;
+    }
 
     static StoreException damaged(Path path, String how) {
         return new StoreException("the data folder " + path + " is damaged: " + how + "; nothing in it was changed");
@@ -150,7 +152,8 @@ final class DataFolder implements AutoCloseable {
                 path.resolve(RocksStores.KEY_FILE),
                 database(),
                 cluster(),
-                journal(), ballast(),
+                journal(),
+                ballast(),
                 snapshots());
         try {
             if (own.containsAll(Disk.list(path))) {

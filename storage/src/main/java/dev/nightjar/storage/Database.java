@@ -30,12 +30,11 @@ final class Database implements Tables, AutoCloseable {
 
     private static final int BATCH_BYTES = 1 << 20;
 
- private final DataFolder folder;
+    private final DataFolder folder;
     private final Tuning tuning;
     private final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private @Nullable RocksDB rocks;
-    
 
     /** Something done with the open database. */
     interface Use<T extends @Nullable Object> {
@@ -55,7 +54,7 @@ final class Database implements Tables, AutoCloseable {
     /** Reads and checks all of a copy of the database, and returns what is wrong with it. */
     static Optional<String> damageIn(Path copy) throws IOException {
         NativeLibrary.load();
- ReusedLogs.cutStaleTails(copy);
+        ReusedLogs.cutStaleTails(copy);
         try (var tuning = new Tuning(1 << 20);
                 RocksDB readOnly = RocksDB.openReadOnly(tuning.options, copy.toString())) {
             readOnly.verifyChecksum();
@@ -103,15 +102,20 @@ final class Database implements Tables, AutoCloseable {
     /** Gives up what the database holds, and opens it with what a copy does, or empty. */
     void resetTo(@Nullable Path copy) {
         exclusively(() -> {
-            closeHandle(); try { Disk.deleteTree(folder.database());
-                
+            closeHandle();
+            try {
+                Disk.deleteTree(folder.database());
+
                 Disk.createPrivateFolder(folder.database());
                 for (Path file : copy == null ? List.<Path>of() : Disk.list(copy)) {
                     Path target = folder.database().resolve(file.getFileName());
                     if (file.toString().endsWith(".sst")) {
                         Files.createLink(target, file); // Tables never change.
- } else { Files.copy(file, target); } }
- ReusedLogs.cutStaleTails(folder.database());
+                    } else {
+                        Files.copy(file, target);
+                    }
+                }
+                ReusedLogs.cutStaleTails(folder.database());
             } catch (IOException e) {
                 throw failure(e);
             }
@@ -202,9 +206,9 @@ final class Database implements Tables, AutoCloseable {
 
     StoreException failure(Throwable cause) {
         if (cause instanceof DamageException) {
- return DataFolder.damaged(folder.path, String.valueOf(cause.getMessage()));
- }
- return cause instanceof StoreException known
+            return DataFolder.damaged(folder.path, String.valueOf(cause.getMessage()));
+        }
+        return cause instanceof StoreException known
                 ? known
                 : new StoreException("the store in " + folder.path + " failed: " + cause.getMessage(), cause);
     }
@@ -239,7 +243,8 @@ final class Database implements Tables, AutoCloseable {
     @Override
     public void close() {
         try (tuning;
-                unlogged) { exclusively(this::closeHandle);
+                unlogged) {
+            exclusively(this::closeHandle);
         }
     }
 }

@@ -31,7 +31,11 @@ final class Format1 {
         return key.length > 0 && KeySpace.BODY.holds(key) && stored.length > 0 && stored[0] == PACKED
                 ? LZ4Factory.safeInstance()
                         .safeDecompressor()
-                        .decompress(stored, PACKED_HEADER_BYTES, stored.length - PACKED_HEADER_BYTES, Bytes.getInt(stored, 1))
+                        .decompress(
+                                stored,
+                                PACKED_HEADER_BYTES,
+                                stored.length - PACKED_HEADER_BYTES,
+                                Bytes.getInt(stored, 1))
                 : stored;
     }
 
@@ -44,12 +48,14 @@ final class Format1 {
         }
         var checksum = new CRC32();
         checksum.update(mark, 0, Math.min(mark.length, 2 * Long.BYTES));
-        if (mark.length != 2 * Long.BYTES + Integer.BYTES || Bytes.getInt(mark, 2 * Long.BYTES) != (int) checksum.getValue()) {
+        if (mark.length != 2 * Long.BYTES + Integer.BYTES
+                || Bytes.getInt(mark, 2 * Long.BYTES) != (int) checksum.getValue()) {
             throw new DamageException("its file \"" + SYNC_MARK + "\" is not valid");
         }
         if (hasGap(rocks) || rocks.getLatestSequenceNumber() < Bytes.getLong(mark, 0)) {
-            throw new DamageException("writes that were acknowledged are missing (restore a backup, or delete the file \""
-                    + SYNC_MARK + "\" to go on without them)");
+            throw new DamageException(
+                    "writes that were acknowledged are missing (restore a backup, or delete the file \"" + SYNC_MARK
+                            + "\" to go on without them)");
         }
     }
 

@@ -67,7 +67,9 @@ final class Housekeeper implements AutoCloseable {
     private void reclaim() throws IOException {
         long began = System.nanoTime();
         boolean quiet = began - wroteAtNanos >= QUIET_NANOS;
-        if (quiet && store.journalBytes() > (isShortOfRoom() ? space.writeLimits().journalBytes() / 4 : WORTHWHILE_BYTES)) {
+        if (quiet
+                && store.journalBytes()
+                        > (isShortOfRoom() ? space.writeLimits().journalBytes() / 4 : WORTHWHILE_BYTES)) {
             writes.shrink();
             space.measure();
         }
@@ -94,7 +96,8 @@ final class Housekeeper implements AutoCloseable {
     }
 
     private boolean isWorthCompacting(boolean quiet, long sinceLastNanos) {
-        long garbage = writes.garbageBytes(); if (isShortOfRoom()) {
+        long garbage = writes.garbageBytes();
+        if (isShortOfRoom()) {
             return garbage > 0
                     && (garbage >= space.tableBytes() / 64 || sinceLastNanos >= BUSY_PAUSE_NANOS)
                     && sinceLastNanos >= compactionNanos;
@@ -104,8 +107,8 @@ final class Housekeeper implements AutoCloseable {
     }
 
     private interface Work {
- void run() throws IOException;
- }
+        void run() throws IOException;
+    }
 
     /** A store that is really broken also fails its next commit, which is where that is reported. */
     private static void attempt(Work work) {

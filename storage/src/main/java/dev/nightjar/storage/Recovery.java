@@ -28,14 +28,16 @@ final class Recovery {
                     + ", so writes that were acknowledged are missing (restore a backup)");
         }
         if (damage != null && !acceptsLoss) {
-            throw new DamageException(damage + ", so writes that were acknowledged are missing (restore a backup, or create"
-                    + " the file \"" + DataFolder.ACCEPT_LOSS + "\" in the folder to go on without them)");
+            throw new DamageException(
+                    damage + ", so writes that were acknowledged are missing (restore a backup, or create"
+                            + " the file \"" + DataFolder.ACCEPT_LOSS + "\" in the folder to go on without them)");
         }
         return visitor -> {
             if (damage != null) {
                 LOG.warn("The store goes on without its latest writes, because {}", damage);
             } else if (extent.torn()) {
-                LOG.warn("The journal's last write is incomplete and was dropped. If the disk lost it after its sync, it had been acknowledged.");
+                LOG.warn(
+                        "The journal's last write is incomplete and was dropped. If the disk lost it after its sync, it had been acknowledged.");
             }
             reader.replay(extent.lastSequence(), mark.needed(), visitor);
         };

@@ -64,7 +64,8 @@ public final class ReplicaFolder implements AutoCloseable {
             Path staging = folder.path.resolve(STAGING);
             Disk.deleteTree(staging);
             Disk.createPrivateFolder(staging);
-            if (Stream.of(KeySpace.SESSION, KeySpace.RETAINED, KeySpace.FAN_OUT).anyMatch(space -> holdsAny(single, space))) {
+            if (Stream.of(KeySpace.SESSION, KeySpace.RETAINED, KeySpace.FAN_OUT)
+                    .anyMatch(space -> holdsAny(single, space))) {
                 single.copyTo(staging.resolve(SEED));
             }
             Disk.rename(staging, folder.cluster());
@@ -136,7 +137,7 @@ public final class ReplicaFolder implements AutoCloseable {
     public void revertToSeed() throws IOException {
         resetTo(seed().orElseThrow());
         Disk.syncTree(folder.database());
- store.addJournal();
+        store.addJournal();
         Path leftOver = folder.path.resolve(STAGING);
         Disk.rename(folder.cluster(), leftOver);
         Disk.deleteTree(leftOver);

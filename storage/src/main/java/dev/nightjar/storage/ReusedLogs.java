@@ -31,7 +31,9 @@ final class ReusedLogs {
     static void cutStaleTails(Path database) throws IOException {
         for (Path log : Disk.list(database)) {
             String name = String.valueOf(log.getFileName());
-            long end = name.matches("\\d{1,18}\\.log") ? forgeryIn(log, (int) Long.parseLong(name.replace(".log", ""))) : -1;
+            long end = name.matches("\\d{1,18}\\.log")
+                    ? forgeryIn(log, (int) Long.parseLong(name.replace(".log", "")))
+                    : -1;
             if (end >= 0) {
                 try (var file = FileChannel.open(log, StandardOpenOption.WRITE)) {
                     file.truncate(end).force(true);

@@ -1,8 +1,5 @@
 package dev.nightjar.storage;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.io.UncheckedIOException;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.log.Clock;
@@ -14,8 +11,12 @@ import dev.nightjar.store.Room;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
@@ -31,17 +32,18 @@ final class RocksStore implements Store {
     private final Volume journalFiles;
     private final @Nullable Journal journal;
     private final ExecutorService journalThread;
-private final Space space;
+    private final Space space;
     private final Database database;
     private final WritePath writes;
     private final Housekeeper housekeeper;
     private boolean isOpen;
 
-    private RocksStore(DataFolder folder, Volume journalFiles, long limitBytes, ThreadFactory threads) throws IOException {
+    private RocksStore(DataFolder folder, Volume journalFiles, long limitBytes, ThreadFactory threads)
+            throws IOException {
         this.folder = folder;
         this.journalFiles = journalFiles;
         space = new Space(folder, limitBytes);
-journalThread = Executors.newSingleThreadExecutor(threads);
+        journalThread = Executors.newSingleThreadExecutor(threads);
         WritePath.Limits limits = space.writeLimits();
         journal = folder.isInCluster() ? null : newJournal();
         database = new Database(folder, space.bufferBytes());
@@ -170,17 +172,20 @@ journalThread = Executors.newSingleThreadExecutor(threads);
     }
 
     @Override
-public CompletableFuture<Void> beginSync() {
-try {
-return writes.beginSync().exceptionally(failure -> {
-throw database.failure(failure.getCause() instanceof UncheckedIOException io ? requireNonNull(io.getCause()) : failure);
-});
-} catch (IOException e) {
-throw database.failure(e);
-}
-}
+    public CompletableFuture<Void> beginSync() {
+        try {
+            return writes.beginSync().exceptionally(failure -> {
+                throw database.failure(
+                        failure.getCause() instanceof UncheckedIOException io
+                                ? requireNonNull(io.getCause())
+                                : failure);
+            });
+        } catch (IOException e) {
+            throw database.failure(e);
+        }
+    }
 
-@Override
+    @Override
     public Room room() {
         return space.room(journalBytes(), writes.pendingBytes());
     }
@@ -222,8 +227,8 @@ throw database.failure(e);
         } catch (IOException e) {
             throw database.failure(e);
         } finally {
-journalThread.shutdown();
-}
+            journalThread.shutdown();
+        }
     }
 
     /** Spares the next start a replay. */

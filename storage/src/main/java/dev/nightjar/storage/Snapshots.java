@@ -63,7 +63,8 @@ final class Snapshots {
         }
         // RocksDB gives the folder its name only when it is complete.
         try {
- copyStore.accept(folder.resolve(name)); } catch (StoreException e) {
+            copyStore.accept(folder.resolve(name));
+        } catch (StoreException e) {
             fail(name, String.valueOf(e.getMessage()));
         }
     }

@@ -39,7 +39,8 @@ final class Space {
         bufferBytes = Math.max(MIB / 16, Math.min(32 * MIB, size / 32));
         long part = Math.max(MIB / 8, size / 16);
         writeLimits = new WritePath.Limits(
-                Math.min(Math.min(96 * MIB, part / 2), Runtime.getRuntime().maxMemory() / 16), Math.min(256 * MIB, part));
+                Math.min(Math.min(96 * MIB, part / 2), Runtime.getRuntime().maxMemory() / 16),
+                Math.min(256 * MIB, part));
     }
 
     WritePath.Limits writeLimits() {
@@ -75,7 +76,9 @@ final class Space {
 
     private static long sizeOf(Path files) throws IOException {
         // The length is 0 if the file has just been deleted.
-        return Disk.list(files).stream().mapToLong(file -> file.toFile().length()).sum();
+        return Disk.list(files).stream()
+                .mapToLong(file -> file.toFile().length())
+                .sum();
     }
 
     synchronized long tableBytes() {
@@ -84,8 +87,8 @@ final class Space {
 
     /** Keeps enough ballast to write out the cache, while the disk has room for it. */
     void adjustBallast(long pendingBytes) throws IOException {
- long most = MIB / 4 + Math.max(2 * bufferBytes, writeLimits.cacheBytes() * 3 / 2);
- long wanted;
+        long most = MIB / 4 + Math.max(2 * bufferBytes, writeLimits.cacheBytes() * 3 / 2);
+        long wanted;
         synchronized (this) {
             if (usableBytes < RESERVED_BUFFERS * bufferBytes) {
                 return;

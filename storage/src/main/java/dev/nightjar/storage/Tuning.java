@@ -25,7 +25,6 @@ final class Tuning implements AutoCloseable {
                 .setLogger(log)
                 .setStatsDumpPeriodSec(0)
                 .setStatsPersistPeriodSec(0)
-                
                 .setWriteBufferSize(bufferBytes)
                 .setMaxWriteBufferNumber(3)
                 .setArenaBlockSize(Math.min(bufferBytes / 8, 1 << 20))

@@ -1,5 +1,4 @@
 package dev.nightjar.storage;
-import java.util.concurrent.CompletableFuture;
 
 import dev.nightjar.log.Clock;
 import dev.nightjar.storage.journal.Journal;
@@ -8,6 +7,7 @@ import dev.nightjar.store.Changes;
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -48,7 +48,12 @@ final class WritePath {
     private volatile long unflushedBytes;
 
     WritePath(
-            Tables tables, @Nullable Journal journal, Limits limits, Clock clock, Executor background, Runnable afterFlush) {
+            Tables tables,
+            @Nullable Journal journal,
+            Limits limits,
+            Clock clock,
+            Executor background,
+            Runnable afterFlush) {
         this.tables = tables;
         this.journal = journal;
         this.limits = limits;
@@ -129,10 +134,10 @@ final class WritePath {
     }
 
     synchronized CompletableFuture<Void> beginSync() throws IOException {
-return journal == null ? CompletableFuture.completedFuture(null) : journal.beginSync();
-}
+        return journal == null ? CompletableFuture.completedFuture(null) : journal.beginSync();
+    }
 
-private synchronized boolean isOverLimits() {
+    private synchronized boolean isOverLimits() {
         return cache.heapBytes() >= limits.cacheBytes * 3 / 2
                 || (journal != null && (journal.bytes() >= limits.journalBytes * 3 / 2 || journal.isOutOfSegments()));
     }

@@ -1,26 +1,24 @@
 package dev.nightjar.storage;
-import dev.nightjar.testing.Hello;
-import dev.nightjar.testing.Packets;
-import dev.nightjar.testing.TestClient;
-import dev.nightjar.storage.journal.Volume;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.storage.journal.Volume;
 import dev.nightjar.store.Store;
 import dev.nightjar.store.StoreException;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Stores;
+import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
@@ -39,59 +37,63 @@ class DataFolderTest {
     private Path folder;
 
     /** Leaves tables and a journal of synced writes, as a kill would. */
-@BeforeEach
-void fill() {
-folder = temp.resolve("running");
-try (Store store = open()) { write(store, 0); }
-try (Store store = open()) {
-write(store, 1);
-folder = Folders.copy(folder, temp.resolve("data"));
-}
-}
+    @BeforeEach
+    void fill() {
+        folder = temp.resolve("running");
+        try (Store store = open()) {
+            write(store, 0);
+        }
+        try (Store store = open()) {
+            write(store, 1);
+            folder = Folders.copy(folder, temp.resolve("data"));
+        }
+    }
 
-private static void write(Store store, int session) {
-for (int i = 0; i < WRITES; i++) {
-byte[] value = new byte[3000];
-new Random(i).nextBytes(value);
-store.write(Stores.changes(Map.of(new byte[] {(byte) session, (byte) i}, value)), 0);
-store.sync();
-}
-}
+    private static void write(Store store, int session) {
+        for (int i = 0; i < WRITES; i++) {
+            byte[] value = new byte[3000];
+            new Random(i).nextBytes(value);
+            store.write(Stores.changes(Map.of(new byte[] {(byte) session, (byte) i}, value)), 0);
+            store.sync();
+        }
+    }
 
-private Store open() {
+    private Store open() {
         return new RocksStores().open(folder, 0, Executors.defaultThreadFactory());
     }
 
     @Test
-void aTornLastWriteIsDropped() throws IOException {
-Path segment = Folders.largest(folder, "segment-.*");
-Folders.flipByteAt(segment, (WRITES - 0.5) * Volume.PAGE_BYTES / Files.size(segment));
-try (Store store = open()) {
-assertThat(Stores.contents(store)).hasSize(2 * WRITES - 1);
-}
-}
+    void aTornLastWriteIsDropped() throws IOException {
+        Path segment = Folders.largest(folder, "segment-.*");
+        Folders.flipByteAt(segment, (WRITES - 0.5) * Volume.PAGE_BYTES / Files.size(segment));
+        try (Store store = open()) {
+            assertThat(Stores.contents(store)).hasSize(2 * WRITES - 1);
+        }
+    }
 
-@Test
-void anIdleStoreWritesNothing() throws Exception {
-try (var broker = Folders.broker(folder).start(); var client = TestClient.connect(broker.port(), Hello.durable("idle"))) {
-client.publish(Packets.retained("t", "x", 1));
-Thread.sleep(1000);
-Map<Path, Integer> before = Folders.fingerprints(folder);
-Thread.sleep(2500);
-assertThat(Folders.fingerprints(folder)).isEqualTo(before);
-}
-}
+    @Test
+    void anIdleStoreWritesNothing() throws Exception {
+        try (var broker = Folders.broker(folder).start();
+                var client = TestClient.connect(broker.port(), Hello.durable("idle"))) {
+            client.publish(Packets.retained("t", "x", 1));
+            Thread.sleep(1000);
+            Map<Path, Integer> before = Folders.fingerprints(folder);
+            Thread.sleep(2500);
+            assertThat(Folders.fingerprints(folder)).isEqualTo(before);
+        }
+    }
 
     @ParameterizedTest
     @CsvSource({
-        "flip, segment-.*, acknowledged are missing", "delete, segment-.*, acknowledged are missing", "delete, manifest, acknowledged are missing",
+        "flip, segment-.*, acknowledged are missing",
+        "delete, segment-.*, acknowledged are missing",
+        "delete, manifest, acknowledged are missing",
         "flip, .*\\.sst, checksum mismatch",
         "delete, .*\\.sst, is damaged",
         "flip, MANIFEST.*, is damaged",
         "delete, CURRENT, is damaged",
         "delete, format, is missing",
         "flip, format, does not name a format",
-        
         "newer, format, needs a newer Nightjar"
     })
     void otherDamageStopsTheStartAndChangesNothing(String how, String name, String words) throws IOException {
@@ -113,11 +115,11 @@ assertThat(Folders.fingerprints(folder)).isEqualTo(before);
     @Test
     void anOperatorCanAcceptTheLoss() throws IOException {
         Folders.flipByteAt(Folders.largest(folder, "segment-.*"), 0.5);
-Path consent = Files.createFile(folder.resolve("accept-loss"));
-try (Store store = open()) {
-assertThat(Stores.contents(store)).hasSize(WRITES + 32);
-}
-assertThat(consent).doesNotExist();
+        Path consent = Files.createFile(folder.resolve("accept-loss"));
+        try (Store store = open()) {
+            assertThat(Stores.contents(store)).hasSize(WRITES + 32);
+        }
+        assertThat(consent).doesNotExist();
     }
 
     @Test
@@ -133,7 +135,7 @@ assertThat(consent).doesNotExist();
     @Test
     void theFolderIsPrivateUnlessItHoldsOtherFiles() throws IOException {
         assertThat(permissions(temp.resolve("running"))).isEqualTo("rwx------");
-Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
         Path foreign = Files.createFile(folder.resolve("notes.txt"));
         open().close();
         assertThat(List.of(permissions(folder), permissions(folder.resolve("store"))))

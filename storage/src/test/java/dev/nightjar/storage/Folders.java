@@ -1,9 +1,9 @@
 package dev.nightjar.storage;
-import java.io.UncheckedIOException;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.NightjarBuilder;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -32,14 +32,16 @@ final class Folders {
     }
 
     static Path copy(Path from, Path to) {
-try {
-for (Path file : files(from)) {
-Path target = to.resolve(from.relativize(file));
-Files.createDirectories(target.getParent());
-Files.copy(file, target);
-}
-return to;
-} catch (IOException e) { throw new UncheckedIOException(e); }
+        try {
+            for (Path file : files(from)) {
+                Path target = to.resolve(from.relativize(file));
+                Files.createDirectories(target.getParent());
+                Files.copy(file, target);
+            }
+            return to;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     static Path largest(Path folder, String suffix) throws IOException {

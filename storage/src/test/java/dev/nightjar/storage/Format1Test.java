@@ -1,21 +1,23 @@
 package dev.nightjar.storage;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.zip.CRC32C;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.HexFormat;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
-import org.rocksdb.RocksDB;
-import java.nio.file.StandardOpenOption;
-import dev.nightjar.store.Store;
-import dev.nightjar.testing.Stores;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.nightjar.store.Store;
+import dev.nightjar.testing.Stores;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.zip.CRC32C;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.rocksdb.RocksDB;
 
 class Format1Test {
     private static final int BLOCK_BYTES = 32 << 10;
@@ -58,7 +60,8 @@ class Format1Test {
         record.putLong(sequence).putInt(1).put((byte) 0).put((byte) key.length).put(key);
         var checksum = new CRC32C();
         checksum.update(record.array(), 6, record.capacity() - 6);
-        return record.putInt(0, Integer.rotateRight((int) checksum.getValue(), 15) + 0xA282_EAD8).array();
+        return record.putInt(0, Integer.rotateRight((int) checksum.getValue(), 15) + 0xA282_EAD8)
+                .array();
     }
 
     @Test

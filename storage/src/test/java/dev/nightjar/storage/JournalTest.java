@@ -1,27 +1,29 @@
 package dev.nightjar.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.nightjar.log.Clock;
+import dev.nightjar.storage.journal.Journal;
+import dev.nightjar.storage.journal.JournalReader;
+import dev.nightjar.storage.journal.Volume;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.Stores;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.nio.file.Path;
-import java.util.Random;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.ArrayList;
-import java.util.Arrays;
 import org.junit.jupiter.api.BeforeEach;
-import java.util.Collections;
-import java.io.IOException;
-import dev.nightjar.storage.journal.Journal;
-import dev.nightjar.storage.journal.JournalReader;
-import java.util.List;
-import java.util.Map;
-import dev.nightjar.testing.Rig;
-import dev.nightjar.testing.Stores;
 import org.junit.jupiter.api.Test;
-import java.io.UncheckedIOException;
-import dev.nightjar.storage.journal.Volume;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.junit.jupiter.api.io.TempDir;
 
 class JournalTest {
     private static final int SEGMENT_BYTES = 64 << 10;
@@ -121,7 +123,10 @@ class JournalTest {
         byte[] forged = Arrays.copyOfRange(disk.get(FIRST), Volume.PAGE_BYTES, 2 * Volume.PAGE_BYTES);
         journal.start(1);
         appendAndSync(new byte[1]);
-        String name = disk.sizes().keySet().stream().filter(file -> file.startsWith("segment")).findAny().orElseThrow();
+        String name = disk.sizes().keySet().stream()
+                .filter(file -> file.startsWith("segment"))
+                .findAny()
+                .orElseThrow();
         byte[] reused = disk.get(name);
         System.arraycopy(forged, 0, reused, Volume.PAGE_BYTES, forged.length);
         disk.put(name, reused);
@@ -155,29 +160,33 @@ class JournalTest {
         assertThatThrownBy(journal::sync).hasMessageContaining("an earlier write");
     }
 
-@Test
-void largeRecordsReachARealDiskInOrderFromTheBackground(@TempDir Path folder) throws IOException {
-var volume = new DiskVolume(folder);
-var random = new Random(1);
-var expected = new ArrayList<Integer>();
-ExecutorService background = Executors.newSingleThreadExecutor();
-try (var pipelined = new Journal(volume, 16 << 20, Clock.SYSTEM, background)) {
-pipelined.start(1);
-CompletableFuture<Void> synced = null;
-for (int i = 0; i < 100; i++) {
-byte[] value = new byte[random.nextInt(random.nextInt(4) == 0 ? 5 << 20 : 5000)];
-random.nextBytes(value);
-expected.add(Arrays.hashCode(value));
-pipelined.append(Stores.changes(Map.of(KEY, value)), 0);
-synced = i % 3 == 0 ? pipelined.beginSync() : synced;
-}
-synced.join();
-var found = new ArrayList<Integer>();
-var reader = new JournalReader(volume, 0);
-reader.replay(reader.verify().lastSequence(), 0, (sequence, changes, garbage) -> found.add(Arrays.hashCode(changes.find(KEY).value())));
-assertThat(found).isEqualTo(expected);
-} finally {
-background.shutdown();
-}
-}
+    @Test
+    void largeRecordsReachARealDiskInOrderFromTheBackground(@TempDir Path folder) throws IOException {
+        var volume = new DiskVolume(folder);
+        var random = new Random(1);
+        var expected = new ArrayList<Integer>();
+        ExecutorService background = Executors.newSingleThreadExecutor();
+        try (var pipelined = new Journal(volume, 16 << 20, Clock.SYSTEM, background)) {
+            pipelined.start(1);
+            CompletableFuture<Void> synced = null;
+            for (int i = 0; i < 100; i++) {
+                byte[] value = new byte[random.nextInt(random.nextInt(4) == 0 ? 5 << 20 : 5000)];
+                random.nextBytes(value);
+                expected.add(Arrays.hashCode(value));
+                pipelined.append(Stores.changes(Map.of(KEY, value)), 0);
+                synced = i % 3 == 0 ? pipelined.beginSync() : synced;
+            }
+            synced.join();
+            var found = new ArrayList<Integer>();
+            var reader = new JournalReader(volume, 0);
+            reader.replay(
+                    reader.verify().lastSequence(),
+                    0,
+                    (sequence, changes, garbage) ->
+                            found.add(Arrays.hashCode(changes.find(KEY).value())));
+            assertThat(found).isEqualTo(expected);
+        } finally {
+            background.shutdown();
+        }
+    }
 }

@@ -1,28 +1,30 @@
 package dev.nightjar.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.log.Clock;
+import dev.nightjar.storage.journal.Journal;
+import dev.nightjar.storage.journal.Volume;
+import dev.nightjar.store.Changes;
+import dev.nightjar.store.MemoryStore;
+import dev.nightjar.store.Store;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.Stores;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import dev.nightjar.store.Changes;
-import dev.nightjar.log.Clock;
-import java.util.concurrent.Executors;
-import java.io.IOException;
-import dev.nightjar.storage.journal.Journal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.nightjar.store.MemoryStore;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import java.util.Random;
-import dev.nightjar.testing.Rig;
-import dev.nightjar.store.Store;
-import dev.nightjar.testing.Stores;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import java.util.TreeMap;
+import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import dev.nightjar.storage.journal.Volume;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Cuts the power after every write of the journal, of checkpoints, of recovery and of the upgrade from format 1. */
 class PowerCutTest {
@@ -30,6 +32,7 @@ class PowerCutTest {
 
     /** The contents after each write that has begun, of which the first so many are synced. */
     private final List<Map<String, String>> states = new ArrayList<>(List.of(Map.of()));
+
     private int synced;
     private int cuts;
 
@@ -58,7 +61,7 @@ class PowerCutTest {
                 path.shrink();
             } else {
                 background.clear();
-path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced writes with the kernel.
+                path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced writes with the kernel.
             }
             assertThat(contents(path)).isEqualTo(states.get(states.size() - 1));
         }
@@ -71,7 +74,9 @@ path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced wr
         for (int count = random.nextInt(4); count >= 0; count--) {
             byte[] value = new byte[random.nextInt(random.nextInt(40) == 0 ? 30_000 : 600)];
             random.nextBytes(value);
-            values.put(new byte[] {1, (byte) random.nextInt(random.nextBoolean() ? 4 : 40)}, random.nextInt(3) == 0 ? null : value);
+            values.put(
+                    new byte[] {1, (byte) random.nextInt(random.nextBoolean() ? 4 : 40)},
+                    random.nextInt(3) == 0 ? null : value);
         }
         var changes = new Changes();
         values.forEach((key, value) -> changes.put(key, value, value != null && model.get(key) == null));
@@ -89,14 +94,22 @@ path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced wr
                 cutAfterEveryStep(diskLeft, tablesLeft, random, false);
             }
             Map<String, String> found = contents(recover(pathOn(diskLeft, tablesLeft), diskLeft, tablesLeft));
-            assertThat(states.lastIndexOf(found)).as("the last write that survived cut %d", cuts).isGreaterThanOrEqualTo(synced);
+            assertThat(states.lastIndexOf(found))
+                    .as("the last write that survived cut %d", cuts)
+                    .isGreaterThanOrEqualTo(synced);
         };
         tables.afterStep = disk.afterStep;
     }
 
     private WritePath pathOn(SimulatedDisk disk, SimulatedTables tables) {
         Clock clock = new Rig().settings().clock();
-        return new WritePath(tables, new Journal(disk, LIMITS.journalBytes() / 8, clock, Runnable::run), LIMITS, clock, background::add, () -> {});
+        return new WritePath(
+                tables,
+                new Journal(disk, LIMITS.journalBytes() / 8, clock, Runnable::run),
+                LIMITS,
+                clock,
+                background::add,
+                () -> {});
     }
 
     private static WritePath recover(WritePath path, SimulatedDisk disk, SimulatedTables tables) {

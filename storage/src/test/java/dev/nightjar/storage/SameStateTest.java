@@ -1,5 +1,4 @@
 package dev.nightjar.storage;
-import java.util.Set;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +12,7 @@ import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.Simulation;
 import dev.nightjar.testing.Stores;
 import java.nio.file.Path;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,8 +31,10 @@ class SameStateTest {
         var room = new Room(0, Long.MAX_VALUE, 0);
         try (Store memory = new MemoryStore(Long.MAX_VALUE);
                 Store rocks = new RocksStores().open(folder, 4 << 20, Executors.defaultThreadFactory())) {
-            var inMemory = new StateMachine(memory, bounds, simulation.rig.history.get(0).time());
-            var onDisk = new StateMachine(rocks, bounds, simulation.rig.history.get(0).time());
+            var inMemory = new StateMachine(
+                    memory, bounds, simulation.rig.history.get(0).time());
+            var onDisk = new StateMachine(
+                    rocks, bounds, simulation.rig.history.get(0).time());
             for (Rig.Batch batch : simulation.rig.history) {
                 Outcome expected = inMemory.apply(batch.commands(), batch.time(), room);
                 Outcome actual = onDisk.apply(batch.commands(), batch.time(), room);

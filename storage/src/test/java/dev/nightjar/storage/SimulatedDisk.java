@@ -1,14 +1,16 @@
 package dev.nightjar.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.storage.journal.Volume;
+import java.io.File;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.io.File;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import dev.nightjar.storage.journal.Volume;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A folder whose unsynced sectors and names may each survive a loss of power or not, in any combination. */
 final class SimulatedDisk implements Volume {
@@ -42,10 +44,12 @@ final class SimulatedDisk implements Volume {
 
     private static byte[] surviving(Content content, Random random) {
         double share = new double[] {0, 0.5, 0.95, 1}[random.nextInt(4)];
-        byte[] bytes = Arrays.copyOf(content.synced, random.nextBoolean() ? content.current.length : content.synced.length);
+        byte[] bytes =
+                Arrays.copyOf(content.synced, random.nextBoolean() ? content.current.length : content.synced.length);
         content.unsynced.forEach((at, versions) -> {
             if (at < bytes.length && random.nextDouble() < share) {
-                byte[] version = versions.get(random.nextInt(4) == 0 ? random.nextInt(versions.size()) : versions.size() - 1);
+                byte[] version =
+                        versions.get(random.nextInt(4) == 0 ? random.nextInt(versions.size()) : versions.size() - 1);
                 System.arraycopy(version, 0, bytes, at, SECTOR_BYTES);
             }
         });
@@ -77,13 +81,16 @@ final class SimulatedDisk implements Volume {
             @Override
             public void write(ByteBuffer pages, long position) {
                 int end = (int) position + pages.remaining();
-                assertThat((position | end | pages.alignmentOffset(pages.position(), PAGE_BYTES)) % PAGE_BYTES).isZero();
+                assertThat((position | end | pages.alignmentOffset(pages.position(), PAGE_BYTES)) % PAGE_BYTES)
+                        .isZero();
                 if (end > content.current.length) {
                     content.current = Arrays.copyOf(content.current, end);
                 }
                 pages.get(content.current, (int) position, pages.remaining());
                 for (int at = (int) position; at < end; at += SECTOR_BYTES) {
-                    content.unsynced.computeIfAbsent(at, unused -> new ArrayList<>()).add(Arrays.copyOfRange(content.current, at, at + SECTOR_BYTES));
+                    content.unsynced
+                            .computeIfAbsent(at, unused -> new ArrayList<>())
+                            .add(Arrays.copyOfRange(content.current, at, at + SECTOR_BYTES));
                 }
                 afterStep.run();
             }

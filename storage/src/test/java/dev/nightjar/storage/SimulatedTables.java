@@ -1,10 +1,11 @@
 package dev.nightjar.storage;
-import java.util.ArrayList;
+
 import dev.nightjar.store.Changes;
-import java.util.List;
 import dev.nightjar.store.MemoryStore;
-import java.util.Random;
 import dev.nightjar.store.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
 import java.util.TreeMap;
 
 /** Tables that, like RocksDB without its log, keep any first part of the unflushed rows when the power goes. */
@@ -17,7 +18,9 @@ final class SimulatedTables implements Tables {
 
     SimulatedTables afterPowerCut(Random random) {
         var image = new SimulatedTables();
-        image.write(flushed.entrySet().stream().map(row -> new Row(row.getKey(), row.getValue())).toList());
+        image.write(flushed.entrySet().stream()
+                .map(row -> new Row(row.getKey(), row.getValue()))
+                .toList());
         image.write(unflushed.subList(0, random.nextInt(unflushed.size() + 1)));
         image.flush();
         return image;

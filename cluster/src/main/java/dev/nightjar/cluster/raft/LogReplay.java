@@ -1,5 +1,4 @@
 package dev.nightjar.cluster.raft;
-import dev.nightjar.state.CommitRules;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +8,7 @@ import dev.nightjar.log.Clock;
 import dev.nightjar.log.CommitLog;
 import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
+import dev.nightjar.state.CommitRules;
 import dev.nightjar.storage.ReplicaFolder;
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
@@ -36,7 +36,8 @@ public final class LogReplay implements Member.Driver {
     public LogReplay(ReplicaFolder folder) {
         this.folder = folder;
         // A member that proposes nothing has no use for limits, bridges or feeds of its own.
-        var plan = new CommitLog.Plan(new Bounds(0, 0, 0, 0, CommitRules.forHeap(0)), Clock.SYSTEM, new Command.KeepStanding(Map.of()));
+        var plan = new CommitLog.Plan(
+                new Bounds(0, 0, 0, 0, CommitRules.forHeap(0)), Clock.SYSTEM, new Command.KeepStanding(Map.of()));
         member = new Member("", folder.store(), plan, null, (effects, bytes) -> {}, this);
     }
 

@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.cluster.replica.Member;
 import dev.nightjar.storage.Disk;
 import dev.nightjar.storage.ReplicaFolder;
-import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Text;
-import dev.nightjar.wire.Writer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,7 +43,6 @@ import org.slf4j.LoggerFactory;
 /** Hands Ratis's committed entries and snapshots to a {@link Member}. The leader stamps each entry with the time. */
 final class RaftMachine extends BaseStateMachine {
     private static final Logger LOG = LoggerFactory.getLogger(RaftMachine.class);
-    
 
     /** Small entries count as this much, since replaying them takes time too. */
     private static final int LEAST_ENTRY_BYTES = 4096;
@@ -130,16 +127,14 @@ final class RaftMachine extends BaseStateMachine {
         if (getLifeCycleState() == LifeCycle.State.RUNNING) {
             updateLastAppliedTermIndex(TermIndex.valueOf(entry));
             attempt(() -> {
-long workBytes = member.apply(data.toByteArray());
-// A small entry can cause much work, and a restart must do again what no snapshot holds.
-unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, workBytes));
-pace.applied(workBytes);
-});
+                long workBytes = member.apply(data.toByteArray());
+                // A small entry can cause much work, and a restart must do again what no snapshot holds.
+                unsnappedBytes.addAndGet(Math.max(LEAST_ENTRY_BYTES, workBytes));
+                pace.applied(workBytes);
+            });
         }
         return CompletableFuture.completedFuture(Message.EMPTY);
     }
-
-    
 
     void removeAbandonedTransfers() {
         attempt(snapshots::removeAbandonedTransfers);

@@ -1,6 +1,7 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.log.Clock;
+
 import dev.nightjar.io.Moment;
+import dev.nightjar.log.Clock;
 
 /**
  * One node's reading of the cluster's time. It runs on the node's steady clock from the latest time that the log has shown, so

@@ -1,5 +1,4 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.wire.PacketIds;
 
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Discard;
@@ -9,6 +8,7 @@ import dev.nightjar.state.Command;
 import dev.nightjar.state.Origin;
 import dev.nightjar.state.Visits;
 import dev.nightjar.store.StoreException;
+import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Will;
@@ -67,7 +67,10 @@ final class CommandCodec {
             out.u8('p').block(publish.burst().records()).block(publish.packetIds());
         } else if (command instanceof Command.PublishRest rest) {
             writeOwn(out.u8('m'), rest.publish());
-            out.u32(rest.recordAt()).u32(rest.packetIdAt()).block(rest.refused().toBytes()).block(rest.unheard().toBytes());
+            out.u32(rest.recordAt())
+                    .u32(rest.packetIdAt())
+                    .block(rest.refused().toBytes())
+                    .block(rest.unheard().toBytes());
         } else if (command instanceof Command.Settle settle) {
             settle.numbers().write(out.u8('s'));
         } else if (command instanceof Command.Received received) {
@@ -98,7 +101,13 @@ final class CommandCodec {
         int letter = in.u8();
         return switch (letter) {
             case 'p' -> new Command.Publish(new Burst(origin, in.block()), in.block());
-            case 'm' -> new Command.PublishRest((Command.Publish) readOwn(origin, in), (int) in.u32(), (int) in.u32(), PacketIds.of(in.block()), PacketIds.of(in.block()));
+            case 'm' ->
+                new Command.PublishRest(
+                        (Command.Publish) readOwn(origin, in),
+                        (int) in.u32(),
+                        (int) in.u32(),
+                        PacketIds.of(in.block()),
+                        PacketIds.of(in.block()));
             case 's' -> new Command.Settle(origin, SequenceSet.read(in));
             case 'v' -> new Command.Received(origin, SequenceSet.read(in));
             case 'e' -> new Command.Release(origin, SequenceSet.read(in));

@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.replica;
+
 import dev.nightjar.io.Moment;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;

@@ -1,15 +1,16 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.io.Moment;
-import org.jspecify.annotations.Nullable;
-import java.security.SecureRandom;
+
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.io.Moment;
 import dev.nightjar.store.Room;
 import dev.nightjar.store.StoreException;
+import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;
+import java.security.SecureRandom;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a node puts into the log. An entry counts only if it follows its predecessor, so it can be sent any number of times.
@@ -18,7 +19,14 @@ import java.util.stream.Stream;
  * @param room how full the node's store is
  * @param time the node's reading of the cluster's time, and its time of day; null in format 1
  */
-record LogEntry(Kind kind, String node, long incarnation, long sequence, Room room, @Nullable Moment time, byte[] body) {
+record LogEntry(
+        Kind kind,
+        String node,
+        long incarnation,
+        long sequence,
+        Room room,
+        @Nullable Moment time,
+        byte[] body) {
     private static final int FORMAT = 2;
     private static final SecureRandom MASKS = new SecureRandom();
 
@@ -82,7 +90,14 @@ record LogEntry(Kind kind, String node, long incarnation, long sequence, Room ro
                 .filter(each -> each.letter == letter)
                 .findFirst()
                 .orElseThrow();
-        return new LogEntry(kind, in.text(), in.i64(), in.i64(), readRoom(in), format == 1 ? null : new Moment(in.i64(), in.i64()), in.rest());
+        return new LogEntry(
+                kind,
+                in.text(),
+                in.i64(),
+                in.i64(),
+                readRoom(in),
+                format == 1 ? null : new Moment(in.i64(), in.i64()),
+                in.rest());
     }
 
     static Writer write(Writer out, Room room) {

@@ -1,8 +1,8 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.Listener;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.Listener;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.log.Clock;
@@ -62,7 +62,7 @@ public final class Member implements CommitLog {
     private final String name;
     private final Store store;
     private final Clock clock;
- private final ClusterClock clusterClock;
+    private final ClusterClock clusterClock;
     private final Listener listener;
     private final Driver driver;
     private final @Nullable Seed seed;
@@ -76,7 +76,7 @@ public final class Member implements CommitLog {
     private List<Effect> unreleased = new ArrayList<>();
     private Replica replica;
     private int checkpointOverdue = -1;
- private long amplifiedBytes;
+    private long amplifiedBytes;
     private volatile long proposedAtNanos;
     private volatile int seat;
     private volatile boolean caughtUp;
@@ -89,10 +89,14 @@ public final class Member implements CommitLog {
         this.driver = driver;
         this.seed = seed;
         clock = plan.clock();
- clusterClock = new ClusterClock(clock);
+        clusterClock = new ClusterClock(clock);
         startedAtMillis = clock.steadyMillis();
-        proposals =
-                new Proposals(name, new Profile(plan.bounds(), plan.standing().subscriptions()), store::room, clusterClock::now, seed);
+        proposals = new Proposals(
+                name,
+                new Profile(plan.bounds(), plan.standing().subscriptions()),
+                store::room,
+                clusterClock::now,
+                seed);
         replica = new Replica(store, this::gather);
         release(0);
     }
@@ -166,8 +170,11 @@ public final class Member implements CommitLog {
             if (checkpointOverdue >= (replica.isWaiting() ? CHECKPOINT_DELAY : 0) && !replica.isSeeding()) {
                 checkpointOverdue = -1;
                 replica.checkpoint(driver::copyStore);
-                proposals.excuse(clock.steadyMillis()); release(0); } });
- return stamped.length + amplifiedBytes;
+                proposals.excuse(clock.steadyMillis());
+                release(0);
+            }
+        });
+        return stamped.length + amplifiedBytes;
     }
 
     private long onOwn(LogEntry entry, Replica.Reception reception) {

@@ -1,12 +1,13 @@
 package dev.nightjar.cluster.replica;
+
 import dev.nightjar.state.Bounds;
 import dev.nightjar.state.CommitRules;
-import java.util.List;
-import java.util.Map;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Subscription;
-import java.util.TreeMap;
 import dev.nightjar.wire.Writer;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** What a node's configuration means for the shared state. */
 record Profile(Bounds bounds, Map<String, List<Subscription>> standing) {

@@ -1,8 +1,8 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.io.Moment;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.io.Moment;
 import dev.nightjar.state.Command;
 import dev.nightjar.store.Room;
 import dev.nightjar.wire.Bytes;
@@ -33,7 +33,7 @@ final class Proposals {
     private final String node;
     private final Profile profile;
     private final Supplier<Room> room;
- private final Supplier<Moment> time;
+    private final Supplier<Moment> time;
     private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
 
     // Guarded by this, which loops never wait for.
@@ -48,7 +48,7 @@ final class Proposals {
     private boolean leaving;
 
     Proposals(String node, Profile profile, Supplier<Room> room, Supplier<Moment> time, @Nullable Seed seed) {
- this.time = time;
+        this.time = time;
         this.node = node;
         this.profile = profile;
         this.room = room;
@@ -109,7 +109,13 @@ final class Proposals {
             int end = sequence == 0 ? parcel.body.length : Math.min(parcel.body.length, parcelAt + 2 * ENTRY_BYTES);
             LogEntry.Kind kind = end < parcel.body.length ? LogEntry.Kind.PART : parcel.kind;
             current = new LogEntry(
-                    kind, node, incarnation, sequence, room.get(), time.get(), Arrays.copyOfRange(parcel.body, parcelAt, end));
+                    kind,
+                    node,
+                    incarnation,
+                    sequence,
+                    room.get(),
+                    time.get(),
+                    Arrays.copyOfRange(parcel.body, parcelAt, end));
             madeAtMillis = nowMillis;
         }
         return current;

@@ -1,17 +1,15 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.store.Changes;
-import dev.nightjar.io.Moment;
-import org.jspecify.annotations.Nullable;
-import dev.nightjar.state.StoredClock;
 
+import dev.nightjar.io.Moment;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
 import dev.nightjar.state.Origin;
 import dev.nightjar.state.StateMachine;
 import dev.nightjar.state.StateView;
+import dev.nightjar.state.StoredClock;
+import dev.nightjar.store.Changes;
 import dev.nightjar.store.KeySpace;
 import dev.nightjar.store.Store;
-import dev.nightjar.store.Transaction;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;
 import java.util.ArrayList;
@@ -19,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Applies the log's entries. The same entries lead to the same state, whether from the beginning or from a snapshot. */
 final class Replica {
@@ -65,7 +64,8 @@ final class Replica {
         return loaded;
     }
 
-    Reception apply(LogEntry entry, Moment stamped) { roster.advanceTo(stamped, entry.time());
+    Reception apply(LogEntry entry, Moment stamped) {
+        roster.advanceTo(stamped, entry.time());
         var commands = new ArrayList<Command>();
         Reception reception = receive(entry, commands);
         for (Roster.Node node : roster.seated().toList()) {
@@ -154,8 +154,8 @@ final class Replica {
         }
         roster.nodes.values().forEach(node -> node.seat = 0);
         Roster.Node seeder = roster.open(entry);
- seeder.profile = entry.time() == null ? seeder.profile : Profile.SEEDING;
- roster.seeder = seeder.name;
+        seeder.profile = entry.time() == null ? seeder.profile : Profile.SEEDING;
+        roster.seeder = seeder.name;
         Seed.clear(store);
         return Reception.TAKEN;
     }
@@ -163,8 +163,8 @@ final class Replica {
     private void endSeed(long seedId) {
         roster.seeder = "";
         roster.seedId = seedId;
- roster.shiftMillis = StoredClock.resume(store, roster.time.wallMillis()) - roster.time.millis();
- machine = load(null);
+        roster.shiftMillis = StoredClock.resume(store, roster.time.wallMillis()) - roster.time.millis();
+        machine = load(null);
     }
 
     /** Forgets the nodes that are no longer members, with the bridges and feeds that only they had. */

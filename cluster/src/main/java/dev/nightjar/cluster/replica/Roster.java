@@ -1,10 +1,9 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.state.CommitRules;
-import dev.nightjar.io.Moment;
-import org.jspecify.annotations.Nullable;
 
+import dev.nightjar.io.Moment;
 import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
+import dev.nightjar.state.CommitRules;
 import dev.nightjar.state.Lanes;
 import dev.nightjar.store.Room;
 import dev.nightjar.wire.Reader;
@@ -18,6 +17,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the log has said about the nodes. Like the state itself, it is the same on every replica. */
 final class Roster {
@@ -39,8 +39,8 @@ final class Roster {
 
         long joinNumber;
         long heardAt;
- /** How far its time of day is from the cluster's time. */
- long skewMillis;
+        /** How far its time of day is from the cluster's time. */
+        long skewMillis;
 
         Room room = new Room(0, Long.MAX_VALUE, 0);
         Profile profile = Profile.NONE;
@@ -61,7 +61,6 @@ final class Roster {
 
     /** In a snapshot, the commands that the state machine had deferred. */
     List<Command> deferred = List.of();
-
 
     /** The node that is bringing a single node's data, or nothing. */
     String seeder = "";
@@ -92,8 +91,8 @@ final class Roster {
     /** Begins a node's incarnation, without a seat. */
     Node open(LogEntry entry) {
         long skewMillis = skewMillisOf(entry.node());
- Node node = nodes.computeIfAbsent(entry.node(), Node::new);
- node.skewMillis = skewMillis;
+        Node node = nodes.computeIfAbsent(entry.node(), Node::new);
+        node.skewMillis = skewMillis;
         node.incarnation = entry.incarnation();
         node.parts = new Writer();
         node.seat = 0;
@@ -177,7 +176,9 @@ final class Roster {
 
     byte[] toBytes() {
         var out = new Writer()
-                .i64(FORMAT).i64(clusterId).i64(time.wallMillis())
+                .i64(FORMAT)
+                .i64(clusterId)
+                .i64(time.wallMillis())
                 .string(seeder)
                 .i64(seedId)
                 .i64(ticks)
@@ -189,17 +190,24 @@ final class Roster {
                             .u32(node.seat)
                             .i64(node.joinNumber)
                             .i64(node.heardAt);
-                    node.profile.write(LogEntry.write(out, node.room)).block(node.parts.toBytes()).i64(node.skewMillis); })
- .i64(time.millis()).i64(shiftMillis).list(deferred, command -> CommandCodec.write(out, command)).toBytes();
+                    node.profile
+                            .write(LogEntry.write(out, node.room))
+                            .block(node.parts.toBytes())
+                            .i64(node.skewMillis);
+                })
+                .i64(time.millis())
+                .i64(shiftMillis)
+                .list(deferred, command -> CommandCodec.write(out, command))
+                .toBytes();
     }
 
     static Roster of(byte[] stored) {
         var in = Reader.of(stored);
         var roster = new Roster();
         long first = in.i64();
- boolean format1 = first != FORMAT;
- roster.clusterId = format1 ? first : in.i64();
- long wallMillis = in.i64();
+        boolean format1 = first != FORMAT;
+        roster.clusterId = format1 ? first : in.i64();
+        long wallMillis = in.i64();
         roster.seeder = in.text();
         roster.seedId = in.i64();
         roster.ticks = in.i64();
@@ -221,8 +229,9 @@ final class Roster {
         node.joinNumber = in.i64();
         node.heardAt = in.i64();
         node.room = LogEntry.readRoom(in);
-        node.profile = Profile.read(in, format1); node.parts.bytes(in.block());
- node.skewMillis = format1 ? 0 : in.i64();
+        node.profile = Profile.read(in, format1);
+        node.parts.bytes(in.block());
+        node.skewMillis = format1 ? 0 : in.i64();
         return node;
     }
 }

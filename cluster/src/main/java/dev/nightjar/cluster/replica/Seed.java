@@ -50,7 +50,7 @@ public record Seed(long id, Function<byte[], NavigableMap<byte[], byte[]>> pages
                     }
                 }
                 deleted = changes.count();
- store.write(changes, 0);
+                store.write(changes, 0);
             }
         });
     }

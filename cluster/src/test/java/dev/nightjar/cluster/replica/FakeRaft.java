@@ -1,5 +1,4 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.wire.Writer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import dev.nightjar.store.MemoryStore;
 import dev.nightjar.store.Store;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.Stores;
+import dev.nightjar.wire.Writer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -92,8 +92,7 @@ public final class FakeRaft implements Rig.Nodes {
         LeaderStamp stamp = leader.stamp(++entries % ENTRIES_PER_SNAPSHOT == 0);
         byte[] entry = new Writer().bytes(stamp.toBytes()).bytes(bytes).toBytes();
         sinceSnapshot.add(entry);
-        Stream.concat(members.values().stream(), Stream.of(witness))
-                .forEach(member -> member.apply(entry.clone()));
+        Stream.concat(members.values().stream(), Stream.of(witness)).forEach(member -> member.apply(entry.clone()));
         if (!copies.isEmpty()) {
             snapshot = copies.get(0);
             assertThat(copies).hasSize(members.size() + 1);

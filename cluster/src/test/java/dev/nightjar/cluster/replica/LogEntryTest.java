@@ -1,10 +1,12 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.io.Moment;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.store.Room;
-import org.junit.jupiter.api.Test;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.io.Moment;
+import dev.nightjar.store.Room;
+import dev.nightjar.wire.Reader;
+import org.junit.jupiter.api.Test;
 
 class LogEntryTest {
     /** Recovery searches a torn log for whole entries, so a client must not be able to put chosen bytes there. */

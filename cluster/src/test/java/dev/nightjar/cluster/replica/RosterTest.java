@@ -1,8 +1,8 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.io.Moment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.io.Moment;
 import dev.nightjar.store.Room;
 import dev.nightjar.wire.Bytes;
 import java.util.List;
@@ -13,8 +13,8 @@ class RosterTest {
     private final Roster roster = new Roster();
 
     private Roster.Node join(int number) {
-        Roster.Node node =
-                roster.open(new LogEntry(LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), new Moment(0, 0), Bytes.NONE));
+        Roster.Node node = roster.open(
+                new LogEntry(LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), new Moment(0, 0), Bytes.NONE));
         roster.seat(node);
         return node;
     }

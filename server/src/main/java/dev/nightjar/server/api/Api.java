@@ -43,7 +43,7 @@ public final class Api {
                         ConsoleFiles.operations(),
                         List.of(
                                 SubscriptionList.operation(admin),
-GrowingQueues.operation(admin),
+                                GrowingQueues.operation(admin),
                                 Topics.operation(admin),
                                 nodes.operation(),
                                 new Prometheus(broker, routes, nodes).operation(),

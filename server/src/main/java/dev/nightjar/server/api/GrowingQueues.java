@@ -1,12 +1,13 @@
 package dev.nightjar.server.api;
-import dev.nightjar.Admin;
-import dev.nightjar.server.http.Json;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import org.jspecify.annotations.Nullable;
-import dev.nightjar.server.http.Operation;
-import java.util.OptionalLong;
+import dev.nightjar.Admin;
 import dev.nightjar.admin.QueueInfo;
 import dev.nightjar.admin.StoreForecast;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Operation;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** The queues that nobody empties, and when they will have filled the store. */
 final class GrowingQueues {

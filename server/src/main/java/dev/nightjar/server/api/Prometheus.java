@@ -1,17 +1,15 @@
 package dev.nightjar.server.api;
-import java.util.HashSet;
-import dev.nightjar.admin.QueueInfo;
-import java.util.Set;
-import dev.nightjar.admin.StoreForecast;
-import static java.util.Objects.requireNonNull;
 
 import static dev.nightjar.admin.Metric.Kind.COUNTER;
 import static dev.nightjar.admin.Metric.Kind.GAUGE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.QueueInfo;
+import dev.nightjar.admin.StoreForecast;
 import dev.nightjar.api.Discard;
 import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.http.Need;
@@ -30,8 +28,10 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.http.HttpMethod;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class Prometheus {
     private static final int MOST_QUEUES = 10;
 
-private final Nightjar broker;
+    private final Nightjar broker;
     private final List<Route> routes;
     private final Nodes nodes;
     private @Nullable PrometheusMeterRegistry registry;
@@ -48,9 +48,9 @@ private final Nightjar broker;
     /** Micrometer holds what it observes weakly, so the values live here, by name and labels. */
     private final Map<List<String>, Series> series = new HashMap<>();
 
-private final Set<List<String>> setInThisScrape = new HashSet<>();
+    private final Set<List<String>> setInThisScrape = new HashSet<>();
 
-private record Series(Meter meter, AtomicLong value) {}
+    private record Series(Meter meter, AtomicLong value) {}
 
     Prometheus(Nightjar broker, List<Route> routes, Nodes nodes) {
         this.nodes = nodes;
@@ -87,27 +87,35 @@ private record Series(Meter meter, AtomicLong value) {}
         if (broker.admin().isReady()) {
             broker.admin().bridges().forEach(this::set);
             routes.forEach(route -> set(route.status()));
-set(broker.admin().forecast(MOST_QUEUES));
+            set(broker.admin().forecast(MOST_QUEUES));
         }
         nodes.all().forEach(this::set);
         removeStaleSeries();
-return registry().scrape(); }
+        return registry().scrape();
+    }
 
-private void removeStaleSeries() {
-for (List<String> key : List.copyOf(series.keySet())) {
-if (!setInThisScrape.contains(key)) { registry().remove(requireNonNull(series.remove(key)).meter); }
-}
-setInThisScrape.clear();
-}
+    private void removeStaleSeries() {
+        for (List<String> key : List.copyOf(series.keySet())) {
+            if (!setInThisScrape.contains(key)) {
+                registry().remove(requireNonNull(series.remove(key)).meter);
+            }
+        }
+        setInThisScrape.clear();
+    }
 
-private void set(StoreForecast forecast) {
-forecast.secondsUntilFull().ifPresent(seconds -> set(GAUGE, "store_full_seconds", "Time until the queues that only grow have filled the store", seconds));
-for (QueueInfo queue : forecast.queues()) {
-String[] labels = {"kind", queue.kind().word(), "name", queue.name()};
-set(GAUGE, "unread_queue_bytes", "Size of a queue that nobody empties", queue.bytes(), labels);
-set(GAUGE, "unread_queue_seconds", "For how long it has only grown", queue.growingSeconds(), labels);
-}
-}
+    private void set(StoreForecast forecast) {
+        forecast.secondsUntilFull()
+                .ifPresent(seconds -> set(
+                        GAUGE,
+                        "store_full_seconds",
+                        "Time until the queues that only grow have filled the store",
+                        seconds));
+        for (QueueInfo queue : forecast.queues()) {
+            String[] labels = {"kind", queue.kind().word(), "name", queue.name()};
+            set(GAUGE, "unread_queue_bytes", "Size of a queue that nobody empties", queue.bytes(), labels);
+            set(GAUGE, "unread_queue_seconds", "For how long it has only grown", queue.growingSeconds(), labels);
+        }
+    }
 
     private void set(Cluster.Node node) {
         set(GAUGE, "node_up", "Whether it serves", node.serving() ? 1 : 0, "node", node.name());
@@ -132,14 +140,22 @@ set(GAUGE, "unread_queue_seconds", "For how long it has only grown", queue.growi
     private void set(Metric.Kind kind, String key, String meaning, long value, String... labels) {
         String name = "nightjar_" + key;
         List<String> id = Stream.concat(Stream.of(name), Stream.of(labels)).toList();
-setInThisScrape.add(id);
-series.computeIfAbsent(id, unused -> {
-var holder = new AtomicLong();
-Meter meter = kind == COUNTER
-? FunctionCounter.builder(name, holder, AtomicLong::get).description(meaning).tags(labels).register(registry())
-: Gauge.builder(name, holder, AtomicLong::get).description(meaning).tags(labels).register(registry());
-return new Series(meter, holder);
-}).value.set(value);
+        setInThisScrape.add(id);
+        series.computeIfAbsent(id, unused -> {
+                    var holder = new AtomicLong();
+                    Meter meter = kind == COUNTER
+                            ? FunctionCounter.builder(name, holder, AtomicLong::get)
+                                    .description(meaning)
+                                    .tags(labels)
+                                    .register(registry())
+                            : Gauge.builder(name, holder, AtomicLong::get)
+                                    .description(meaning)
+                                    .tags(labels)
+                                    .register(registry());
+                    return new Series(meter, holder);
+                })
+                .value
+                .set(value);
     }
 
     /** Made at the first scrape, since it takes a moment and many brokers are never scraped. */

@@ -35,9 +35,12 @@ final class Load {
     int size = Publisher.STAMP_BYTES;
 
     @Option(
-            names = "--random", negatable = true, defaultValue = "true", fallbackValue = "true",
-description = "Fill payloads with random bytes, the default, or with zeros, which a store can compress.")
-boolean random = true;
+            names = "--random",
+            negatable = true,
+            defaultValue = "true",
+            fallbackValue = "true",
+            description = "Fill payloads with random bytes, the default, or with zeros, which a store can compress.")
+    boolean random = true;
 
     @Option(
             names = "--window",

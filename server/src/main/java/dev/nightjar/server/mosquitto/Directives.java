@@ -1,5 +1,4 @@
 package dev.nightjar.server.mosquitto;
-import java.util.concurrent.TimeUnit;
 
 import dev.nightjar.server.config.TextFile;
 import java.nio.file.Path;
@@ -8,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 
 /** The directives of one block of a mosquitto.conf. Each is taken as it is carried over, so the rest can be reported. */
 final class Directives {
@@ -27,22 +27,22 @@ final class Directives {
         }
 
         /** Mosquitto counts 30 days to a month and 365 to a year. */
-long seconds() {
-if (!value.matches("\\d{1,9}[shdwmy]")) {
-throw line.mistake(name + " must be a number and one of the units s, h, d, w, m and y");
-}
-long count = Long.parseLong(value.substring(0, value.length() - 1));
-return switch (value.charAt(value.length() - 1)) {
-case 's' -> count;
-case 'h' -> TimeUnit.HOURS.toSeconds(count);
-case 'd' -> TimeUnit.DAYS.toSeconds(count);
-case 'w' -> TimeUnit.DAYS.toSeconds(7 * count);
-case 'm' -> TimeUnit.DAYS.toSeconds(30 * count);
-default -> TimeUnit.DAYS.toSeconds(365 * count);
-};
-}
+        long seconds() {
+            if (!value.matches("\\d{1,9}[shdwmy]")) {
+                throw line.mistake(name + " must be a number and one of the units s, h, d, w, m and y");
+            }
+            long count = Long.parseLong(value.substring(0, value.length() - 1));
+            return switch (value.charAt(value.length() - 1)) {
+                case 's' -> count;
+                case 'h' -> TimeUnit.HOURS.toSeconds(count);
+                case 'd' -> TimeUnit.DAYS.toSeconds(count);
+                case 'w' -> TimeUnit.DAYS.toSeconds(7 * count);
+                case 'm' -> TimeUnit.DAYS.toSeconds(30 * count);
+                default -> TimeUnit.DAYS.toSeconds(365 * count);
+            };
+        }
 
-/** Mosquitto takes paths from the working folder, and Nightjar from the file's, so they are made absolute. */
+        /** Mosquitto takes paths from the working folder, and Nightjar from the file's, so they are made absolute. */
         String path() {
             return Path.of(value).toAbsolutePath().normalize().toString();
         }

@@ -1,5 +1,4 @@
 package dev.nightjar.server.mosquitto;
-import dev.nightjar.wire.Connect;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +10,7 @@ import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Setting;
 import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.mosquitto.Directives.Directive;
+import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,8 +83,10 @@ public final class Import {
                 .flatMap(name -> positive(global, name).stream())
                 .min(Long::compare)
                 .ifPresent(bytes -> toml.set(limit(Limit.PACKET_BYTES), bytes));
-global.take("persistent_client_expiration").map(Directive::seconds)
-.ifPresent(seconds -> toml.set(limit(Limit.MAX_SESSION_EXPIRY_SECONDS), Math.min(seconds, Connect.FOREVER - 1)));
+        global.take("persistent_client_expiration")
+                .map(Directive::seconds)
+                .ifPresent(seconds ->
+                        toml.set(limit(Limit.MAX_SESSION_EXPIRY_SECONDS), Math.min(seconds, Connect.FOREVER - 1)));
     }
 
     private static Setting<Long> limit(Limit limit) {

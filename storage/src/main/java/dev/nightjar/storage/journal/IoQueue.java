@@ -1,10 +1,12 @@
 package dev.nightjar.storage.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Runs writes and syncs one after the other. Slow ones run on a thread of their own, so that the caller can prepare the next

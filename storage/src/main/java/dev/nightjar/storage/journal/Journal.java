@@ -1,7 +1,4 @@
 package dev.nightjar.storage.journal;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +7,9 @@ import dev.nightjar.store.Changes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,7 @@ public final class Journal implements Closeable {
     private long nextSequence;
 
     public Journal(Volume volume, long largestSegmentBytes, Clock clock, Executor background) {
-out = new PageWriter(background);
+        out = new PageWriter(background);
         this.volume = volume;
         this.largestSegmentBytes = largestSegmentBytes;
         this.clock = clock;
@@ -45,8 +45,8 @@ out = new PageWriter(background);
     /** Begins an empty journal in one small file. What it held before must be in a checkpoint. */
     public void start(long firstSequence) throws IOException {
         close();
-out.reset();
-nextSequence = firstSequence;
+        out.reset();
+        nextSequence = firstSequence;
         List<Segment> listed = listedSegments();
         var found = new SegmentFiles(volume, out);
         files = found;
@@ -73,7 +73,8 @@ nextSequence = firstSequence;
     public void append(Changes changes, long garbageBytes) throws IOException {
         long bytes = RecordHeader.recordBytes(RecordHeader.changesBytes(changes));
         guarded(current -> {
-            SegmentWriter target = current.position() + bytes > current.segment.bytes() ? roll(current, bytes) : current;
+            SegmentWriter target =
+                    current.position() + bytes > current.segment.bytes() ? roll(current, bytes) : current;
             target.append(nextSequence++, changes, garbageBytes);
         });
     }
@@ -102,23 +103,29 @@ nextSequence = firstSequence;
     private void list(List<Segment> chain) throws IOException {
         Manifest.write(volume, chain, out);
         segments = chain;
-        closedBytes = chain.stream().limit(chain.size() - 1L).mapToLong(Segment::bytes).sum();
+        closedBytes = chain.stream()
+                .limit(chain.size() - 1L)
+                .mapToLong(Segment::bytes)
+                .sum();
     }
 
     /** Returns what completes once the records so far are on disk. More may be appended meanwhile. */
-public CompletableFuture<Void> beginSync() throws IOException {
-var synced = new AtomicReference<CompletableFuture<Void>>();
-guarded(current -> synced.set(current.beginSync()));
-return requireNonNull(synced.get());
-}
+    public CompletableFuture<Void> beginSync() throws IOException {
+        var synced = new AtomicReference<CompletableFuture<Void>>();
+        guarded(current -> synced.set(current.beginSync()));
+        return requireNonNull(synced.get());
+    }
 
-public void sync() throws IOException {
+    public void sync() throws IOException {
         guarded(SegmentWriter::sync);
     }
 
     /** Frees the segments that hold no record after the one that a checkpoint has reached. */
     public void release(long checkpoint) throws IOException {
-        int needless = (int) segments.stream().skip(1).filter(next -> next.firstSequence() <= checkpoint + 1).count();
+        int needless = (int) segments.stream()
+                .skip(1)
+                .filter(next -> next.firstSequence() <= checkpoint + 1)
+                .count();
         if (needless > 0) {
             guarded(current -> {
                 current.sync();

@@ -41,7 +41,9 @@ public final class JournalReader {
                     }
                     // A segment is synced before the next one is listed.
                     boolean isLast = i == segments.size() - 1;
-                    if (isLast ? reader.hasLostSyncedRecord() : reader.nextSequence() != segments.get(i + 1).firstSequence()) {
+                    if (isLast
+                            ? reader.hasLostSyncedRecord()
+                            : reader.nextSequence() != segments.get(i + 1).firstSequence()) {
                         throw new DamageException("record " + reader.nextSequence() + " in the journal's file \""
                                 + segments.get(i).name() + "\" is not valid");
                     }
@@ -69,7 +71,8 @@ public final class JournalReader {
     }
 
     private void replay(Segment segment, long lastSequence, long lastWrittenBack, Visitor visitor) throws IOException {
-        // After a kill, records may be only in the page cache, and the tables must never be ahead of the disk's journal.
+        // After a kill, records may be only in the page cache, and the tables must never be ahead of the disk's
+        // journal.
         try (Volume.File file = volume.open(segment.name())) {
             file.sync();
         }
@@ -88,7 +91,9 @@ public final class JournalReader {
     /** Returns the segments from the one with the first record after the checkpoint. */
     private List<Segment> segments() throws IOException {
         List<Segment> all = Manifest.read(volume);
-        int begun = (int) all.stream().filter(segment -> segment.firstSequence() <= checkpoint + 1).count();
+        int begun = (int) all.stream()
+                .filter(segment -> segment.firstSequence() <= checkpoint + 1)
+                .count();
         if (begun == 0) {
             throw new DamageException("the database ends at record " + checkpoint + ", but the journal begins at "
                     + all.get(0).firstSequence());

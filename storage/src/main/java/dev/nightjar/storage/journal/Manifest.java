@@ -46,7 +46,10 @@ final class Manifest {
     static void write(Volume volume, List<Segment> segments, PageWriter out) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(COPY_BYTES).putInt(segments.size());
         for (Segment segment : segments) {
-            bytes.putInt(segment.file()).putLong(segment.bytes()).putLong(segment.salt()).putLong(segment.firstSequence());
+            bytes.putInt(segment.file())
+                    .putLong(segment.bytes())
+                    .putLong(segment.salt())
+                    .putLong(segment.firstSequence());
         }
         bytes.putInt(CHECKSUM_AT, checksum(bytes));
         try (Volume.File file = volume.open(NAME)) {

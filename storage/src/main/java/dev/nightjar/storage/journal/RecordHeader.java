@@ -11,7 +11,8 @@ import java.nio.ByteBuffer;
  * @param position where in the segment the record begins
  * @param followsSync whether every earlier record had been synced when this one was written. Such a record begins a page.
  */
-record RecordHeader(long salt, long position, long sequence, boolean followsSync, long garbageBytes, long changesBytes) {
+record RecordHeader(
+        long salt, long position, long sequence, boolean followsSync, long garbageBytes, long changesBytes) {
     static final int BYTES = 5 * Long.BYTES + 1;
     static final int CHANGE_HEADER_BYTES = 1 + 2 * Integer.BYTES;
 

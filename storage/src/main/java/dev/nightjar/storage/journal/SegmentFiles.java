@@ -52,7 +52,8 @@ final class SegmentFiles {
 
     /** Deletes the files above a size that none of these segments has. */
     void deleteSpares(List<Segment> used, long largerThanBytes) throws IOException {
-        for (int file : spares(used).filter(spare -> size(spare) > largerThanBytes).toList()) {
+        for (int file :
+                spares(used).filter(spare -> size(spare) > largerThanBytes).toList()) {
             volume.delete(Segment.name(file));
             sizes.remove(file);
         }

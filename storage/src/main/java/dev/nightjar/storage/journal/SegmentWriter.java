@@ -1,11 +1,11 @@
 package dev.nightjar.storage.journal;
-import java.util.concurrent.CompletableFuture;
 
 import dev.nightjar.store.Change;
 import dev.nightjar.store.Changes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 
 /** Appends records to one segment. */
 final class SegmentWriter implements Closeable {
@@ -14,7 +14,7 @@ final class SegmentWriter implements Closeable {
     private final PageWriter out;
     private final ByteBuffer scratch = ByteBuffer.allocate(RecordHeader.BYTES);
     private boolean followsSync = true;
-private CompletableFuture<Void> lastSync = CompletableFuture.completedFuture(null);
+    private CompletableFuture<Void> lastSync = CompletableFuture.completedFuture(null);
     /** Where the next record begins. */
     private long position;
 
@@ -34,8 +34,14 @@ private CompletableFuture<Void> lastSync = CompletableFuture.completedFuture(nul
             out.moveTo(file, position);
         }
         out.expect(changes.bytes());
-out.resetChecksum();
-        new RecordHeader(segment.salt(), position, sequence, followsSync, garbageBytes, RecordHeader.changesBytes(changes))
+        out.resetChecksum();
+        new RecordHeader(
+                        segment.salt(),
+                        position,
+                        sequence,
+                        followsSync,
+                        garbageBytes,
+                        RecordHeader.changesBytes(changes))
                 .write(scratch);
         putScratch();
         for (Change change : changes) {
@@ -66,22 +72,22 @@ out.resetChecksum();
     }
 
     /** The next record begins a new page, so that a torn write cannot harm one that was synced. It is written after the sync. */
-CompletableFuture<Void> beginSync() throws IOException {
-if (!followsSync) {
-lastSync = out.beginSync();
-followsSync = true;
-position = PageWriter.roundUp(position);
-}
-return lastSync;
-}
+    CompletableFuture<Void> beginSync() throws IOException {
+        if (!followsSync) {
+            lastSync = out.beginSync();
+            followsSync = true;
+            position = PageWriter.roundUp(position);
+        }
+        return lastSync;
+    }
 
-void sync() throws IOException {
-IoQueue.await(beginSync());
-}
+    void sync() throws IOException {
+        IoQueue.await(beginSync());
+    }
 
     @Override
     public void close() throws IOException {
         out.reset();
-file.close();
+        file.close();
     }
 }
