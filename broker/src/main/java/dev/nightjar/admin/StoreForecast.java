@@ -13,7 +13,7 @@ import java.util.OptionalLong;
 public record StoreForecast(long usedBytes, long capacityBytes, double bytesPerSecond, List<QueueInfo> queues) {
     /** Returns nothing if no queue only grows. */
     public OptionalLong secondsUntilFull() {
-        return secondsUntil(capacityBytes);
+        return secondsUntil((double) capacityBytes);
     }
 
     /** Returns the time until messages for the largest queues are refused, or nothing if no queue only grows. */

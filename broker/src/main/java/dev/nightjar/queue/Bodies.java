@@ -31,12 +31,19 @@ final class Bodies {
     /** Stores a run's records, unless they are known to be stored already, and returns the body's id. */
     long add(Run run, Sharing sharing, LongSupplier newId) {
         Run last = lastAdded;
-        if (last == null || last.data() != run.data() || last.from() != run.from() || last.to() != run.to()) {
+        if (last == null || !hasSameRecords(last, run)) {
             lastAdded = run;
             lastId = sharing == Sharing.LATER_COMMITS ? findOrInsert(run, newId) : insert(run, newId.getAsLong());
         }
         users.merge(lastId, 1, Integer::sum);
         return lastId;
+    }
+
+    /** Whether two runs share an array depends on caches, and replicas must not differ by that. */
+    private static boolean hasSameRecords(Run one, Run other) {
+        return one.size() == other.size()
+                && ((one.data() == other.data() && one.from() == other.from())
+                        || Arrays.equals(one.data(), one.from(), one.to(), other.data(), other.from(), other.to()));
     }
 
     private long findOrInsert(Run run, LongSupplier newId) {

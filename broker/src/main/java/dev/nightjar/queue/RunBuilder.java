@@ -11,17 +11,20 @@ public final class RunBuilder {
     private static final int ALONE_BYTES = 32 << 10;
 
     private final Consumer<Run> taker;
+    private final int aloneBytes;
     private final Writer records = new Writer();
     private int count;
     private int qos;
     private long expiresAt;
 
-    public RunBuilder(Consumer<Run> taker) {
+    /** Format 1 gathered messages of any size. */
+    public RunBuilder(boolean format1, Consumer<Run> taker) {
+        aloneBytes = format1 ? Integer.MAX_VALUE : ALONE_BYTES;
         this.taker = taker;
     }
 
     public void add(Publication message) {
-        if (message.recordSize() >= ALONE_BYTES) {
+        if (message.recordSize() >= aloneBytes) {
             flush();
             taker.accept(Run.of(message));
             return;

@@ -179,7 +179,7 @@ public final class Engine implements CommitLog.Listener {
         long concerned = 0;
         for (Effect effect : effects) {
             concerned |= Loop.concernedBy(effect);
-            if (effect instanceof Effect.Load load) {
+            if (effect instanceof Effect.Backpressure load) {
                 holdForDeferred(load.deferredBytes());
                 toLog.enter(load.amplifiedBytes());
                 bytes += load.amplifiedBytes();

@@ -44,7 +44,11 @@ final class FanOutAccount {
         loop.pacer.beganLogged(cost);
     }
 
-    /** Hears that one of so many commands has been answered, or with 1 that all are done with. */
+    void releaseAll() {
+        answeredOneOf(1);
+    }
+
+    /** Hears that one of so many commands has been answered. */
     void answeredOneOf(int commands) {
         long share = loggedCost / commands;
         loggedCost -= share;

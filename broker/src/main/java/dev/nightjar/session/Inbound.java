@@ -299,7 +299,7 @@ final class Inbound {
     }
 
     void close() {
-        fanOut.answeredOneOf(1);
+        fanOut.releaseAll();
         loop.memory.add(-heldBytes());
         aliases = null;
     }

@@ -316,7 +316,7 @@ public final class Loop {
         return effect instanceof Effect.WakeAt
                         || effect instanceof Effect.Discarded
                         || effect instanceof Effect.RulesWanted
-                        || effect instanceof Effect.Load
+                        || effect instanceof Effect.Backpressure
                 ? 1
                 : -1;
     }

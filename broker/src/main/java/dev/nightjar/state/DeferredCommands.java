@@ -54,7 +54,7 @@ final class DeferredCommands {
         return lines.computeIfAbsent(lineOf(command), unused -> new ArrayDeque<>(2));
     }
 
-    /** Commands that get an answer keep their order. Any other is a line by itself. */
+    /** A client's commands keep their order. Those that only move its deliveries on, and the broker's own, each wait alone. */
     private static Object lineOf(Command command) {
         return command instanceof Command.OfConnection own
                         && !(own instanceof Command.Read

@@ -70,7 +70,9 @@ final class Dispatcher implements DeferredCommands.Attempt {
         if (command instanceof Command.Claim || command instanceof Command.Leave) {
             SessionState session =
                     sessions.withId(((Command.OfConnection) command).origin().clientId());
-            return session != null && session.holdsDealtMessages() ? Work.HANDING_BACK : Work.COMMANDS;
+            return session != null && (session.holdsDealtMessages() || session.willDelaySeconds != SessionState.NO_WILL)
+                    ? Work.DISCONNECTS
+                    : Work.COMMANDS;
         }
         return Work.COMMANDS;
     }

@@ -33,7 +33,7 @@ public sealed interface Effect {
      * @param deferredBytes the size of all commands that wait for a later commit
      * @param amplifiedBytes about the size of this commit's effects, where a few commands made many
      */
-    record Load(long deferredBytes, long amplifiedBytes) implements Effect {}
+    record Backpressure(long deferredBytes, long amplifiedBytes) implements Effect {}
 
     /** The state machine wants a {@link Command.Tick} at this time. */
     record WakeAt(long millis) implements Effect {}

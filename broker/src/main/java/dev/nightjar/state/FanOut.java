@@ -8,6 +8,7 @@ import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Writer;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,38 +25,35 @@ record FanOut(
         Shedding shedding,
         @Nullable String reached,
         byte[] records) {
-    /** When a holder without room goes without the messages. The order is stored. */
+    /** When a holder without room goes without the messages. The letters are stored. */
     enum Shedding {
         /** The publisher is told that they are taken. */
-        NEVER,
-        AT_QOS_0,
-        AS_A_WILL
+        NEVER('n'),
+        AT_QOS_0('0'),
+        AS_A_WILL('w');
+
+        private final char letter;
+
+        Shedding(char letter) {
+            this.letter = letter;
+        }
+
+        static Shedding of(int letter) {
+            return Stream.of(values())
+                    .filter(each -> each.letter == letter)
+                    .findFirst()
+                    .orElseThrow();
+        }
     }
 
-    /** Has the client id, so that a start can see who must wait without reading the messages. */
     byte[] key() {
-        return KeySpace.FAN_OUT
-                .key()
-                .i64(number)
-                .u32(offset)
-                .string(publisher.clientId())
-                .toBytes();
-    }
-
-    static long numberIn(byte[] key) {
-        return Bytes.getLong(key, 1);
-    }
-
-    static String clientIdIn(byte[] key) {
-        return new Reader()
-                .over(key, 1 + Long.BYTES + Integer.BYTES, key.length)
-                .text();
+        return KeySpace.FAN_OUT.key().i64(number).u32(offset).toBytes();
     }
 
     byte[] value() {
         return publisher
                 .write(new Writer(records.length + 256))
-                .u8(shedding.ordinal())
+                .u8(shedding.letter)
                 .block(Objects.requireNonNullElse(reached, "").getBytes(UTF_8))
                 .bytes(records)
                 .toBytes();
@@ -64,11 +62,11 @@ record FanOut(
     static FanOut of(byte[] key, byte[] value) {
         var in = Reader.of(value);
         Publisher publisher = Publisher.read(in);
-        Shedding shedding = Shedding.values()[in.u8()];
+        Shedding shedding = Shedding.of(in.u8());
 
         String reached = new String(in.block(), UTF_8);
         return new FanOut(
-                numberIn(key),
+                Bytes.getLong(key, 1),
                 Bytes.getInt(key, 1 + Long.BYTES),
                 publisher,
                 shedding,

@@ -12,12 +12,10 @@ import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,12 +48,15 @@ final class FanOuts {
     }
 
     /** The first fan-out while it is under way. A heap spreads the work of sorting over its commits. */
-    private record Current(FanOut stored, Run run, PriorityQueue<Target> targets, Set<String> retainedTopics) {}
+    private record Current(FanOut stored, Run run, PriorityQueue<Target> targets) {}
 
     private final Step step;
     private final RunMatcher runs;
     private final Distribution distribution;
     private final Map<String, Integer> countByClient = new HashMap<>();
+    /** Counts the stored retained messages by the hashes of their topics. */
+    private final Map<Integer, Integer> countByRetainedTopic = new HashMap<>();
+
     private byte[] lowestKey = KeySpace.FAN_OUT.key(0);
     private long nextNumber;
     private @Nullable Current current;
@@ -66,8 +67,9 @@ final class FanOuts {
         this.distribution = distribution;
         try (Store.Cursor cursor = step.transaction.scan(lowestKey, KeySpace.FAN_OUT.end())) {
             for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
-                countByClient.merge(FanOut.clientIdIn(key), 1, Integer::sum);
-                nextNumber = FanOut.numberIn(key) + 1;
+                FanOut stored = FanOut.of(key, cursor.value());
+                count(stored, 1);
+                nextNumber = stored.number() + 1;
             }
         }
     }
@@ -82,22 +84,32 @@ final class FanOuts {
     }
 
     /** Tells whether a run would overtake an older retained value of its topic, which subscribers would then see last. */
-    boolean wouldBeOvertakenBy(Run run) {
-        return current != null
-                && !current.retainedTopics.isEmpty()
-                && !Collections.disjoint(current.retainedTopics, retainedTopics(run));
+    boolean hasOlderRetainedValueFor(Run run) {
+        return !countByRetainedTopic.isEmpty()
+                && retainedTopics(run.data(), run.from(), run.to()).stream()
+                        .anyMatch(countByRetainedTopic::containsKey);
     }
 
-    private static Set<String> retainedTopics(Run run) {
-        var topics = new HashSet<String>();
+    private static List<Integer> retainedTopics(byte[] records, int from, int to) {
+        var hashes = new ArrayList<Integer>();
         var message = new Publication();
-        for (int at = run.from(); at < run.to(); ) {
-            at = message.read(run.data(), at);
+        for (int at = from; at < to; ) {
+            at = message.read(records, at);
             if (message.retain()) {
-                topics.add(message.topic());
+                hashes.add(message.topic().hashCode());
             }
         }
-        return topics;
+        return hashes;
+    }
+
+    private void count(FanOut fanOut, int difference) {
+        countByClient.merge(fanOut.publisher().clientId(), difference, FanOuts::sumOrNothing);
+        retainedTopics(fanOut.records(), 0, fanOut.records().length)
+                .forEach(hash -> countByRetainedTopic.merge(hash, difference, FanOuts::sumOrNothing));
+    }
+
+    private static @Nullable Integer sumOrNothing(int one, int other) {
+        return one + other == 0 ? null : one + other;
     }
 
     void add(Publisher publisher, Run run, FanOut.Shedding shedding) {
@@ -108,7 +120,7 @@ final class FanOuts {
 
     private void insert(FanOut fanOut) {
         step.transaction.insert(fanOut.key(), fanOut.value());
-        countByClient.merge(fanOut.publisher().clientId(), 1, Integer::sum);
+        count(fanOut, 1);
     }
 
     /** Goes on for as long as the budget allows. */
@@ -124,8 +136,7 @@ final class FanOuts {
                 step.transaction.delete(first.stored.key());
                 step.transaction.delete(REACHED_KEY);
                 step.transaction.freed(first.run.size());
-                countByClient.compute(
-                        first.stored.publisher().clientId(), (id, count) -> count == 1 ? null : count - 1);
+                count(first.stored, -1);
             }
         }
     }
@@ -161,8 +172,10 @@ final class FanOuts {
         Run run = runs.next(stored.publisher(), stored.records(), 0);
         if (run.to() < stored.records().length) {
             insert(stored.part(run.to(), stored.records().length, reached));
+            count(stored, -1);
             stored = stored.part(0, run.to(), reached);
             step.transaction.put(stored.key(), stored.value());
+            count(stored, 1);
         }
         var targets = new ArrayList<Target>();
         for (int i = 0; i < runs.audience.size(); i++) {
@@ -176,7 +189,7 @@ final class FanOuts {
             distribution.retain(stored.publisher(), run, mayShed(stored));
             step.deliver(new Burst(new Origin(Origin.NOBODY, clientId), run.data()), run.from(), run.to());
         }
-        return new Current(stored, run, new PriorityQueue<>(targets), retainedTopics(run));
+        return new Current(stored, run, new PriorityQueue<>(targets));
     }
 
     private FanOut readFirst() {

@@ -8,7 +8,6 @@ import dev.nightjar.store.Pressure;
 import dev.nightjar.topic.Audience;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.PacketIds;
-import dev.nightjar.wire.Publication;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -72,36 +71,44 @@ final class Publishing {
             at = run.to();
             idAt = idsEnd;
         }
-        if (at < burst.records().length || fanOuts.hasAnyOf(session.id)) {
+        if (at < burst.records().length) {
             return new Command.PublishRest(command.publish(), at, idAt, refused, unheard);
+        }
+        if (fanOuts.hasAnyOf(session.id)) {
+            // Only the answer waits. Holding on to the messages would keep other publishers out of the log.
+            return at == 0
+                    ? command
+                    : new Command.PublishRest(
+                            new Command.Publish(new Burst(command.origin(), Bytes.NONE), Bytes.NONE),
+                            0,
+                            0,
+                            refused,
+                            unheard);
         }
         step.emit(new Effect.Published(session.owner, refused, unheard, tooFast));
         return null;
     }
 
     private boolean fitsOneCommit(Run run, Publisher publisher) {
-        return !fanOuts.wouldBeOvertakenBy(run)
-                && (runs.audience.size() <= SMALL_AUDIENCE
-                        || runs.fanOutBytes(run, publisher) <= step.budget.allowanceBytes());
+        return !fanOuts.hasOlderRetainedValueFor(run)
+                && runs.fanOutBytes(run, publisher) <= step.budget.allowanceBytes();
     }
 
-    /** Publishes a will, or stores it for a later commit. */
+    /** Publishes a will. One with a small audience is stored for later only where it would overtake something. */
     void publishWill(SessionState session, byte[] record) {
         Publisher publisher = Publisher.of(session);
-        Run run = Run.of(Publication.of(record));
+        Run run = runs.next(publisher, record, 0);
         step.trace(run, session.id, Fate.PUBLISHED, "as its will");
-        Work before = step.budget.chargeTo(Work.WILLS);
-        if (step.budget.hasRoom()
-                && !fanOuts.hasAnyOf(session.id)
-                && fitsOneCommit(runs.next(publisher, record, 0), publisher)) {
-            step.budget.spend(step.bounds.commits().willBytes());
+        step.budget.spend(step.bounds.commits().willBytes() + record.length);
+        boolean isSmall = runs.audience.size() <= SMALL_AUDIENCE;
+        Work before = step.budget.chargeTo(isSmall ? step.budget.current() : Work.WILL_FAN_OUT);
+        if ((isSmall || step.budget.hasRoom()) && !fanOuts.hasAnyOf(session.id) && fitsOneCommit(run, publisher)) {
             var burst = new Burst(new Origin(Origin.NOBODY, session.id), record);
             distribution.toAll(publisher, burst, run, runs.audience, distribution.mustShedWills());
-            step.budget.chargeTo(before);
         } else {
-            step.budget.chargeTo(before);
             fanOuts.add(publisher, run, FanOut.Shedding.AS_A_WILL);
         }
+        step.budget.chargeTo(before);
     }
 
     void release(SessionState publisher, SequenceSet packetIds) {

@@ -41,8 +41,8 @@ final class RunMatcher {
         long expiresAt = message.expiresAt();
         boolean retain = message.retain();
         boolean removes = removesRetained();
-        long longest = to == records.length || (retain && step.bounds.commits().format1())
-                ? 1
+        long longest = step.bounds.commits().format1()
+                ? (retain ? 1 : Long.MAX_VALUE)
                 : MOST_STAMP_BYTES / publisher.stampBytes();
         int count = 1;
         for (; count < longest && to < records.length; count++) {

@@ -31,8 +31,9 @@ final class Sessions {
             new Departure(ReasonCode.SERVER_UNAVAILABLE, true, "the broker stopped unexpectedly");
     private static final Departure NODE_LOST =
             new Departure(ReasonCode.SERVER_UNAVAILABLE, true, "its node fell silent");
+    /** These two limits are finer than the commit's budget needs, and decide the order in which a log of format 1 is replayed. */
     private static final int TIMERS_PER_BATCH = 1024;
-    /** Wills wait on disk, and all of them may fall due at once. */
+
     private static final int WILL_BYTES_PER_BATCH = 4 << 20;
 
     private static final int SMALL_WILL_BYTES = 4096;
@@ -173,14 +174,14 @@ final class Sessions {
     /** Returns a session that never expires, making it if need be. */
     SessionState everlasting(String clientId) {
         SessionState session = Objects.requireNonNullElseGet(
-                upToDate(clientId), () -> register(new SessionState(step, clientId, null, true)));
+                afterLostConnection(clientId), () -> register(new SessionState(step, clientId, null, true)));
         session.expirySeconds = Connect.FOREVER;
         save(session);
         return session;
     }
 
-    /** Returns a session for changing it, after catching up on the loss of its connection. */
-    private @Nullable SessionState upToDate(String clientId) {
+    /** Returns a session for changing it, after finishing its disconnection if that is still to do. This may end it. */
+    private @Nullable SessionState afterLostConnection(String clientId) {
         SessionState session = byId.get(clientId);
         if (session == null || !lost.remove(session)) {
             return session;
@@ -192,7 +193,7 @@ final class Sessions {
     /** Returns false if the claim must be made again, once the client's earlier will or messages have gone out. */
     boolean claim(Command.Claim claim) {
         long connection = claim.origin().connection();
-        SessionState session = upToDate(claim.origin().clientId());
+        SessionState session = afterLostConnection(claim.origin().clientId());
         if (session != null && session.deadlineMillis <= step.nowMillis) {
             runTimer(session);
             session = byId.get(session.id);
@@ -229,7 +230,7 @@ final class Sessions {
 
     /** Does what the administrator asks, and answers with the given count if the session is gone. */
     void intervene(Command.Intervene order, long countIfGone) {
-        SessionState session = upToDate(order.clientId());
+        SessionState session = afterLostConnection(order.clientId());
         if (session != null && session.isSending()) {
             awaitLeaving(session, order, ReasonCode.ADMINISTRATIVE_ACTION, "the administrator disconnected it");
             return;
@@ -367,7 +368,7 @@ final class Sessions {
         willBytes = 0;
         step.budget.chargeTo(CommitBudget.Work.TIMERS);
         while (!lost.isEmpty() && step.budget.hasRoom()) {
-            upToDate(lost.iterator().next().id);
+            afterLostConnection(lost.iterator().next().id);
         }
         for (int i = 0;
                 i < TIMERS_PER_BATCH

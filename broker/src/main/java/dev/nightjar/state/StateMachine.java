@@ -9,7 +9,7 @@ import java.util.function.LongFunction;
 
 /** Applies batches of commands to the store. After any exception it must be replaced by one loaded afresh. */
 public final class StateMachine {
-    /** Less than this is not worth an {@link Effect.Load}. */
+    /** Less than this is not worth an {@link Effect.Backpressure}. */
     private static final long NOTABLE_BYTES = 256 << 10;
 
     private final Step step;
@@ -57,7 +57,7 @@ public final class StateMachine {
         retained.sweep();
         sessions.runTimers();
         boolean ticked = commands.stream().anyMatch(Command.Tick.class::isInstance);
-        // The event loops send a tick once they have dealt with the effects so far, so this never outruns them.
+        // A tick comes once a node's event loops have dealt with the effects so far, which paces this work.
         if (ticked) {
             publishing.fanOuts.advance();
             deferred.resume(dispatcher);
@@ -81,7 +81,7 @@ public final class StateMachine {
         long amplifiedBytes = step.budget.amplifiedBytes();
         if (ticked || deferred.bytes() != announcedDeferredBytes || amplifiedBytes >= NOTABLE_BYTES) {
             announcedDeferredBytes = deferred.bytes();
-            step.emit(new Effect.Load(announcedDeferredBytes, amplifiedBytes));
+            step.emit(new Effect.Backpressure(announcedDeferredBytes, amplifiedBytes));
         }
         if (ticked || deadline < announcedDeadline) {
             announcedDeadline = deadline;

@@ -141,8 +141,9 @@ final class Subscribing {
 
     private boolean fillWindow(SessionState session, Replay replay) {
         Grant grant = replay.subscription.grant().forReplay();
-        Sharing sharing = step.bounds.commits().format1() ? Sharing.NONE : Sharing.LATER_COMMITS;
-        var runs = new RunBuilder(run -> session.enqueue(run, grant, null, sharing));
+        boolean format1 = step.bounds.commits().format1();
+        Sharing sharing = format1 ? Sharing.NONE : Sharing.LATER_COMMITS;
+        var runs = new RunBuilder(format1, run -> session.enqueue(run, grant, null, sharing));
         try (Retained.Search search = retained.search(replay.keys, replay.position)) {
             for (visitsLeft--;
                     !search.isDone()

@@ -25,7 +25,7 @@ public final class Change implements Comparable<Change> {
             mixed = (mixed ^ Bytes.word(key, at)) * GOLDEN_RATIO;
             mixed ^= mixed >>> 32;
         }
-        hash = (int) (mixed * GOLDEN_RATIO >>> 32);
+        hash = (int) ((mixed * GOLDEN_RATIO) >>> 32);
     }
 
     public byte[] key() {

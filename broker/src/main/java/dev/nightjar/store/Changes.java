@@ -111,8 +111,13 @@ public final class Changes implements Iterable<Change> {
 
     /** Lays these changes over a cursor on the same range. Keys at or before the cursor may be changed while it is open. */
     public Store.Cursor scan(Store.Cursor beneath, byte[] from, byte[] to) {
-        sort();
-        return new MergedCursor(sorted, beneath, from, to);
+        try {
+            sort();
+            return new MergedCursor(sorted, beneath, from, to);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            beneath.close();
+            throw e;
+        }
     }
 
     /** Returns the changes in no particular order. */

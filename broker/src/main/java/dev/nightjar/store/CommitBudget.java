@@ -1,6 +1,7 @@
 package dev.nightjar.store;
 
-import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Map;
 
 /**
  * Bounds what one commit does. Its cost is its output, which can be messages times queues, so each step is charged about the
@@ -21,16 +22,18 @@ public final class CommitBudget {
         COMMANDS,
         /** Messages for many queues. */
         FAN_OUT,
-        WILLS,
+        /** Wills for many queues. */
+        WILL_FAN_OUT,
         /** Wills and messages that earlier commits stored because they could not finish them. */
         STORED_FAN_OUT,
         /** Sessions that expire or have lost their connection. */
         TIMERS,
+        /** Connections that end or are replaced, and so may publish a will or hand messages back to a shared group. */
+        DISCONNECTS,
         REPLAYS,
         /** Dealing a shared group's queue to its members. */
         GROUPS,
-        /** Returning to their groups what leaving members held. */
-        HANDING_BACK,
+
         READS,
         /** Removing from offline sessions what they may not receive. */
         SCREENING,
@@ -38,30 +41,40 @@ public final class CommitBudget {
         CLEAN_UP
     }
 
-    private final long[] spentBytes = new long[Work.values().length];
+    private final Map<Work, Long> spentEarlier = new EnumMap<>(Work.class);
     private long allowanceBytes;
     private Work current = Work.COMMANDS;
+    private long spentBytes;
 
     /** Begins a commit. */
     public void renew(long bytesForEachKind) {
-        Arrays.fill(spentBytes, 0);
+        spentEarlier.clear();
+        spentBytes = 0;
         allowanceBytes = bytesForEachKind;
     }
 
     /** Charges what follows to a kind of work, and returns the kind that was charged before. */
     public Work chargeTo(Work work) {
         Work before = current;
-        current = work;
+        if (work != before) {
+            spentEarlier.put(before, spentBytes);
+            spentBytes = spentEarlier.getOrDefault(work, 0L);
+            current = work;
+        }
         return before;
     }
 
+    public Work current() {
+        return current;
+    }
+
     public void spend(long bytes) {
-        spentBytes[current.ordinal()] += bytes;
+        spentBytes += bytes;
     }
 
     /** Tells whether the kind of work that is being charged may take another step. */
     public boolean hasRoom() {
-        return spentBytes[current.ordinal()] < allowanceBytes;
+        return spentBytes < allowanceBytes;
     }
 
     public long allowanceBytes() {
@@ -70,8 +83,11 @@ public final class CommitBudget {
 
     /** Returns what was spent on work that is not in proportion to the commands and that the event loops will see. */
     public long amplifiedBytes() {
-        return Arrays.stream(spentBytes).sum()
-                - spentBytes[Work.COMMANDS.ordinal()]
-                - spentBytes[Work.CLEAN_UP.ordinal()];
+        spentEarlier.put(current, spentBytes);
+        long bytes = 0;
+        for (Map.Entry<Work, Long> spent : spentEarlier.entrySet()) {
+            bytes += spent.getKey() == Work.COMMANDS || spent.getKey() == Work.CLEAN_UP ? 0 : spent.getValue();
+        }
+        return bytes;
     }
 }

@@ -139,4 +139,51 @@ class BoundedCommitTest {
         assertThat(rig.inspect(StateView::figures).get(Metric.STORE_BYTES)).isLessThan(3L * large.length());
         crowd.forEach(client -> assertThat(client.receiveTexts()).containsExactly(large));
     }
+
+    /** Leaves a crowd's wills stored, behind which that of one more device waits. */
+    private void restartWithStoredWills(String lastWillsTopic) {
+        crowd(i -> Hello.durable("c" + i).will(message("status/" + i, "gone", 1), 0))
+                .forEach(client -> client.subscribe("status/#", 1));
+        rig.client(Hello.of("device").will(retained(lastWillsTopic, "offline", 1), 0));
+        rig.stepping = true;
+        rig.crash();
+        IntStream.range(0, 30).forEach(i -> commitOnce());
+        assertThat(rig.store.keySpaces()).contains("f");
+    }
+
+    @Test
+    @Tag(Rig.SINGLE_NODE)
+    void aStoredWillDoesNotReplaceANewerRetainedValue() {
+        restartWithStoredWills("status/device");
+        TestClient again = rig.open();
+        again.send(Hello.of("another-id").build(), Packets.publish(retained("status/device", "online", 1), 1, false));
+        rig.stepping = false;
+        rig.settle();
+        assertThat(rig.client("later").subscribe("status/device", 0).receiveTexts())
+                .containsExactly("online");
+    }
+
+    @Test
+    @Tag(Rig.SINGLE_NODE)
+    void aClientWithAWillOfItsOwnDoesNotWaitForTheCrowds() {
+        restartWithStoredWills("elsewhere");
+        TestClient again = rig.open();
+        again.send(Hello.of("device").build());
+        commitOnce();
+        assertThat(again.expectConnack()).isZero();
+        assertThat(rig.store.keySpaces()).contains("f");
+    }
+
+    @Test
+    @Tag(Rig.SINGLE_NODE)
+    void largeWillsThatNewConnectionsSetOffAreSpreadOverCommits() {
+        crowd(i -> Hello.durable("c" + i).will(retained("status/" + i, "x".repeat(20_000), 1), 60))
+                .forEach(TestClient::close);
+        rig.stepping = true;
+        IntStream.range(0, CROWD).forEach(i -> rig.open().send(Hello.of("c" + i).build()));
+        rig.stepping = false;
+        rig.settle();
+        assertThat(rig.store.largestWriteBytes()).isLessThan(3 * 20_000);
+        assertThat(rig.client("later").subscribe("status/#", 0).receiveAll()).hasSize(CROWD);
+    }
 }

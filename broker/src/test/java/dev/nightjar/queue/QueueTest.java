@@ -168,6 +168,15 @@ class QueueTest implements Queue.Owner {
     }
 
     @Test
+    void whatIsStoredDoesNotDependOnWhetherEqualRunsShareAnArray() {
+        for (Queue each : List.of(queue, queues.create(this))) {
+            each.append(run(1, Publication.NEVER, List.of("x".repeat(10_000))), Grant.UNCHANGED, null, Sharing.NONE);
+        }
+        commit();
+        assertThat(store.keySpaces()).containsOnlyOnce("b");
+    }
+
+    @Test
     void expiredMessagesGoUnlessTheyMayHaveBeenSent() {
         append(1, 1000, "sent");
         append(1, 1000, "expired", "too");

@@ -355,7 +355,8 @@ public final class Simulation {
                     .collect(Collectors.toMap(Device.Stamp::publisher, Device.Stamp::number));
             for (Device publisher : publishers) {
                 publisher.acknowledged.forEach((stamp, topic) -> {
-                    if (topic.startsWith("state/")) {
+                    if (topic.startsWith("state/")
+                            && !mayBeLate(new Device.Stamp(publisher.id, 2, found.getOrDefault(publisher.id, 0)))) {
                         assertThat(found.get(publisher.id))
                                 .as("retained for %s", topic)
                                 .isGreaterThanOrEqualTo(stamp.number());

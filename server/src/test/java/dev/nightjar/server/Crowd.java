@@ -112,7 +112,7 @@ final class Crowd implements AutoCloseable {
     private static void handle(Member member, Writer acks) {
         ByteBuffer head = member.head;
         if (member.firstByte >> 4 == MqttMessageType.PUBLISH.value()) {
-            String topic = new String(head.array(), 2, head.getShort(0), UTF_8);
+            String topic = UTF_8.decode(head.slice(2, head.getShort(0))).toString();
             member.received.set(Integer.parseInt(topic.substring(topic.lastIndexOf('/') + 1)));
             acks.u16(0x4002).u16(head.getChar(2 + topic.length()));
         } else {

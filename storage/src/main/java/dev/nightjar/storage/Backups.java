@@ -149,7 +149,7 @@ public final class Backups {
         try (var database = new Database(folder, 1 << 20);
                 var journal =
                         new Journal(new DiskVolume(folder.journal()), Volume.PAGE_BYTES, Clock.SYSTEM, Runnable::run)) {
-            journal.start(database.check(Database::markIn).reached() + 1);
+            journal.start(database.check(Database::markIn).replayAfter() + 1);
         }
     }
 

@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
  * How far the tables have come, stored in them. A checkpoint leaves out keys that later records change again, so the tables
  * are whole by themselves only where the two numbers are equal.
  *
- * @param reached replay begins after this record of the journal
- * @param needed replay must come at least to this record
+ * @param replayAfter replay begins after this record of the journal
+ * @param replayAtLeastTo replay must come at least to this record
  * @param garbageBytes roughly how much of the tables a compaction would free
  */
-record CheckpointMark(long reached, long needed, long garbageBytes) {
+record CheckpointMark(long replayAfter, long replayAtLeastTo, long garbageBytes) {
     /** The empty key, which no scan of the broker's keys meets. */
     static final byte[] KEY = Bytes.NONE;
 
@@ -37,6 +37,11 @@ record CheckpointMark(long reached, long needed, long garbageBytes) {
 
     void writeTo(Tables tables) {
         tables.write(List.of(new Tables.Row(
-                KEY, new Writer().i64(reached).i64(needed).i64(garbageBytes).toBytes())));
+                KEY,
+                new Writer()
+                        .i64(replayAfter)
+                        .i64(replayAtLeastTo)
+                        .i64(garbageBytes)
+                        .toBytes())));
     }
 }

@@ -19,12 +19,10 @@ import org.rocksdb.RocksDBException;
 import org.rocksdb.Status;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The tables, on RocksDB without its log. The handle is never closed while a thread uses it. */
 final class Database implements Tables, AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+
     /** Tables up to this size are read and checked in full before the broker starts. */
     private static final long CHECKED_AT_START_BYTES = 2L << 30;
 

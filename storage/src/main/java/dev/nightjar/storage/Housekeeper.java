@@ -1,5 +1,6 @@
 package dev.nightjar.storage;
 
+import dev.nightjar.storage.journal.IoTask;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.store.StoreException;
 import java.io.IOException;
@@ -56,7 +57,7 @@ final class Housekeeper implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The rounds end with the executor.
-    private void repeat(Work work) {
+    private void repeat(IoTask work) {
         executor.scheduleWithFixedDelay(() -> attempt(work), ROUND_MILLIS, ROUND_MILLIS, TimeUnit.MILLISECONDS);
     }
 
@@ -106,12 +107,8 @@ final class Housekeeper implements AutoCloseable {
                 && sinceLastNanos >= Math.max(ONE_PART_IN * compactionNanos, quiet ? 0 : BUSY_PAUSE_NANOS);
     }
 
-    private interface Work {
-        void run() throws IOException;
-    }
-
     /** A store that is really broken also fails its next commit, which is where that is reported. */
-    private static void attempt(Work work) {
+    private static void attempt(IoTask work) {
         try {
             work.run();
         } catch (IOException | StoreException e) {

@@ -20,10 +20,10 @@ final class Recovery {
      * @param acceptsLoss whether the operator has agreed to go on from the last record before the damage
      */
     static WritePath.Replay plan(Volume journal, CheckpointMark mark, boolean acceptsLoss) throws IOException {
-        var reader = new JournalReader(journal, mark.reached());
+        var reader = new JournalReader(journal, mark.replayAfter());
         JournalReader.Extent extent = reader.verify();
         String damage = extent.damage();
-        if (extent.lastSequence() < mark.needed()) {
+        if (extent.lastSequence() < mark.replayAtLeastTo()) {
             throw new DamageException(Objects.requireNonNullElse(damage, "the journal ends too early")
                     + ", so writes that were acknowledged are missing (restore a backup)");
         }
@@ -39,7 +39,7 @@ final class Recovery {
                 LOG.warn(
                         "The journal's last write is incomplete and was dropped. If the disk lost it after its sync, it had been acknowledged.");
             }
-            reader.replay(extent.lastSequence(), mark.needed(), visitor);
+            reader.replay(extent.lastSequence(), mark.replayAtLeastTo(), visitor);
         };
     }
 }

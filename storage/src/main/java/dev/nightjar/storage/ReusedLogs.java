@@ -76,7 +76,7 @@ final class ReusedLogs {
             return false;
         }
         var checksum = new CRC32C();
-        checksum.update(block.array(), at + TYPE_AT, 1 + block.getChar(at + LENGTH_AT));
+        checksum.update(block.slice(at + TYPE_AT, 1 + block.getChar(at + LENGTH_AT)));
         return Integer.rotateRight((int) checksum.getValue(), 15) + CHECKSUM_MASK == block.getInt(at);
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.log.Clock;
 import dev.nightjar.storage.journal.DamageException;
+import dev.nightjar.storage.journal.IoTask;
 import dev.nightjar.storage.journal.Journal;
 import dev.nightjar.storage.journal.Volume;
 import dev.nightjar.store.Changes;
@@ -141,7 +142,7 @@ final class RocksStore implements Store {
     /** Gives a cluster's working copy the journal that a single node needs. The store must then be closed. */
     void addJournal() throws IOException {
         try (Journal added = newJournal()) {
-            added.start(CheckpointMark.of(database).reached() + 1);
+            added.start(CheckpointMark.of(database).replayAfter() + 1);
         }
     }
 
@@ -204,11 +205,7 @@ final class RocksStore implements Store {
         space.measure();
     }
 
-    private interface Work {
-        void run() throws IOException;
-    }
-
-    private void attempt(Work work) {
+    private void attempt(IoTask work) {
         try {
             work.run();
         } catch (IOException e) {

@@ -45,11 +45,10 @@ final class WriteBackCache {
     Store.Cursor scan(byte[] from, byte[] to) {
         lock.lock();
         try {
-            var cursor = new LockedCursor(changes.scan(tables.scan(CheckpointMark.skip(from), to), from, to));
-            lock.lock();
-            return cursor;
-        } finally {
+            return new LockedCursor(changes.scan(tables.scan(CheckpointMark.skip(from), to), from, to));
+        } catch (RuntimeException | OutOfMemoryError e) {
             lock.unlock();
+            throw e;
         }
     }
 

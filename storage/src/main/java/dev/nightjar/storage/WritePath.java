@@ -80,12 +80,10 @@ final class WritePath {
         synchronized (checkpointing) {
             synchronized (this) {
                 cache.clear();
-                if (journal != null) {
-                    journal.close();
-                }
+                closeJournal();
                 Replay replay = opening.open();
                 mark = CheckpointMark.of(tables);
-                sequence = mark.reached();
+                sequence = mark.replayAfter();
                 garbageBytes.set(mark.garbageBytes());
                 replay.into((number, changes, freedBytes) -> {
                     add(changes, freedBytes);
@@ -93,7 +91,7 @@ final class WritePath {
                         writeBack(cache.pick(sequence), sequence, sequence);
                     }
                 });
-                if (sequence > mark.reached()) {
+                if (sequence > mark.replayAfter()) {
                     writeBack(cache.pick(sequence), sequence, sequence);
                 }
                 if (journal != null) {
@@ -115,10 +113,21 @@ final class WritePath {
             if (journal != null) {
                 journal.append(changes, freedBytes);
             }
-            add(changes, freedBytes);
+            try {
+                add(changes, freedBytes);
+            } catch (RuntimeException | OutOfMemoryError e) {
+                closeJournal(); // No checkpoint may follow, since the cache has only a part of the record.
+                throw e;
+            }
             if (dueSequence() > 0 && checkpointRequested.compareAndSet(false, true)) {
                 background.execute(this::checkpointInBackground);
             }
+        }
+    }
+
+    private void closeJournal() throws IOException {
+        if (journal != null) {
+            journal.close();
         }
     }
 
@@ -191,7 +200,7 @@ final class WritePath {
         synchronized (checkpointing) {
             checkpoint(Long.MAX_VALUE);
             synchronized (this) {
-                if (journal != null && sequence == mark.reached()) {
+                if (journal != null && sequence == mark.replayAfter()) {
                     journal.start(sequence + 1);
                 }
             }
@@ -207,22 +216,22 @@ final class WritePath {
             picked = cache.pick(wanted);
         }
         long reached = Math.min(wanted, needed);
-        if (reached > mark.reached()) {
+        if (reached > mark.replayAfter()) {
             writeBack(picked, reached, needed);
         }
         synchronized (this) {
             if (journal != null) {
-                journal.release(mark.reached());
+                journal.release(mark.replayAfter());
             }
         }
         checkpointAtMillis = clock.steadyMillis();
     }
 
     private void writeBack(List<WriteBackCache.Dirty> picked, long reached, long needed) {
-        var whole = new CheckpointMark(reached, Math.max(needed, mark.needed()), garbageBytes.get());
+        var whole = new CheckpointMark(reached, Math.max(needed, mark.replayAtLeastTo()), garbageBytes.get());
         unflushedBytes = Math.max(unflushedBytes, cache.heapBytes());
         // The tables may flush by themselves at any row, and then already depend on the later records.
-        new CheckpointMark(mark.reached(), whole.needed(), mark.garbageBytes()).writeTo(tables);
+        new CheckpointMark(mark.replayAfter(), whole.replayAtLeastTo(), mark.garbageBytes()).writeTo(tables);
         cache.writeBack(picked);
         whole.writeTo(tables);
         tables.flush();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.cluster.replica.Member;
 import dev.nightjar.storage.Disk;
 import dev.nightjar.storage.ReplicaFolder;
+import dev.nightjar.storage.journal.IoTask;
 import dev.nightjar.wire.Text;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -208,12 +209,8 @@ final class RaftMachine extends BaseStateMachine {
         onFailure.accept(cause);
     }
 
-    private interface Work {
-        void run() throws IOException;
-    }
-
     /** Ratis only logs a failure, and a replica that went on after one would differ from the others. */
-    private void attempt(Work work) {
+    private void attempt(IoTask work) {
         try {
             work.run();
         } catch (IOException | RuntimeException | OutOfMemoryError e) {

@@ -200,7 +200,7 @@ public final class Member implements CommitLog {
     private void gather(List<Effect> effects) {
         unreleased.addAll(effects);
         for (Effect effect : effects) {
-            amplifiedBytes += effect instanceof Effect.Load load ? load.amplifiedBytes() : 0;
+            amplifiedBytes += effect instanceof Effect.Backpressure load ? load.amplifiedBytes() : 0;
         }
     }
 

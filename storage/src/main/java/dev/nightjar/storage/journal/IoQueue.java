@@ -13,10 +13,6 @@ import java.util.concurrent.Executor;
  * record while the disk works. After a failure nothing more runs.
  */
 final class IoQueue {
-    /** A write or a sync. */
-    interface Operation {
-        void run() throws IOException;
-    }
 
     private final Executor background;
     private CompletableFuture<Void> last = CompletableFuture.completedFuture(null);
@@ -26,7 +22,7 @@ final class IoQueue {
     }
 
     /** Runs a quick operation at once unless others wait, since handing it over would take longer. */
-    CompletableFuture<Void> add(Operation operation, boolean isQuick) throws IOException {
+    CompletableFuture<Void> add(IoTask operation, boolean isQuick) throws IOException {
         Runnable task = () -> {
             try {
                 operation.run();

@@ -63,7 +63,7 @@ final class Manifest {
 
     private static int checksum(ByteBuffer bytes) {
         var checksum = new CRC32C();
-        checksum.update(bytes.array(), 0, CHECKSUM_AT);
+        checksum.update(bytes.slice(0, CHECKSUM_AT));
         return (int) checksum.getValue();
     }
 }
