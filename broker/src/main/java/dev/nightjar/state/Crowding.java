@@ -1,12 +1,9 @@
 package dev.nightjar.state;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Text;
 import java.util.Comparator;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -73,12 +70,13 @@ final class Crowding {
                 .filter(queue -> queue.size() > 0)
                 .sorted(Comparator.comparingLong(Queue::bytes).reversed())
                 .limit(NAMED_QUEUES)
-                .map(queue -> "%s (%,d messages, %,d bytes)"
-                        .formatted(Text.quote(requireNonNull(queue.owner()).name()), queue.size(), queue.bytes()))
+                .map(queue -> Forecasts.words(queue, step))
                 .collect(Collectors.joining(", "));
         LOG.warn(
                 "The store {}. {}",
                 state,
-                largest.isEmpty() ? "No queue holds anything; retained messages may." : "Largest queues: " + largest);
+                largest.isEmpty()
+                        ? "No queue holds anything. The space is taken by retained messages, or by deleted ones and will soon return."
+                        : "Largest queues: " + largest);
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.admin.QueueInfo;
 import dev.nightjar.admin.StoreForecast;
 import dev.nightjar.queue.Queue;
+import dev.nightjar.store.Pressure;
 import dev.nightjar.store.Room;
 import dev.nightjar.wire.Text;
 import java.time.Duration;
@@ -35,14 +36,15 @@ final class Forecasts {
 
     static StoreForecast of(Step step, Room room, int mostQueues) {
         var removed = new ArrayList<Queue>();
-        var fastest = new PriorityQueue<Queue>(Comparator.comparingDouble(queue -> rate(queue, step)));
+        var fastest = new PriorityQueue<Queue>(
+                Comparator.<Queue>comparingDouble(queue -> rate(queue, step)).thenComparingLong(Queue::bytes));
         double total = 0;
         for (Queue queue : step.storedQueues.all()) {
             double rate = rate(queue, step);
             total += rate;
             if (queue.size() > 0 && isRemoved(queue.owner())) {
                 removed.add(queue);
-            } else if (rate > 0) {
+            } else if (rate > 0 || isRefusing(queue, step)) {
                 fastest.add(queue);
                 if (fastest.size() > mostQueues) {
                     fastest.remove();
@@ -55,18 +57,23 @@ final class Forecasts {
                 room.usedBytes(),
                 room.capacityBytes(),
                 total * storedShare,
-                Stream.concat(
-                                removed.stream(),
-                                fastest.stream().sorted(fastest.comparator().reversed()))
+                Stream.concat(fastest.stream().sorted(fastest.comparator().reversed()), removed.stream())
                         .map(queue -> describe(queue, step))
                         .toList());
     }
 
     private static double rate(Queue queue, Step step) {
         long millis = queue.growingMillis(step.nowMillis);
-        return millis < GROWING_MILLIS || queue.owner() == null || isRemoved(queue.owner())
+        return millis < GROWING_MILLIS || queue.owner() == null || isRemoved(queue.owner()) || isRefusing(queue, step)
                 ? 0
                 : 1000.0 * queue.grownBytes() / millis;
+    }
+
+    /** Such a queue has stopped growing, and is the one that the operator must know of. */
+    private static boolean isRefusing(Queue queue, Step step) {
+        return step.storedQueues.pressure().atLeast(Pressure.HIGH)
+                && queue.owner() != null
+                && step.storedQueues.isLarge(queue);
     }
 
     private static boolean isRemoved(Queue.@Nullable Owner owner) {
@@ -91,7 +98,7 @@ final class Forecasts {
                 isRemoved(owner),
                 queue.size(),
                 queue.bytes(),
-                rate > 0 ? queue.growingMillis(step.nowMillis) / 1000 : 0,
+                queue.growingMillis(step.nowMillis) / 1000,
                 rate);
     }
 
@@ -103,7 +110,9 @@ final class Forecasts {
         checkAtMillis = step.nowMillis + Math.max(1000, step.storedQueues.all().size() / QUEUES_PER_MILLI);
         StoreForecast forecast = of(step, room, NAMED_QUEUES);
         long seconds = forecast.secondsUntilFull().orElse(Long.MAX_VALUE);
-        if (seconds <= HORIZON_SECONDS && (seconds < warnedSeconds / 2 || step.nowMillis >= remindAtMillis)) {
+        if (seconds <= HORIZON_SECONDS
+                && forecast.secondsUntilRefusals().orElse(0) > 0
+                && (seconds < warnedSeconds / 2 || step.nowMillis >= remindAtMillis)) {
             warnedSeconds = seconds;
             remindAtMillis = step.nowMillis + REMINDER_MILLIS;
             LOG.warn(
@@ -114,17 +123,17 @@ final class Forecasts {
         }
     }
 
-    private static String words(QueueInfo queue) {
+    /** Names a queue for the log. */
+    static String words(Queue queue, Step step) {
+        return words(describe(queue, step));
+    }
 
-        return "%s %s (%,d messages, %,d bytes, %s)"
-                .formatted(
-                        queue.kind().word(),
-                        Text.quote(queue.name()),
-                        queue.messages(),
-                        queue.bytes(),
-                        queue.removed()
-                                ? "no longer configured"
-                                : "%,.0f more bytes a second".formatted(queue.bytesPerSecond()));
+    private static String words(QueueInfo queue) {
+        String state = queue.removed()
+                ? ", no longer configured"
+                : queue.bytesPerSecond() > 0 ? ", %,.0f more bytes a second".formatted(queue.bytesPerSecond()) : "";
+        return "%s %s (%,d messages, %,d bytes%s)"
+                .formatted(queue.kind().word(), Text.quote(queue.name()), queue.messages(), queue.bytes(), state);
     }
 
     private static String words(long seconds) {

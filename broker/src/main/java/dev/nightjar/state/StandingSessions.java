@@ -1,7 +1,8 @@
 package dev.nightjar.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Text;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,9 +28,8 @@ final class StandingSessions {
                 sessions.end(session);
             } else {
                 LOG.warn(
-                        "{} is no longer configured; its queue of {} is kept in case it returns, until it is purged",
-                        Text.quote(session.id),
-                        session.queued());
+                        "The queue of {} is kept in case it returns. The HTTP API can purge it.",
+                        Forecasts.words(requireNonNull(session.queue), session.step));
             }
         }
         command.subscriptions().forEach((id, wanted) -> {

@@ -6,9 +6,12 @@ import dev.nightjar.store.Store;
 import dev.nightjar.store.Transaction;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Writer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Carries the broker's time over a restart, when only the time of day can tell how long it was down. */
 public final class StoredClock {
+    private static final Logger LOG = LoggerFactory.getLogger(StoredClock.class);
     private static final byte[] KEY = KeySpace.CLOCK.key().toBytes();
     private static final long SAVE_EVERY_MILLIS = 1000;
 
@@ -38,6 +41,9 @@ public final class StoredClock {
     boolean save(Moment now) {
         boolean jumped = now.hasJumpedFrom(seenSkewMillis);
         if (jumped) {
+            LOG.info(
+                    "The time of day has jumped by {} s, which moves no deadline",
+                    (now.skewMillis() - seenSkewMillis) / 1000);
             seenSkewMillis = now.skewMillis();
             storedSkewMillis = seenSkewMillis;
         }

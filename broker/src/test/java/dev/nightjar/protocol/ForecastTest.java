@@ -43,4 +43,18 @@ class ForecastTest {
         rig.client(Hello.durable("forgotten").level(4)).receiveAll();
         assertThat(rig.inspect(view -> view.forecast(10)).secondsUntilFull()).isEmpty();
     }
+
+    @Test
+    void aQueueThatRefusesMessagesStaysNamedAfterARestart() {
+        rig.store = new FlakyStore(1 << 20);
+        rig.client(Hello.durable("forgotten").level(4)).subscribe("#", 1).disconnect();
+        TestClient publisher = rig.client("publisher");
+        while (publisher.publish("t", "x".repeat(10_000), 1) == 0) {
+            rig.passSeconds(1);
+        }
+        rig.crash();
+        StoreForecast forecast = rig.inspect(view -> view.forecast(10));
+        assertThat(forecast.queues()).map(QueueInfo::name).containsExactly("forgotten");
+        assertThat(forecast.secondsUntilRefusals()).hasValue(0);
+    }
 }

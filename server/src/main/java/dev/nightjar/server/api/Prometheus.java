@@ -110,6 +110,12 @@ final class Prometheus {
                         "store_full_seconds",
                         "Time until the queues that only grow have filled the store",
                         seconds));
+        forecast.secondsUntilRefusals()
+                .ifPresent(seconds -> set(
+                        GAUGE,
+                        "store_refusal_seconds",
+                        "Time until messages for the largest queues are refused",
+                        seconds));
         for (QueueInfo queue : forecast.queues()) {
             String[] labels = {"kind", queue.kind().word(), "name", queue.name()};
             set(GAUGE, "unread_queue_bytes", "Size of a queue that nobody empties", queue.bytes(), labels);
