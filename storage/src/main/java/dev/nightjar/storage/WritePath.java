@@ -35,7 +35,7 @@ final class WritePath {
     private final Limits limits;
     private final Clock clock;
     private final Executor background;
-    private final Runnable afterFlush;
+    private final Runnable afterGrowth;
     private final AtomicBoolean checkpointRequested = new AtomicBoolean();
     private final AtomicLong garbageBytes = new AtomicLong();
 
@@ -45,7 +45,7 @@ final class WritePath {
     private CheckpointMark mark = new CheckpointMark(0, 0, 0);
     private long sequence;
     private volatile long checkpointAtMillis;
-    private volatile long unflushedBytes;
+    private boolean isUnflushed;
 
     WritePath(
             Tables tables,
@@ -53,13 +53,13 @@ final class WritePath {
             Limits limits,
             Clock clock,
             Executor background,
-            Runnable afterFlush) {
+            Runnable afterGrowth) {
         this.tables = tables;
         this.journal = journal;
         this.limits = limits;
         this.clock = clock;
         this.background = background;
-        this.afterFlush = afterFlush;
+        this.afterGrowth = afterGrowth;
         cache = new WriteBackCache(tables);
     }
 
@@ -87,21 +87,15 @@ final class WritePath {
                 garbageBytes.set(mark.garbageBytes());
                 replay.into((number, changes, freedBytes) -> {
                     add(changes, freedBytes);
-                    if (cache.heapBytes() >= limits.cacheBytes) {
-                        writeBack(cache.pick(sequence), sequence, sequence);
-                    }
+                    if (isCacheFull()) { writeBack(cache.pick(sequence), sequence, sequence); }
                 });
                 if (sequence > mark.replayAfter()) {
                     writeBack(cache.pick(sequence), sequence, sequence);
                 }
-                if (journal != null) {
-                    journal.start(sequence + 1);
-                }
-            }
-        }
-    }
+                flush();
+if (journal != null) { journal.start(sequence + 1); } } } }
 
-    void write(Changes changes, long freedBytes) throws IOException {
+void write(Changes changes, long freedBytes) throws IOException {
         if (isOverLimits()) {
             synchronized (checkpointing) {
                 if (isOverLimits()) {
@@ -119,7 +113,7 @@ final class WritePath {
                 closeJournal(); // No checkpoint may follow, since the cache has only a part of the record.
                 throw e;
             }
-            if (dueSequence() > 0 && checkpointRequested.compareAndSet(false, true)) {
+            if ((isCacheFull() || dueSequence() > 0) && checkpointRequested.compareAndSet(false, true)) {
                 background.execute(this::checkpointInBackground);
             }
         }
@@ -151,9 +145,11 @@ final class WritePath {
                 || (journal != null && (journal.bytes() >= limits.journalBytes * 3 / 2 || journal.isOutOfSegments()));
     }
 
-    /** Returns the record that a checkpoint should reach now, or 0 if none is due. */
+    private boolean isCacheFull() { return cache.heapBytes() >= limits.cacheBytes; }
+
+/** Returns the record that a checkpoint should reach now, or 0 if none is due. */
     private synchronized long dueSequence() {
-        if (cache.heapBytes() >= limits.cacheBytes || (journal != null && journal.isOutOfSegments())) {
+        if (journal != null && journal.isOutOfSegments()) {
             return sequence;
         }
         long bytes = journal == null ? 0 : journal.bytes();
@@ -179,13 +175,14 @@ final class WritePath {
     }
 
     private void checkpointIfDue() throws IOException {
-        synchronized (checkpointing) {
-            long due = dueSequence();
-            if (due > 0) {
-                checkpoint(due);
-            }
-        }
-    }
+synchronized (checkpointing) {
+if (isCacheFull()) {
+writeBackUpTo(Long.MAX_VALUE); // The tables flush by themselves when their own buffer is full.
+}
+long due = dueSequence();
+if (due > 0) { checkpoint(due); }
+}
+}
 
     /** Puts everything written so far into the tables, and runs a task while they hold exactly that. */
     void withWholeTables(Runnable task) throws IOException {
@@ -208,6 +205,23 @@ final class WritePath {
     }
 
     private void checkpoint(long wanted) throws IOException {
+writeBackUpTo(wanted);
+flush();
+synchronized (this) {
+if (journal != null) { journal.release(mark.replayAfter()); }
+}
+checkpointAtMillis = clock.steadyMillis();
+}
+
+private void flush() {
+if (isUnflushed) {
+tables.flush();
+isUnflushed = false;
+afterGrowth.run();
+}
+}
+
+private void writeBackUpTo(long wanted) throws IOException {
         List<WriteBackCache.Dirty> picked;
         long needed;
         synchronized (this) {
@@ -217,32 +231,22 @@ final class WritePath {
         }
         long reached = Math.min(wanted, needed);
         if (reached > mark.replayAfter()) {
-            writeBack(picked, reached, needed);
-        }
-        synchronized (this) {
-            if (journal != null) {
-                journal.release(mark.replayAfter());
-            }
-        }
-        checkpointAtMillis = clock.steadyMillis();
-    }
+            writeBack(picked, reached, needed); } }
 
     private void writeBack(List<WriteBackCache.Dirty> picked, long reached, long needed) {
         var whole = new CheckpointMark(reached, Math.max(needed, mark.replayAtLeastTo()), garbageBytes.get());
-        unflushedBytes = Math.max(unflushedBytes, cache.heapBytes());
+        isUnflushed = true;
         // The tables may flush by themselves at any row, and then already depend on the later records.
         new CheckpointMark(mark.replayAfter(), whole.replayAtLeastTo(), mark.garbageBytes()).writeTo(tables);
         cache.writeBack(picked);
         whole.writeTo(tables);
-        tables.flush();
         mark = whole;
-        afterFlush.run();
-        unflushedBytes = 0;
+afterGrowth.run();
     }
 
-    /** Returns roughly how much is on its way to the tables' files. Any thread may call this. */
+    /** Returns roughly how much is on its way to the tables. Any thread may call this. */
     long pendingBytes() {
-        return Math.max(unflushedBytes, cache.heapBytes());
+        return cache.heapBytes();
     }
 
     /** Returns the estimate of what has been deleted from the tables and not compacted away. */
