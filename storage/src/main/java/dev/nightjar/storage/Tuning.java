@@ -6,6 +6,7 @@ import org.rocksdb.CompressionType;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
+import org.rocksdb.SstPartitionerFixedPrefixFactory;
 import org.rocksdb.WALRecoveryMode;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,6 +18,7 @@ final class Tuning implements AutoCloseable {
     final Options options;
     private final LRUCache cache = new LRUCache(16 << 20, 2);
     private final BloomFilter filter = new BloomFilter(10);
+    private final SstPartitionerFixedPrefixFactory byKeySpace = new SstPartitionerFixedPrefixFactory(1);
     private final RocksLog log = new RocksLog();
 
     /** Sizes files after the write buffer, so that a small disk has room to compact. */
@@ -31,6 +33,8 @@ final class Tuning implements AutoCloseable {
                 .setTargetFileSizeBase(bufferBytes)
                 .setMaxBytesForLevelBase(4 * bufferBytes)
                 .setMaxCompactionBytes(4 * bufferBytes)
+                // A file of bodies alone overlaps no older one, and so moves down a level without being rewritten.
+                .setSstPartitionerFactory(byKeySpace)
                 // Only format 1 wrote RocksDB's log, and a torn last write ends it.
                 .setWalRecoveryMode(WALRecoveryMode.PointInTimeRecovery)
                 .setAllowFAllocate(false)
@@ -51,6 +55,7 @@ final class Tuning implements AutoCloseable {
     public void close() {
         options.close();
         filter.close();
+        byKeySpace.close();
         cache.close();
         log.close();
     }

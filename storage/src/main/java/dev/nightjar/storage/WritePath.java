@@ -87,15 +87,22 @@ final class WritePath {
                 garbageBytes.set(mark.garbageBytes());
                 replay.into((number, changes, freedBytes) -> {
                     add(changes, freedBytes);
-                    if (isCacheFull()) { writeBack(cache.pick(sequence), sequence, sequence); }
+                    if (isCacheFull()) {
+                        writeBack(cache.pick(sequence), sequence, sequence);
+                    }
                 });
                 if (sequence > mark.replayAfter()) {
                     writeBack(cache.pick(sequence), sequence, sequence);
                 }
                 flush();
-if (journal != null) { journal.start(sequence + 1); } } } }
+                if (journal != null) {
+                    journal.start(sequence + 1);
+                }
+            }
+        }
+    }
 
-void write(Changes changes, long freedBytes) throws IOException {
+    void write(Changes changes, long freedBytes) throws IOException {
         if (isOverLimits()) {
             synchronized (checkpointing) {
                 if (isOverLimits()) {
@@ -145,9 +152,11 @@ void write(Changes changes, long freedBytes) throws IOException {
                 || (journal != null && (journal.bytes() >= limits.journalBytes * 3 / 2 || journal.isOutOfSegments()));
     }
 
-    private boolean isCacheFull() { return cache.heapBytes() >= limits.cacheBytes; }
+    private boolean isCacheFull() {
+        return cache.heapBytes() >= limits.cacheBytes;
+    }
 
-/** Returns the record that a checkpoint should reach now, or 0 if none is due. */
+    /** Returns the record that a checkpoint should reach now, or 0 if none is due. */
     private synchronized long dueSequence() {
         if (journal != null && journal.isOutOfSegments()) {
             return sequence;
@@ -175,14 +184,16 @@ void write(Changes changes, long freedBytes) throws IOException {
     }
 
     private void checkpointIfDue() throws IOException {
-synchronized (checkpointing) {
-if (isCacheFull()) {
-writeBackUpTo(Long.MAX_VALUE); // The tables flush by themselves when their own buffer is full.
-}
-long due = dueSequence();
-if (due > 0) { checkpoint(due); }
-}
-}
+        synchronized (checkpointing) {
+            if (isCacheFull()) {
+                writeBackUpTo(Long.MAX_VALUE); // The tables flush by themselves when their own buffer is full.
+            }
+            long due = dueSequence();
+            if (due > 0) {
+                checkpoint(due);
+            }
+        }
+    }
 
     /** Puts everything written so far into the tables, and runs a task while they hold exactly that. */
     void withWholeTables(Runnable task) throws IOException {
@@ -205,23 +216,25 @@ if (due > 0) { checkpoint(due); }
     }
 
     private void checkpoint(long wanted) throws IOException {
-writeBackUpTo(wanted);
-flush();
-synchronized (this) {
-if (journal != null) { journal.release(mark.replayAfter()); }
-}
-checkpointAtMillis = clock.steadyMillis();
-}
+        writeBackUpTo(wanted);
+        flush();
+        synchronized (this) {
+            if (journal != null) {
+                journal.release(mark.replayAfter());
+            }
+        }
+        checkpointAtMillis = clock.steadyMillis();
+    }
 
-private void flush() {
-if (isUnflushed) {
-tables.flush();
-isUnflushed = false;
-afterGrowth.run();
-}
-}
+    private void flush() {
+        if (isUnflushed) {
+            tables.flush();
+            isUnflushed = false;
+            afterGrowth.run();
+        }
+    }
 
-private void writeBackUpTo(long wanted) throws IOException {
+    private void writeBackUpTo(long wanted) throws IOException {
         List<WriteBackCache.Dirty> picked;
         long needed;
         synchronized (this) {
@@ -231,7 +244,9 @@ private void writeBackUpTo(long wanted) throws IOException {
         }
         long reached = Math.min(wanted, needed);
         if (reached > mark.replayAfter()) {
-            writeBack(picked, reached, needed); } }
+            writeBack(picked, reached, needed);
+        }
+    }
 
     private void writeBack(List<WriteBackCache.Dirty> picked, long reached, long needed) {
         var whole = new CheckpointMark(reached, Math.max(needed, mark.replayAtLeastTo()), garbageBytes.get());
@@ -241,7 +256,7 @@ private void writeBackUpTo(long wanted) throws IOException {
         cache.writeBack(picked);
         whole.writeTo(tables);
         mark = whole;
-afterGrowth.run();
+        afterGrowth.run();
     }
 
     /** Returns roughly how much is on its way to the tables. Any thread may call this. */
