@@ -4,6 +4,8 @@ import dev.nightjar.wire.Publication;
 
 /** One publisher's part of the work that a {@link FanOutPacer} bounds. */
 final class FanOutAccount {
+    private static final int SMALL_AUDIENCE = 8;
+
     private final Loop loop;
     private long loggedCost;
     private long directCost;
@@ -15,17 +17,21 @@ final class FanOutAccount {
         this.loop = loop;
     }
 
-    /** Tells whether the message in the router's hand must wait, and if so pauses its publisher. */
+    /** Tells whether the router's present message must wait because the pacer is full, and if so pauses its publisher. */
     boolean holdsBack(Connection publisher, boolean logged) {
-        if (!loop.pacer.isFull()) {
-            return false;
-        }
+
         long next = loop.router.deliveries() + (logged ? FanOutPacer.QUEUE_COST * loop.router.queues() : 0);
         return loop.pacer.holdsBack(publisher, loggedCost + (directTurn == loop.turn ? directCost : 0) + next);
     }
 
-    void publishedDirectly() {
-        long cost = loop.router.deliveries();
+    /** The work for a small audience is bounded by the size of a read, and so is not counted. */
+    void publishedDirectly(long cost) {
+        if (cost > SMALL_AUDIENCE) {
+            countDirect(cost);
+        }
+    }
+
+    private void countDirect(long cost) {
         directCost = (directTurn == loop.turn ? directCost : 0) + cost;
         directTurn = loop.turn;
         loop.pacer.beganDirect(cost);

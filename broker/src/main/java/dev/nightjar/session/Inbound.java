@@ -107,7 +107,7 @@ final class Inbound {
                 : router.crossesLoops() && connection.waitsAt(loop.engine.toOtherLoops)) {
             return false;
         }
-        if (fanOut.holdsBack(connection, logged)) {
+        if (loop.pacer.isFull() && fanOut.holdsBack(connection, logged)) {
             return false;
         }
         loop.decoder.accept(loop.nowMillis);
@@ -188,7 +188,7 @@ final class Inbound {
         if (logged) {
             log(message, packetId);
         } else {
-            fanOut.publishedDirectly();
+            fanOut.publishedDirectly(loop.router.matchedDeliveries());
             Signal relief = loop.router.publish(session.origin, message);
             if (relief != null) {
                 connection.waitFor(relief);

@@ -84,6 +84,11 @@ final class Router {
     /** Returns about how many connected clients get the message. */
     long deliveries() {
         connected.match();
+        return matchedDeliveries();
+    }
+
+    /** The same, after {@link #match()}. */
+    long matchedDeliveries() {
         return connected.subscriptions();
     }
 
