@@ -61,6 +61,7 @@ class PowerCutTest {
                 path.shrink();
             } else {
                 background.clear();
+                tables.flush(); // Whatever RocksDB shows once it is opened again is on disk.
                 path = recover(pathOn(disk, tables), disk, tables); // A kill leaves unsynced writes with the kernel.
             }
             assertThat(contents(path)).isEqualTo(states.get(states.size() - 1));
