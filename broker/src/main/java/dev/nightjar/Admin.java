@@ -1,4 +1,6 @@
 package dev.nightjar;
+import dev.nightjar.admin.QueuedMessage;
+import dev.nightjar.state.Slice;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -14,7 +16,6 @@ import dev.nightjar.admin.TopicLevels;
 import dev.nightjar.admin.Trace;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.RefusedException;
-import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Engine;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.OwnIds;
@@ -23,7 +24,6 @@ import dev.nightjar.state.StateView;
 import dev.nightjar.topic.Levels;
 import dev.nightjar.watch.SeenTopics;
 import dev.nightjar.wire.Messages;
-import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,9 +52,9 @@ public final class Admin {
     private final Inspector inspector;
     private final Figures figures;
     private final Watching watching;
-    private final List<Bridging> bridges;
+    private final List<BridgeRetries> bridges;
 
-    Admin(Engine engine, List<Bridging> bridges, ScheduledExecutorService timer, Executor background) {
+    Admin(Engine engine, List<BridgeRetries> bridges, ScheduledExecutorService timer, Executor background) {
         watching = new Watching(engine, timer);
         this.engine = engine;
         this.bridges = bridges;
@@ -115,10 +115,31 @@ public final class Admin {
 
     /** Lists what a session has not acknowledged, oldest first. */
     public Stream<Message> queue(String clientId) {
-        return inspector
-                .<Publication, Long>list(0L, (view, from) -> view.queue(clientId, from))
-                .map(message -> Messages.from(message, engine.now().millis()));
-    }
+        return queue(clientId, 0).map(QueuedMessage::message); }
+
+ /** Lists the same from a position on. */
+ public Stream<QueuedMessage> queue(String clientId, long from) {
+ return inspector.list(from, (view, position) -> view.queue(clientId, position, engine.now().millis()));
+ }
+
+ /** Lists from a position on what waits in memory for a session that is connected to this node. */
+ public Stream<QueuedMessage> backlog(SessionInfo session, long from) {
+ return Inspector.concatenate(from, position -> {
+ List<QueuedMessage> some = inspector.askLoops(loop -> loop.backlog(session, position)).stream().flatMap(List::stream).toList();
+ return new Slice<>(some, some.isEmpty() ? null : some.get(some.size() - 1).position() + 1);
+ });
+ }
+
+ /** Returns the position below which a session's queue was sent before its last connection ended. */
+ public long sentEarlier(String clientId) { return inspector.read(view -> view.sentEarlier(clientId)); }
+
+ /** Returns the dead letters of a bridge, if there is one of this name. */
+ public Optional<DeadLetters> deadLettersOfBridge(String name) {
+ return bridges.stream().filter(bridge -> bridge.name().equals(name)).map(bridge -> bridge.letters).findFirst();
+ }
+
+ /** Returns the dead letters of a feed, which its reader keeps below a topic of its choice. A letter that is sent again enters the feed as it is. */
+ public DeadLetters deadLettersOfFeed(String name, String topic) { return new DeadLetters(engine, feedId(name), topic, () -> {}); }
 
     /** Tells when the store will be full, and names so many of the queues that only grow and all of removed bridges and feeds. */
     public StoreForecast forecast(int mostQueues) {

@@ -1,4 +1,6 @@
 package dev.nightjar;
+import java.util.function.Function;
+import dev.nightjar.session.Restrictions;
 
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
@@ -32,12 +34,17 @@ public final class Listener {
     private final boolean webSocket;
     private int port;
     private String host = "127.0.0.1";
-    private @Nullable Supplier<SslContext> tls;
+    private @Nullable Function<byte[], SslContext> tls;
     private boolean allowAnonymous;
     private @Nullable Authenticator authenticator;
     private @Nullable Authorizer authorizer;
     private @Nullable Policy policy;
-    private List<String> origins = List.of();
+    private int maximumQos = Restrictions.NONE.qos();
+ private boolean retainAvailable = true;
+ private boolean emptyClientIds = true;
+ private long maximumPayloadBytes = Restrictions.NONE.payloadBytes();
+ private int maximumKeepAliveSeconds;
+ private List<String> origins = List.of();
     private List<IpFilterRule> proxies = List.of();
 
     private Listener(boolean webSocket) {
@@ -49,7 +56,7 @@ public final class Listener {
         return new Listener(false).port(port);
     }
 
-    /** Takes MQTT over WebSocket at {@code /} and {@code /mqtt}, on loopback. */
+    /** Takes MQTT over WebSocket at any path, on loopback. */
     public static Listener webSocket(int port) {
         return new Listener(true).port(port);
     }
@@ -70,6 +77,10 @@ public final class Listener {
 
     /** Adds TLS. The supplier is asked for each connection, so it can hand out renewed certificates. */
     public Listener tls(Supplier<SslContext> contexts) {
+        return tlsByClientHello(hello -> contexts.get()); }
+
+    /** Adds TLS with a context that is chosen for each connection, from the body of its ClientHello. The function may block. */
+    public Listener tlsByClientHello(Function<byte[], SslContext> contexts) {
         tls = contexts;
         return this;
     }
@@ -136,13 +147,50 @@ public final class Listener {
         return this;
     }
 
+    /** Limits the QoS of messages and subscriptions. A client that publishes above it is disconnected. */
+    public Listener maximumQos(int qos) {
+        if (qos < 0 || qos > 2) {
+            throw new IllegalArgumentException("QoS must be 0, 1 or 2, not " + qos);
+        }
+        maximumQos = qos;
+        return this;
+    }
+
+    /** With false, a client that publishes a retained message is disconnected. */
+    public Listener retainAvailable(boolean available) {
+        retainAvailable = available;
+        return this;
+    }
+
+    /** With false, a client without an id is refused instead of being given one. */
+    public Listener allowEmptyClientId(boolean allowed) {
+        emptyClientIds = allowed;
+        return this;
+    }
+
+    /** Refuses messages and wills with a larger payload. */
+    public Listener maximumPayloadBytes(long bytes) {
+        maximumPayloadBytes = bytes;
+        return this;
+    }
+
+    /** Limits the keep-alive. MQTT 5 clients are told to use this one, and older ones that ask for more are refused. */
+    public Listener maximumKeepAliveSeconds(int seconds) {
+        if (seconds < 1 || seconds > 0xFFFF) {
+            throw new IllegalArgumentException("the keep-alive must be from 1 to 65535 seconds, not " + seconds);
+        }
+        maximumKeepAliveSeconds = seconds;
+        return this;
+    }
+
     Endpoint toEndpoint(int number, Listener defaults) {
-        var access = new Access(
+        var restrictions = new Restrictions(maximumQos, retainAvailable, emptyClientIds, maximumPayloadBytes, maximumKeepAliveSeconds);
+ var access = new Access(
                 number + " " + host + " " + port,
                 authenticator != null ? authenticator : defaults.authenticator,
                 authorizer != null ? authorizer : defaults.authorizer,
                 policy != null ? policy : defaults.policy,
-                new Quotas(quotas),
+                new Quotas(quotas), restrictions.equals(Restrictions.NONE) ? Restrictions.NONE : restrictions,
                 false);
         var address = new InetSocketAddress(host, port);
         if (address.isUnresolved()) {

@@ -74,7 +74,7 @@ public final class Nightjar implements AutoCloseable {
     private final LocalSender sender;
     private final Admin admin;
     private final Set<String> standingSessions;
-    private final List<Bridging> bridges = new ArrayList<>();
+    private final List<BridgeRetries> bridges = new ArrayList<>();
     private final List<InetSocketAddress> addresses = new ArrayList<>();
     private final List<URI> uris = new ArrayList<>();
     private final Object closing = new Object();
@@ -96,7 +96,7 @@ public final class Nightjar implements AutoCloseable {
             throw e;
         }
         localClients = new LocalClients(engine.loops(), handlers, timeouts, settings.limit(Limit.PACKET_BYTES));
-        sender = localClients.sender("program", Runnable::run, this::callBack);
+        sender = localClients.sender("program", false, Runnable::run, this::callBack);
         admin = new Admin(engine, bridges, timeouts, announcer);
         standingSessions = builder.standingSessions().keySet();
         try {
@@ -124,7 +124,7 @@ public final class Nightjar implements AutoCloseable {
                         .map(remote -> transport.dial(number, remote, reviewers))
                         .toList(),
                 message -> sender.publish(List.of(message)));
-        bridges.add(bridging);
+        bridges.add(new BridgeRetries(bridging, engine, threads.named("bridge")));
         bridging.start();
     }
 
@@ -228,14 +228,14 @@ public final class Nightjar implements AutoCloseable {
     }
 
     /**
-     * Makes a sender that lasts as long as the broker.
+     * Makes a sender, which lasts until it or the broker is closed.
      *
      * @param name the client id that its messages are said to come from
      * @param eventLoop completes the results, and hands the messages of one of its turns to the broker together
      */
     public Sender sender(String name, Executor eventLoop) {
         requireOpen();
-        return localClients.sender(name, eventLoop, eventLoop);
+        return localClients.sender(name, true, eventLoop, eventLoop);
     }
 
     /** Opens a probe, whose messages are said to come from a client of this name. */
@@ -294,6 +294,7 @@ public final class Nightjar implements AutoCloseable {
             closed = true;
             transport.stopListening();
             announcer.shutdownNow();
+ bridges.forEach(BridgeRetries::close);
             localClients.close();
             stopLoops();
             engine.log().close();

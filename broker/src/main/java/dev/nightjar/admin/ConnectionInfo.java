@@ -14,4 +14,5 @@ public record ConnectionInfo(
         long sentBytes,
         int inFlight,
         int awaitingRelease,
-        int backlog) {}
+        int backlog,
+ long sentUpTo) {}

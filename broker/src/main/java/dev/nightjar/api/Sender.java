@@ -7,9 +7,10 @@ import java.util.concurrent.TimeoutException;
 
 /**
  * The program's own connection for publishing and asking. No method blocks, so the caller must bound what it has under
- * way. Results complete on the executor that it was made with.
+ * way. Results complete on the executor that it was made with. Callers may share it: slow subscribers delay only the results of
+ * their own messages.
  */
-public interface Sender {
+public interface Sender extends AutoCloseable {
     /**
      * Publishes messages in order. If one is not valid, none is published.
      *
@@ -27,4 +28,8 @@ public interface Sender {
      *     RefusedException} if nobody subscribes.
      */
     CompletableFuture<List<Response>> request(Message message, int replies, Duration timeout);
+
+    /** Ends its connection after the messages so far, and fails the requests that await replies. Closing the broker does so too. */
+    @Override
+    void close();
 }

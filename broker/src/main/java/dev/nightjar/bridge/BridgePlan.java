@@ -21,7 +21,7 @@ public record BridgePlan(
         int longestRetrySeconds,
         String stateTopic,
         boolean reportsRemotely,
-        boolean retains) {
+        boolean retains, boolean cleanSession, boolean setsBridgeBit) {
 
     public List<Subscription> localSubscriptions() {
         return topics.stream()
@@ -30,7 +30,12 @@ public record BridgePlan(
                 .toList();
     }
 
-    /** Returns what to ask the other broker for. A filter is contested if local messages travel to its topics too. */
+    /** Returns the filters of the local topics that messages from the other broker get. */
+ public List<String> incomingFilters() {
+ return topics.stream().filter(topic -> topic.leaves(false)).map(topic -> topic.subscription(true).filter()).toList();
+ }
+
+ /** Returns what to ask the other broker for. A filter is contested if local messages travel to its topics too. */
     public List<Subscription> remoteSubscriptions(boolean contested) {
         return topics.stream()
                 .filter(topic -> topic.leaves(false) && isContested(topic) == contested)

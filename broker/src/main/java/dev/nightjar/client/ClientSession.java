@@ -1,4 +1,5 @@
 package dev.nightjar.client;
+import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
@@ -79,6 +80,7 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
     private boolean reading = true;
     private boolean leaving;
     private boolean ended;
+ private @Nullable ReasonCode endReason;
     private int silentSeconds;
     private int unpingedSeconds;
     private long sentAtLastTick;
@@ -285,14 +287,17 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
     }
 
     @Override
-    public void onEnd(@Nullable Violation violation) {
+    public void onEnd(@Nullable Violation violation) { endReason = violation == null ? null : violation.reason();
         end(
                 violation != null
                         ? violation.reason().describe() + ": " + violation.explanation()
                         : leaving ? null : "the broker closed the connection");
     }
 
-    private void end(@Nullable String failure) {
+    /** Returns the reason code with which the connection ended or was refused, if there was one. */
+ public Optional<ReasonCode> endReason() { return Optional.ofNullable(endReason); }
+
+ private void end(@Nullable String failure) {
         if (!ended) {
             ended = true;
             window = 0;

@@ -200,7 +200,9 @@ public final class Input {
         resume();
     }
 
-    /** Tells whether enough packets wait that reading should stop. */
+    public boolean hasWaitingPackets() { return waiting != null; }
+
+ /** Tells whether enough packets wait that reading should stop. */
     public boolean isFull() {
         return waiting != null
                 && (waiting.size >= WAITING_BYTES || buffers.memory().hasMuchInput());

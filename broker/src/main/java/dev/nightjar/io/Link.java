@@ -20,6 +20,16 @@ public interface Link {
 
     SocketAddress address();
 
+    /** Tells whether the address is a proxy's, until {@link Terminal#onProxyHeader()} says that the client's is known. */
+    default boolean isProxied() {
+        return false;
+    }
+
+    /** Tells whether many callers publish through this link, so that no slow subscriber may pause it. */
+    default boolean isShared() {
+        return false;
+    }
+
     /** Returns the certificates that the other side showed and TLS verified. */
     default List<X509Certificate> certificates() {
         return List.of();

@@ -14,6 +14,9 @@ public interface Terminal {
     /** Hears that TLS, WebSocket or whatever else lies beneath MQTT has failed. */
     void onBroken(String explanation);
 
+    /** Hears that a proxy has told the link the client's address. */
+    default void onProxyHeader() {}
+
     /** Hears how many received bytes the link holds that it cannot pass on yet. */
     default void onLinkHolds(long bytes) {}
 }

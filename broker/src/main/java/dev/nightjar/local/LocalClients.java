@@ -1,4 +1,7 @@
 package dev.nightjar.local;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
+import dev.nightjar.wire.Publication;
 
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
@@ -9,7 +12,6 @@ import dev.nightjar.session.Loop;
 import dev.nightjar.wire.Subscription;
 import java.util.List;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,7 +24,9 @@ public final class LocalClients {
     private final ScheduledExecutorService timers;
     private final long packetLimit;
     private final AtomicInteger nextLoop = new AtomicInteger();
-    private final List<Runnable> closers = new CopyOnWriteArrayList<>();
+    
+ /** What ends each open sender and feed. */
+ private final Map<Object, Runnable> closers = new ConcurrentHashMap<>();
 
     public LocalClients(List<Loop> loops, Executor handlers, ScheduledExecutorService timers, long packetLimit) {
         this.loops = loops;
@@ -31,20 +35,24 @@ public final class LocalClients {
         this.packetLimit = packetLimit;
     }
 
-    public LocalSender sender(String name, Executor gathering, Executor callbacks) {
-        var sender = new LocalSender(this::nextLoop, name, gathering, callbacks, timers, packetLimit, message -> {});
-        closers.add(sender::close);
+    /** A shared sender is never paused for slow subscribers. The results of the calls that they read wait instead. */
+    public LocalSender sender(String name, boolean shared, Executor gathering, Executor callbacks) {
+        return sender(new LocalPublisher.Plan(name, shared, gathering, callbacks), message -> {});
+    }
+
+    private LocalSender sender(LocalPublisher.Plan plan, Consumer<Publication> onMessage) {
+        var sender = new LocalSender(this::nextLoop, plan, timers, packetLimit, onMessage, closers::remove);
+        closers.put(sender, sender::failRequests);
         return sender;
     }
 
     public Probe probe(String name, Executor callbacks) {
         return new LocalProbe(onMessage ->
-                new LocalSender(this::nextLoop, name, Runnable::run, callbacks, timers, packetLimit, onMessage));
+                sender(new LocalPublisher.Plan(name, false, Runnable::run, callbacks), onMessage));
     }
 
     public Feed feed(String name) {
-        var feed = new LocalFeed(nextLoop(), handlers, name);
-        closers.add(feed::close);
+        var feed = new LocalFeed(nextLoop(), handlers, name, closers::remove); closers.put(feed, feed::close);
         return feed;
     }
 
@@ -61,7 +69,7 @@ public final class LocalClients {
 
     /** Lets go of everyone who waits for a reply or an entry. */
     public void close() {
-        closers.forEach(Runnable::run);
+        closers.values().forEach(Runnable::run);
     }
 
     private Loop nextLoop() {

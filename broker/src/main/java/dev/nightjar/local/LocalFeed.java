@@ -1,4 +1,5 @@
 package dev.nightjar.local;
+import java.util.function.Consumer;
 
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
@@ -32,13 +33,14 @@ final class LocalFeed implements Feed {
     private final Loop loop;
     private final Executor handlers;
     private final String name;
+ private final Consumer<Feed> onClosed;
 
     // Guarded by this.
     private @Nullable Reading reading;
     private @Nullable Reading peeked;
     private boolean closed;
 
-    LocalFeed(Loop loop, Executor handlers, String name) {
+    LocalFeed(Loop loop, Executor handlers, String name, Consumer<Feed> onClosed) { this.onClosed = onClosed;
         this.loop = loop;
         this.handlers = handlers;
         this.name = name;
@@ -82,7 +84,7 @@ final class LocalFeed implements Feed {
 
     @Override
     public synchronized void close() {
-        stop();
+        stop(); onClosed.accept(this);
         if (reading != null) {
             reading.link.disconnect();
         }

@@ -48,6 +48,7 @@ final class LocalLink implements Link {
     }
 
     private final Loop loop;
+ private final boolean shared;
     private final Executor gathering;
     private final Executor handlers;
     private final Receiver receiver;
@@ -66,11 +67,11 @@ final class LocalLink implements Link {
     private volatile @Nullable RefusedException failure;
 
     LocalLink(Loop loop, Executor handlers, Receiver receiver) {
-        this(loop, Runnable::run, handlers, receiver);
+        this(loop, false, Runnable::run, handlers, receiver);
     }
 
     /** The loop is woken by way of {@code gathering}, so what is sent until that runs goes together. */
-    LocalLink(Loop loop, Executor gathering, Executor handlers, Receiver receiver) {
+    LocalLink(Loop loop, boolean shared, Executor gathering, Executor handlers, Receiver receiver) { this.shared = shared;
         this.gathering = gathering;
         this.loop = loop;
         this.handlers = handlers;
@@ -283,6 +284,12 @@ final class LocalLink implements Link {
     }
 
     @Override
+ public boolean isShared() { return shared; }
+
+ /** Must be called on the loop. See {@link Connection#afterBackpressure}. */
+ void afterBackpressure(Runnable task) { requireNonNull(connection).afterBackpressure(task); }
+
+ @Override
     public SocketAddress address() {
         return ADDRESS;
     }

@@ -108,6 +108,6 @@ final class LocalProbe implements Probe {
 
     @Override
     public void close() {
-        sender.disconnect();
+        sender.close();
     }
 }

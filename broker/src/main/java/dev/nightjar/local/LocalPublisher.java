@@ -24,6 +24,13 @@ final class LocalPublisher implements LocalLink.Receiver {
     /** A PUBLISH whose packet id, if it needs one, is still to be filled in. */
     record Packet(byte[] bytes, int qos, int packetIdAt) {}
 
+    /**
+     * How a sender's connections are made.
+     *
+     * @param gathering wakes the loop, so that what is sent until it runs goes together
+     */
+    record Plan(String name, boolean shared, Executor gathering, Executor callbacks) {}
+
     /** The messages of one call. */
     private static final class Batch {
         final CompletableFuture<List<ReasonCode>> result = new CompletableFuture<>();
@@ -46,11 +53,10 @@ final class LocalPublisher implements LocalLink.Receiver {
     private final List<Batch> answered = new ArrayList<>();
     private int lastPacketId;
 
-    LocalPublisher(Loop loop, String name, Executor gathering, Executor callbacks, Consumer<Publication> onMessage) {
-        this.callbacks = callbacks;
+    LocalPublisher(Loop loop, Plan plan, Consumer<Publication> onMessage) { callbacks = plan.callbacks;
         this.onMessage = onMessage;
-        link = new LocalLink(loop, gathering, loop::post, this);
-        link.connect(name);
+        link = new LocalLink(loop, plan.shared, plan.gathering, loop::post, this);
+        link.connect(plan.name);
     }
 
     boolean isClosed() {
@@ -125,11 +131,17 @@ final class LocalPublisher implements LocalLink.Receiver {
 
     @Override
     public void onCaughtUp() {
-        if (!answered.isEmpty()) {
+        for (Batch batch : answered) {
+            List<ReasonCode> receipts = Arrays.asList(batch.receipts);
             // Each on its own, since a callback may wait for the next.
-            answered.forEach(batch -> callbacks.execute(() -> batch.result.complete(Arrays.asList(batch.receipts))));
-            answered.clear();
+            Runnable complete = () -> callbacks.execute(() -> batch.result.complete(receipts));
+            if (link.isShared() && receipts.contains(ReasonCode.SUCCESS)) {
+                link.afterBackpressure(complete);
+            } else {
+                complete.run();
+            }
         }
+        answered.clear();
     }
 
     @Override

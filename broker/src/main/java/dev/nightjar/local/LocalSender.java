@@ -26,7 +26,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -35,30 +34,26 @@ import org.jspecify.annotations.Nullable;
 /** Checks the program's messages, and keeps a connection for them. */
 public final class LocalSender implements Sender {
     private final Supplier<Loop> loops;
-    private final String name;
-    private final Executor gathering;
-    private final Executor callbacks;
+    private final LocalPublisher.Plan plan;
+ private final Consumer<Sender> onClosed;
     private final long packetLimit;
     private final Requests requests;
     private final Consumer<Publication> onMessage;
     private @Nullable LocalPublisher publisher;
     private boolean hearsReplies;
+ private boolean closed;
 
     LocalSender(
             Supplier<Loop> loops,
-            String name,
-            Executor gathering,
-            Executor callbacks,
+            LocalPublisher.Plan plan,
             ScheduledExecutorService timers,
             long packetLimit,
-            Consumer<Publication> onMessage) {
+            Consumer<Publication> onMessage, Consumer<Sender> onClosed) {
         this.onMessage = onMessage;
         this.loops = loops;
-        this.name = name;
-        this.gathering = gathering;
-        this.callbacks = callbacks;
+        this.plan = plan; this.onClosed = onClosed;
         this.packetLimit = packetLimit;
-        requests = new Requests(timers, callbacks);
+        requests = new Requests(timers, plan.callbacks());
     }
 
     /** Waits while the broker is far behind. */
@@ -84,8 +79,8 @@ public final class LocalSender implements Sender {
     }
 
     /** Fails the requests that still wait. */
-    void close() {
-        requests.failAll(new RefusedException(ReasonCode.SERVER_SHUTTING_DOWN, "the broker is closed"));
+    void failRequests() {
+        requests.failAll(new RefusedException(ReasonCode.SERVER_SHUTTING_DOWN, "the sender or the broker is closed"));
     }
 
     /** Fails here what would otherwise end the connection that other callers share. */
@@ -126,8 +121,8 @@ public final class LocalSender implements Sender {
         }
     }
 
-    synchronized void disconnect() {
-        close();
+    @Override
+ public synchronized void close() { closed = true; onClosed.accept(this); failRequests();
         if (publisher != null) {
             publisher.disconnect();
         }
@@ -145,8 +140,9 @@ public final class LocalSender implements Sender {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A refusal ends the connection, and so fails the request.
     private synchronized LocalPublisher publisher(boolean forRequest) {
-        if (publisher == null || publisher.isClosed()) {
-            publisher = new LocalPublisher(loops.get(), name, gathering, callbacks, this::hear);
+        if (closed) { throw new IllegalStateException("the sender is closed"); }
+ if (publisher == null || publisher.isClosed()) {
+            publisher = new LocalPublisher(loops.get(), plan, this::hear);
             hearsReplies = false;
         }
         if (forRequest && !hearsReplies) {

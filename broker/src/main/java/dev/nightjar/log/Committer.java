@@ -141,7 +141,7 @@ public final class Committer {
             step.run();
         } catch (StoreException e) {
             fail(e.getMessage(), null);
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             fail(e.toString(), e);
         }
     }
@@ -152,7 +152,7 @@ public final class Committer {
         heldBytes = 0;
     }
 
-    private void fail(@Nullable String cause, @Nullable Throwable bug) {
+    void fail(@Nullable String cause, @Nullable Throwable bug) {
         if (machine != null) {
             LOG.error(
                     "Nothing can be committed, so clients are disconnected until the store works again: {}",

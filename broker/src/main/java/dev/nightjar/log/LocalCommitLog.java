@@ -78,9 +78,12 @@ public final class LocalCommitLog implements CommitLog {
     private void run() {
         try {
             while (!closing || !submissions.isEmpty()) {
-                step();
-            }
-            committer.close();
+                try {
+ step();
+ } catch (RuntimeException | Error e) {
+ // Without this thread, every client would wait for ever.
+ committer.fail(e.toString(), e);
+ } } committer.close();
         } catch (StoreException e) {
             LOG.error("The store was not closed cleanly: {}", e.toString());
         } finally {

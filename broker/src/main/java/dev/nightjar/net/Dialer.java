@@ -1,4 +1,6 @@
 package dev.nightjar.net;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,7 +15,6 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelPipeline;
-import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpClientCodec;
 import io.netty.handler.codec.http.HttpObjectAggregator;
@@ -124,8 +125,7 @@ final class Dialer implements Dial {
         private void addLayers(Channel channel) {
             ChannelPipeline pipeline = channel.pipeline();
             if (remote.tls != null) {
-                SslHandler tls = remote.tls.newHandler(channel.alloc(), remote.host, remote.port);
-                SSLParameters parameters = tls.engine().getSSLParameters();
+                SslHandler tls = remote.tls.newHandler(channel.alloc(), remote.serverName, remote.port); SSLParameters parameters = tls.engine().getSSLParameters();
                 parameters.setEndpointIdentificationAlgorithm("HTTPS");
                 tls.engine().setSSLParameters(parameters);
                 pipeline.addLast(Transport.secured(tls));
@@ -172,7 +172,7 @@ final class Dialer implements Dial {
                         WebSocketVersion.V13,
                         "mqtt",
                         false,
-                        EmptyHttpHeaders.INSTANCE,
+                        new DefaultHttpHeaders().set(HttpHeaderNames.HOST, remote.url.getRawAuthority()),
                         frameLimit,
                         true,
                         false,
@@ -206,7 +206,7 @@ final class Dialer implements Dial {
         private SocketLink succeed(Channel channel) {
             over = true;
             requireNonNull(timeout).cancel(false);
-            var link = new SocketLink(channel, reads, isLayered(), opened);
+            var link = new SocketLink(channel, reads, isLayered(), false, opened);
             channel.pipeline().addLast("mqtt", link);
             return link;
         }

@@ -1,23 +1,23 @@
 package dev.nightjar.net;
+import java.util.function.Function;
 
 import dev.nightjar.session.Access;
 import io.netty.handler.ipfilter.IpFilterRule;
 import io.netty.handler.ssl.SslContext;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where to listen, and what lies between the socket and MQTT.
  *
- * @param tls gives the context for each new connection, or is null for plain text
+ * @param tls chooses the context for each ClientHello, or is null for plain text
  * @param origins which pages may connect over WebSocket, or null for MQTT straight on the socket
  * @param proxies the addresses whose connections begin with a PROXY protocol header
  */
 public record Endpoint(
         InetSocketAddress address,
-        @Nullable Supplier<SslContext> tls,
+        @Nullable Function<byte[], SslContext> tls,
         @Nullable Origins origins,
         List<IpFilterRule> proxies,
         Access access) {

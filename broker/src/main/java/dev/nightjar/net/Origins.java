@@ -1,4 +1,6 @@
 package dev.nightjar.net;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
 
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
@@ -17,13 +19,30 @@ import org.jspecify.annotations.Nullable;
 public record Origins(List<String> allowed, boolean needsCredentials) {
     private static final Pattern WEB_ORIGIN = Pattern.compile("https?://(?:\\[(.*)]|([^:]*))(?::\\d+)?");
 
-    boolean admit(@Nullable String origin, InetSocketAddress client, boolean hasCertificate) {
+    private static final Pattern BROWSER = Pattern.compile("Mozilla|Opera");
+
+ boolean admit(@Nullable String origin, InetSocketAddress client, boolean hasCertificate) {
         if (origin == null || allowed.contains("*") || allowed.stream().anyMatch(origin::equalsIgnoreCase)) {
             return true;
         }
         return allowed.isEmpty()
                 && ((needsCredentials && !hasCertificate)
                         || (client.getAddress().isLoopbackAddress() && isLocalPage(origin)));
+    }
+
+    /**
+     * Tells whether the origin is the broker's own address, as some client libraries send it. So does a page whose name was
+     * rebound to the broker's address, but no page can hide its browser's User-Agent.
+     */
+    static boolean isFromLibrary(HttpHeaders request) {
+        String origin = request.get(HttpHeaderNames.ORIGIN, "").replaceFirst("^\\w+://", "");
+        String host = request.get(HttpHeaderNames.HOST, "");
+        return !BROWSER.matcher(request.get(HttpHeaderNames.USER_AGENT, "")).find()
+                && withoutPort(origin).equalsIgnoreCase(withoutPort(host));
+    }
+
+    private static String withoutPort(String authority) {
+        return authority.replaceFirst("(:\\d+)?/?$", "");
     }
 
     private static boolean isLocalPage(String origin) {

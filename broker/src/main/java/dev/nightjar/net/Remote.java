@@ -1,4 +1,5 @@
 package dev.nightjar.net;
+import io.netty.util.NetUtil;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,15 +22,23 @@ public final class Remote {
     final URI url;
     final String host;
     final int port;
+ final String serverName;
     final @Nullable SslContext tls;
 
     /** Takes a URL or {@code host:port}. Without a context, TLS trusts the JVM's authorities. */
     public Remote(String address, @Nullable SslContext context) {
-        url = parse(address.contains("://") ? address : (context == null ? "mqtt://" : "mqtts://") + address);
-        host = url.getHost().replaceAll("[\\[\\]]", "");
-        port = url.getPort() >= 0 ? url.getPort() : requireNonNull(PORTS.get(url.getScheme()));
+ this(address, context, null);
+ }
+
+ /** Takes the name that TLS asks for and expects in the certificate, if that is not the address's host. */
+ public Remote(String address, @Nullable SslContext context, @Nullable String expectedName) {
+        url = parse(address.contains("://") ? address : (context == null && expectedName == null ? "mqtt://" : "mqtts://") + address);
+        HostAndPort server = HostAndPort.of(url).orElseThrow();
+ host = server.host();
+ serverName = expectedName != null ? expectedName : host;
+ port = server.port() >= 0 ? server.port() : requireNonNull(PORTS.get(url.getScheme()));
         boolean secure = Set.of("mqtts", "ssl", "wss").contains(url.getScheme());
-        if (context != null && !secure) {
+        if ((context != null || expectedName != null) && !secure) {
             throw new IllegalArgumentException(
                     "there are TLS settings, but " + this + " is not encrypted; use mqtts:// or wss://");
         }
@@ -40,10 +49,7 @@ public final class Remote {
     private static URI parse(String address) {
         try {
             var url = new URI(address);
-            if (url.getHost() != null
-                    && url.getUserInfo() == null
-                    && url.getPort() <= 0xFFFF
-                    && PORTS.containsKey(url.getScheme())) {
+            if (HostAndPort.of(url).isPresent() && !HostAndPort.hasUserInfo(url) && PORTS.containsKey(String.valueOf(url.getScheme()))) {
                 return url;
             }
         } catch (URISyntaxException e) {
@@ -68,6 +74,6 @@ public final class Remote {
     /** Leaves out the query, which may hold a token. */
     @Override
     public String toString() {
-        return url.getScheme() + "://" + url.getHost() + ":" + port;
+        return url.getScheme() + "://" + NetUtil.toSocketAddressString(host, port);
     }
 }

@@ -20,12 +20,11 @@ import io.netty.handler.codec.http.websocketx.WebSocketHandshakeException;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Answers the HTTP request that opens a WebSocket. The URL may hold a token, so it is never logged. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write shows as the channel closing.
 final class WebSocketUpgrade extends SimpleChannelInboundHandler<FullHttpRequest> {
-    private static final Set<String> PATHS = Set.of("/", "/mqtt", "/mqtt/");
+    
     private static final List<String> SUBPROTOCOLS =
             List.of("mqtt", "mqttv3.1", "mqttv5", "mqtt-v3", "mqtt-v3.1.1", "mqtt-v5");
     private static final int HEAD_BYTES = 32 << 10;
@@ -57,9 +56,8 @@ final class WebSocketUpgrade extends SimpleChannelInboundHandler<FullHttpRequest
                         context,
                         HttpResponseStatus.BAD_REQUEST,
                         "this port takes MQTT over WebSocket, and that was no valid HTTP request");
-            } else if (!PATHS.contains(url.rawPath())) {
-                refuse(context, HttpResponseStatus.NOT_FOUND, "MQTT over WebSocket is at / and /mqtt");
-            } else if (!origins.admit(
+            
+            } else if (!Origins.isFromLibrary(request.headers()) && !origins.admit(
                     origin, link.address(), !link.certificates().isEmpty())) {
                 refuse(
                         context,

@@ -106,7 +106,10 @@ public final class Queue {
                 storedMessages, tail - progress.head() - progress.settled().size());
     }
 
-    /** Estimates the size of the messages that {@link #size()} counts. */
+    /** Tells whether the message with this number is not settled. */
+ public boolean isOpen(long number) { return number < tail && progress.countOpen(number, number + 1) > 0; }
+
+ /** Estimates the size of the messages that {@link #size()} counts. */
     public long openBytes() {
         return storedMessages == 0 ? 0 : (long) ((double) storedBytes * size() / storedMessages);
     }

@@ -17,9 +17,9 @@ public record Access(
         @Nullable Authenticator authenticator,
         @Nullable Authorizer authorizer,
         @Nullable Policy policy,
-        Quotas quotas,
+        Quotas quotas, Restrictions restrictions,
         boolean inProcess) {
     public static Access forProgram() {
-        return new Access("in-process", null, null, null, new Quotas(Map.of()), true);
+        return new Access("in-process", null, null, null, new Quotas(Map.of()), Restrictions.NONE, true);
     }
 }

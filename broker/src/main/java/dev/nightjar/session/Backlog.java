@@ -1,4 +1,9 @@
 package dev.nightjar.session;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.admin.QueuedMessage;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -7,21 +12,13 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Publication;
 import java.util.ArrayDeque;
-import org.jspecify.annotations.Nullable;
 
-/**
- * The messages that wait in memory for a slow client. While it works them off, their publishers are slowed, so that
- * bursts pass. If it does not, they are let go after one pause, and at the limit QoS 0 is shed and anything else ends
- * the session.
- */
+/** The messages that wait in memory for a slow client. At the limit, QoS 0 is shed and anything else ends the session. */
 final class Backlog {
     private static final int ENTRY_BYTES = 56;
-    private static final long SLOWING_BYTES = 2 << 20;
-    private static final long SLOWING_BYTES_WHEN_TIGHT = 32 << 10;
-    /** With the tick that notices it, a pause without progress lasts at most 500 ms. */
-    private static final long PATIENCE_MILLIS = 500 - 2 * Loop.TICK_MILLIS;
-    /** What a client must take within that time to keep publishers waiting. */
-    private static final long PROGRESS_BYTES = 32 << 10;
+ private static final int LISTED_MESSAGES = 1000;
+ private static final int LISTED_BYTES = 1 << 20;
+    
 
     /** A message, and the position in the session's queue that must be reached before its turn. */
     private record Waiting(byte[] record, Grant grant, int qos, long follows) {}
@@ -33,32 +30,31 @@ final class Backlog {
     private ArrayDeque<Waiting> messages = new ArrayDeque<>(0);
     private long bytes;
 
-    private long reliefBytes;
-    private @Nullable Signal relief;
-    private Timers.@Nullable Timer patience;
-    private boolean stalled;
+    private final LagWatch lag;
 
-    Backlog(Outbox outbox, Connection connection) {
+    /** How many messages have left the front. */
+    private long taken;
+
+    Backlog(Outbox outbox, Session session) {
         this.outbox = outbox;
-        this.connection = connection;
+        connection = session.connection;
         loop = connection.loop;
         limitBytes = loop.engine.settings.limit(Limit.BACKLOG_BYTES_PER_CLIENT);
+ lag = new LagWatch(outbox, session, limitBytes);
     }
 
-    /** Keeps a message if it may, and returns what its publisher should wait for. */
-    @Nullable
-    Signal add(Publication message, Grant grant, int qos, long follows) {
-        if (qos == 0 && (bytes >= limitBytes || (stalled && loop.memory.isTight()))) {
+    /** Keeps a message if it may. */
+ void add(Publication message, Grant grant, int qos, long follows) {
+        if (qos == 0 && (bytes >= limitBytes || (outbox.isStalled() && loop.memory.isTight()))) {
             outbox.discard(Discard.SHED, 1);
-            outbox.note(message, Fate.SHED, () -> "the client is too far behind for QoS 0");
-            return relief;
+            outbox.note(message, Fate.SHED, () -> "the client is too far behind for QoS 0"); return;
         }
         if (bytes >= limitBytes) {
             outbox.discard(Discard.SESSION_ENDED, 1);
             outbox.note(message, Fate.SESSION_ENDED, () -> "the client fell too far behind, and was disconnected");
             connection.end(
                     Ending.byBroker(ReasonCode.QUOTA_EXCEEDED, "it fell more than " + limitBytes + " bytes behind"));
-            return null;
+            return;
         }
         outbox.note(message, Fate.QUEUED, () -> "in memory, until the client has room");
         byte[] record = message.record();
@@ -66,36 +62,10 @@ final class Backlog {
         bytes += ENTRY_BYTES + record.length;
         loop.memory.add(ENTRY_BYTES);
         loop.memory.hold(record);
-        long slowingBytes = Math.min(limitBytes / 2, loop.memory.isTight() ? SLOWING_BYTES_WHEN_TIGHT : SLOWING_BYTES);
-        if (relief == null && !stalled && bytes > slowingBytes) {
-            relief = new Signal();
-            reliefBytes = slowingBytes / 2;
-            awaitProgress();
-        }
-        return relief;
-    }
+        lag.grewTo(bytes);
+}
 
-    private void awaitProgress() {
-        long wanted = connection.output.sentBytes() + PROGRESS_BYTES;
-        patience = loop.timers.at(loop.steadyMillis + PATIENCE_MILLIS, () -> {
-            if (!messages.isEmpty() && connection.output.sentBytes() >= wanted) {
-                awaitProgress();
-            } else {
-                stalled = true;
-                relieve();
-            }
-        });
-    }
-
-    private void relieve() {
-        if (relief != null) {
-            loop.timers.cancel(patience);
-            relief.fire();
-            relief = null;
-        }
-    }
-
-    long nextFollows() {
+ long nextFollows() {
         return messages.element().follows;
     }
 
@@ -111,16 +81,13 @@ final class Backlog {
             return false;
         }
         release(messages.remove());
-        if (bytes <= reliefBytes) {
-            stalled = false;
-            relieve();
-        }
+        taken++;
+ lag.shrankTo(bytes);
         return true;
     }
 
     /** Hears that the client has taken everything, which may be because it was shed. */
-    void caughtUp() {
-        stalled = false;
+    void caughtUp() { lag.shrankTo(0);
     }
 
     private void release(Waiting message) {
@@ -147,9 +114,7 @@ final class Backlog {
                 note(message, Fate.SHED, "the broker is short of memory");
             }
         }
-        if (bytes <= reliefBytes) {
-            relieve();
-        }
+        lag.wasShedTo(bytes);
     }
 
     void close() {
@@ -158,8 +123,7 @@ final class Backlog {
         }
         messages.forEach(message -> note(message, Fate.SESSION_ENDED, "the client left before its turn"));
         messages.forEach(this::release);
-        messages = new ArrayDeque<>(0);
-        relieve();
+        messages = new ArrayDeque<>(0); lag.wasShedTo(0);
     }
 
     int size() {
@@ -170,8 +134,18 @@ final class Backlog {
         return messages.isEmpty();
     }
 
-    boolean isStalled() {
-        return stalled;
+    /** Lists some of the waiting messages, from a position on. */
+    List<QueuedMessage> list(long from) { long mostBytes = LISTED_BYTES;
+        var listed = new ArrayList<QueuedMessage>();
+        long position = QueuedMessage.FIRST_IN_MEMORY + taken;
+        for (Iterator<Waiting> rest = messages.iterator(); rest.hasNext() && listed.size() < LISTED_MESSAGES && mostBytes > 0; position++) {
+            byte[] record = rest.next().record;
+            if (position >= from) {
+                mostBytes -= record.length;
+                listed.add(new QueuedMessage(position, Messages.from(Publication.of(record), loop.nowMillis)));
+            }
+        }
+        return listed;
     }
 
     long bytes() {

@@ -1,4 +1,8 @@
 package dev.nightjar.session;
+import dev.nightjar.state.Command;
+import dev.nightjar.bridge.Crossing;
+import dev.nightjar.state.Origin;
+import dev.nightjar.wire.RetainHandling;
 
 import static java.util.Objects.requireNonNull;
 
@@ -34,7 +38,11 @@ final class BridgeDuties {
     /** Leaves most packet ids free, for the packets that are no deliveries. */
     private static final int WIDEST_WINDOW = 8192;
 
-    final BridgeRefusals refusals;
+    /** On a link that is never silent, the other broker is taken to have sent its backlog after so long. */
+ private static final long LONGEST_CATCH_UP_MILLIS = 300_000;
+
+ final BridgeRefusals refusals;
+ final RoundTrips roundTrips;
     private final Connection connection;
     private final Loop loop;
     private final Bridging bridging;
@@ -44,6 +52,8 @@ final class BridgeDuties {
     private final Map<Integer, List<Subscription>> unanswered = new HashMap<>();
     private final Map<String, Timers.Timer> timers = new HashMap<>();
     private @Nullable Session session;
+ private final @Nullable RetainedConflicts conflicts;
+ private @Nullable RetainedResync resync;
     private int ownPackets;
     private boolean askedForAll;
     private boolean allGranted = true;
@@ -55,6 +65,8 @@ final class BridgeDuties {
         this.reportsRemotely = reportsRemotely;
         loop = connection.loop;
         farSide = bridging.farSide();
+ roundTrips = new RoundTrips(connection, this);
+ conflicts = bridging.plan.remoteSubscriptions(true).isEmpty() || !sendsRetained() ? null : new RetainedConflicts(connection, this);
         // One place is for the state.
         refusals = new BridgeRefusals(
                 this, connection, bridging, Math.max(1, Math.min(WIDEST_WINDOW, welcome.receiveMaximum() - 1)));
@@ -71,15 +83,35 @@ final class BridgeDuties {
         if (welcome.keepAliveSeconds() > 0) {
             pingLater();
         }
-        if (farSide.subscribed) {
+        boolean hasSubscriptions = farSide.subscribed;
+        if (hasSubscriptions) {
             reportUp();
-        } else {
-            subscribe(false);
-            if (bridging.plan.remoteSubscriptions(true).isEmpty()) {
-                subscribeToRest();
-            } else {
-                subscribeOnceDrained(outbox().queuedUpTo(), loop.steadyMillis + LONGEST_CHASE_MILLIS);
+        }
+        resync = new RetainedResync(connection, this, bridging.plan);
+        resync.prepare(() -> subscribeToAll(hasSubscriptions));
+    }
+
+    private boolean sendsRetained() {
+        return bridging.plan.retains() && welcome.retains();
+    }
+
+    /** Subscribes also where the other broker's session has the subscriptions, because that brings its retained values. */
+    private void subscribeToAll(boolean hasSubscriptions) {
+        if (!hasSubscriptions) {
+            subscribe(bridging.plan.remoteSubscriptions(false));
+        }
+        Runnable rest = () -> {
+            if (hasSubscriptions) {
+                subscribe(bridging.plan.remoteSubscriptions(false));
             }
+            subscribeToContested();
+            askedForAll = true;
+            finishSubscribing();
+        };
+        if (!hasSubscriptions && bridging.plan.remoteSubscriptions(true).isEmpty()) {
+            rest.run();
+        } else {
+            onceDrained(outbox().queuedUpTo(), loop.steadyMillis + LONGEST_CHASE_MILLIS, rest);
         }
     }
 
@@ -96,37 +128,66 @@ final class BridgeDuties {
         return requireNonNull(session).outbox;
     }
 
-    void after(String purpose, long millis, Runnable task) {
-        timers.put(purpose, loop.timers.at(loop.steadyMillis + millis, () -> connection.guarded(task)));
+    Inbound inbound() { return requireNonNull(session).inbound; }
+
+ Origin origin() { return requireNonNull(session).origin; }
+
+ /** Renames an incoming message, and tells whether it is to be published. */
+ boolean letsIn(Crossing crossing, Publication message) {
+ return refusals.letsIn(crossing, message) && !(message.retain() && resync != null && resync.isRepeat(message));
+ }
+
+ void receivedRetained(Publication value) { if (conflicts != null) { conflicts.received(value); } }
+
+ void sentRetained(Publication value, long position) {
+ if (resync != null) { resync.sent(value); }
+ if (conflicts != null) { conflicts.sent(value, position); }
+ }
+
+ void sendRetainedValue(String topic) {
+ if (sendsRetained()) { loop.commands.add(new Command.QueueRetained(origin(), topic), topic.length()); }
+ }
+
+ /** Publishes as if the other broker had sent the message. */
+ void publishHere(Publication message) {
+ loop.router.select(message);
+ inbound().log(message, 0);
+ }
+
+ void after(String purpose, long millis, Runnable task) {
+        if (connection.isEnding()) { return; }
+ timers.put(purpose, loop.timers.at(loop.steadyMillis + millis, () -> connection.guarded(task)));
     }
 
     private void pingLater() {
         after("ping", 750L * welcome.keepAliveSeconds(), () -> {
-            connection.output.packet(PacketType.bare(PacketType.PINGREQ));
+            roundTrips.ping(() -> {});
             pingLater();
         });
     }
 
     /** Subscribing brings the other side's retained values, so newer local ones must have replaced them there first. */
-    private void subscribeOnceDrained(long backlogEnd, long chaseUntilMillis) {
+    private void onceDrained(long backlogEnd, long chaseUntilMillis, Runnable task) {
         after("drain", Loop.TICK_MILLIS, () -> {
             if (outbox().sentUpTo() >= (loop.steadyMillis < chaseUntilMillis ? outbox().queuedUpTo() : backlogEnd)) {
-                subscribeToRest();
-            } else {
-                subscribeOnceDrained(backlogEnd, chaseUntilMillis);
+                task.run(); } else { onceDrained(backlogEnd, chaseUntilMillis, task);
             }
         });
     }
 
-    private void subscribeToRest() {
-        subscribe(true);
-        askedForAll = true;
-        reportOnceSubscribed();
-    }
+    /** A Nightjar withholds a client's own retained values under No Local, so it is first asked without. */
+ private void subscribeToContested() {
+ List<Subscription> requests = bridging.plan.remoteSubscriptions(true);
+ if (welcome.tracesRoutes()) {
+ subscribe(requests.stream().map(request -> new Subscription(request.filter(), false, request.grant())).toList());
+ subscribe(requests.stream().map(request -> new Subscription(request.filter(), true, request.grant(), RetainHandling.NEVER)).toList());
+ } else {
+ subscribe(requests);
+ }
+ }
 
-    private void subscribe(boolean contested) {
-        List<Subscription> requests = bridging.plan.remoteSubscriptions(contested);
-        if (!requests.isEmpty()) {
+ private void subscribe(List<Subscription> requests) {
+ if (!requests.isEmpty()) {
             var packet = new Subscribe(sparePacketId(), requests);
             unanswered.put(packet.packetId(), requests);
             connection.send(packet.toPacket(connection.peer.version(), Bytes.NONE));
@@ -142,30 +203,43 @@ final class BridgeDuties {
     void onServerPacket(int type, Reader body) {
         if (type == PacketType.PINGRESP) {
             body.expectEnd();
+ roundTrips.onAnswer();
         } else if (type == PacketType.SUBACK) {
             Suback suback = Suback.read(body, loop.properties, connection.peer.version());
             for (String refusal :
                     suback.refusals(Objects.requireNonNullElse(unanswered.remove(suback.packetId()), List.of()))) {
                 LOG.warn("On the bridge {}, {}", Text.quote(bridging.plan.name()), refusal);
                 allGranted = false;
-            }
-            reportOnceSubscribed();
+            } finishSubscribing();
         } else {
             throw Violation.protocolError("the other broker sent " + PacketType.name(type));
         }
     }
 
-    private void reportOnceSubscribed() {
-        if (askedForAll && unanswered.isEmpty()) {
-            farSide.subscribed = allGranted;
-            reportUp();
-        }
-    }
+    private void finishSubscribing() {
+ if (!askedForAll || !unanswered.isEmpty()) { return; }
+ if (!farSide.subscribed) { reportUp(); }
+ farSide.subscribed = allGranted;
+ if (bridging.plan.incomingFilters().isEmpty()) {
+ resync = null;
+ } else {
+ roundTrips.afterSilence(() -> caughtUp(true));
+ after("catch up", LONGEST_CATCH_UP_MILLIS, () -> caughtUp(false));
+ }
+ }
+
+ private void caughtUp(boolean surely) {
+ loop.timers.cancel(timers.get("silence"));
+ if (resync != null && surely && allGranted && welcome.retains()) {
+ resync.finish(welcome.sessionPresent() && bridging.hasOneAddress(), welcome.tracesRoutes());
+ }
+ resync = null;
+ if (conflicts != null) { conflicts.otherSideCaughtUp(); }
+ }
 
     private void reportUp() {
         Publication state = bridging.plan.state(true);
-        loop.router.select(state);
-        requireNonNull(session).inbound.log(state, 0);
+        publishHere(state);
         if (reportsRemotely && welcome.retains()) {
             int qos = Math.min(welcome.maximumQos(), welcome.receiveMaximum() > 1 ? 1 : 0);
             Version version = connection.peer.version();

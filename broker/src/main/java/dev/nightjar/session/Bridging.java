@@ -30,11 +30,13 @@ public final class Bridging {
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridging.class);
     private static final long FIRST_RETRY_MILLIS = 250;
+ private static final long NOT_CONNECTED = Long.MIN_VALUE;
     /** A connection that lasted this long was a success, whatever ended it. */
     private static final long STEADY_MILLIS = 4000;
 
     final BridgePlan plan;
-    final Suspicion suspicion = new Suspicion();
+    final HangUps hangUps = new HangUps();
+ public final BridgeLetters letters;
     /** Whether the QoS 2 packet ids that await their PUBREL came from a session other than the one now in use. */
     boolean holdsForeignIds;
 
@@ -45,13 +47,14 @@ public final class Bridging {
     private volatile int address;
     private int lastWelcomedAt = -1;
     private long retryMillis = FIRST_RETRY_MILLIS;
-    private long connectedAtMillis = -1;
+    private volatile long connectedAtMillis = NOT_CONNECTED;
     private volatile String lastComplaint = "";
 
     public Bridging(Loop loop, BridgePlan plan, List<Dial> dials, Function<Message, CompletableFuture<?>> publish) {
         this.publish = publish;
         this.loop = loop;
         this.plan = plan;
+ letters = new BridgeLetters(loop, plan, hangUps);
         addresses = dials.stream().map(dial -> new FarSide(dial, plan)).toList();
     }
 
@@ -65,18 +68,22 @@ public final class Bridging {
     }
 
     /** Any thread may call this. */
-    public BridgeInfo describe(Optional<SessionInfo> session) {
+    public BridgeInfo describe(Optional<SessionInfo> session, long deadLetters, String lastRefusal) {
         boolean connected = session.map(SessionInfo::connected).orElse(false);
-        String problem = lastComplaint;
+        String problem = connected || lastComplaint.isEmpty()
+ ? (deadLetters == 0 ? null : "messages are set aside as dead letters, the latest because " + lastRefusal)
+ : lastComplaint;
         return new BridgeInfo(
                 plan.name(),
                 farSide().dial.target(),
                 connected,
-                connected || problem.isEmpty() ? null : problem,
-                session.map(SessionInfo::queued).orElse(0L));
+                problem, session.map(SessionInfo::queued).orElse(0L), deadLetters);
     }
 
-    public void start() {
+    /** Tells whether this node has the connection. Any thread may call this. */
+ public boolean isConnectedHere() { return connectedAtMillis != NOT_CONNECTED; }
+
+ public void start() {
         loop.post(this::dial);
     }
 
@@ -97,25 +104,25 @@ public final class Bridging {
         }
     }
 
-    FarSide farSide() {
+    boolean hasOneAddress() { return addresses.size() == 1; }
+
+ FarSide farSide() {
         return addresses.get(address);
     }
 
     Greeting greeting() {
         Settings settings = loop.engine.settings;
         Writer properties = Via.offer()
-                .property(Property.SESSION_EXPIRY)
-                .u32(Connect.FOREVER)
                 .property(Property.RECEIVE_MAXIMUM)
                 .u16((int) settings.limit(Limit.RECEIVE_MAXIMUM));
-        if (settings.limit(Limit.PACKET_BYTES) != Connect.LARGEST_PACKET) {
+        if (!plan.cleanSession()) { properties.property(Property.SESSION_EXPIRY).u32(Connect.FOREVER); }
+ if (settings.limit(Limit.PACKET_BYTES) != Connect.LARGEST_PACKET) {
             properties.property(Property.MAXIMUM_PACKET_SIZE).u32(settings.limit(Limit.PACKET_BYTES));
         }
         return new Greeting(
                 plan.version(),
                 farSide().takesBridgeBit(),
-                plan.clientId(),
-                false,
+                plan.clientId(), plan.cleanSession(),
                 plan.keepAliveSeconds(),
                 properties.toBytes(),
                 farSide().takesWill() ? plan.state(false) : null,
@@ -144,7 +151,7 @@ public final class Bridging {
     }
 
     void ended(Ending why) {
-        if (why.equals(SECOND_THOUGHTS) || (connectedAtMillis < 0 && farSide().adapt(why))) {
+        if (why.equals(SECOND_THOUGHTS) || (!isConnectedHere() && farSide().adapt(why))) {
             start();
         } else if (!loop.isStopped()) {
             retry(why.equals(Ending.LOST) ? why.cause() : why.reason().describe() + ": " + why.cause());
@@ -156,10 +163,11 @@ public final class Bridging {
         (complaint.equals(lastComplaint) ? LOG.atDebug() : LOG.atWarn())
                 .log("The bridge {} is down at {}", Text.quote(plan.name()), complaint);
         lastComplaint = complaint;
-        long lastedMillis = connectedAtMillis < 0 ? 0 : loop.steadyMillis - connectedAtMillis;
-        connectedAtMillis = -1;
-        boolean probed = suspicion.isProbing() && lastedMillis >= Suspicion.IDLE_MILLIS;
-        if (lastedMillis >= STEADY_MILLIS || (probed && suspicion.isFresh())) {
+        // A broker that hangs up at a message is not down, and the other messages are waiting.
+ boolean probed = hangUps.takeQuickRetry() ;
+ long lastedMillis = isConnectedHere() ? loop.steadyMillis - connectedAtMillis : 0; connectedAtMillis = NOT_CONNECTED;
+        
+        if (lastedMillis >= STEADY_MILLIS || probed) {
             retryMillis = FIRST_RETRY_MILLIS;
         }
         address = probed ? address : lastedMillis >= STEADY_MILLIS ? 0 : (address + 1) % addresses.size();

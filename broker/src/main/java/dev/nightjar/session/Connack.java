@@ -22,7 +22,7 @@ final class Connack {
     private final List<Writer> optional = new ArrayList<>();
 
     /** Throws if the client's Maximum Packet Size leaves no room for what it must be told. */
-    Connack(Settings settings, Peer peer, Connect connect, Client client, byte @Nullable [] authenticationData) {
+    Connack(Settings settings, Restrictions restrictions, Peer peer, Connect connect, Client client, byte @Nullable [] authenticationData) {
         this.peer = peer;
         if (connect.clientId().isEmpty()) {
             required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(client.id()); // [MQTT-3.2.2-16]
@@ -33,7 +33,8 @@ final class Connack {
                 && !OwnIds.isOwn(client.id())) {
             required.property(Property.SESSION_EXPIRY).u32(longestExpiry);
         }
-        if (connect.options().tracesRoutes()) {
+        restrictions.announce(connect, required);
+ if (connect.options().tracesRoutes()) {
             required.bytes(Via.offer());
         }
         String method = connect.options().authenticationMethod();

@@ -1,4 +1,6 @@
 package dev.nightjar.session;
+import java.util.List;
+import dev.nightjar.admin.QueuedMessage;
 
 import static java.util.Objects.requireNonNull;
 
@@ -30,8 +32,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
     private static final long STUCK_BYTES = 1024;
     private static final long STUCK_MILLIS = 500;
 
-    /** The node that asked for a pause may die before it ends it. */
-    private static final long LONGEST_SLOWING_MILLIS = 5000;
+    
 
     final Loop loop;
     final long id;
@@ -57,10 +58,10 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
     private boolean reading = true;
     private boolean finishing;
     private boolean heardAnything;
-    private boolean admitted;
+    private final Admission admission;
     private long linkBytes;
     private @Nullable Signal awaited;
-    private @Nullable Signal slowing;
+    
     private Timers.@Nullable Timer timer;
     private long heardAtMillis;
     private long wroteAtMillis;
@@ -75,15 +76,12 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         input = new Input(loop.buffers, this, bridging != null ? Connect.LARGEST_PACKET : loop.packetLimit);
         output = new Output(link, loop.buffers, this);
         replies = new Replies(this);
+ admission = new Admission(access, loop.engine);
         phase = bridging == null ? new Handshake(this) : new BridgeHandshake(this, bridging);
         heardAtMillis = loop.steadyMillis;
         loop.engine.connectionCount.incrementAndGet();
         loop.buffers.traffic.sockets += access.inProcess() ? 0 : 1;
-        long seconds = loop.engine.settings.limit(Limit.CONNECT_TIMEOUT_SECONDS);
-        timer = loop.timers.at(
-                heardAtMillis + 1000 * seconds,
-                () -> end(Ending.byBroker(
-                        ReasonCode.NOT_AUTHORIZED, "it did not connect and authenticate within " + seconds + " s")));
+        awaitLogin();
     }
 
     @Override
@@ -97,7 +95,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
             }
             heardAnything |= length > 0;
             input.accept(data, length);
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             fail(e);
         }
         updateReading();
@@ -168,12 +166,11 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                 evict(Ending.byBroker(evict.reason(), evict.explanation()));
             } else if (effect instanceof Effect.Dropped) {
                 abort(Ending.DROPPED);
-            } else if (effect instanceof Effect.Slowed slowed) {
-                onSlowed(slowed.pause());
+            
             } else if (session != null && ending == null) {
                 session.outbox.onQueueEffect(effect);
             }
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             fail(e);
         }
     }
@@ -185,7 +182,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                 step.run();
                 markBusy();
             }
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             fail(e);
         }
     }
@@ -208,10 +205,36 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         }
     }
 
-    /** Counts the connection against its listener's quotas, or throws. */
+    @Override
+    public void onProxyHeader() {
+        loop.beginTurn();
+        countSocket();
+    }
+
+    /** Counts the socket against its address's limit before it has sent anything. */
+    void countSocket() {
+        guarded(() -> {
+            if (!admission.countSocket(link.address())) {
+                loop.timers.cancel(timer);
+                timer = loop.timers.at(loop.steadyMillis + Admission.SURPLUS_MILLIS, () -> end(Ending.of(access.quotas().tooManyFromAddress())));
+            }
+        });
+    }
+
+    /** Counts the client against the limits of its listener and of the broker, or throws. */
     void admit() {
-        access.quotas().enter(link.address(), loop.steadyMillis);
-        admitted = true;
+        if (admission.admit(link.address(), loop.steadyMillis)) {
+            loop.timers.cancel(timer);
+            awaitLogin();
+        }
+    }
+
+    private void awaitLogin() {
+        long seconds = loop.engine.settings.limit(Limit.CONNECT_TIMEOUT_SECONDS);
+        timer = loop.timers.at(
+                loop.steadyMillis + 1000 * seconds,
+                () -> end(Ending.byBroker(
+                        ReasonCode.NOT_AUTHORIZED, "it did not connect and authenticate within " + seconds + " s")));
     }
 
     void reviewAccess() {
@@ -267,19 +290,18 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         return !finishing;
     }
 
-    /** Returns what ends the pause early. */
-    Signal pauseFor(long millis) {
+    void pauseFor(long millis) {
         var over = new Signal();
         loop.timers.at(loop.steadyMillis + millis, over::fire);
         waitFor(over);
-        return over;
     }
 
-    private void onSlowed(boolean pause) {
-        Signal earlier = slowing;
-        slowing = pause ? pauseFor(LONGEST_SLOWING_MILLIS) : null;
-        if (earlier != null) {
-            earlier.fire();
+    /** Runs a task once this connection's subscribers are not all behind. That paces the callers of a shared link one by one. */
+    public void afterBackpressure(Runnable task) {
+        if (session == null) {
+            task.run();
+        } else {
+            session.inbound.pace().afterWaiting(task);
         }
     }
 
@@ -350,8 +372,9 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                         output.sentBytes(),
                         open.outbox.inFlight(),
                         open.inbound.awaitingRelease(),
-                        open.outbox.backlogSize()));
-    }
+                        open.outbox.backlogSize(), open.outbox.sentUpTo())); }
+
+ List<QueuedMessage> backlog(long from) { return session == null ? List.of() : session.outbox.listBacklog(from); }
 
     long quietMillis() {
         return loop.steadyMillis - Math.max(heardAtMillis, wroteAtMillis);
@@ -428,9 +451,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         link.close(byBroker && mayLinger);
         loop.closed(this);
         loop.memory.add(-linkBytes);
-        if (admitted) {
-            access.quotas().leave(link.address());
-        }
+        admission.leave(link.address());
         loop.engine.connectionCount.decrementAndGet();
         if (bridging != null) {
             bridging.ended(why);

@@ -43,6 +43,10 @@ public final class Engine implements CommitLog.Listener {
 
     final AtomicLong memoryUsed = new AtomicLong();
     final AtomicLong connectionCount = new AtomicLong();
+
+ /** The connections from outside that have sent their CONNECT. */
+ final AtomicLong clientCount = new AtomicLong();
+
     final AtomicInteger accessVersion = new AtomicInteger();
     final Via via = new Via();
 
@@ -158,9 +162,7 @@ public final class Engine implements CommitLog.Listener {
         toLog.narrowTo(CLUSTER_TRANSIT_BYTES);
     }
 
-    Loop loopOf(long connection) {
-        return loops.get(Loop.numberOf(connection));
-    }
+    
 
     void discarded(String clientId, Discard cause, long count) {
         discards.add(clientId, cause, count);

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.access.Policy;
 import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Client;
-import dev.nightjar.api.Limit;
 import dev.nightjar.api.Login;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
@@ -73,13 +72,9 @@ final class Handshake implements Phase {
         connect = packet;
         connection.peer = Peer.of(
                 version, packet.options().maximumPacketSize(), packet.options().wantsProblemInformation());
-        if (!connection.access.inProcess()
-                && connection.loop.engine.connectionCount.get() > settings.limit(Limit.CONNECTIONS)) {
-            throw new Violation(
-                    ReasonCode.QUOTA_EXCEEDED,
-                    "the broker has its limit of " + settings.limit(Limit.CONNECTIONS) + " connections");
-        }
+        
         connection.admit();
+ connection.access.restrictions().check(packet, version);
         String clientId = clientId(packet, version);
         connection.clientId = clientId;
         Connect.Options options = packet.options();
@@ -128,7 +123,7 @@ final class Handshake implements Phase {
         if (packet.will() != null && !permissions.mayPublish(packet.will())) {
             throw new Violation(ReasonCode.NOT_AUTHORIZED, "the client may not publish to its will's topic");
         }
-        var connack = new Connack(settings, connection.peer, packet, client, allow.data());
+        var connack = new Connack(settings, connection.access.restrictions(), connection.peer, packet, client, allow.data());
         var origin = new Origin(connection.id, client.id());
         claimed = origin;
         connection.authenticated();
@@ -157,7 +152,7 @@ final class Handshake implements Phase {
             connection.output.packet(connack.toPacket(granted.resumed() != null));
             Crossing crossing = options.tracesRoutes() ? Crossing.tracing(connection.loop.engine.via) : null;
             var session = new Session(connection, origin, permissions, packet, granted, crossing, null);
-            connection.begin(session, packet.keepAliveSeconds());
+            connection.begin(session, connection.access.restrictions().keepAliveSeconds(packet));
             connection.loop.buffers.traffic.connects += connection.access.inProcess() ? 0 : 1;
             connection.loop.engine.hooks.emit(events -> events.connected(client, granted.resumed() != null));
             session.credentials.expireAt(allow.expiresAt());

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a client publishes: checks each message, sends it straight on or through the commit log, and acknowledges it. */
 final class Inbound {
-    private static final long PAUSE_FOR_GROUP_MILLIS = 50;
+    
 
     private final Session session;
     private final Connection connection;
@@ -39,6 +39,8 @@ final class Inbound {
     private final int mostUnreleased;
     private final Rate[] rates;
     private final FanOutAccount fanOut;
+ private final Restrictions restrictions;
+ private @Nullable PublisherPace pace;
     /** The program hears what became of each of its messages, at any QoS. */
     private final boolean givesReceipts;
 
@@ -53,6 +55,7 @@ final class Inbound {
         connection = session.connection;
         loop = session.loop;
         fanOut = new FanOutAccount(loop);
+ restrictions = connection.access.restrictions();
         givesReceipts = connection.access.inProcess() && session.duties == null;
         unreleased = PacketIds.of(unreleasedIds);
         rates = connection.access.quotas().publishRates(loop.steadyMillis);
@@ -71,7 +74,7 @@ final class Inbound {
         if (decoder.hasAlias()) {
             resolveAlias(decoder.alias(), message);
         }
-        if (session.duties != null && !session.duties.refusals.letsIn(requireNonNull(session.crossing), message)) {
+        if (session.duties != null && !session.duties.letsIn(requireNonNull(session.crossing), message)) {
             acknowledge(message, packetId, ReasonCode.SUCCESS);
             return true;
         }
@@ -79,7 +82,13 @@ final class Inbound {
         if (qos == 2 && !isNew(packetId)) {
             return onRepeat(message, packetId);
         }
-        if (!session.permissions.mayPublish(topic, qos, message.retain())) {
+        if (restrictions != Restrictions.NONE && !restrictions.admits(message, session.version)) {
+ session.outbox.discard(Discard.TOO_LARGE, 1);
+ trace(message, Fate.TOO_LARGE, () -> "its payload exceeds the listener's limit");
+ acknowledge(message, packetId, ReasonCode.IMPLEMENTATION_SPECIFIC_ERROR);
+ return true;
+ }
+ if (!session.permissions.mayPublish(topic, qos, message.retain())) {
             forbid(message, topic, packetId);
             return true;
         }
@@ -139,6 +148,7 @@ final class Inbound {
         Publication entered = crossing.enter(message);
         if (entered != null) {
             publish(entered, packetId, logged);
+ if (session.duties != null && entered.retain()) { session.duties.receivedRetained(entered); }
         }
         crossing.entered();
     }
@@ -189,11 +199,14 @@ final class Inbound {
             log(message, packetId);
         } else {
             fanOut.publishedDirectly(loop.router.matchedDeliveries());
-            Signal relief = loop.router.publish(session.origin, message);
-            if (relief != null) {
-                connection.waitFor(relief);
-            }
-        }
+            loop.router.publish(session.origin, message); }
+ if (!connection.isEnding()) { pace().published(message); }
+ }
+
+ /** Many clients never publish, so it is made when it is needed. */
+ PublisherPace pace() {
+ if (pace == null) { pace = new PublisherPace(connection, session.origin.clientId()); }
+ return pace;
     }
 
     /** Ends the handling of a PUBLISH, which counts against the rates whatever became of it. */
@@ -261,9 +274,7 @@ final class Inbound {
             allAnswered.fire();
             allAnswered = null;
         }
-        if (answer.tooFast()) {
-            connection.pauseFor(PAUSE_FOR_GROUP_MILLIS);
-        }
+        
     }
 
     void onRelease(int packetId) {
@@ -298,7 +309,7 @@ final class Inbound {
         return aliases == null ? 0 : aliases.bytes();
     }
 
-    void close() {
+    void close() { if (pace != null) { pace.resume(); }
         fanOut.releaseAll();
         loop.memory.add(-heldBytes());
         aliases = null;

@@ -1,4 +1,5 @@
 package dev.nightjar.session;
+import dev.nightjar.admin.QueuedMessage;
 
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
@@ -59,7 +60,8 @@ public final class Loop {
     final PageReads pageReads;
     final LargeMessages largeMessages;
     final FanOutPacer pacer = new FanOutPacer(this);
-    final Orders orders = new Orders(this);
+    final Backpressure backpressure;
+ final Orders orders = new Orders(this);
     final int packetLimit;
     // Each is used for one packet or message at a time, so connections need none of their own.
     final Reader reader = new Reader();
@@ -103,7 +105,8 @@ public final class Loop {
         memory = new Memory(engine.memoryUsed, engine.settings.connectionBytes(), loopCount);
         buffers = new Buffers(memory);
         router = new Router(engine, this, number);
-        commands = new Commands(engine);
+        backpressure = new Backpressure(engine.index, router);
+ commands = new Commands(engine);
         pageReads = new PageReads(memory);
         largeMessages =
                 new LargeMessages(memory, () -> connections.values().stream().anyMatch(Connection::isStuck));
@@ -121,8 +124,7 @@ public final class Loop {
         var connection = new Connection(this, nextConnectionId(), link, access, bridging);
         connections.put(serial, connection);
         if (stopped != null) {
-            connection.end(Ending.SHUTDOWN);
-        }
+            connection.end(Ending.SHUTDOWN); } else if (!link.isProxied()) { connection.countSocket(); }
         return connection;
     }
 
@@ -156,6 +158,12 @@ public final class Loop {
     Topic topicOf(Publication message) {
         outgoingTopic.set(message);
         return outgoingTopic;
+    }
+
+    /** Has every loop look again at whether its publishers must wait. */
+    void announceLag() {
+        backpressure.lagChanged();
+        engine.loops().stream().filter(other -> other != this).forEach(other -> other.post(other.backpressure::lagChanged));
     }
 
     void reviewAccess() {
@@ -200,7 +208,7 @@ public final class Loop {
         try {
             beginTurn();
             task.run();
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             LOG.error("An event loop failed unexpectedly, so its clients are disconnected", e);
             abortAll(Ending.FAILURE);
         }
@@ -254,6 +262,7 @@ public final class Loop {
             }
             largeMessages.endTurn(steadyMillis);
             pacer.endTurn();
+ backpressure.endTurn();
             commands.submit();
         } finally {
             busy.clear();
@@ -286,6 +295,7 @@ public final class Loop {
     public void tick() {
         run(() -> {
             timers.run(steadyMillis);
+ backpressure.reviewAll();
             if (sampler != null) {
                 sampler.tick();
             }
@@ -350,6 +360,9 @@ public final class Loop {
             wakeState(wake.millis());
         } else if (effect instanceof Effect.Started started) {
             router.useStateIndex(started.index());
+ backpressure.useStateIndex(started.index());
+ } else if (effect instanceof Effect.LagChanged) {
+ backpressure.lagChanged();
 
         } else if (effect instanceof Effect.Seated seated) {
             router.takeSeat(seated.seat());
@@ -382,15 +395,22 @@ public final class Loop {
     public Map<String, ConnectionInfo> describe(List<SessionInfo> sessions) {
         var found = new HashMap<String, ConnectionInfo>();
         for (SessionInfo session : sessions) {
-            Optional.ofNullable(connection(session.connection()))
-                    .filter(connection -> session.clientId().equals(connection.clientId))
-                    .flatMap(Connection::describe)
+            connectionOf(session).flatMap(Connection::describe)
                     .ifPresent(info -> found.put(session.clientId(), info));
         }
         return found;
     }
 
-    /** Returns what this loop's connections hold of the memory budget. */
+    /** Lists some of what waits in memory for a session, if it is connected here. Call it on this loop's thread. */
+ public List<QueuedMessage> backlog(SessionInfo session, long from) {
+ return connectionOf(session).map(connection -> connection.backlog(from)).orElse(List.of());
+ }
+
+ private Optional<Connection> connectionOf(SessionInfo session) {
+ return Optional.ofNullable(connection(session.connection())).filter(connection -> session.clientId().equals(connection.clientId));
+ }
+
+ /** Returns what this loop's connections hold of the memory budget. */
     public long heldBytes() {
         return memory.used();
     }

@@ -1,4 +1,7 @@
 package dev.nightjar.session;
+import dev.nightjar.topic.Lag;
+import java.util.List;
+import dev.nightjar.admin.QueuedMessage;
 
 import static java.util.Objects.requireNonNull;
 
@@ -36,7 +39,8 @@ final class Outbox extends Recipient {
         AWAITING_ACK(null),
         SENT_AT_QOS_0(null),
         DENIED(Discard.NOT_AUTHORIZED),
-        REFUSED(Discard.REFUSED),
+        /** A bridge has left it to the state machine, to become a dead letter. */
+ SET_ASIDE(null),
         TOO_LARGE(Discard.TOO_LARGE);
 
         /** Why the client cannot have the message, if it cannot. */
@@ -88,35 +92,32 @@ final class Outbox extends Recipient {
         return session.origin.clientId();
     }
 
-    /** Takes a message that matched. Returns what its publisher should wait for, if this client is falling behind. */
-    @Nullable
-    Signal deliver(Publication message, Topic topic, Grant grant, boolean logged) {
+    /** Takes a message that matched. */
+    void deliver(Publication message, Topic topic, Grant grant, boolean logged) {
         int qos = Math.min(message.qos(), grant.qos());
         if (durable && qos > 0) {
             if (logged) {
-                return null; // It comes from the session's queue.
+                return; // It comes from the session's queue.
             }
             qos = 0; // It was published while the subscription, if there was one, had QoS 0.
         }
-        if (!behind && sendOrDiscard(message, topic, grant, qos)) {
-            return null;
+        if ((behind || !sendOrDiscard(message, topic, grant, qos)) && !closed) {
+            holdBack(message, topic, grant, qos);
         }
-        if (!closed && permissions != null && !permissions.mayReceive(topic)) {
-            discard(Discard.NOT_AUTHORIZED, 1); // Now already, or it could slow publishers that it may not hear.
-            note(message, Fate.NOT_AUTHORIZED, () -> session.permissions.whyNotReceive(topic));
-            return null;
-        }
-        return closed ? null : holdBack(message, grant, qos);
     }
 
-    private @Nullable Signal holdBack(Publication message, Grant grant, int qos) {
+    private void holdBack(Publication message, Topic topic, Grant grant, int qos) {
+        if (permissions != null && !permissions.mayReceive(topic)) {
+            discard(Discard.NOT_AUTHORIZED, 1); // Now already, or it could slow publishers that it may not hear.
+            note(message, Fate.NOT_AUTHORIZED, () -> session.permissions.whyNotReceive(topic));
+            return;
+        }
         if (backlog == null) {
-            backlog = new Backlog(this, connection);
+            backlog = new Backlog(this, session);
         }
         behind = true;
-        Signal relief = backlog.add(message, grant, qos, cursor == null ? 0 : cursor.tail());
+        backlog.add(message, grant, qos, cursor == null ? 0 : cursor.tail());
         loop.relieveMemory();
-        return relief;
     }
 
     /** Is done with a message that is in no queue, unless there is no room for it yet. */
@@ -173,16 +174,12 @@ final class Outbox extends Recipient {
         if (leaving == null) {
             return Sent.DENIED;
         }
-        return duties == null
-                ? write(leaving, grant, qos, position, duplicate)
-                : duties.refusals.letOut(leaving, grant, qos, position, duplicate);
-    }
+        if (duties == null) { return write(leaving, grant, qos, position, duplicate); }
+ Sent sent = duties.refusals.letOut(leaving, grant, qos, position, duplicate);
+ if (message.retain() && (sent == Sent.AWAITING_ACK || sent == Sent.SENT_AT_QOS_0)) { duties.sentRetained(message, position); }
+ return sent; }
 
-    /** Opens an exchange without sending, so that the message stays in the queue for the next connection. */
-    Sent leaveOpen(int qos, long position) {
-        inFlight.open(qos, position);
-        return Sent.AWAITING_ACK;
-    }
+    
 
     Sent write(Publication message, Grant grant, int qos, long position, boolean duplicate) {
         int bodySize = PublishEncoder.bodySize(message, grant, qos, version);
@@ -229,9 +226,7 @@ final class Outbox extends Recipient {
         if (trace != null && number != InFlight.UNKNOWN) {
             trace.acknowledged(ack);
         }
-        if (duties != null && number != InFlight.UNKNOWN && !duties.refusals.accepts(ack)) {
-            return;
-        }
+        if (duties != null && number != InFlight.UNKNOWN && duties.refusals.setsAside(ack, number)) { inFlight.close(number); connection.markBusy(); return; }
         if (type == PacketType.PUBREC && !Ack.isFailure(ack)) {
             onReceived(Ack.packetId(ack), number);
         } else if (number != InFlight.UNKNOWN) {
@@ -324,7 +319,9 @@ final class Outbox extends Recipient {
         return backlog == null ? 0 : backlog.size();
     }
 
-    long oldestOpenAtQos2(long otherwise) {
+    List<QueuedMessage> listBacklog(long from) { return backlog == null ? List.of() : backlog.list(from); }
+
+ long oldestOpenAtQos2(long otherwise) {
         return inFlight.oldestAtQos2(otherwise);
     }
 
@@ -337,7 +334,7 @@ final class Outbox extends Recipient {
     }
 
     boolean isStalled() {
-        return backlog != null && backlog.isStalled();
+        return lag() == Lag.STALLED;
     }
 
     long heldBytes() {

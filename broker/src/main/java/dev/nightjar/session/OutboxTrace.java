@@ -41,7 +41,7 @@ final class OutboxTrace {
                         message,
                         Fate.NOT_AUTHORIZED,
                         () -> session.permissions.whyNotReceive(session.loop.topicOf(message)));
-            case REFUSED -> note(message, Fate.REFUSED, () -> "the other broker keeps hanging up at it");
+            case SET_ASIDE -> note(message, Fate.REFUSED, () -> "the other broker does not take it, so it becomes a dead letter");
             case TOO_LARGE ->
                 note(
                         message,

@@ -165,7 +165,11 @@ final class QueueCursor {
             if (sent == Outbox.Sent.NO_ROOM || sent == Outbox.Sent.AWAITING_ACK) {
                 return sent == Outbox.Sent.AWAITING_ACK;
             }
-            if (sent.withheld != null) {
+            if (sent == Outbox.Sent.SET_ASIDE) {
+ if (again) { inFlight.close(position); }
+ return true; // The state machine settles it, in the commit that stores the dead letter.
+ }
+ if (sent.withheld != null) {
                 withhold(run, sent.withheld, again && qos == 2);
             }
         }

@@ -17,9 +17,18 @@ public final class Quotas {
     private static final int REMEMBERED_ADDRESSES = 100_000;
 
     private static final Rate[] NO_RATES = {};
+    private static final int MOST_SURPLUS_SOCKETS = 4;
+
+    /** How a socket counts for its address. */
+    enum Socket {
+        WITHIN_LIMIT,
+        /** It may stay only to be told that it is refused. */
+        SURPLUS
+    }
 
     private final Map<Quota, Long> limits;
-    private final Map<Object, Integer> connectionsByAddress = new HashMap<>();
+    private final Map<Object, Integer> socketsByAddress = new HashMap<>();
+ private final Map<Object, Integer> surplusByAddress = new HashMap<>();
     private final Map<Object, Rate> connectsByAddress = new LinkedHashMap<>(16, 0.75f, true);
     private @Nullable Rate connects;
     private @Nullable Rate publishes;
@@ -27,6 +36,49 @@ public final class Quotas {
 
     public Quotas(Map<Quota, Long> limits) {
         this.limits = Map.copyOf(limits);
+    }
+
+    /** Counts a new socket, which must then be {@linkplain #close closed}, or throws. Returns null if addresses have no limit. */
+    @Nullable
+    Socket open(SocketAddress from) {
+        return limits.containsKey(Quota.CONNECTIONS_PER_ADDRESS) ? count(host(from)) : null;
+    }
+
+    private synchronized Socket count(Object host) {
+        if (hasPlaceFor(host)) {
+            add(socketsByAddress, host, 1);
+            return Socket.WITHIN_LIMIT;
+        }
+        if (surplusByAddress.getOrDefault(host, 0) >= MOST_SURPLUS_SOCKETS) {
+            throw tooManyFromAddress();
+        }
+        add(surplusByAddress, host, 1);
+        return Socket.SURPLUS;
+    }
+
+    private boolean hasPlaceFor(Object host) {
+        return socketsByAddress.getOrDefault(host, 0) < limits.getOrDefault(Quota.CONNECTIONS_PER_ADDRESS, Long.MAX_VALUE);
+    }
+
+    /** Gives a surplus socket the place of one that has closed meanwhile, or throws. */
+    synchronized void promote(SocketAddress from) {
+        if (!hasPlaceFor(host(from))) {
+            throw tooManyFromAddress();
+        }
+        add(surplusByAddress, host(from), -1);
+        add(socketsByAddress, host(from), 1);
+    }
+
+    synchronized void close(SocketAddress from, Socket socket) {
+        add(socket == Socket.SURPLUS ? surplusByAddress : socketsByAddress, host(from), -1);
+    }
+
+    private static void add(Map<Object, Integer> counts, Object host, int change) {
+        counts.merge(host, change, (count, added) -> count + added == 0 ? null : count + added);
+    }
+
+    Violation tooManyFromAddress() {
+        return exceeded(ReasonCode.QUOTA_EXCEEDED, Quota.CONNECTIONS_PER_ADDRESS, "connections from one address");
     }
 
     /** Admits a client, which must then {@link #leave}, or throws. */
@@ -40,10 +92,7 @@ public final class Quotas {
         if (connections >= limits.getOrDefault(Quota.CONNECTIONS, Long.MAX_VALUE)) {
             throw exceeded(ReasonCode.QUOTA_EXCEEDED, Quota.CONNECTIONS, "connections");
         }
-        if (connectionsByAddress.getOrDefault(host, 0)
-                >= limits.getOrDefault(Quota.CONNECTIONS_PER_ADDRESS, Long.MAX_VALUE)) {
-            throw exceeded(ReasonCode.QUOTA_EXCEEDED, Quota.CONNECTIONS_PER_ADDRESS, "connections from one address");
-        }
+        
         Rate own = connectsByAddress.computeIfAbsent(host, unused -> rate(Quota.CONNECT_RATE_PER_ADDRESS, nowMillis));
         if (connectsByAddress.size() > REMEMBERED_ADDRESSES) {
             connectsByAddress.remove(connectsByAddress.keySet().iterator().next());
@@ -59,15 +108,14 @@ public final class Quotas {
             throw exceeded(ReasonCode.CONNECTION_RATE_EXCEEDED, Quota.CONNECT_RATE, "connects a second");
         }
         connections++;
-        connectionsByAddress.merge(host, 1, Integer::sum);
+        
     }
 
-    void leave(SocketAddress from) {
+    void leave() {
         if (!limits.isEmpty()) {
             synchronized (this) {
                 connections--;
-                connectionsByAddress.compute(
-                        host(from), (unused, count) -> count == null || count == 1 ? null : count - 1);
+                
             }
         }
     }

@@ -1,4 +1,6 @@
 package dev.nightjar.session;
+import java.util.ArrayList;
+import java.util.List;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +25,8 @@ final class Replies {
 
     private static final class Pending {
         final Consumer<Effect.Answer> onAnswer;
-        int[] acks = NO_ACKS;
+        List<Runnable> afterwards = List.of();
+ int[] acks = NO_ACKS;
         int count;
 
         Pending(Consumer<Effect.Answer> onAnswer) {
@@ -68,7 +71,15 @@ final class Replies {
         expect(onAnswer);
     }
 
-    /** Notes that a command has been added whose answer will come. */
+    /** Runs a task once the commands so far have been answered, and their replies sent. */
+ void afterAnswers(Runnable task) {
+ if (newest == null) { task.run(); } else {
+ newest.afterwards = newest.afterwards.isEmpty() ? new ArrayList<>() : newest.afterwards;
+ newest.afterwards.add(task);
+ }
+ }
+
+ /** Notes that a command has been added whose answer will come. */
     void expect(Consumer<Effect.Answer> onAnswer) {
         if (pending == null) {
             pending = new ArrayDeque<>(2);
@@ -93,6 +104,7 @@ final class Replies {
         for (int i = 0; i < oldest.count; i++) {
             write(news == null ? oldest.acks[i] : corrected(oldest.acks[i], news));
         }
+ oldest.afterwards.forEach(Runnable::run);
     }
 
     private static int corrected(int ack, Effect.Published news) {

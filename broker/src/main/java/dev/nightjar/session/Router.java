@@ -2,7 +2,6 @@ package dev.nightjar.session;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.state.Burst;
-import dev.nightjar.state.Command;
 import dev.nightjar.state.Holder;
 import dev.nightjar.state.Lanes;
 import dev.nightjar.state.Origin;
@@ -12,7 +11,6 @@ import dev.nightjar.topic.Matcher;
 import dev.nightjar.topic.SubscriptionIndex;
 import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Publication;
-import org.jspecify.annotations.Nullable;
 
 /** Finds a message's subscribers: it delivers to those on its own loop, and sends the message once to other loops. */
 final class Router {
@@ -118,9 +116,18 @@ final class Router {
         return (loopBits & ~ownBit) != 0;
     }
 
-    /** Sends a matched message on its way. Returns what the publisher should wait for, if a subscriber is behind. */
-    @Nullable
-    Signal publish(Origin sender, Publication message) {
+    /** Returns a hash of the filters that the message has matched, or 0 if there are none. */
+    int filtersHash() {
+        return connected.filtersHash() + holders.filtersHash();
+    }
+
+    /** Returns the lanes of the state machine's index whose subscribers read now, and are not connected to this node. */
+    long lanesOfOtherReaders() {
+        return Lanes.queueing(0) | otherNodes;
+    }
+
+    /** Sends a matched message on its way. */
+    void publish(Origin sender, Publication message) {
         if (crossesLoops()) {
             if (!crossing.continuesWith(sender, message)) {
                 sendCrossing();
@@ -128,26 +135,23 @@ final class Router {
             crossing.add(sender, message);
             crossingTo |= loopBits & ~ownBit;
         }
-        return deliverHere(sender, message, false);
+        deliverHere(sender, message, false);
     }
 
     /** Delivers records that come from another loop or, if {@code logged}, from the commit log. */
     void deliver(Burst burst, int from, int to, boolean logged) {
-        Signal relief = null;
         for (int at = from; at < to; ) {
             at = arrived.read(burst.records(), at);
             topic.set(arrived);
-            Signal behind = match() ? deliverHere(burst.origin(), arrived, logged) : null;
-            relief = behind != null ? behind : relief;
-        }
-        if (relief != null && burst.origin().connection() != Origin.NOBODY) {
-            slow(burst.origin().connection(), relief);
+            if (match()) {
+                deliverHere(burst.origin(), arrived, logged);
+            }
         }
     }
 
-    private @Nullable Signal deliverHere(Origin sender, Publication message, boolean logged) {
+    private void deliverHere(Origin sender, Publication message, boolean logged) {
         if ((loopBits & ownBit) == 0) {
-            return null;
+            return;
         }
         audience.update(sender.clientId());
         if (loop.tracer != null && audience.leavesOutSender()) {
@@ -157,31 +161,8 @@ final class Router {
                     Fate.NO_LOCAL,
                     () -> "it subscribed with No Local, and published this itself");
         }
-        Signal relief = null;
         for (int i = 0, size = audience.size(); i < size; i++) {
-            Signal behind = audience.recipient(i).deliver(message, topic, audience.grant(i), logged);
-            relief = behind != null ? behind : relief;
-        }
-        return relief;
-    }
-
-    private void slow(long publisher, Signal relief) {
-        if (Origin.seatOf(publisher) != 0 && Origin.seatOf(publisher) != seat) {
-            loop.commands.add(new Command.Slow(publisher, true), 0);
-            relief.then(() -> loop.post(() -> loop.commands.add(new Command.Slow(publisher, false), 0)));
-            return;
-        }
-        Loop home = engine.loopOf(publisher);
-        Runnable pause = () -> {
-            Connection connection = home.connection(publisher);
-            if (connection != null) {
-                connection.waitFor(relief);
-            }
-        };
-        if (home == loop) {
-            pause.run();
-        } else {
-            home.post(pause);
+            audience.recipient(i).deliver(message, topic, audience.grant(i), logged);
         }
     }
 

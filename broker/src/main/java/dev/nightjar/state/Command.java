@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.topic.Lag;
 
 import dev.nightjar.access.Rules;
 import dev.nightjar.admin.Departure;
@@ -23,8 +24,7 @@ public sealed interface Command {
     /** Gives up the connections of a cluster's node: all, or only those that another command waits for. */
     record Lose(int seat, boolean onlyAwaited) implements Command {}
 
-    /** Asks a publisher on another node to pause, because a subscriber is falling behind, or to go on. */
-    record Slow(long connection, boolean pause) implements Command {}
+    
 
     /** A command of the administrator. It is answered like a connection's, under a ticket that stands in for one. */
     sealed interface Order extends Command {
@@ -32,6 +32,12 @@ public sealed interface Command {
     }
 
     record DeleteRetained(long ticket, List<String> topics) implements Order {}
+
+    /** Stores a retained message as a session's dead letter, and tells no subscriber. Is answered with 0 if there is no room. */
+    record StoreDeadLetter(long ticket, String sessionId, byte[] record) implements Order {}
+
+    /** Moves a dead letter back to its session's queue. Is answered with its position there, or -1 if it was not moved. */
+    record ResendDeadLetter(long ticket, String sessionId, String topic) implements Order {}
 
     /** A command that waits until the session's present owner has left. */
     sealed interface Waiting extends Command {}
@@ -49,7 +55,7 @@ public sealed interface Command {
     /** Removes from an offline session's queue what these rules do not let it receive. */
     record Screen(String clientId, @Nullable String identity, Principal principal, Rules rules) implements Command {}
 
-    /** A command on behalf of a connection. All but {@link Settle}, {@link Decline} and {@link Read} get one answer, in order. */
+    /** A command on behalf of a connection. All but the {@link Unanswered} get one answer, in order. */
     sealed interface OfConnection extends Command {
         Origin origin();
     }
@@ -113,12 +119,24 @@ public sealed interface Command {
     /** Notes that the subscriber sent PUBREC for these messages of its queue. */
     record Received(Origin origin, SequenceSet numbers) implements OfConnection {}
 
+    /** A command that only moves a session's deliveries on. It gets no answer, and need not keep its place among the others. */
+    sealed interface Unanswered extends OfConnection {}
+
+    /** Tells the other nodes of a cluster how well a subscriber keeps up. Nothing that is stored depends on it. */
+    record SetLag(Origin origin, Lag lag) implements Unanswered {}
+
+    /** Makes a message of a bridge's queue a dead letter under this topic. */
+    record SetAside(Origin origin, long position, String topic, String reason, boolean retried) implements Unanswered {}
+
+    /** Adds to a bridge's queue a topic's retained value as it is then, or its deletion. */
+    record QueueRetained(Origin origin, String topic) implements Unanswered {}
+
     /** Is done with these messages of the session's queue. */
-    record Settle(Origin origin, SequenceSet numbers) implements OfConnection {}
+    record Settle(Origin origin, SequenceSet numbers) implements Unanswered {}
 
     /** Returns a message from a shared group that this member cannot receive, so that another gets it. */
-    record Decline(Origin origin, long position, Discard cause) implements OfConnection {}
+    record Decline(Origin origin, long position, Discard cause) implements Unanswered {}
 
     /** Asks for the session's queue from a sequence number on. */
-    record Read(Origin origin, long from) implements OfConnection {}
+    record Read(Origin origin, long from) implements Unanswered {}
 }

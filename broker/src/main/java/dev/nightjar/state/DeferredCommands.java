@@ -57,9 +57,7 @@ final class DeferredCommands {
     /** A client's commands keep their order. Those that only move its deliveries on, and the broker's own, each wait alone. */
     private static Object lineOf(Command command) {
         return command instanceof Command.OfConnection own
-                        && !(own instanceof Command.Read
-                                || own instanceof Command.Settle
-                                || own instanceof Command.Decline)
+                        && !(own instanceof Command.Unanswered)
                 ? own.origin().clientId()
                 : command;
     }

@@ -19,26 +19,26 @@ final class Distribution {
         this.retained = retained;
     }
 
-    /** Takes every step at once. Tells whether a shared group is falling behind. */
-    boolean toAll(Publisher publisher, Burst burst, Run run, Audience<Holder> audience, boolean mayShed) {
+    /** Takes every step at once. */
+ void toAll(Publisher publisher, Burst burst, Run run, Audience<Holder> audience, boolean mayShed) {
         retain(publisher, run, mayShed);
         Sharing sharing = audience.size() > 1 ? Sharing.SAME_COMMIT : Sharing.NONE;
-        boolean tooFast = false;
+        
         for (int i = 0; i < audience.size(); i++) {
-            tooFast |= queue(publisher, run, audience.recipient(i), audience.grant(i), sharing, mayShed);
+             queue(publisher, run, audience.recipient(i), audience.grant(i), sharing, mayShed);
         }
         step.deliver(burst, run.from(), run.to());
-        return tooFast;
+        
     }
 
-    /** Offers a run to one holder. Tells whether that is a shared group which is falling behind. */
-    boolean queue(Publisher publisher, Run run, Holder holder, Grant grant, Sharing sharing, boolean mayShed) {
+    /** Offers a run to one holder. */
+ void queue(Publisher publisher, Run run, Holder holder, Grant grant, Sharing sharing, boolean mayShed) {
         step.budget.spend(Long.BYTES); // Even passing a holder over takes time.
         if (!holder.queues(run.qos(), grant) && !(holder.awaitsRetained() && isRetained(run))) {
             if (!holder.isSending()) {
                 step.trace(run, holder.name(), Fate.OFFLINE, "it is away, and QoS 0 is not queued");
             }
-            return false;
+            return;
         }
         if (mayShed && holder.isOutOfRoom()) {
             step.discard(holder.name(), Discard.SHED, run.count());
@@ -46,7 +46,7 @@ final class Distribution {
         } else {
             holder.take(run, grant, sharing, publisher);
         }
-        return holder instanceof Group group && group.isFallingBehind();
+        
     }
 
     private boolean isRetained(Run run) {
@@ -82,7 +82,9 @@ final class Distribution {
 
     /** Tells whether a will must be shed. Nobody can be refused then, so it may use a full store's reserve first. */
     boolean mustShedWills() {
-        return !step.storedQueues.hasReserve() || !step.transientQueues.hasReserve();
+        // A replica has no queues in memory, and so no room for any. Before format 3, it took that for a full store.
+ boolean countsMemory = !step.replica || step.bounds.commits().format() < 3;
+ return !step.storedQueues.hasReserve() || (countsMemory && !step.transientQueues.hasReserve());
     }
 
     /** Lets go of the last message, which may be large. */

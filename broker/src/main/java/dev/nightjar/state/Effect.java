@@ -25,7 +25,10 @@ public sealed interface Effect {
     /** Some records of a burst are published, and go to the subscribers that hold no queue for them. */
     record Deliver(Burst burst, int from, int to) implements Effect {}
 
-    record Discarded(String clientId, Discard cause, long count) implements Effect {}
+    /** A shared group, or a subscriber on another node, has fallen behind or caught up. */
+ record LagChanged() implements Effect {}
+
+ record Discarded(String clientId, Discard cause, long count) implements Effect {}
 
     /**
      * Says what the state machine holds or has made beyond its commands, so that new ones can be held back.
@@ -56,9 +59,8 @@ public sealed interface Effect {
      *
      * @param refused the packet ids of the messages for which there was no room
      * @param unheard in a cluster, where no loop knows every subscriber: the ids of those that nobody subscribes to
-     * @param tooFast whether a shared group is falling behind, so that the publisher should pause
      */
-    record Published(long connection, PacketIds refused, PacketIds unheard, boolean tooFast) implements Answer {}
+    record Published(long connection, PacketIds refused, PacketIds unheard) implements Answer {}
 
     /** Grants a claim, with what the session holds if it was resumed. */
     record Granted(
@@ -78,7 +80,7 @@ public sealed interface Effect {
     /** The connection no longer has its session, so nothing that it has asked will be answered. */
     record Dropped(long connection) implements OnConnection {}
 
-    record Slowed(long connection, boolean pause) implements OnConnection {}
+    
 
     record Appended(long connection, Run run) implements OnConnection {}
 

@@ -1,4 +1,6 @@
 package dev.nightjar.state;
+import dev.nightjar.topic.Lag;
+import dev.nightjar.wire.Publication;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -101,12 +103,27 @@ final class Group extends Holder {
         ready.add(member);
     }
 
-    /** Tells whether the members are working, but the queue in memory grows all the same. */
-    boolean isFallingBehind() {
-        return !waiting.isStored()
-                && step.nowMillis - dealtAtMillis < PATIENCE_MILLIS
+    /** Judges whether the queue in memory has grown large, and if so whether the members are working it off. */
+    void updateLag() {
+        boolean isLarge = !hasEnded()
+                && !waiting.isStored()
                 && queueStore().pressure().atLeast(Pressure.RISING)
                 && queueStore().isLarge(queue());
+        Lag current = !isLarge ? Lag.NONE : step.nowMillis - dealtAtMillis < PATIENCE_MILLIS ? Lag.BEHIND : Lag.STALLED;
+        if (current != lag()) {
+            setLag(current);
+            step.emit(new Effect.LagChanged());
+            if (isLarge) {
+                step.laggingGroups.add(this);
+            } else {
+                step.laggingGroups.remove(this);
+            }
+        }
+    }
+
+    /** Returns when its members will count as stalled, unless they take more. */
+    long stallsAtMillis() {
+        return lag() == Lag.BEHIND ? dealtAtMillis + PATIENCE_MILLIS : Publication.NEVER;
     }
 
     @Override
@@ -132,6 +149,7 @@ final class Group extends Holder {
         } else if (rest != null) {
             step.trace(rest, name(), Fate.OFFLINE, "every member is away, and QoS 0 is not queued");
         }
+ updateLag();
     }
 
     /** Deals from the queue while members have room. Returns false if the commit's budget ran out first. */

@@ -108,7 +108,12 @@ final class Groups {
                 readingAhead.remove(oldest);
             }
         }
-        return toDrain.isEmpty() ? Publication.NEVER : 0;
+        long deadline = toDrain.isEmpty() ? Publication.NEVER : 0;
+ for (Group group : List.copyOf(step.laggingGroups)) {
+ group.updateLag();
+ deadline = Math.min(deadline, group.stallsAtMillis());
+ }
+ return deadline;
     }
 
     /** Passes a message that a member cannot receive to another, or discards it if all have declined. */

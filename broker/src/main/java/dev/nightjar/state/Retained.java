@@ -52,10 +52,11 @@ public final class Retained {
     void put(Publication message, Publisher publisher) {
         if (message.payloadLength() == 0) {
             remove(message);
-            return;
-        }
-        byte[] key = LevelKeys.of(message);
-        replacing(key, message);
+            } else { store(message, publisher); } }
+
+ /** Replaces the topic's value, also by one without a payload. */
+ void store(Publication message, Publisher publisher) {
+ byte[] key = LevelKeys.of(message); replacing(key, message);
         head.clear();
         head.string(publisher.clientId()).i64(step.wallMillis);
         String username = publisher.username();
@@ -70,7 +71,14 @@ public final class Retained {
         expiries.add(message.expiresAt(), key);
     }
 
-    /** Tells whether the topic had a value. */
+    /** Returns the topic's value, unless it has expired. */
+ @Nullable Value get(String topic) {
+ byte[] stored = step.transaction.get(LevelKeys.of(topic));
+ Value value = stored == null ? null : Value.of(stored);
+ return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
+ }
+
+ /** Tells whether the topic had a value. */
     boolean remove(Publication message) {
         byte[] key = LevelKeys.of(message);
         byte[] old = step.transaction.get(key);

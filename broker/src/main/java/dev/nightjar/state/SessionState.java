@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import dev.nightjar.topic.Lag;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Fate;
@@ -289,6 +290,7 @@ final class SessionState extends Holder {
             step.census.byLane[Lanes.ofSeat(Origin.seatOf(owner))] -= own ? 0 : 1;
         }
         owner = connection;
+ setLag(Lag.NONE);
         if (step.replica && owner >= 0) {
             subscriptions.forEach((filter, entry) -> presence = with(presence, filter, show(entry.subscription())));
             step.census.byLane[Lanes.ofSeat(Origin.seatOf(owner))] += own ? 0 : 1;

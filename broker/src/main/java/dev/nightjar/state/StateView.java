@@ -1,4 +1,6 @@
 package dev.nightjar.state;
+import dev.nightjar.wire.Messages;
+import dev.nightjar.admin.QueuedMessage;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Metric;
@@ -132,28 +134,45 @@ public final class StateView {
     }
 
     /** Lists the messages that a session has not acknowledged, from a place in its queue on. */
-    public Slice<Publication, Long> queue(String clientId, long from) {
+    public Slice<QueuedMessage, Long> queue(String clientId, long from, long nowMillis) {
         SessionState session = sessions.withId(clientId);
         Queue queue = session == null ? null : session.queue;
         if (session == null || queue == null) {
             return new Slice<>(List.of(), null);
         }
         Page page = queue.peek(Math.max(from, queue.progress().head()), SLICE_BYTES / 16);
-        var messages = new ArrayList<Publication>();
+        var messages = new ArrayList<QueuedMessage>();
         for (Run run : page.runs()) {
             int at = run.from();
             for (long number = run.first(); number < run.end(); number++) {
                 var message = new Publication();
                 at = message.read(run.data(), at);
                 if (!queue.progress().settled().contains(number)) {
-                    messages.add(session.feed ? Stamp.open(message).message() : message);
+                    messages.add(new QueuedMessage(number, Messages.from(session.feed ? Stamp.open(message).message() : message, nowMillis)));
                 }
             }
         }
         return new Slice<>(messages, page.to() < queue.tail() ? page.to() : null);
     }
 
-    /** Lists retained messages in the order of their levels: those that match a filter or, without one, all. */
+    /** Tells whether a session has still to acknowledge any of these positions in its queue. */
+ public boolean isAnyOpen(String clientId, List<Long> positions) {
+ Queue queue = queueOf(clientId);
+ return queue != null && positions.stream().anyMatch(queue::isOpen);
+ }
+
+ /** Returns the position below which an earlier connection may have sent a session's messages. */
+ public long sentEarlier(String clientId) {
+ Queue queue = queueOf(clientId);
+ return queue == null ? 0 : queue.progress().sent();
+ }
+
+ private @Nullable Queue queueOf(String clientId) {
+ SessionState session = sessions.withId(clientId);
+ return session == null ? null : session.queue;
+ }
+
+ /** Lists retained messages in the order of their levels: those that match a filter or, without one, all. */
     public Slice<Retained.Value, byte[]> retained(@Nullable String filter, byte[] position) {
         var values = new ArrayList<Retained.Value>();
         try (Retained.Search search = retained.search(new LevelKeys(filter), position)) {
@@ -171,7 +190,9 @@ public final class StateView {
         return new Slice<>(values, null);
     }
 
-    public RetainedTally.Count retainedCount() {
+    public boolean isRetained(String topic) { return retained.get(topic) != null; }
+
+ public RetainedTally.Count retainedCount() {
         return retained.tally.count();
     }
 

@@ -1,4 +1,5 @@
 package dev.nightjar.state;
+import java.util.LinkedHashSet;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -39,6 +40,7 @@ final class Step {
     private final Transaction transientTransaction;
 
     final Census census = new Census();
+ final Set<Group> laggingGroups = new LinkedHashSet<>();
 
     /** The feeds that ask for {@link ClientEvents}. */
     final Set<SessionState> eventFeeds = new TreeSet<>(Comparator.comparing(SessionState::name));

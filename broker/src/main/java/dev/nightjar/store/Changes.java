@@ -114,7 +114,7 @@ public final class Changes implements Iterable<Change> {
         try {
             sort();
             return new MergedCursor(sorted, beneath, from, to);
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             beneath.close();
             throw e;
         }

@@ -2,7 +2,7 @@ package dev.nightjar.topic;
 
 import org.jspecify.annotations.Nullable;
 
-/** The subscriptions with one filter that one thread owns. Only that thread reads or changes its entries. */
+/** The subscriptions with one filter that one thread owns. Only that thread changes its entries. Others may read them for an estimate. */
 final class Lane<R extends Recipient> {
     final Node<R> node;
     final int number;

@@ -14,6 +14,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
     private long laneBits;
     private long subscriptions;
     private long serial;
+ private int filtersHash;
 
     public Matcher(SubscriptionIndex<R> index, Topic topic) {
         this.index = index;
@@ -34,8 +35,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
         int countBefore = foundCount;
         foundCount = 0;
         laneBits = 0;
-        subscriptions = 0;
-        search(index.root, topic.levels);
+        subscriptions = 0; filtersHash = 0; search(index.root, topic.levels);
         if (version != indexVersion || foundCount != countBefore) {
             serial++;
         }
@@ -50,6 +50,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
         }
         laneBits |= bits;
         subscriptions += node.subscriptions;
+ filtersHash += System.identityHashCode(node);
         if (foundCount == found.size()) {
             found.add(node);
         } else if (found.get(foundCount) != node) {
@@ -67,6 +68,31 @@ public final class Matcher<R extends Recipient> extends Search<R> {
     /** Returns a number that stays the same while the same subscriptions match, even if the topic changes. */
     public long serial() {
         return serial;
+    }
+
+    /** Returns a hash of the filters that the last match found, which is 0 if there were none. */
+    public int filtersHash() {
+        return filtersHash;
+    }
+
+    /**
+     * Returns the best lag among a sender's subscribers in some lanes, or {@link Lag#STALLED} if there are none. Other threads
+     * change their lanes meanwhile, so a subscriber that is just coming or going may be missed.
+     */
+    public Lag bestLag(long laneMask, String sender) {
+        Lag best = Lag.STALLED;
+        match();
+        for (int i = 0; i < foundCount; i++) {
+            for (Lane<R> lane = found.get(i).lanes; lane != null; lane = lane.next) {
+                Entry<R> first = (laneMask >> lane.number & 1) != 0 ? lane.first : null;
+                for (Entry<R> entry = first; entry != null && best != Lag.NONE; entry = entry.next) {
+                    if (!entry.subscription.noLocal() || !entry.recipient.clientId().equals(sender)) {
+                        best = best.orBetter(entry.recipient.lag());
+                    }
+                }
+            }
+        }
+        return best;
     }
 
     List<Node<R>> nodes() {

@@ -5,6 +5,17 @@ public abstract class Recipient {
     /** Where an {@link Audience} last put this recipient, which finds overlapping subscriptions without a map. */
     int seat;
 
+    private volatile Lag lag = Lag.NONE;
+
+    /** Any thread may call this. */
+    public final Lag lag() {
+        return lag;
+    }
+
+    public final void setLag(Lag current) {
+        lag = current;
+    }
+
     /** Returns the client id to compare for No Local. */
     public abstract String clientId();
 }

@@ -123,6 +123,21 @@ public final class Publication {
         return (int) sum.getValue();
     }
 
+    /** Returns a checksum of the whole payload, with its length. */
+    public long payloadChecksum() {
+        var sum = new CRC32C();
+        sum.update(data, payloadAt, payloadLength());
+        return sum.getValue() << 32 | payloadLength();
+    }
+
+    /** Returns a copy as if it had been published here, and had passed no other broker. */
+    public Publication withoutRoute() {
+        Publication copy = of(record());
+        copy.via = Bytes.NONE;
+        copy.record = null;
+        return copy;
+    }
+
     public int recordSize() {
         int lengths = Bytes.varintSize(payloadAt - propertiesAt) + Bytes.varintSize(payloadLength());
         return (expiresAt == NEVER ? 3 : 11)

@@ -1,4 +1,6 @@
 package dev.nightjar.protocol;
+import dev.nightjar.api.Limit;
+import org.junit.jupiter.api.Test;
 
 import static dev.nightjar.testing.Packets.message;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -52,4 +54,26 @@ class QuotaTest {
         IntStream.range(0, 200).forEach(i -> rig.passMillis(50));
         assertThat(subscriber.receiveAll()).hasSize(1000 - early);
     }
+
+ @Test
+ void socketsThatSendNothingCountForTheirAddress() {
+ rig.quotas = new Quotas(Map.of(Quota.CONNECTIONS_PER_ADDRESS, 5L));
+ List<TestClient> silent = Stream.generate(rig::open).limit(50).toList();
+ rig.passSeconds(1);
+ silent.forEach(TestClient::poll);
+ assertThat(silent).filteredOn(client -> !client.hasEnded()).hasSize(5);
+ assertThat(rig.open().connect(Hello.of("late"))).isEqualTo(0x97);
+ TestClient waiting = rig.open();
+ silent.get(0).close();
+ assertThat(waiting.connect(Hello.of("waiting"))).isZero();
+ rig.passSeconds(2);
+ waiting.ping();
+ }
+
+ @Test
+ void socketsThatSendNothingLockNobodyOutOfTheBroker() {
+ rig.limits.put(Limit.CONNECTIONS, 2L);
+ IntStream.range(0, 50).forEach(i -> rig.open());
+ assertThat(rig.open().connect(Hello.of("c"))).isZero();
+ }
 }

@@ -1,4 +1,5 @@
 package dev.nightjar.testing;
+import dev.nightjar.session.Restrictions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -65,7 +66,8 @@ public final class Rig {
     public Authorizer authorizer;
     public Policy policy;
     public Quotas quotas = new Quotas(Map.of());
-    public Events events;
+    public Restrictions restrictions = Restrictions.NONE;
+ public Events events;
     public BiConsumer<Client, Message> onPublish;
     /** While set, nothing is committed. */
     public boolean logIsSlow;
@@ -117,7 +119,7 @@ public final class Rig {
                         usual.queuedPerSession(),
                         usual.transientBytes(),
                         usual.maxExpirySeconds(),
-                        new CommitRules(commitAllowanceBytes, false));
+                        new CommitRules(commitAllowanceBytes, CommitRules.FORMAT));
     }
 
     private void start() {
@@ -184,7 +186,7 @@ public final class Rig {
     }
 
     private Access access() {
-        var access = new Access("rig", authenticator, authorizer, policy, quotas, false);
+        var access = new Access("rig", authenticator, authorizer, policy, quotas, restrictions, false);
         engines().forEach(engine -> engine.register(access));
         return access;
     }

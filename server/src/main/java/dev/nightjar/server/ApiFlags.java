@@ -1,4 +1,10 @@
 package dev.nightjar.server;
+import java.util.Base64;
+import dev.nightjar.net.HostAndPort;
+import dev.nightjar.server.plumbing.HttpEndpoint;
+import java.util.Map;
+import java.util.Optional;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -11,9 +17,6 @@ import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.server.tls.ClientTls;
 import java.io.IOException;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -45,52 +48,45 @@ final class ApiFlags {
     @Mixin
     DataFolderOptions data = new DataFolderOptions();
 
-    private @Nullable HttpClient client;
-    private String authorization = "";
+    private static final Duration TIMEOUT = Duration.ofMinutes(10);
+ private static final int ANSWER_BYTES = 64 << 20;
+
+ private @Nullable HttpEndpoint endpoint;
 
     /** Returns the answer's JSON, or throws what it complains of. A null body makes a GET. */
-    JsonNode call(String path, @Nullable JsonNode body) throws InterruptedException {
-        HttpClient connected = client();
-        var request = HttpRequest.newBuilder(URI.create(url.toString().replaceFirst("/*$", "/api/v5/") + path))
-                .timeout(Duration.ofMinutes(10))
-                .header("Authorization", authorization);
-        if (body != null) {
-            request.header("Content-Type", Reply.JSON).POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(body)));
-        }
-        try {
-            HttpResponse<byte[]> response = connected.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
-            if (response.body().length > 0
-                    && !response.headers().firstValue("Content-Type").orElse("").startsWith(Reply.JSON)) {
+    JsonNode call(String path, @Nullable JsonNode body) {
+ try {
+ HttpEndpoint.Answer response = body == null ? endpoint().get(path, ANSWER_BYTES, TIMEOUT) : endpoint().post(path, Map.of("Content-Type", Reply.JSON), Json.bytes(body), ANSWER_BYTES, TIMEOUT);
+ if (response.body().length > 0 && !response.header("Content-Type").orElse("").startsWith(Reply.JSON)) {
                 throw new NightjarException(
-                        url + " answered with status " + response.statusCode() + ", but not as Nightjar's API does");
+                        url + " answered with status " + response.status() + ", but not as Nightjar's API does");
             }
             JsonNode answer = new ObjectMapper().readTree(response.body());
-            if (response.statusCode() >= 300) {
-                String why = answer.path("message").asText("the API answered with status " + response.statusCode());
-                throw response.statusCode() == 400 ? new IllegalArgumentException(why) : new NightjarException(why);
+            if (response.status() >= 300) {
+                String why = answer.path("message").asText("the API answered with status " + response.status());
+                throw response.status() == 400 ? new IllegalArgumentException(why) : new NightjarException(why);
             }
             return answer;
         } catch (IOException e) {
             throw new NightjarException(
-                    "no Nightjar answers at " + url + "; start it with --http-port, or give --url (" + e + ")", e);
+                    "no Nightjar answers at " + url + "; start it with --http-port, or give --url (" + e.getMessage() + ")", e);
         }
     }
 
-    private HttpClient client() {
-        if (client == null) {
-            authorization = "Bearer " + ApiKeys.firstIn(keyFile());
-            var builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
-            client = (authorities == null ? builder : builder.sslContext(ClientTls.trusting(authorities))).build();
-        }
-        return client;
-    }
+    private HttpEndpoint endpoint() {
+ if (endpoint == null) {
+ endpoint = new HttpEndpoint(url.toString().replaceFirst("/*$", "/api/v5/"));
+ endpoint.addHeader("Authorization", "Basic " + Base64.getEncoder().encodeToString(ApiKeys.firstIn(keyFile()).getBytes(UTF_8)));
+ Optional.ofNullable(authorities).map(ClientTls::trusting).ifPresent(endpoint::trusting);
+ }
+ return endpoint; }
 
     /** This machine's key is not sent to another unasked. */
     private Path keyFile() {
         if (keys != null) {
             return keys;
         }
-        if (!Origins.isLocal(url.getHost())) {
+        if (!Origins.isLocal(HostAndPort.of(url).orElseThrow().host())) {
             throw new IllegalArgumentException("a broker on another machine needs --api-keys-file");
         }
         return HttpAssembly.keyFile(data.settings());

@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import dev.nightjar.server.tls.ServerContexts;
 
 import dev.nightjar.Listener;
 import dev.nightjar.Nightjar;
@@ -81,7 +82,11 @@ final class Assembly {
         section.use(Keys.ALLOWED_ORIGINS, listener::allowedOrigins);
         section.use(Keys.TRUSTED_PROXIES, listener::trustedProxies);
         Keys.QUOTAS.forEach((quota, setting) -> section.use(setting, value -> listener.quota(quota, value)));
-        if (section.find(Keys.ALLOW_ANONYMOUS).orElse(false)) {
+        section.use(Keys.MAX_QOS, qos -> listener.maximumQos(saturated(qos)));
+ section.use(Keys.MAX_PAYLOAD_BYTES, listener::maximumPayloadBytes);
+ section.use(Keys.MAX_KEEP_ALIVE, seconds -> listener.maximumKeepAliveSeconds(saturated(seconds)));
+ listener.retainAvailable(section.get(Keys.RETAIN_AVAILABLE)).allowEmptyClientId(section.get(Keys.ALLOW_EMPTY_CLIENT_ID));
+ if (section.find(Keys.ALLOW_ANONYMOUS).orElse(false)) {
             listener.allowAnonymous();
         }
         var logins = new Logins(section, reloader, addTls(section, listener));
@@ -103,7 +108,8 @@ final class Assembly {
             refuseTlsSettings(section, "the protocol is " + section.get(Keys.PROTOCOL) + "; use mqtts or wss");
             return null;
         }
-        listener.tls(ServerTls.watch(section, reloader));
+        Supplier<ServerContexts> contexts = ServerTls.watch(section, reloader);
+ listener.tlsByClientHello(hello -> contexts.get().choose(hello));
         return section.has(Keys.CLIENT_CA) ? ServerTls.watchTrust(section, reloader) : null;
     }
 

@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import dev.nightjar.server.http.HttpBudget;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Limit;
@@ -8,7 +9,6 @@ import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Reloader;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.http.ApiKeys;
-import dev.nightjar.server.http.BodyBudget;
 import dev.nightjar.server.http.Door;
 import dev.nightjar.server.http.Guard;
 import dev.nightjar.server.http.HttpService;
@@ -67,7 +67,7 @@ final class HttpAssembly {
                 mostConnections,
                 Api.operations(broker, routes, cluster, guard),
                 guard,
-                BodyBudget.of(
+                new HttpBudget(
                         broker.limit(Limit.PACKET_BYTES), Runtime.getRuntime().maxMemory()),
                 thread -> broker.sender("http_api", thread)));
     }

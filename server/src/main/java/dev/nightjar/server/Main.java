@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import picocli.CommandLine.TypeConversionException;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.bench.Bench;
@@ -76,11 +77,12 @@ public final class Main {
                             .usageHelp(true)
                             .description("Show this help.")
                             .build());
-            main.addSubcommand(command);
+            // As in Mosquitto's clients, the word after a flag is its value, whatever it looks like.
+ main.addSubcommand(command.setAllowOptionsAsOptionParameters(hasHost).setAllowSubcommandsAsOptionParameters(hasHost));
         }
         return main.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .setParameterExceptionHandler((mistake, unused) -> misused(mistake))
+                .setParameterExceptionHandler(Main::misused)
                 .setExecutionExceptionHandler((failure, command, unused) -> {
                     if (failure instanceof NightjarException || failure instanceof IllegalArgumentException) {
                         command.getErr().println("nightjar: " + failure.getMessage());
@@ -95,7 +97,7 @@ public final class Main {
                 });
     }
 
-    private static int misused(ParameterException mistake) {
+    private static int misused(ParameterException mistake, String[] arguments) {
         CommandLine command = mistake.getCommandLine();
         var names = new ArrayList<>(command.getCommandSpec().optionsMap().keySet());
         names.addAll(command.getSubcommands().keySet());
@@ -105,15 +107,27 @@ public final class Main {
                 : Optional.empty();
         String hint = meant.map(name -> "did you mean " + name + "?")
                 .orElse("see '" + command.getCommandSpec().qualifiedName() + " --help'");
-        // Only the first unknown word is repeated, since its value may be a secret.
-        String what = mistake instanceof UnmatchedArgumentException unknown
-                ? "unknown argument " + Text.quote(unknown.getUnmatched().get(0).replaceFirst("=.*", ""))
-                : String.valueOf(mistake.getMessage()).replaceFirst("(found '--[^=]*)=.*", "$1'");
+        String what = describe(mistake, List.of(arguments));
         command.getErr().println("nightjar: " + what + "; " + hint);
         return MISUSED;
     }
 
-    static final class Version implements CommandLine.IVersionProvider {
+    /** Repeats the names of flags and commands but no value, since a slip of the hand can put a password anywhere. */
+ private static String describe(ParameterException mistake, List<String> arguments) {
+ if (mistake instanceof UnmatchedArgumentException unknown) {
+ String word = unknown.getUnmatched().get(0);
+ if (word.startsWith("-") || !mistake.getCommandLine().getSubcommands().isEmpty()) {
+ return "unknown argument " + Text.quote(word.replaceFirst("(?s)^(-[^-]|[^=]*).*", "$1"));
+ }
+ return "argument " + (arguments.lastIndexOf(word) + 1) + " belongs to no flag; if a value has spaces, put it in quotes";
+ }
+ if (mistake.getValue() != null && mistake.getArgSpec() instanceof OptionSpec option && !(mistake.getCause() instanceof TypeConversionException && option.converters().length > 0)) {
+ return "the value of " + option.longestName() + " must be " + (option.type() == boolean.class ? "left out" : "a valid " + option.paramLabel());
+ }
+ return String.valueOf(mistake.getMessage()).replaceFirst("(?s)(found '(-[^-]|--[^=']*)).*", "$1'");
+ }
+
+ static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
             return new String[] {"nightjar " + Main.class.getPackage().getImplementationVersion()};

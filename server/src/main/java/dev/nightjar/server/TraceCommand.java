@@ -84,7 +84,7 @@ final class TraceCommand implements Callable<Integer> {
     private void stop(String path) {
         try {
             api.call(path + "/stop", Json.object());
-        } catch (InterruptedException | NightjarException e) {
+        } catch (NightjarException e) {
             System.err.println("The trace could not be stopped, and ends by itself");
         }
     }

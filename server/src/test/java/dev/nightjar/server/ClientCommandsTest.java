@@ -1,4 +1,7 @@
 package dev.nightjar.server;
+import dev.nightjar.server.client.BrokerFlags;
+import dev.nightjar.testing.Cable;
+import picocli.CommandLine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -94,6 +97,29 @@ class ClientCommandsTest {
     }
 
     @Test
+ void aValueMayLookLikeAFlagAndASubscriberReconnects() throws Exception {
+ try (var cable = new Cable()) {
+ cable.leadTo(broker.port());
+ try (var sub = Program.nightjar(folder, "sub", "-p", "" + cable.port(), "-t", "t", "-C", "2")) {
+ subscriptions.acquire();
+ succeeds("pub -t t -m -r -u ann -P -secret", new byte[0]);
+ assertThat(sub.line()).isEqualTo("-r");
+ cable.cut();
+ cable.leadTo(broker.port());
+ subscriptions.acquire();
+ succeeds("pub -t t -m --help", new byte[0]);
+ assertThat(sub.output()).containsExactly("--help");
+ assertThat(sub.status()).isZero();
+ }
+ }
+ }
+
+ @Test
+ void port8883MeansTls() {
+ assertThat(CommandLine.populateCommand(new BrokerFlags(), "-p", "8883").remote()).hasToString("mqtts://localhost:8883");
+ }
+
+ @Test
     void aCommandAnswersARequest() throws Exception {
         try (var respond = run("respond -t ask -C 1 -- tr a-z A-Z")) {
             subscriptions.acquire();
@@ -129,13 +155,17 @@ class ClientCommandsTest {
             pub -t t -n -i $bridge/x -V 311 | 1 | client identifier not valid (0x85)
             request -t nobody -n -q 1 -W 3 | 27 | nobody subscribes
             pub -t a/# -n | 2 | wildcard
+            pub -t t -n -k hunter2 | 2 | --keepalive
+            pub -t t -n -u ann -P my hunter2 | 2 | belongs to no flag
+            pub -t t -n -Zhunter2 | 2 | "-Z"
+            pub -t t -n --utf8=hunter2 | 2 | --utf8
             pub -t t -n -V 311 --expiry 1 | 2 | properties need MQTT 5
             pub -t t -n -D publish receive-maximum 1 | 2 | cannot carry
             """)
     void aFailureIsOneLineThatNamesItsCause(String line, int status, String words) throws Exception {
         try (var command = run(line)) {
             assertThat(command.status()).isEqualTo(status);
-            assertThat(command.errors()).singleElement().asString().contains(words);
+            assertThat(command.errors()).singleElement().asString().contains(words).doesNotContain("hunter2");
         }
     }
 

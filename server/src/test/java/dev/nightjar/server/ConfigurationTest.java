@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import dev.nightjar.testing.Logs;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -129,4 +130,13 @@ class ConfigurationTest {
         Path file = Files.writeString(folder.resolve("n.toml"), "port = 1", UTF_16);
         assertThatThrownBy(() -> Configuration.load(file, Map.of(), Map.of())).hasMessageContaining("is not UTF-8");
     }
+
+ @Test
+ void whatKubernetesSetsForAServiceIsIgnored() throws IOException {
+ try (var logs = new Logs()) {
+ Map<String, String> variables = Map.of("NIGHTJAR_PORT", "tcp://192.0.2.1:1883", "NIGHTJAR_HTTP_PORT", "tcp://192.0.2.1:80", "NIGHTJAR_SERVICE_HOST", "192.0.2.1", "NIGHTJAR_SERVICE_PORT", "1883", "NIGHTJAR_SERVICE_PORT_MQTT", "1883", "NIGHTJAR_PORT_1883_TCP", "tcp://192.0.2.1:1883", "NIGHTJAR_PORT_1883_TCP_PORT", "1883");
+ assertThat(listeners(load("port = 7", variables, Map.of()))).containsExactly("mqtt 127.0.0.1:7");
+ assertThat(logs.lines()).isEmpty();
+ }
+ }
 }

@@ -37,11 +37,12 @@ class ImportTest {
                 receive_maximum = 40
                 packet_bytes = 1048576
                 max_session_expiry_seconds = 1209600
+                sys_interval_seconds = 30
 
                 [[listener]]
                 port = 1883
-                protocol = "mqtt"
                 bind = "0.0.0.0"
+                protocol = "mqtt"
                 allow_anonymous = false
                 password_file = "passwd"
                 acl_file = "acl"
@@ -71,7 +72,24 @@ class ImportTest {
                         "9001 ws 0.0.0.0 true passwd acl");
     }
 
-    @Test
+    @ParameterizedTest
+ @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+ connection a b;addresses h:1 # in the workshop;topic # in 1 # all | name = "a";address = ["mqtt://h:1"];pattern = "#";qos = 1
+ connection a;address h;clientid shed;username ann;password a #b;topic t | client_id = "shed";username = "ann";password = "a #b"
+ connection a;address h;topic t;bridge_cafile /c;bridge_alpn mqtt;bridge_insecure true;try_private 0 | alpn = ["mqtt"];verify_name = false;bridge_bit = false
+ listener 1;certfile /c;cafile /a;allow_anonymous true | intermediates = "/a"
+ listener 1;plugin /usr/lib/mosquitto_password_file.so;auth_opt_password_file /p | password_file = "/p"
+ plugin_load acl mosquitto_acl_file.so;plugin_opt_acl_file /a;allow_anonymous true;listener 1;plugin_use acl | acl_file = "/a"
+ listener 1 ::;listener 1 0.0.0.0;allow_anonymous true | bind = "::"
+ max_connections 0x10;allow_anonymous true;listener 1 127.0.0.1 | port = 1883;max_connections = 16
+ """)
+ void linesMeanWhatTheyDoInMosquitto(String conf, String lines) throws IOException {
+ String toml = of(conf.replace(';', '\n')).toml();
+ assertThat(toml.lines()).contains(lines.split(";", -1)).noneMatch(line -> line.contains("workshop"));
+ assertThat(Configuration.parse("imported", toml).listeners()).hasSize(conf.contains("0x10") ? 2 : 1);
+ }
+
+ @Test
     void includedFilesCountAndNoListenerMeansLoopback() throws IOException {
         Files.writeString(
                 Files.createDirectory(folder.resolve("conf.d")).resolve("a.conf"), "password_file /etc/passwords");
@@ -88,6 +106,14 @@ class ImportTest {
             listener 1;allow_anonymous true;require_certificate true | "require_certificate" cannot be carried over
             listener 1;allow_anonymous true;use_username_as_clientid true | cannot be carried over
             listener 1 127.0.0.1 | admits nobody
+            listener 1;auth_plugin some-login.so | "some-login.so"
+            listener 1;allow_anonymous true;accept_protocol_versions 5 | "accept_protocol_versions" cannot be carried over
+            listener 1;allow_anonymous true;certfile c;ciphers HIGH | "ciphers" cannot be carried over
+            listener 1;allow_anonymous true;clientid_prefixes false | "clientid_prefixes" cannot be carried over
+            listener 1 ::;max_qos 1;listener 1 0.0.0.0;allow_anonymous true | need the same settings
+            connection c;address h;topic a;bridge_bind_address 127.0.0.1 | might not connect
+            connection c;address h;topic a;bridge_cafile a;bridge_capath b | "bridge_capath" cannot be carried over
+            password_file a;plugin mosquitto_password_file.so;plugin_opt_password_file b | only one such file
             listener 1;certfile c;require_certificate true;cafile a | admits nobody
             listener 1;allow_anonymous yes | must be true or false
             listener 1;allow_anonymous true;socket_domain ipv6 | would open on IPv4 too

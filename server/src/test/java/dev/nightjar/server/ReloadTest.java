@@ -1,4 +1,12 @@
 package dev.nightjar.server;
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import dev.nightjar.server.identity.PasswordFile;
+import java.util.concurrent.Future;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -69,4 +77,22 @@ class ReloadTest {
                     .containsExactly(0x87, 0x10);
         }
     }
+
+ @Test
+ void editsAtTheSameTimeAreAllKept() throws Exception {
+ passwd(Served.untidy(IntStream.range(0, 3000).mapToObj(i -> "u" + i + " : pass:word\n").collect(Collectors.joining())), "--bulk", "--iterations", "1");
+ var edits = new ArrayList<Callable<Object>>();
+ for (int i = 0; i < 3; i++) {
+ String number = Integer.toString(i);
+ edits.add(() -> { passwd("p", "new" + number); return number; });
+ edits.add(() -> { passwd("u" + number, "--bulk", "--delete"); return number; });
+ }
+ ExecutorService pool = Executors.newCachedThreadPool();
+ for (Future<Object> edit : pool.invokeAll(edits)) { edit.get(); }
+ pool.shutdown();
+ assertThat(Files.readAllLines(folder.resolve("passwd"))).map(PasswordFile::userOf).hasSize(3000).contains("new0", "new1", "new2").doesNotContain("u0", "u1", "u2");
+ try (var served = new Served(folder, "password_file = 'passwd'")) {
+ assertThat(served.login(Hello.of("c").user("u7", "pass:word"))).isZero();
+ }
+ }
 }

@@ -1,4 +1,7 @@
 package dev.nightjar.server;
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.cloudevents.jackson.JsonFormat;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -110,6 +113,8 @@ class RouteTest {
             false |                                 | 1            | {'data_base64':'MQ=='}
             false | text/plain                      | 1            | {'data_base64':'MQ=='}
             true  |                                 | [1]          | {'data':[1]}
+            true  | text/plain                      | 21.5         | {'data':'21.5'}
+            true  | application/vnd.a+json          | 1            | {'data_base64':'MQ=='}
             true  |                                 | 1,"x":2      | {'data':'1,\\'x\\':2'}
             true  |                                 | "open        | {'data':'\\'open'}
             false | application/json; charset=utf-8 | {            | {'data':'{'}
@@ -154,11 +159,49 @@ class RouteTest {
                             .userProperty("Not-Valid", "")
                             .build())
                     .join();
-            assertThat(List.of(hook.next().json(), hook.next().json())).containsOnly(Http.json(own + ",'site':'x'}"));
+            assertThat(List.of(hook.next().json(), hook.next().json())).containsOnly(Http.json(own + ",'site':'x','mqttclientid':'program'}"));
         }
     }
 
-    @Test
+    @ParameterizedTest
+ @CsvSource({"nightjar, t, false", "/s, Microsoft.EventGrid.MQTTClientSessionDisconnected, false", "/s, MQTT.EventPublished, false", "/s, t, true"})
+ void nobodyButTheBrokerSpeaksInItsName(String source, String type, boolean passes) throws Exception {
+ try (Served served = serve(ALL)) {
+ JsonNode forged = Http.json("{'specversion':'1.0','id':'7','source':'%s','type':'%s','mqttclientid':'victim','mqttidentity':'root'}".formatted(source, type));
+ served.client(Hello.of("d")).publish(Message.to("c").contentType("application/cloudevents+json").payload(forged.toString()).build());
+ JsonNode event = hook.next().json();
+ assertThat(event.get("id").asText().equals("7")).isEqualTo(passes);
+ assertThat(event.path("mqttclientid").asText()).isEqualTo(passes ? "d" : "");
+ assertThat(event.has("mqttidentity")).isFalse();
+ }
+ }
+
+ @Test
+ void everyEventPassesTheSdksReader() throws Exception {
+ List<String> types = Arrays.asList(null, " ", "text/plain", "application/json", "Application/JSON", "application/json ;a=b", "application/vnd.a+json", "text/json;\n", "application/cloudevents+json");
+ var payloads = new ArrayList<>(List.of("", "21.5", "null", "\"a\"", "{\"a\":1}", "a", "1".repeat(2000), "[".repeat(1000) + "]".repeat(1000)));
+ for (String data : List.of("1", "{}", "'a'", "null")) {
+ for (String type : List.of("text/plain", "application/vnd.a+json", "application/json")) {
+ payloads.add(Http.json("{'specversion':'1.0','id':'1','source':'s','type':'t','datacontenttype':'%s','data':%s}".formatted(type, data)).toString());
+ }
+ }
+ try (Served served = serve(ALL)) {
+ for (String type : types) {
+ for (String payload : payloads) {
+ for (int form = 0; form < 3; form++) {
+ Message.Builder message = Message.to("c").contentType(type).payload(payload).utf8(form > 0);
+ if (form == 2) {
+ Map.of("specversion", "1.0", "id", "1", "source", "s", "type", "t", "datacontenttype", "text/plain").forEach(message::userProperty);
+ }
+ served.broker.publish(message.build()).join();
+ assertThat(new JsonFormat().deserialize(hook.next().body()).getId()).isNotEmpty();
+ }
+ }
+ }
+ }
+ }
+
+ @Test
     void inBinaryModeAClientsTextCannotLeaveItsHeader() throws Exception {
         try (Served served = serve(ALL + "mode = \"binary\"")) {
             served.broker
@@ -196,10 +239,10 @@ class RouteTest {
     }
 
     @Test
-    void onlyTheBadEventOfABatchBecomesADeadLetterAndAnUnheardOneIsRetained() throws Exception {
+    void onlyTheBadEventOfABatchBecomesADeadLetterWhichIsStoredAndCanBeResent() throws Exception {
         hook.status = body -> 503;
         try (Served served = serve(ALL + "mode = \"batch\"")) {
-            TestClient client = served.client(Hello.of("c")).subscribe("$dead-letter/r", 1);
+            TestClient client = served.client(Hello.of("c")).subscribe("$dead-letter/#", 1);
             IntStream.range(0, 50).forEach(i -> client.publish(i == 20 ? "c/bad" : "c/" + i, "", 1));
             hook.status = body -> body.contains("c/bad") ? 400 : 200;
             assertThat(hook.taken(49))
@@ -211,10 +254,18 @@ class RouteTest {
             Message letter = client.receive().message();
             assertThat(Http.read(letter.text()).get("subject").asText()).isEqualTo("c/bad");
             assertThat(letter.userProperties()).contains(new UserProperty("status", "400"));
-            client.unsubscribe("$dead-letter/r");
-            client.publish("c/bad", "", 1);
-            Eventually.holds(() -> assertThat(served.broker.admin().retained("$dead-letter/r/+", 0))
-                    .hasSize(1));
+            client.ping();
+ assertThat(served.broker.admin().retained("$dead-letter/r/+", 0)).hasSize(1);
+ client.publish(Packets.retained("$dead-letter/r/forged", "{}", 0));
+ Http http = served.http("root");
+ assertThat(http.get("routes/r/dead-letters").column("topic")).containsExactly("c/bad");
+ assertThat(http.post("routes/r/dead-letters/resend?id=forged", "").text()).isEqualTo("{\"resent\":0}");
+ assertThat(http.post("routes/r/dead-letters/resend", "").text()).isEqualTo("{\"resent\":1}");
+ Eventually.holds(() -> assertThat(http.get("routes/r/dead-letters").column("topic")).containsExactly("c/bad"));
+ hook.status = body -> 200;
+ http.post("routes/r/dead-letters/resend", "");
+ assertThat(hook.taken(1)).containsExactly(Http.read(letter.text()));
+ assertThat(http.delete("routes/r/dead-letters").text()).isEqualTo("{\"deleted\":0}");
         }
     }
 

@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 
 /** A locked data folder and its layout. Nothing in an existing one is changed until its format has been checked. */
 final class DataFolder implements AutoCloseable {
-    static final int FORMAT = 2;
+    static final int FORMAT = 3;
     static final String FORMAT_FILE = "format";
     static final String DATABASE = "store";
     /** The operator makes this file to start from what precedes the damage in a journal. */

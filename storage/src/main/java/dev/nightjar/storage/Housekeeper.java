@@ -113,7 +113,7 @@ final class Housekeeper implements AutoCloseable {
             work.run();
         } catch (IOException | StoreException e) {
             LOG.debug("Housekeeping failed, and will be tried again", e);
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             LOG.error("Housekeeping failed unexpectedly, and will be tried again", e);
         }
     }

@@ -46,7 +46,7 @@ final class WriteBackCache {
         lock.lock();
         try {
             return new LockedCursor(changes.scan(tables.scan(CheckpointMark.skip(from), to), from, to));
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             lock.unlock();
             throw e;
         }

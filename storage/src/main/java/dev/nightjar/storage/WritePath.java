@@ -116,7 +116,7 @@ final class WritePath {
             }
             try {
                 add(changes, freedBytes);
-            } catch (RuntimeException | OutOfMemoryError e) {
+            } catch (RuntimeException | Error e) {
                 closeJournal(); // No checkpoint may follow, since the cache has only a part of the record.
                 throw e;
             }

@@ -150,7 +150,7 @@ class PowerCutTest {
             try (Store store = open(left, journal)) {
                 assertThat(Stores.contents(store)).isEqualTo(whole);
             }
-            assertThat(left.resolve("format")).content().contains("format 2");
+            assertThat(left.resolve("format")).content().contains("format " + DataFolder.FORMAT);
         });
     }
 

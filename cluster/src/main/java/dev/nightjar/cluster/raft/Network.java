@@ -40,7 +40,10 @@ public record Network(List<RaftPeer> peers, @Nullable GrpcTlsConfig tls) {
         if (!parts.matches() || Integer.parseInt(parts.group(3)) > 0xFFFF) {
             throw new IllegalArgumentException(Text.quote(text) + " is not name=host:port, such as a=127.0.0.1:7001");
         }
-        return RaftPeer.newBuilder()
+        if (parts.group(2).contains("_")) {
+ throw new IllegalArgumentException(Text.quote(text) + " has an underscore in its host name, which the cluster's transport does not take; use an alias without one, or the IP address");
+ }
+ return RaftPeer.newBuilder()
                 .setId(parts.group(1))
                 .setAddress(parts.group(2))
                 .build();

@@ -213,7 +213,7 @@ final class RaftMachine extends BaseStateMachine {
     private void attempt(IoTask work) {
         try {
             work.run();
-        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+        } catch (IOException | RuntimeException | Error e) {
             onFailure.accept(e);
             throw new IllegalStateException(e);
         }

@@ -24,7 +24,7 @@ final class Roster {
     /** The most that one entry moves the roster's own time, so that neither an election nor a clock's jump counts as silence. */
     private static final long LONGEST_STEP_MILLIS = 1500;
 
-    /** Begins what format 2 stores, in the place of format 1's cluster id, which is 0 or negative. */
+    /** Begins what is stored since format 2, in the place of format 1's cluster id, which is 0 or negative. */
     private static final long FORMAT = 2;
 
     private static final int GENERATIONS = (1 << 23) / Lanes.MOST_NODES - 1;
@@ -155,7 +155,7 @@ final class Roster {
     private CommitRules commitRules() {
         return nodes.values().stream()
                 .map(node -> node.profile.bounds().commits())
-                .min(Comparator.comparing(CommitRules::format1).thenComparingLong(CommitRules::allowanceBytes))
+                .min(Comparator.comparingInt(CommitRules::format).reversed().thenComparingLong(CommitRules::allowanceBytes))
                 .orElse(Profile.NONE.bounds().commits());
     }
 

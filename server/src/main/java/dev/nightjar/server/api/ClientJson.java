@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** A session in EMQX's shape, and what Nightjar adds to it. */
 final class ClientJson {
-    private static final ConnectionInfo AWAY = new ConnectionInfo(0, 0, 0, 0, 0, 0, 0, 0, 0);
+    private static final ConnectionInfo AWAY = new ConnectionInfo(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
     private final Nightjar broker;
 

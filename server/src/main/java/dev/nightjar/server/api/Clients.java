@@ -5,7 +5,6 @@ import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Problem;
 import dev.nightjar.wire.Text;
@@ -42,13 +41,15 @@ final class Clients {
                         call -> admin.disconnect(find(call).clientId())),
                 Operation.view(
                         ONE + "/subscriptions",
-                        call -> Json.array(admin.subscriptions(find(call).clientId()).stream()
+                        call -> call.rows().addAll(admin.subscriptions(find(call).clientId()).stream()
                                 .map(SubscriptionList::write))));
     }
 
     private JsonNode list(Call call, Stream<SessionInfo> sessions) {
         var filter = new ClientFilter(call);
-        return Paging.of(call).cut(sessions.filter(filter), !filter.isFuzzy(), json::write);
+        List<String> fields = call.all("fields").stream().flatMap(names -> Stream.of(names.split(",", -1))).toList();
+ boolean all = fields.isEmpty() || fields.contains("all");
+ return Paging.of(call).cut(sessions.filter(filter), !filter.isFuzzy(), page -> json.write(page).map(client -> all ? client : client.retain(fields)));
     }
 
     SessionInfo find(Call call) {

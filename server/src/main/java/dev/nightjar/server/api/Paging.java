@@ -1,6 +1,6 @@
 package dev.nightjar.server.api;
+import dev.nightjar.server.http.JsonRows;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
@@ -12,13 +12,14 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The page of a list that a caller asks for. */
-record Paging(long page, int limit) {
+record Paging(Call call, long page, int limit) {
     private static final int LARGEST = 10_000;
-    private static final int LARGEST_BYTES = 16 << 20;
+    static final int LARGEST_BYTES = 16 << 20;
 
     static Paging of(Call call) {
-        return new Paging(call.number("page", 1, Integer.MAX_VALUE, 1), (int) call.number("limit", 1, LARGEST, 100));
-    }
+        return new Paging(call, call.number("page", 1, Integer.MAX_VALUE, 1), limit(call)); }
+
+ static int limit(Call call) { return (int) call.number("limit", 1, LARGEST, 100); }
 
     long passedOver() {
         return (page - 1) * limit;
@@ -40,18 +41,15 @@ record Paging(long page, int limit) {
 
     /** Takes the page from a list that begins with it. */
     ObjectNode wrap(Stream<ObjectNode> fromHere) {
-        ArrayNode data = Json.array();
-        long bytes = 0;
-        for (Iterator<ObjectNode> items = fromHere.iterator(); data.size() <= limit && items.hasNext(); ) {
-            if (bytes > LARGEST_BYTES && data.size() < limit) {
-                throw Problem.badRequest("the page would exceed 16 MiB; a limit of " + data.size() + " fits");
-            }
-            ObjectNode item = items.next();
-            bytes += Json.bytes(item).length;
-            data.add(item);
-        }
-        ObjectNode json = Json.object().set("data", data);
-        json.putObject("meta").put("page", page).put("limit", limit).put("hasnext", data.remove(limit) != null);
+        JsonRows rows = call.rows();
+ Iterator<ObjectNode> items = fromHere.iterator();
+ while (rows.array().size() < limit && items.hasNext()) {
+ if (!rows.tryAdd(items.next(), LARGEST_BYTES)) {
+ throw Problem.badRequest("the page would exceed 16 MiB, or what this heap allows; a limit of " + rows.array().size() + " fits");
+ }
+ }
+ ObjectNode json = Json.object().set("data", rows.array());
+ json.putObject("meta").put("page", page).put("limit", limit).put("hasnext", items.hasNext());
         return json;
     }
 

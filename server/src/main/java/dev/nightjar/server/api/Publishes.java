@@ -38,7 +38,7 @@ final class Publishes {
                         HttpMethod.POST,
                         "/api/v5/publish",
                         Need.PUBLISH,
-                        call -> one(call, call.senders().publishing())),
+                        call -> one(call, call.sender())),
                 new Operation(HttpMethod.POST, "/api/v5/publish/bulk", Need.PUBLISH, Publishes::bulk));
     }
 
@@ -57,7 +57,7 @@ final class Publishes {
             for (JsonNode item : items) {
                 messages.add(MessageReader.read(new Fields(item, "[" + messages.size() + "].", MessageReader.FIELDS)));
             }
-            return publish(call.senders().publishing(), messages, "[", "]");
+            return publish(call.sender(), messages, "[", "]");
         } catch (Problem unreadable) {
             throw unreadable.at(messages.size());
         } catch (InvalidMessageException e) {

@@ -34,7 +34,7 @@ final class RawPublishes {
 
     private static CompletableFuture<Reply> publish(Call call) {
         try {
-            return call.senders().publishing().publish(List.of(read(call))).thenApply(receipts -> {
+            return call.sender().publish(List.of(read(call))).thenApply(receipts -> {
                 if (receipts.get(0).isFailure()) {
                     throw RefusedException.of(receipts.get(0));
                 }
@@ -67,7 +67,7 @@ final class RawPublishes {
                 .ifPresent(text -> message.responseTopic(percentDecoded(text)));
         header(call, "mqtt-correlation-data")
                 .ifPresent(text -> message.correlationData(base64("mqtt-correlation-data", text)));
-        header(call, USER_PROPERTIES).ifPresent(text -> readUserProperties(text, message));
+        header(call, USER_PROPERTIES).ifPresent(text -> readUserProperties(call, text, message));
         return message.build();
     }
 
@@ -92,10 +92,9 @@ final class RawPublishes {
         return Encodings.base64(text).orElseThrow(() -> Problem.badRequest(name + " is not valid base64"));
     }
 
-    private static void readUserProperties(String text, Message.Builder message) {
+    private static void readUserProperties(Call call, String text, Message.Builder message) {
         JsonNode list = Json.parse(
-                text.startsWith("[") || text.startsWith("{") ? text.getBytes(UTF_8) : base64(USER_PROPERTIES, text),
-                USER_PROPERTIES);
+                text.startsWith("[") || text.startsWith("{") ? text.getBytes(UTF_8) : base64(USER_PROPERTIES, text), USER_PROPERTIES, call::hold);
         if (!list.isArray()
                 || !list.valueStream()
                         .allMatch(item -> item.isObject() && item.valueStream().allMatch(JsonNode::isTextual))) {

@@ -40,9 +40,7 @@ final class RetainedMessages {
                 Operation.view(ONE, call -> detail(find(call))),
                 Operation.act(
                         HttpMethod.DELETE,
-                        ONE,
-                        call -> admin.deleteRetained(find(call).message().topic())));
-    }
+                        ONE, call -> { find(call); admin.deleteRetained(call.path("topic")); })); }
 
     private JsonNode list(Call call) {
         var paging = Paging.of(call);
@@ -52,11 +50,10 @@ final class RetainedMessages {
         return filter == null ? Paging.counted(page, admin.retainedCount()) : page;
     }
 
-    private RetainedInfo find(Call call) {
+    /** As in EMQX, the topic may be a filter, and then the first match is found. */
+ private RetainedInfo find(Call call) {
         String topic = call.path("topic");
-        if (topic.contains("+") || topic.contains("#")) {
-            throw Problem.badRequest("topic has a wildcard; " + ALL + "?topic= takes a filter");
-        }
+        
         return admin.retained(topic, 0)
                 .findFirst()
                 .orElseThrow(() -> Problem.notFound("nothing is retained at " + Text.quote(topic)));

@@ -1,4 +1,5 @@
 package dev.nightjar.server.api;
+import dev.nightjar.Nightjar;
 
 import static java.util.Objects.requireNonNull;
 
@@ -20,12 +21,13 @@ final class SigningIn {
     static List<Operation> operations(Guard guard) {
         return List.of(
                 Operation.instant(HttpMethod.POST, "/api/v5/login", Need.NOTHING, call -> {
-                    var fields = new Fields(call.json(), "", Set.of("key", "code"));
+                    var fields = new Fields(call.json(), "", Set.of("key", "code", "username", "password"));
                     String code = fields.optionalText("code");
-                    ApiKeys.Key key = code != null ? guard.redeem(code) : guard.keyFor(fields.text("key"));
+                    String name = fields.optionalText("username");
+ ApiKeys.Key key = code != null ? guard.redeem(code) : guard.keyFor(name != null ? name + ":" + fields.text("password") : fields.text("key"));
                     return Reply.json(Json.object()
                             .put("token", guard.signIn(key))
-                            .put("name", key.name())
+                            .put("version", Nightjar.version()).put("name", key.name())
                             .put("role", key.role().word()));
                 }),
                 Operation.instant(HttpMethod.POST, "/api/v5/logout", Need.ANY_KEY, call -> {

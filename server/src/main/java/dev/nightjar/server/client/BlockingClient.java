@@ -55,10 +55,9 @@ final class BlockingClient implements AutoCloseable {
         longestWaitNanos = (long) (seconds * 1e9);
         this.farewellProperties = farewellProperties;
         loop.connect(remote, greeting, opened -> update(() -> session = opened), new Hearing());
-        if (!await(() -> welcome != null)) {
-            loop.close();
-            throw new TimedOut("the broker did not answer in time");
-        }
+        try {
+ if (!await(() -> welcome != null)) { throw new TimedOut("the broker did not answer in time"); }
+ } catch (NightjarException e) { loop.close(); throw e; }
         waitedFromNanos = System.nanoTime();
     }
 
@@ -145,7 +144,7 @@ final class BlockingClient implements AutoCloseable {
         synchronized (lock) {
             while (!condition.getAsBoolean()) {
                 if (ended) {
-                    throw new NightjarException(Objects.requireNonNullElse(failure, "the connection has ended"));
+                    throw new ConnectionFailed(Objects.requireNonNullElse(failure, "the connection has ended"), Optional.ofNullable(session).flatMap(ClientSession::endReason));
                 }
                 if (nanosLeft() <= 0) {
                     return false;

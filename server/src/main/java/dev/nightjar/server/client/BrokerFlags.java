@@ -1,4 +1,5 @@
 package dev.nightjar.server.client;
+import java.util.Objects;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -16,6 +17,8 @@ import picocli.CommandLine.Option;
 
 /** Which broker to reach, and how to log in. The short flags are those of Mosquitto's clients. */
 public final class BrokerFlags {
+ private static final int TLS_PORT = 8883;
+
     @Option(
             names = {"-h", "--host"},
             paramLabel = "HOST",
@@ -25,7 +28,7 @@ public final class BrokerFlags {
     @Option(
             names = {"-p", "--port"},
             paramLabel = "N",
-            description = "Default: 1883, or 8883 with --cafile.")
+            description = "Default: 1883, or 8883 with --cafile. Port 8883 means TLS.")
     @Nullable
     Integer port;
 
@@ -79,7 +82,7 @@ public final class BrokerFlags {
 
     public Remote remote() {
         return remote(
-                url != null ? url : (host.contains(":") ? "[" + host + "]" : host) + (port == null ? "" : ":" + port));
+                url != null ? url : (Objects.equals(port, TLS_PORT) ? "mqtts://" : "") + (host.contains(":") ? "[" + host + "]" : host) + (port == null ? "" : ":" + port));
     }
 
     public Remote remote(String address) {
@@ -87,7 +90,7 @@ public final class BrokerFlags {
                 address,
                 authorities == null && certificate == null && key == null
                         ? null
-                        : ClientTls.of(tlsLibrary, authorities, certificate, key, ""));
+                        : new ClientTls().library(tlsLibrary).authorities(authorities).showing(certificate, key, "").build());
     }
 
     public Version version() {

@@ -1,4 +1,5 @@
 package dev.nightjar.server.config;
+import java.util.regex.Pattern;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,6 +15,10 @@ import org.slf4j.LoggerFactory;
 public record Configuration(Section top, List<Section> listeners, List<Section> bridges, List<Section> routes) {
     private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
     private static final Path HERE = Path.of("");
+
+ /** What Kubernetes tells every pod about a Service whose name is, or begins with, "nightjar". */
+ private static final Pattern SERVICE_LINK = Pattern.compile("\\w+_(PORT=(tcp|udp|sctp)://|PORT_\\d+_(TCP|UDP|SCTP)\\w*=|SERVICE_(HOST|PORT\\w*)=).*");
+
     private static final List<Map.Entry<Setting<Long>, String>> PORTS = List.of(
             Map.entry(Keys.PORT, "mqtt"),
             Map.entry(Keys.TLS_PORT, "mqtts"),
@@ -83,7 +88,8 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
         Map<String, Setting<?>> byVariable =
                 Keys.top().stream().collect(Collectors.toMap(Setting::variable, setting -> setting));
         environment.forEach((name, text) -> {
-            Setting<?> setting = byVariable.get(name);
+            if (SERVICE_LINK.matcher(name + "=" + text).matches()) { return; }
+ Setting<?> setting = byVariable.get(name);
             if (setting != null && !text.isEmpty()) {
                 top.put(setting, text, HERE, name);
             } else if (setting == null && name.startsWith("NIGHTJAR_")) {

@@ -76,7 +76,7 @@ public record Kind<T>(String label, BiFunction<Object, Path, T> reader) {
         return Long.parseLong(value.toString());
     }
 
-    private static long size(Object value) {
+    public static long size(Object value) {
         var parts = SIZE.matcher(value.toString());
         if (!parts.matches()) {
             throw new IllegalArgumentException(

@@ -1,4 +1,10 @@
 package dev.nightjar.server.http;
+import java.util.stream.Collectors;
+import java.util.Locale;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Set;
+import dev.nightjar.server.plumbing.Words;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -24,10 +30,20 @@ import org.jspecify.annotations.Nullable;
 /** A file of {@code key:secret:role} lines. Secrets are looked up by their digests, so that timing tells nothing about them. */
 public final class ApiKeys {
     public static final String FILE_NAME = RocksStores.KEY_FILE;
-    private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));
+    private static final Logger LOG = LoggerFactory.getLogger(ApiKeys.class);
+ private static final String NAMESPACE = "ns";
+ private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));
 
-    /** One line of the file. */
-    public record Key(String name, Role role, String fingerprint) {}
+    /**
+ * One line of the file.
+ *
+ * @param scopes null if the line names none, and so allows all that its role does
+ */
+ public record Key(String name, Role role, @Nullable Set<Scope> scopes, String fingerprint) {
+ boolean reaches(Operation operation) {
+ return scopes == null || operation.need() == Need.ANY_KEY || scopes.stream().anyMatch(scope -> scope.covers(operation));
+ }
+ }
 
     private final Map<String, Key> byPair = new HashMap<>();
     private final Map<String, Key> bySecret = new HashMap<>();
@@ -42,7 +58,7 @@ public final class ApiKeys {
             }
             var key = new Key(
                     parts[0],
-                    parts.length == 2 ? Role.ADMINISTRATOR : role(parts[2], line),
+                    parts.length == 2 ? Role.ADMINISTRATOR : parts[2].equals(NAMESPACE) ? Role.VIEWER : role(parts[2], line), parts.length > 3 ? scopes(parts, line) : null,
                     digest((parts[0] + ":" + parts[1]).getBytes(UTF_8)));
             byPair.put(key.fingerprint, key);
             String secret = digest(parts[1].getBytes(UTF_8));
@@ -53,7 +69,17 @@ public final class ApiKeys {
         bySecret.keySet().removeAll(sharedSecrets);
     }
 
-    /** The word is not repeated, since it may be the end of a secret. */
+    /** What is not understood grants nothing. Nightjar has no namespaces, so a key for one of EMQX's gets nothing. */
+ private static Set<Scope> scopes(String[] parts, TextFile.Line line) {
+ List<String> words = parts[2].equals(NAMESPACE) ? List.of() : List.of(parts[3].toLowerCase(Locale.ROOT).split("\\s*,\\s*", -1));
+ Set<Scope> scopes = Stream.of(Scope.values()).filter(scope -> words.contains(Words.of(scope))).collect(Collectors.toSet());
+ if (scopes.isEmpty()) {
+ LOG.warn("{}:{}: the key {} may do nothing, since it names no scope that Nightjar has", line.file(), line.number(), Text.quote(parts[0]));
+ }
+ return scopes;
+ }
+
+ /** The word is not repeated, since it may be the end of a secret. */
     private static Role role(String word, TextFile.Line line) {
         return Stream.of(Role.values())
                 .filter(role -> role.word().equals(word))
@@ -80,9 +106,8 @@ public final class ApiKeys {
     }
 
     private static String[] split(TextFile.Line line) {
-        String[] parts = line.text().split("\\s*:\\s*", -1);
-        if (parts.length < 2 || parts.length > 3 || parts[0].isEmpty() || parts[1].isEmpty()) {
-            throw line.mistake("a line must be key:secret or key:secret:role");
+        String[] parts = line.text().split("\\s*:\\s*", 4); if (parts.length < 2 || (parts.length == 3 && parts[2].equals(NAMESPACE)) || parts[0].isEmpty() || parts[1].isEmpty()) {
+            throw line.mistake("a line must be key:secret, key:secret:role or key:secret:role:scopes");
         }
         return parts;
     }
@@ -107,7 +132,7 @@ public final class ApiKeys {
 
     Optional<Key> firstAdministrator() {
         return byPair.values().stream()
-                .filter(key -> key.role == Role.ADMINISTRATOR)
+                .filter(key -> key.role == Role.ADMINISTRATOR && key.scopes == null)
                 .min(Comparator.comparing(Key::name));
     }
 

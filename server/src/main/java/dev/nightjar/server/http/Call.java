@@ -1,4 +1,7 @@
 package dev.nightjar.server.http;
+import java.util.HashSet;
+import java.security.Key;
+import java.util.Set;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,26 +21,34 @@ import org.jspecify.annotations.Nullable;
 
 /** One request, with its whole body. */
 public final class Call {
-    /** Two, so that requests do not wait behind publishes that a slow subscriber holds up. */
-    public record Senders(Sender publishing, Sender asking) {}
+    
 
     private final RoutingContext context;
     private final ApiKeys.@Nullable Key key;
     private final byte[] body;
-    private final Senders senders;
+    private final Sender sender;
+ private final Charge charge;
+ private final Set<String> usedParameters = new HashSet<>();
     private @Nullable Map<String, List<String>> parameters;
 
-    Call(RoutingContext context, ApiKeys.@Nullable Key key, byte[] body, Senders senders) {
+    Call(RoutingContext context, ApiKeys.@Nullable Key key, byte[] body, Sender sender, Charge charge) {
         this.context = context;
         this.key = key;
         this.body = body;
-        this.senders = senders;
+        this.sender = sender; this.charge = charge;
     }
 
     /** Returns this thread's way into the broker. */
-    public Senders senders() {
-        return senders;
-    }
+    public Sender sender() { return sender; }
+
+ /** Counts memory that the call takes until it is answered, and throws if there is not enough. */
+ public void hold(long bytes) { charge.add(bytes); }
+
+ /** Throws if there is no memory for one more call to wait for its answer. */
+ public void checkMayWait() { charge.checkMayWait(); }
+
+ /** Begins a list that may be long, and so is counted as it grows. */
+ public JsonRows rows() { return new JsonRows(charge); }
 
     public ApiKeys.Key key() {
         return requireNonNull(key);
@@ -52,7 +63,7 @@ public final class Call {
         if (type == null || !type.regionMatches(true, 0, Reply.JSON, 0, Reply.JSON.length())) {
             throw new Problem(415, "UNSUPPORTED_MEDIA_TYPE", "the Content-Type must be application/json");
         }
-        return Json.parse(body, "the body");
+        return Json.parse(body, "the body", charge::add);
     }
 
     public @Nullable String header(String name) {
@@ -63,7 +74,7 @@ public final class Call {
         return requireNonNull(context.pathParam(name));
     }
 
-    public List<String> all(String name) {
+    public List<String> all(String name) { usedParameters.add(name);
         return parameters().getOrDefault(name, List.of()).stream()
                 .map(text -> utf8(name, text))
                 .toList();
@@ -87,7 +98,15 @@ public final class Call {
         }
     }
 
-    private Map<String, List<String>> parameters() {
+    /** Refuses the parameters that nothing has asked for, since a filter that is ignored gives a wrong answer. */
+ void refuseUnused() {
+ // Some libraries add "_" to defeat caches.
+ if (!parameters().keySet().stream().allMatch(name -> usedParameters.contains(name) || name.equals("_"))) {
+ allowOnly(usedParameters.stream().sorted().toArray(String[]::new));
+ }
+ }
+
+ private Map<String, List<String>> parameters() {
         if (parameters == null) {
             parameters = QueryStringDecoder.builder()
                     .charset(StandardCharsets.ISO_8859_1)

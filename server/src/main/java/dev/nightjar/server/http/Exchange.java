@@ -24,48 +24,56 @@ final class Exchange {
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
                     + "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'");
 
-    private final RoutingContext context;
-    private final BodyBudget budget;
+    private static final long RESPONSE_HEAD_BYTES = 1024;
+
+ private final RoutingContext context;
+    private final ConnectionMeter connection;
+ private final Charge charge;
+ private final long largestBodyBytes;
     private final Function<byte[], CompletableFuture<Reply>> handler;
     private @Nullable Buffer body;
-    private long heldBytes;
+    private long bodyBytes;
     private boolean handled;
 
-    Exchange(RoutingContext context, BodyBudget budget, Function<byte[], CompletableFuture<Reply>> handler) {
+    Exchange(RoutingContext context, ConnectionMeter connection, Charge charge, long largestBodyBytes, Function<byte[], CompletableFuture<Reply>> handler) {
         this.context = context;
-        this.budget = budget;
+        this.connection = connection; this.charge = charge; this.largestBodyBytes = largestBodyBytes;
         this.handler = handler;
     }
 
     void start() {
         HttpServerRequest request = context.request();
         String length = request.getHeader(HttpHeaders.CONTENT_LENGTH);
-        budget.checkSize(length == null ? 0 : Long.parseLong(length));
+        checkSize(length == null ? 0 : Long.parseLong(length));
         if (request.getHeader(HttpHeaders.EXPECT) != null) {
             request.response().writeContinue();
         }
         request.handler(this::onPart).endHandler(unused -> onEnd()).exceptionHandler(lost -> abandon());
     }
 
-    private void onPart(Buffer part) {
+    private void checkSize(long bytes) {
+ if (bytes > largestBodyBytes) {
+ throw new Problem(413, "PAYLOAD_TOO_LARGE", "the body exceeds the limit of " + largestBodyBytes + " bytes");
+ }
+ }
+
+ private void onPart(Buffer part) { connection.onProgress();
         try {
             if (!handled) {
-                heldBytes += part.length();
-                budget.grow(heldBytes - part.length(), heldBytes);
-                budget.checkSize(heldBytes);
+                bodyBytes += part.length();
+ checkSize(bodyBytes);
+ charge.add(2L * part.length()); // The buffer doubles as it grows, and is then copied.
                 body = body == null ? part : body.appendBuffer(part);
             }
         } catch (Problem problem) {
-            abandon();
-            fail(context, problem);
+            abandon(); fail(context, charge, problem);
         }
     }
 
     private void abandon() {
         if (!handled) {
             handled = true;
-            body = null;
-            budget.giveBack(heldBytes);
+            body = null; charge.setTo(0);
         }
     }
 
@@ -74,8 +82,7 @@ final class Exchange {
         if (handled) {
             return;
         }
-        handled = true;
-        try {
+        handled = true; connection.onHandlerStarted(); try {
             byte[] bytes = body == null ? new byte[0] : body.getBytes();
             body = null;
             handler.apply(bytes).whenComplete(this::finish);
@@ -85,18 +92,17 @@ final class Exchange {
     }
 
     private void finish(@Nullable Reply reply, @Nullable Throwable failure) {
-        budget.giveBack(heldBytes);
-        send(context, reply != null ? reply : problem(requireNonNull(failure)).reply());
+        connection.onHandlerFinished(); send(context, charge, reply != null ? reply : problem(requireNonNull(failure)).reply());
     }
 
-    static void fail(RoutingContext context, Problem problem) {
+    static void fail(RoutingContext context, Charge charge, Problem problem) {
         // A browser would answer the challenge with a dialog of its own, in front of the console's.
         HttpServerRequest request = context.request();
         boolean fromPage = request.getHeader("Nightjar-Console") != null;
         if (problem.reply().status() == 401 && !fromPage) {
             context.response().putHeader("www-authenticate", "Basic realm=\"Nightjar\"");
         }
-        send(context, problem.reply());
+        send(context, charge, problem.reply());
     }
 
     static Problem problem(Throwable failure) {
@@ -114,10 +120,10 @@ final class Exchange {
         return new Problem(500, "INTERNAL_ERROR", "the broker failed unexpectedly; its log says more");
     }
 
-    private static void send(RoutingContext context, Reply reply) {
+    /** The answer stays charged until the socket has taken it. */
+ private static void send(RoutingContext context, Charge charge, Reply reply) {
         HttpServerResponse response = context.response();
-        if (response.ended() || response.closed()) {
-            return;
+        if (response.ended() || response.closed()) { charge.setTo(0); return;
         }
         if (!reply.contentType().isEmpty()) {
             response.putHeader(HttpHeaders.CONTENT_TYPE, reply.contentType());
@@ -127,6 +133,7 @@ final class Exchange {
                     .putHeader("x-content-type-options", "nosniff")
                     .putHeader(HttpHeaders.CACHE_CONTROL, "no-store");
         }
-        response.setStatusCode(reply.status()).end(Buffer.buffer(reply.body()));
+        charge.setTo(RESPONSE_HEAD_BYTES + reply.body().length);
+ response.setStatusCode(reply.status()).end(Buffer.buffer(reply.body())).onComplete(written -> charge.setTo(0));
     }
 }

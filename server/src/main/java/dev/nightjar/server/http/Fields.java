@@ -1,4 +1,5 @@
 package dev.nightjar.server.http;
+import com.fasterxml.jackson.databind.node.LongNode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.server.config.Nearest;
@@ -72,11 +73,13 @@ public final class Fields {
         return text;
     }
 
-    public long number(String name, long least, long most, long fallback) {
+    /** As in EMQX, a number may stand in quotes, which is how scripts often fill in a template. */
+ public long number(String name, long least, long most, long fallback) {
         JsonNode value = find(name);
         if (value == null) {
             return fallback;
         }
+ if (value.isTextual() && value.textValue().matches("\\d{1,18}")) { value = LongNode.valueOf(Long.parseLong(value.textValue())); }
         if (!value.isIntegralNumber()
                 || !value.canConvertToLong()
                 || value.longValue() < least
@@ -88,10 +91,10 @@ public final class Fields {
 
     public boolean flag(String name) {
         JsonNode value = find(name);
-        if (value != null && !value.isBoolean()) {
+        if (value != null && !value.asText().matches("true|false")) {
             throw complaint(name, "must be true or false");
         }
-        return value != null && value.booleanValue();
+        return value != null && value.asBoolean();
     }
 
     public Problem complaint(String name, String what) {

@@ -1,4 +1,5 @@
 package dev.nightjar.server.http;
+import java.security.Key;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -26,15 +27,16 @@ public final class Guard {
     }
 
     /** Returns the caller's key, or throws. */
-    ApiKeys.Key admit(HttpServerRequest request, Need need) {
+    ApiKeys.Key admit(HttpServerRequest request, Operation operation) {
         refuseOtherSites(request);
         ApiKeys.Key key = keyOf(Objects.requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), ""));
         if (key == null) {
             throw wrongKey();
         }
-        if (!need.isMetBy(key.role())) {
+        if (!operation.need().isMetBy(key.role())) {
             throw new Problem(403, "UNAUTHORIZED_ROLE", "the role " + key.role().word() + " may not do this");
         }
+ if (!key.reaches(operation)) { throw new Problem(403, "UNAUTHORIZED_ROLE", "the key's scopes do not cover this"); }
         return key;
     }
 
@@ -51,7 +53,7 @@ public final class Guard {
 
     /** Finds the key for what someone pasted: a secret, {@code key:secret}, or a whole line of the file. */
     public ApiKeys.Key keyFor(String pasted) {
-        String token = pasted.strip().replaceFirst("(:.*):(administrator|publisher|viewer)$", "$1");
+        String token = pasted.strip().replaceFirst("(:.*):(administrator|publisher|viewer)(:.*)?$", "$1");
         return Optional.ofNullable(keys.get().withToken(token.getBytes(UTF_8))).orElseThrow(Guard::wrongKey);
     }
 

@@ -1,4 +1,5 @@
 package dev.nightjar.server.http;
+import dev.nightjar.api.Sender;
 
 import dev.nightjar.net.Descriptors;
 import io.vertx.core.Future;
@@ -24,10 +25,16 @@ final class HttpLoop extends VerticleBase {
     /** How long a connection may stay without having shown a key. */
     private static final long STRANGER_MILLIS = 30_000;
 
-    final List<HttpServer> servers = new ArrayList<>();
+    /** Callers without a key must not use up what the others need. */
+ private static final long STRANGER_BODY_BYTES = 1024;
+
+ private static final long SWEEP_MILLIS = 1000;
+
+ final List<HttpServer> servers = new ArrayList<>();
 
     private final HttpService.Plan plan;
     private final AtomicInteger connections;
+ private final HttpConnections own;
     private final Map<HttpConnection, Long> strangers = new HashMap<>();
 
     private long quietUntilNanos = System.nanoTime();
@@ -35,13 +42,14 @@ final class HttpLoop extends VerticleBase {
     HttpLoop(HttpService.Plan plan, AtomicInteger connections) {
         this.plan = plan;
         this.connections = connections;
+ own = new HttpConnections(plan.budget());
     }
 
     @Override
     public Future<?> start() {
         Executor thread = task -> context.runOnContext(unused -> task.run());
-        Router router = router(
-                new Call.Senders(plan.senders().apply(thread), plan.senders().apply(thread)));
+        Router router = router(plan.senders().apply(thread));
+ vertx.setPeriodic(SWEEP_MILLIS, unused -> own.sweep());
         var listening = new ArrayList<Future<HttpServer>>();
         for (Door door : plan.doors()) {
             HttpServer server = vertx.createHttpServer(door.options())
@@ -54,45 +62,51 @@ final class HttpLoop extends VerticleBase {
         return Future.all(listening);
     }
 
-    private Router router(Call.Senders senders) {
+    private Router router(Sender sender) {
         Router router = Router.router(vertx);
         for (Operation operation : plan.operations()) {
-            router.route(operation.method(), operation.path()).handler(request -> handle(request, operation, senders));
+            router.route(operation.method(), operation.path()).handler(request -> handle(request, operation, sender));
         }
         Map.of(
                         400, Problem.badRequest("the URL or the Host header is not valid"),
                         404, Problem.notFound("there is no such path; /api/v5/openapi.json lists them"),
                         405, new Problem(405, "METHOD_NOT_ALLOWED", "this path does not take this method"))
-                .forEach((status, problem) -> router.errorHandler(status, request -> Exchange.fail(request, problem)));
+                .forEach((status, problem) -> router.errorHandler(status, request -> Exchange.fail(request, new Charge(plan.budget()), problem)));
         return router;
     }
 
-    private void handle(RoutingContext request, Operation operation, Call.Senders senders) {
+    private void handle(RoutingContext request, Operation operation, Sender sender) {
+ ConnectionMeter connection = own.meterOf(request.request().connection());
+ if (connection == null) { return; }
+ connection.onHead(request.request());
+ var charge = new Charge(plan.budget());
         try {
             ApiKeys.Key key =
-                    operation.need() == Need.NOTHING ? null : plan.guard().admit(request.request(), operation.need());
+                    operation.need() == Need.NOTHING ? null : plan.guard().admit(request.request(), operation);
             if (key != null && !strangers.isEmpty()) {
                 stopWatching(request.request().connection());
             }
             new Exchange(
                             request,
-                            key == null ? BodyBudget.forStrangers() : plan.bodies(),
-                            body -> operation.handler().apply(new Call(request, key, body, senders)))
+                            connection, charge, key == null ? STRANGER_BODY_BYTES : plan.budget().largestBodyBytes(),
+                            body -> operation.handler().apply(new Call(request, key, body, sender, charge)))
                     .start();
         } catch (RuntimeException e) {
-            Exchange.fail(request, Exchange.problem(e));
+            request.request().handler(unwanted -> connection.onProgress());
+ Exchange.fail(request, charge, Exchange.problem(e));
         }
     }
 
     private void onConnection(HttpConnection connection) {
         connection.exceptionHandler(lost -> {}).closeHandler(unused -> {
-            connections.decrementAndGet();
+            connections.decrementAndGet(); own.remove(connection);
             stopWatching(connection);
         });
         if (isOneTooMany() || Descriptors.areScarce()) {
             connection.close();
         } else {
             strangers.put(connection, vertx.setTimer(STRANGER_MILLIS, unused -> connection.close()));
+ own.add(connection);
         }
     }
 

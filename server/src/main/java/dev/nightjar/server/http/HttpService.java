@@ -14,7 +14,8 @@ import java.util.function.Supplier;
 
 /** Serves operations on threads of its own, so that a large body never delays MQTT. */
 public final class HttpService implements AutoCloseable {
-    private static final int WORKERS = 8;
+    /** A worker may have a few copies of the largest message in hand, so a small heap has fewer. */
+ private static final int WORKERS = (int) Math.max(2, Math.min(8, Runtime.getRuntime().maxMemory() / (128 << 20)));
 
     /**
      * What to serve, and where.
@@ -26,7 +27,7 @@ public final class HttpService implements AutoCloseable {
             long mostConnections,
             List<Operation> operations,
             Guard guard,
-            BodyBudget bodies,
+            HttpBudget budget,
             Function<Executor, Sender> senders) {}
 
     private final Plan plan;

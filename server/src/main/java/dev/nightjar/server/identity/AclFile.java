@@ -96,7 +96,8 @@ public final class AclFile {
         return builder.build();
     }
 
-    Rules rulesFor(String clientId, @Nullable String user) {
+    Rules rulesFor(String clientId, @Nullable String name) {
+ String user = name == null || name.isEmpty() ? null : name;
         Rules own = user == null ? anonymous : byUser.getOrDefault(user, Rules.NONE);
         boolean hostile = hasWildcard(clientId) || (user != null && hasWildcard(user));
         return hostile ? own : own.then(patterns.about(clientId, user));

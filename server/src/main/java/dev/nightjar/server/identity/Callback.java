@@ -1,4 +1,5 @@
 package dev.nightjar.server.identity;
+import dev.nightjar.server.tls.Certificates;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,10 +11,8 @@ import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.plumbing.HttpEndpoint;
 import dev.nightjar.wire.Text;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.http.HttpResponse;
 import java.text.ParseException;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -48,20 +47,11 @@ final class Callback {
         }
     }
 
-    Verdict check(Login login) throws InterruptedException {
-        var body = new ByteArrayOutputStream();
-        try {
-            HttpResponse<Void> response = endpoint.post(
-                    Map.of("Content-Type", "application/json"),
-                    describe(login).getBytes(UTF_8),
-                    HttpResponse.BodyHandlers.ofByteArrayConsumer(
-                            part -> part.filter(bytes -> body.size() <= LARGEST_ANSWER_BYTES)
-                                    .ifPresent(body::writeBytes)),
-                    timeout);
-            return body.size() > LARGEST_ANSWER_BYTES
-                    ? failed("its answer has more than 1 MiB")
-                    : judge(response.statusCode(), body.toString(UTF_8), login);
-        } catch (IOException e) {
+    Verdict check(Login login) {
+ try {
+ HttpEndpoint.Answer response = endpoint.post("", Map.of("Content-Type", "application/json"), describe(login).getBytes(UTF_8), LARGEST_ANSWER_BYTES + 1, timeout);
+ return response.body().length > LARGEST_ANSWER_BYTES ? failed("its answer has more than 1 MiB") : judge(response.status(), new String(response.body(), UTF_8), login);
+ } catch (IOException e) {
             return failed(String.valueOf(e.getMessage()));
         } catch (ParseException | IllegalArgumentException | DateTimeException e) {
             return failed("its answer is not valid: " + Text.quote(String.valueOf(e.getMessage())));

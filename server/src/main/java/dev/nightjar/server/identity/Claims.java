@@ -1,4 +1,5 @@
 package dev.nightjar.server.identity;
+import dev.nightjar.server.tls.Certificates;
 
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;

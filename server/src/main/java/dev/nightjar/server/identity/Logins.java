@@ -1,4 +1,5 @@
 package dev.nightjar.server.identity;
+import dev.nightjar.server.tls.Certificates;
 
 import static java.util.Objects.requireNonNull;
 
@@ -125,7 +126,8 @@ public final class Logins implements Authenticator {
         if (tokens != null && token.isPresent()) {
             return tokens.check(token.get(), login);
         }
-        boolean bringsNothing = login.username() == null && login.password() == null;
+        // Many devices send empty fields for those that were not filled in. A lone password means something only to a callback.
+ boolean bringsNothing = (login.username() == null || login.username().isEmpty()) && (login.password() == null || login.password().length == 0 || (callback == null && login.username() != null));
         if (checksSecrets() ? allowAnonymous && bringsNothing : allowAnonymous || hasCertificate) {
             return Verdict.allowAnonymously();
         }

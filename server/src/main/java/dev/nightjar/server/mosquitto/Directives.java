@@ -1,4 +1,8 @@
 package dev.nightjar.server.mosquitto;
+import dev.nightjar.api.NightjarException;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import dev.nightjar.wire.Text;
 
 import dev.nightjar.server.config.TextFile;
 import java.nio.file.Path;
@@ -11,23 +15,44 @@ import java.util.concurrent.TimeUnit;
 
 /** The directives of one block of a mosquitto.conf. Each is taken as it is carried over, so the rest can be reported. */
 final class Directives {
-    record Directive(TextFile.Line line, String name, String value) {
-        boolean isTrue() {
-            if (!List.of("true", "false", "1", "0").contains(value)) {
-                throw line.mistake(name + " must be true or false");
-            }
-            return value.equals("true") || value.equals("1");
-        }
+    /**
+ * One line. A text runs to its end, but of a number, a switch or a keyword only the first word counts.
+ *
+ * @param name the present one, where the line has an older one
+ */
+ record Directive(TextFile.Line line, String name, String rest) {
+ private static final Pattern NUMBER = Pattern.compile("0[xX](\\p{XDigit}{1,8})|([-+]?\\d{1,18})");
 
-        long number() {
-            if (!value.matches("-?\\d{1,18}")) {
-                throw line.mistake(name + " must be a number");
-            }
-            return Long.parseLong(value);
-        }
+ String value() { return line.requireUtf8(rest); }
 
-        /** Mosquitto counts 30 days to a month and 365 to a year. */
-        long seconds() {
+ String word() { return line.requireUtf8(rest.split("\\s+", 2)[0]); }
+
+ /** Returns the words before any comment. */
+ List<String> words() {
+ return Stream.of(rest.split("\\s+", -1)).takeWhile(word -> !word.startsWith("#")).map(line::requireUtf8).toList();
+ }
+
+ /** Returns one of its words as a value of its own. */
+ Directive part(String what, String word) { return new Directive(line, what, word); }
+
+ boolean isTrue() {
+ if (!List.of("true", "false", "1", "0").contains(word())) { throw line.mistake(name + " must be true or false"); }
+ return word().equals("true") || word().equals("1");
+ }
+
+ /** Mosquitto 2.0 ignores what follows the digits, and 2.1 also reads hexadecimal. */
+ long number() {
+ var digits = NUMBER.matcher(rest);
+ if (!digits.lookingAt()) { throw line.mistake(name + " must be a number"); }
+ return digits.group(1) != null ? Long.parseLong(digits.group(1), 16) : Long.parseLong(digits.group(2));
+ }
+
+ NightjarException cannotCarry(String consequence) {
+ return line.mistake(Text.quote(name) + " cannot be carried over, and " + consequence + "; remove the line to import the rest");
+ }
+
+ /** Mosquitto counts 30 days to a month and 365 to a year. */
+        long seconds() { String value = word();
             if (!value.matches("\\d{1,9}[shdwmy]")) {
                 throw line.mistake(name + " must be a number and one of the units s, h, d, w, m and y");
             }
@@ -44,12 +69,10 @@ final class Directives {
 
         /** Mosquitto takes paths from the working folder, and Nightjar from the file's, so they are made absolute. */
         String path() {
-            return Path.of(value).toAbsolutePath().normalize().toString();
+            return Path.of(value()).toAbsolutePath().normalize().toString();
         }
 
-        List<String> words() {
-            return List.of(value.split("\\s+", -1));
-        }
+        
     }
 
     private final List<Directive> all = new ArrayList<>();
@@ -75,9 +98,9 @@ final class Directives {
         return take(name).filter(Directive::isTrue).isPresent();
     }
 
-    boolean isEmpty() {
-        return all.isEmpty();
-    }
+    boolean isOff(String name) { return take(name).filter(directive -> !directive.isTrue()).isPresent(); }
+
+ Optional<Long> positive(String name) { return take(name).map(Directive::number).filter(number -> number > 0); }
 
     List<Directive> untaken() {
         return all.stream().filter(directive -> !taken.contains(directive)).toList();

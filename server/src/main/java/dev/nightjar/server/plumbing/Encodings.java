@@ -1,4 +1,5 @@
 package dev.nightjar.server.plumbing;
+import dev.nightjar.net.HostAndPort;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -35,7 +36,7 @@ public final class Encodings {
     public static URI httpAddress(String url) {
         try {
             var address = new URI(url);
-            if (address.getHost() == null || !List.of("http", "https").contains(String.valueOf(address.getScheme()))) {
+            if (HostAndPort.of(address).isEmpty() || !List.of("http", "https").contains(String.valueOf(address.getScheme()))) {
                 throw new URISyntaxException(url, "it has no such scheme, or no host");
             }
             return address;

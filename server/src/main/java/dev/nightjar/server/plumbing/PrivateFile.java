@@ -1,4 +1,6 @@
 package dev.nightjar.server.plumbing;
+import java.nio.channels.FileChannel;
+import java.util.function.Supplier;
 
 import static java.util.Objects.requireNonNull;
 
@@ -20,12 +22,9 @@ public final class PrivateFile {
     /** A reader sees the old file or the new, never a part. A new file is private; an old one keeps its access. */
     public static void write(Path file, List<String> lines) {
         try {
-            Path target = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
-            Path folder = requireNonNull(target.getParent());
-            if (!Files.isDirectory(folder)) {
-                Files.createDirectories(folder);
-            }
-            Path fresh = Files.createTempFile(folder, ".nightjar", ".new");
+            Path target = locate(file);
+ Path folder = requireNonNull(target.getParent());
+ Path fresh = Files.createTempFile(folder, ".nightjar", ".new");
             try {
                 Files.write(fresh, lines, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
                 copyAccess(target, fresh);
@@ -39,7 +38,31 @@ public final class PrivateFile {
         }
     }
 
-    private static void copyAccess(Path from, Path to) throws IOException {
+    /** Runs an edit while no other process does. Writing replaces the file, so the lock is on one beside it. */
+ public static <T> T whileLocked(Path file, Supplier<T> edit) {
+ try {
+ Path target = locate(file);
+ Path lock = target.resolveSibling("." + target.getFileName() + ".lock");
+ boolean isNew = !Files.exists(lock);
+ try (var channel = FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+ if (isNew) { copyAccess(target, lock); }
+ channel.lock(); // Closing releases it.
+ return edit.get();
+ }
+ } catch (IOException e) {
+ throw new NightjarException("cannot lock " + file + ": " + e, e);
+ }
+ }
+
+ /** Follows links, and makes the folder if it is missing. */
+ private static Path locate(Path file) throws IOException {
+ Path target = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
+ Path folder = requireNonNull(target.getParent());
+ if (!Files.isDirectory(folder)) { Files.createDirectories(folder); }
+ return target;
+ }
+
+ private static void copyAccess(Path from, Path to) throws IOException {
         PosixFileAttributeView view = Files.getFileAttributeView(to, PosixFileAttributeView.class);
         if (view != null && Files.exists(from)) {
             PosixFileAttributes old = Files.readAttributes(from, PosixFileAttributes.class);

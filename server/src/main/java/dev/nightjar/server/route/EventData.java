@@ -1,4 +1,5 @@
 package dev.nightjar.server.route;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -16,10 +17,16 @@ import java.util.regex.Pattern;
 
 /** Chooses between {@code data} and {@code data_base64} for a payload, as Azure Event Grid does. */
 final class EventData {
-    private static final Pattern JSON_TYPE =
+    /** Well below the depth that readers take, also inside a batch. */
+ static final int DEEPEST = 500;
+
+ /** The content types under which the CloudEvents SDK reads a JSON value. Under any other, data must be a string. */
+ private static final Pattern SDK_JSON_TYPE = Pattern.compile("(application|text)/([a-zA-Z]+\\+)?json(;.*)?");
+
+ private static final Pattern JSON_TYPE =
             Pattern.compile("[^/]+/([^;]*\\+)?json\\s*(;.*)?", Pattern.CASE_INSENSITIVE);
     private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES).streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(DEEPEST).build())
             .build();
 
     private EventData() {}
@@ -27,19 +34,26 @@ final class EventData {
     /** JSON is passed on as it was written, so that no number loses a digit. */
     static CloudEventData of(Message message) {
         byte[] payload = message.payload();
-        boolean textual = message.utf8()
-                || message.contentType().filter(EventData::isJson).isPresent();
+        Optional<String> type = contentType(message);
+ boolean isJsonToSdk = type.map(EventData::takesJsonValue).orElse(true);
+ // JSON of a type that the SDK does not know as such can be neither a value nor, for other readers, a string.
+ boolean textual = type.filter(EventData::isJson).isPresent() ? isJsonToSdk : message.utf8();
         return (textual ? Encodings.utf8(payload) : Optional.<String>empty())
                 .<CloudEventData>map(text -> JsonCloudEventData.wrap(
-                        isOneValue(text) ? new POJONode(new RawValue(text)) : new TextNode(text)))
+                        isJsonToSdk && isOneValue(text) ? new POJONode(new RawValue(text)) : new TextNode(text)))
                 .orElseGet(() -> BytesCloudEventData.wrap(payload));
     }
 
-    static boolean isJson(String contentType) {
+    /** Returns the message's content type, unless that is blank or has several lines. */
+ static Optional<String> contentType(Message message) { return message.contentType().filter(type -> !type.isBlank() && type.matches(".*")); }
+
+ static boolean isJson(String contentType) {
         return JSON_TYPE.matcher(contentType).matches();
     }
 
-    private static boolean isOneValue(String text) {
+    static boolean takesJsonValue(String contentType) { return SDK_JSON_TYPE.matcher(contentType).matches(); }
+
+ private static boolean isOneValue(String text) {
         try (JsonParser parser = JSON.createParser(text)) {
             return parser.nextToken() != null && parser.skipChildren().nextToken() == null;
         } catch (IOException e) {

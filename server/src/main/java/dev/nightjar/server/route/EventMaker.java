@@ -1,4 +1,5 @@
 package dev.nightjar.server.route;
+import java.util.Optional;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,14 +18,23 @@ import java.util.List;
 /**
  * Makes CloudEvents in Azure Event Grid's schema.
  *
+ * @param feedId the route's session, which is the publisher of the dead letters that are sent again
  * @param asBytes whether the data will be an HTTP body, rather than part of a JSON event
  */
-record EventMaker(URI source, List<Enrichment> enrichments, boolean asBytes) {
+record EventMaker(String feedId, URI source, List<Enrichment> enrichments, boolean asBytes) {
+ private static final String PUBLISHED = "MQTT.EventPublished";
+ private static final String SESSION_EVENT = "Microsoft.EventGrid.MQTTClientSession";
+ private static final String CLIENT_ID = "mqttclientid";
+ private static final String IDENTITY = "mqttidentity";
+
+ boolean isResent(Feed.Entry entry) { return entry.clientId().equals(feedId); }
+
     CloudEvent make(Feed.Entry entry) {
         Message message = entry.message();
-        CloudEventBuilder event = message.topic().equals(Feed.CLIENT_EVENTS)
-                ? lifecycle(entry)
-                : OwnEvents.in(message, asBytes).orElseGet(() -> published(entry));
+        Optional<CloudEvent> own = OwnEvents.in(message, asBytes).map(CloudEventBuilder::build);
+ if (own.isPresent() && isResent(entry)) { return own.get(); }
+ CloudEventBuilder event = message.topic().equals(Feed.CLIENT_EVENTS) ? lifecycle(entry)
+ : own.filter(claimed -> !speaksAsBroker(claimed)).map(claimed -> passedThrough(claimed, entry)).orElseGet(() -> published(entry));
         for (Enrichment enrichment : enrichments) {
             Object value = enrichment.valueFor(entry);
             if (value instanceof Integer number) {
@@ -36,7 +46,20 @@ record EventMaker(URI source, List<Enrichment> enrichments, boolean asBytes) {
         return event.build();
     }
 
-    private CloudEventBuilder begin(Feed.Entry entry, String type, String subject) {
+    /** Such an event is delivered as the data of an ordinary one, where it cannot be mistaken for the broker's. */
+ private boolean speaksAsBroker(CloudEvent event) {
+ String type = event.getType().strip();
+ return event.getSource().toString().equalsIgnoreCase(source.toString())
+ || type.equalsIgnoreCase(PUBLISHED)
+ || type.regionMatches(true, 0, SESSION_EVENT, 0, SESSION_EVENT.length());
+ }
+
+ private static CloudEventBuilder passedThrough(CloudEvent event, Feed.Entry entry) {
+ CloudEventBuilder builder = CloudEventBuilder.v1(event).withExtension(CLIENT_ID, entry.clientId());
+ return entry.identity() == null ? builder.withoutExtension(IDENTITY) : builder.withExtension(IDENTITY, entry.identity());
+ }
+
+ private CloudEventBuilder begin(Feed.Entry entry, String type, String subject) {
         return CloudEventBuilder.v1()
                 .withId(entry.id())
                 .withSource(source)
@@ -51,8 +74,8 @@ record EventMaker(URI source, List<Enrichment> enrichments, boolean asBytes) {
         String unnamedType = data instanceof JsonCloudEventData
                 ? "application/json"
                 : asBytes && message.utf8() ? "text/plain; charset=utf-8" : "application/octet-stream";
-        return begin(entry, "MQTT.EventPublished", message.topic())
-                .withData(message.contentType().filter(type -> !type.isBlank()).orElse(unnamedType), data);
+        return begin(entry, PUBLISHED, message.topic())
+                .withData(EventData.contentType(message).orElse(unnamedType), data);
     }
 
     private CloudEventBuilder lifecycle(Feed.Entry entry) {
@@ -73,8 +96,7 @@ record EventMaker(URI source, List<Enrichment> enrichments, boolean asBytes) {
                             Enrichment.userProperty(message, "by").equals("broker")));
         }
         return begin(
-                        entry,
-                        "Microsoft.EventGrid.MQTTClientSession" + (connected ? "Connected" : "Disconnected"),
+                        entry, SESSION_EVENT + (connected ? "Connected" : "Disconnected"),
                         "clients/" + name + "/sessions/" + entry.clientId())
                 .withData("application/json", JsonCloudEventData.wrap(data));
     }

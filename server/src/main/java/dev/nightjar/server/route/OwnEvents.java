@@ -28,13 +28,12 @@ import org.slf4j.LoggerFactory;
 /** Recognises messages that already are CloudEvents. One that only claims to be is treated as any other. */
 final class OwnEvents {
     private static final Logger LOG = LoggerFactory.getLogger(OwnEvents.class);
-    /** Well below the depth that can still be written inside a batch. */
-    private static final int DEEPEST = 500;
+    
 
     private static final Set<String> REQUIRED = Set.of("specversion", "id", "source", "type");
     private static final ObjectMapper JSON = new ObjectMapper(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
-                            .maxNestingDepth(DEEPEST)
+                            .maxNestingDepth(EventData.DEEPEST)
                             .build())
                     .build())
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
@@ -67,10 +66,9 @@ final class OwnEvents {
         CloudEventBuilder builder = CloudEventBuilder.v1(event);
         if (data != null) {
             String type = Objects.requireNonNullElse(event.getDataContentType(), "application/json");
-            boolean plainText = asBytes && data.isTextual() && !EventData.isJson(type);
-            CloudEventData kept = plainText
-                    ? BytesCloudEventData.wrap(data.textValue().getBytes(UTF_8))
-                    : JsonCloudEventData.wrap(data);
+            boolean asItIs = EventData.takesJsonValue(type) || (data.isTextual() && !asBytes);
+ CloudEventData kept = asItIs ? JsonCloudEventData.wrap(data)
+ : BytesCloudEventData.wrap((data.isTextual() && !EventData.isJson(type) ? data.textValue() : data.toString()).getBytes(UTF_8));
             builder.withData(asBytes ? type : event.getDataContentType(), kept);
         }
         return builder;
@@ -85,9 +83,10 @@ final class OwnEvents {
             return Optional.empty();
         }
         CloudEventBuilder builder = CloudEventBuilder.v1();
-        attributes.forEach(builder::withContextAttribute);
-        message.contentType().ifPresent(builder::withDataContentType);
-        builder.withData(asBytes ? BytesCloudEventData.wrap(message.payload()) : EventData.of(message));
+        String type = EventData.contentType(message).orElse(attributes.get("datacontenttype"));
+ attributes.forEach(builder::withContextAttribute);
+ Optional.ofNullable(type).ifPresent(builder::withDataContentType);
+ builder.withData(asBytes ? BytesCloudEventData.wrap(message.payload()) : EventData.of(type == null ? message : message.toBuilder().contentType(type).build()));
         return Optional.of(CloudEventBuilder.v1(builder.build()));
     }
 }

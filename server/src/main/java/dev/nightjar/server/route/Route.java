@@ -1,10 +1,10 @@
 package dev.nightjar.server.route;
+import dev.nightjar.DeadLetters;
 
 import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Feed;
-import dev.nightjar.api.Sender;
 import dev.nightjar.wire.Text;
 import java.time.Duration;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class Route implements AutoCloseable {
     private final RoutePlan plan;
     private final Admin admin;
     private final Feed feed;
-    private final Sender sender;
+    private final Rejections rejections;
     private final Thread thread;
     private final CountDownLatch closing = new CountDownLatch(1);
     private final LongAdder delivered = new LongAdder();
@@ -54,7 +54,7 @@ public final class Route implements AutoCloseable {
         this.plan = plan;
         admin = broker.admin();
         feed = broker.feed(plan.name);
-        sender = broker.sender("dead_letters", Runnable::run);
+        rejections = new Rejections(plan, broker);
         batchEvents = plan.batchEvents;
         thread = new Thread(this::run, "nightjar-route-" + plan.name);
         thread.start();
@@ -85,7 +85,7 @@ public final class Route implements AutoCloseable {
                 batchEvents = Math.min(2 * batchEvents, plan.batchEvents);
                 finish(entries.size());
             }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             await("the broker is in trouble: " + Text.quote(e.toString()), Duration.ZERO);
         }
     }
@@ -95,14 +95,14 @@ public final class Route implements AutoCloseable {
             batchEvents = entries.size() / 2;
             return;
         }
-        plan.deadLetters.put(sender, entries.get(0), plan.pack(Mode.STRUCTURED, entries), status);
+        rejections.add(entries.get(0), status);
         deadLetters.increment();
         if (Long.bitCount(deadLetters.sum()) == 1) {
             LOG.warn(
                     "The route {} had an event rejected with status {}; dead letters at {} so far: {}",
                     Text.quote(plan.name),
                     status,
-                    Text.quote(plan.deadLetters.topic()),
+                    Text.quote(plan.deadLetterTopic),
                     deadLetters.sum());
         }
         finish(1);
@@ -128,7 +128,11 @@ public final class Route implements AutoCloseable {
         closing.await(millis, TimeUnit.MILLISECONDS);
     }
 
-    /** Asks the broker, and so blocks. */
+    public String name() { return plan.name; }
+
+ public DeadLetters deadLetters() { return rejections.stored; }
+
+ /** Asks the broker, and so blocks. */
     public Status status() {
         return new Status(
                 plan.name,
@@ -152,6 +156,8 @@ public final class Route implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         thread.interrupt();
-        feed.close();
+        plan.webhook.close();
+ feed.close();
+ rejections.close();
     }
 }

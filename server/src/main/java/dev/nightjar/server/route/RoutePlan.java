@@ -1,4 +1,5 @@
 package dev.nightjar.server.route;
+import dev.nightjar.Admin;
 
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Feed;
@@ -27,7 +28,7 @@ public final class RoutePlan {
     final Duration longestRetry;
     final EventMaker events;
     final Webhook webhook;
-    final DeadLetters deadLetters;
+    final String deadLetterTopic;
 
     /** Reads the table, and adds the route's feed to the broker. */
     public RoutePlan(Section route, NightjarBuilder builder) {
@@ -44,14 +45,13 @@ public final class RoutePlan {
         mode = Mode.valueOf(route.get(RouteKeys.MODE).toUpperCase(Locale.ROOT));
         batchEvents = mode == Mode.BATCH ? (int) route.within(RouteKeys.BATCH_EVENTS, 1, 5000) : 1;
         longestRetry = Duration.ofSeconds(route.within(RouteKeys.LONGEST_RETRY, 1, 3600));
-        events = new EventMaker(
+        events = new EventMaker(Admin.feedId(name),
                 route.use(RouteKeys.SOURCE, URI::create).orElseThrow(),
                 route.use(RouteKeys.ENRICH, RoutePlan::enrichments).orElse(List.of()),
                 mode == Mode.BINARY);
         webhook = new Webhook(route, mode);
-        deadLetters =
-                new DeadLetters(name, route.find(RouteKeys.DEAD_LETTER_TOPIC).orElse("$dead-letter/" + name));
-        for (String topic : List.of(deadLetters.topic(), deadLetters.topic() + "/" + name)) {
+        deadLetterTopic = route.find(RouteKeys.DEAD_LETTER_TOPIC).orElse("$dead-letter/" + name);
+        for (String topic : List.of(deadLetterTopic, deadLetterTopic + "/" + name)) {
             if (route.make(() -> filters.stream().anyMatch(FilterBits.covering(topic)))) {
                 throw route.mistake("has a filter that matches its own dead letters");
             }

@@ -10,7 +10,6 @@ import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.wire.Text;
 import io.netty.handler.codec.DateFormatter;
 import java.io.IOException;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -26,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 final class Webhook {
     private static final Set<Integer> BAD_EVENT = Set.of(400, 413, 422, 431);
     private static final Duration LONGEST_RETRY_AFTER = Duration.ofHours(1);
+
+ /** An answer's body is read only so that its connection can be used again. */
+ private static final int READ_BYTES = 64 << 10;
 
     /** What came of one attempt. */
     sealed interface Answer {}
@@ -62,7 +64,9 @@ final class Webhook {
         return endpoint.address();
     }
 
-    Answer post(Mode.Parcel parcel) throws InterruptedException {
+    void close() { endpoint.close(); }
+
+ Answer post(Mode.Parcel parcel) {
         var headers = new HashMap<>(parcel.headers());
         if (secret != null) {
             String seconds = Long.toString(Instant.now().getEpochSecond());
@@ -72,14 +76,14 @@ final class Webhook {
                     "t=" + seconds + ",sha256=" + HexFormat.of().formatHex(signature));
         }
         try {
-            return judge(endpoint.post(headers, parcel.body(), HttpResponse.BodyHandlers.discarding(), timeout));
+            return judge(endpoint.post("", headers, parcel.body(), READ_BYTES, timeout));
         } catch (IOException e) {
             return new Failed(String.valueOf(e.getMessage()), Duration.ZERO);
         }
     }
 
-    private Answer judge(HttpResponse<Void> response) {
-        int status = response.statusCode();
+    private Answer judge(HttpEndpoint.Answer response) {
+        int status = response.status();
         if (status / 100 == 2) {
             return new Taken();
         }
@@ -88,8 +92,7 @@ final class Webhook {
                 ? new Rejected(status)
                 : new Failed(
                         "it answered with status " + status,
-                        response.headers()
-                                .firstValue("retry-after")
+                        response.header("retry-after")
                                 .map(Webhook::retryAfter)
                                 .orElse(Duration.ZERO));
     }

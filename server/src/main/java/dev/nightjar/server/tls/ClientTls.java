@@ -1,45 +1,83 @@
 package dev.nightjar.server.tls;
-
+import java.security.GeneralSecurityException;
+import java.io.IOException;
+import java.util.List;
 import dev.nightjar.api.NightjarException;
-import io.netty.handler.ssl.JdkSslContext;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import javax.net.ssl.SSLContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
-import java.nio.file.Path;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLException;
-import org.jspecify.annotations.Nullable;
+import java.security.cert.X509Certificate;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
 
-/** TLS for connections to other brokers. The JDK's takes more kinds of key than BoringSSL, which is faster. */
+/** TLS for connections to other servers. Unless told otherwise, it trusts the JVM's authorities and verifies the host's name. */
 public final class ClientTls {
-    private ClientTls() {}
+    private final SslContextBuilder builder = SslContextBuilder.forClient().sslProvider(SslProvider.JDK);
+    private @Nullable Path authorities;
+    private List<X509Certificate> pinned = List.of();
+    private boolean verifiesName = true;
 
-    /** Trusts the given authorities or else the JVM's. Without a key file, the key is in the certificate's. */
-    public static SslContext of(
-            SslProvider library,
-            @Nullable Path authorities,
-            @Nullable Path certificate,
-            @Nullable Path key,
-            String keyPassword) {
-        var builder = SslContextBuilder.forClient().sslProvider(library);
-        if (authorities != null) {
-            builder.trustManager(Pem.certificates(authorities));
-        }
+    /** The JDK's takes more kinds of key than BoringSSL, which is faster. */
+    public ClientTls library(SslProvider library) {
+        builder.sslProvider(library);
+        return this;
+    }
+
+    public ClientTls authorities(@Nullable Path file) {
+        authorities = file;
+        return this;
+    }
+
+    /** Trusts exactly the certificates in a file, whatever their issuers, names and dates. */
+    public ClientTls pin(Path file) {
+        pinned = Pem.certificates(file);
+        return this;
+    }
+
+    public ClientTls verifiesName(boolean verifies) {
+        verifiesName = verifies;
+        return this;
+    }
+
+    /** Shows a certificate, if one is given. Without a key file, the key is in the certificate's. */
+    public ClientTls showing(@Nullable Path certificate, @Nullable Path key, String keyPassword) {
         if (certificate != null) {
             KeyAndChain own = KeyAndChain.fromPem(certificate, key != null ? key : certificate, keyPassword);
             builder.keyManager(own.key(), own.chain());
         } else if (key != null) {
             throw new NightjarException("there is a key but no certificate");
         }
+        return this;
+    }
+
+    public ClientTls versions(List<String> versions) {
+        builder.protocols(versions);
+        return this;
+    }
+
+    /** Offers these protocols by ALPN. */
+    public ClientTls alpn(List<String> protocols) {
+        builder.applicationProtocolConfig(new ApplicationProtocolConfig(
+                ApplicationProtocolConfig.Protocol.ALPN,
+                ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+                ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+                protocols));
+        return this;
+    }
+
+    public SslContext build() {
         try {
-            return builder.build();
-        } catch (SSLException e) {
+            return builder.trustManager(new ServerTrust(ClientTrust.trusting(authorities), pinned, verifiesName)).build();
+        } catch (GeneralSecurityException | IOException e) {
             throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
         }
     }
 
-    /** Returns the same for the JDK's HTTP client. */
+    /** Returns a context for HTTP clients that trusts the authorities in a file. */
     public static SSLContext trusting(Path authorities) {
-        return ((JdkSslContext) of(SslProvider.JDK, authorities, null, null, "")).context();
+        return ((JdkSslContext) new ClientTls().authorities(authorities).build()).context();
     }
 }

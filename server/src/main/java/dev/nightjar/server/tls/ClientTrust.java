@@ -1,4 +1,6 @@
 package dev.nightjar.server.tls;
+import org.jspecify.annotations.Nullable;
+import javax.net.ssl.X509ExtendedTrustManager;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
@@ -24,18 +26,24 @@ public final class ClientTrust {
     private final List<CRL> revocations;
 
     ClientTrust(Path authoritiesFile, Optional<Path> revocationsFile) throws GeneralSecurityException, IOException {
-        KeyStore anchors = KeyStore.getInstance(KeyStore.getDefaultType());
-        anchors.load(null, null);
-        for (X509Certificate authority : Pem.certificates(authoritiesFile)) {
-            anchors.setCertificateEntry("authority " + anchors.size(), authority);
-        }
-        TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
-        factory.init(anchors);
-        authorities = (X509TrustManager) factory.getTrustManagers()[0];
+        authorities = trusting(authoritiesFile);
         revocations = revocationsFile.map(ClientTrust::readRevocations).orElse(List.of());
     }
 
-    private static List<CRL> readRevocations(Path file) {
+    /** Trusts the authorities in a file or, given none, the JVM's. */
+ static X509ExtendedTrustManager trusting(@Nullable Path file) throws GeneralSecurityException, IOException {
+ KeyStore anchors = null;
+ if (file != null) {
+ anchors = KeyStore.getInstance(KeyStore.getDefaultType());
+ anchors.load(null, null);
+ for (X509Certificate authority : Pem.certificates(file)) { anchors.setCertificateEntry("authority " + anchors.size(), authority); }
+ }
+ TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
+ factory.init(anchors);
+ return (X509ExtendedTrustManager) factory.getTrustManagers()[0];
+ }
+
+ private static List<CRL> readRevocations(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             List<CRL> lists =
                     List.copyOf(CertificateFactory.getInstance("X.509").generateCRLs(in));

@@ -1,33 +1,57 @@
 package dev.nightjar.server.tls;
-
-import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.config.TextFile;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.nio.file.Files;
+import java.security.GeneralSecurityException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.InvalidKeyException;
-import java.security.KeyStore;
-import java.security.PrivateKey;
-import java.security.Signature;
-import java.security.SignatureException;
-import java.security.cert.X509Certificate;
-import java.util.Collections;
-import java.util.List;
-import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
+import java.util.List;
+import dev.nightjar.api.NightjarException;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.security.PrivateKey;
+import java.util.stream.Stream;
+import dev.nightjar.server.config.TextFile;
+import java.security.cert.X509Certificate;
+import java.security.SignatureException;
+import java.security.InvalidKeyException;
+import java.security.Signature;
+import java.security.KeyStore;
 
 /** A private key with the certificates that go with it. */
 public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
     public static KeyAndChain fromPem(Path certificate, Path key, String password) {
-        var pair = new KeyAndChain(Pem.privateKey(key, password), Pem.certificates(certificate));
-        if (!pair.matches()) {
-            throw new NightjarException(
-                    "the key in " + key + " does not belong to the first certificate in " + certificate);
-        }
-        return pair;
-    }
+        PrivateKey privateKey = Pem.privateKey(key, password);
+ List<X509Certificate> all = Pem.certificates(certificate);
+ X509Certificate own = all.stream().filter(each -> matches(privateKey, each)).findFirst()
+ .orElseThrow(() -> new NightjarException("the key in " + key + " belongs to no certificate in " + certificate));
+ return new KeyAndChain(privateKey, List.of(own)).completedFrom(all);
+ }
+
+ /** Extends the chain by the issuer of its last certificate for as long as one is among these, whatever their order. */
+ public KeyAndChain completedFrom(List<X509Certificate> candidates) {
+ var ordered = new ArrayList<>(chain);
+ for (Optional<X509Certificate> next; (next = nextIn(ordered, candidates)).isPresent(); ) {
+ ordered.add(next.get());
+ }
+ return new KeyAndChain(key, List.copyOf(ordered));
+ }
+
+ private static Optional<X509Certificate> nextIn(List<X509Certificate> chain, List<X509Certificate> candidates) {
+ X509Certificate last = chain.get(chain.size() - 1);
+ return isIssuedBy(last, last) ? Optional.empty() : candidates.stream().filter(each -> !chain.contains(each) && isIssuedBy(last, each)).findFirst();
+ }
+
+ private static boolean isIssuedBy(X509Certificate certificate, X509Certificate issuer) {
+ try {
+ if (!certificate.getIssuerX500Principal().equals(issuer.getSubjectX500Principal())) { return false; }
+ certificate.verify(issuer.getPublicKey());
+ return true;
+ } catch (GeneralSecurityException e) {
+ return false;
+ }
+ }
 
     public static KeyAndChain fromPkcs12(Path file, String password) {
         try (InputStream in = Files.newInputStream(file)) {
@@ -64,14 +88,14 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
     }
 
     /** A renewal replaces two files, and between the two they do not match. */
-    private boolean matches() {
+    private static boolean matches(PrivateKey key, X509Certificate certificate) {
         try {
             String algorithm = key.getAlgorithm();
             Signature signature = Signature.getInstance(
                     algorithm.equals("RSA") ? "SHA256withRSA" : algorithm.equals("EC") ? "SHA256withECDSA" : algorithm);
             signature.initSign(key);
             byte[] signed = signature.sign();
-            signature.initVerify(chain.get(0).getPublicKey());
+            signature.initVerify(certificate.getPublicKey());
             return signature.verify(signed);
         } catch (InvalidKeyException | SignatureException e) {
             return false;

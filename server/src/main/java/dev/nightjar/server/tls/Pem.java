@@ -1,4 +1,7 @@
 package dev.nightjar.server.tls;
+import java.nio.file.Files;
+import java.util.LinkedHashSet;
+import java.util.stream.Stream;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
@@ -32,10 +35,8 @@ import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
 public final class Pem {
     private Pem() {}
 
-    public static List<X509Certificate> certificates(Path file) {
-        var certificates = new ArrayList<X509Certificate>();
-        try {
-            for (Object block : blocks(file)) {
+    /** Reads a file, or the files that OpenSSL would find in a folder by their hashes or their endings. */
+ public static List<X509Certificate> certificates(Path file) { var certificates = new LinkedHashSet<X509Certificate>(); try { for (Object block : Files.isDirectory(file) ? blocksInFolder(file) : blocks(file)) {
                 if (block instanceof X509CertificateHolder certificate) {
                     certificates.add(new JcaX509CertificateConverter().getCertificate(certificate));
                 }
@@ -43,7 +44,7 @@ public final class Pem {
         } catch (GeneralSecurityException e) {
             throw new NightjarException(file + " has a certificate that cannot be read: " + e.getMessage(), e);
         }
-        return found(certificates, file, "certificate");
+        return found(List.copyOf(certificates), file, "certificate");
     }
 
     /** Reads a key in PKCS#8, PKCS#1 or SEC 1, encrypted or not. */
@@ -101,7 +102,15 @@ public final class Pem {
         return items;
     }
 
-    private static List<Object> blocks(Path file) {
+    private static List<Object> blocksInFolder(Path folder) {
+ try (Stream<Path> files = Files.list(folder)) {
+ return files.filter(file -> Files.isRegularFile(file) && file.toString().matches(".*\\.(pem|crt|\\d+)")).sorted().flatMap(file -> blocks(file).stream()).toList();
+ } catch (IOException e) {
+ throw TextFile.unreadable(folder, e);
+ }
+ }
+
+ private static List<Object> blocks(Path file) {
         String text = TextFile.lines(file).stream().map(TextFile.Line::text).collect(Collectors.joining("\n"));
         var blocks = new ArrayList<>();
         try (var parser = new PEMParser(new StringReader(text))) {

@@ -1,4 +1,5 @@
 package dev.nightjar.server.tls;
+import javax.net.ssl.X509TrustManager;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.Keys;
@@ -6,9 +7,6 @@ import dev.nightjar.server.config.Reloader;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.config.Setting;
 import io.netty.handler.ssl.ClientAuth;
-import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -27,7 +25,7 @@ public final class ServerTls {
     private ServerTls() {}
 
     /** Loads a listener's files, and again whenever one changes. */
-    public static Supplier<SslContext> watch(Section listener, Reloader reloader) {
+    public static Supplier<ServerContexts> watch(Section listener, Reloader reloader) {
         requireKey(listener);
         for (Setting<?> setting : List.of(Keys.CRL_FILE, Keys.CLIENT_CERTIFICATE, Keys.CERTIFICATE_IDENTITY)) {
             if (listener.isGiven(setting) && !listener.has(Keys.CLIENT_CA)) {
@@ -35,7 +33,7 @@ public final class ServerTls {
             }
         }
         return reloader.own(
-                files(listener, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE, Keys.CLIENT_CA)),
+                files(listener, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE, Keys.INTERMEDIATES, Keys.CLIENT_CA)),
                 () -> load(listener));
     }
 
@@ -60,12 +58,14 @@ public final class ServerTls {
     public static Supplier<KeyManagerFactory> watchKeys(Section section, Reloader reloader) {
         requireKey(section);
         return reloader.own(
-                files(section, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE)),
+                files(section, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE, Keys.INTERMEDIATES)),
                 () -> section.make(() -> own(section).managers()));
     }
 
     public static List<String> versions(Section section) {
-        return section.get(Keys.TLS_MIN_VERSION).equals("1.2") ? List.of("TLSv1.3", "TLSv1.2") : List.of("TLSv1.3");
+        return versionsFrom(section.get(Keys.TLS_MIN_VERSION)); }
+
+ public static List<String> versionsFrom(String oldest) { return oldest.equals("1.2") ? List.of("TLSv1.3", "TLSv1.2") : List.of("TLSv1.3");
     }
 
     private static void requireKey(Section section) {
@@ -76,36 +76,33 @@ public final class ServerTls {
 
     private static KeyAndChain own(Section section) {
         String password = section.find(Keys.KEY_PASSWORD).orElse("");
-        return section.has(Keys.KEYSTORE)
-                ? KeyAndChain.fromPkcs12(section.get(Keys.KEYSTORE), password)
+        KeyAndChain own = section.has(Keys.KEYSTORE) ? KeyAndChain.fromPkcs12(section.get(Keys.KEYSTORE), password)
                 : KeyAndChain.fromPem(
                         section.get(Keys.CERTIFICATE),
                         section.find(Keys.KEY).orElse(section.get(Keys.CERTIFICATE)),
                         password);
+ return section.find(Keys.INTERMEDIATES).map(Pem::certificates).map(own::completedFrom).orElse(own);
     }
 
-    private static SslContext load(Section listener) {
+    private static ServerContexts load(Section listener) {
         try {
             KeyAndChain own = own(listener);
-            var builder = SslContextBuilder.forServer(own.key(), own.chain())
-                    .sslProvider(
-                            listener.get(Keys.TLS_LIBRARY).equals("jdk")
-                                    ? SslProvider.JDK
-                                    : SslContext.defaultServerProvider())
-                    .protocols(versions(listener));
+            
             if (own.chain().get(0).getNotAfter().toInstant().isBefore(Instant.now())) {
                 LOG.warn(
                         "The certificate of port {} has expired, so clients will refuse it",
                         listener.get(Keys.LISTENER_PORT));
             }
-            if (listener.has(Keys.CLIENT_CA)) {
-                builder.trustManager(new ClientTrust(listener.get(Keys.CLIENT_CA), Optional.empty()).authorities)
-                        .clientAuth(
-                                listener.get(Keys.CLIENT_CERTIFICATE).equals("required")
-                                        ? ClientAuth.REQUIRE
-                                        : ClientAuth.OPTIONAL);
-            }
-            return builder.build();
+            X509TrustManager clients = listener.has(Keys.CLIENT_CA) ? new ClientTrust(listener.get(Keys.CLIENT_CA), Optional.empty()).authorities : null;
+ // No ClientHello tells which key the client's certificate will have, and BoringSSL takes too few kinds.
+ String library = listener.get(Keys.TLS_LIBRARY);
+ boolean needsJdk = library.equals("jdk") || (library.equals("auto") && clients != null);
+ return new ServerContexts(own, needsJdk ? TlsLibrary.JDK : TlsLibrary.BORINGSSL, builder -> {
+ builder.protocols(versions(listener));
+ if (clients != null) {
+ builder.trustManager(clients).clientAuth(listener.get(Keys.CLIENT_CERTIFICATE).equals("required") ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
+ }
+ });
         } catch (GeneralSecurityException | IOException | NightjarException e) {
             throw listener.mistake("cannot use its TLS files: " + e.getMessage());
         }

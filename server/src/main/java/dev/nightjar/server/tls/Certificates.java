@@ -1,4 +1,4 @@
-package dev.nightjar.server.identity;
+package dev.nightjar.server.tls;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -14,7 +14,7 @@ import org.bouncycastle.asn1.x500.style.BCStyle;
 import org.jspecify.annotations.Nullable;
 
 /** The names in a client's certificate. Each is null if it showed none. */
-final class Certificates {
+public final class Certificates {
     /** OpenSSL's words for the parts that Java would spell otherwise. */
     private static final Map<String, String> WORDS = Map.of(
             "1.2.840.113549.1.9.1",
@@ -41,7 +41,7 @@ final class Certificates {
     private Certificates() {}
 
     /** Returns the subject as {@code openssl x509 -subject -nameopt RFC2253} prints it, which Mosquitto's ACL files use. */
-    static @Nullable String subject(List<X509Certificate> chain) {
+    public static @Nullable String subject(List<X509Certificate> chain) {
         if (chain.isEmpty()) {
             return null;
         }
@@ -55,7 +55,7 @@ final class Certificates {
         return subject.toString();
     }
 
-    static @Nullable String commonName(List<X509Certificate> chain) {
+    public static @Nullable String commonName(List<X509Certificate> chain) {
         RDN[] names = chain.isEmpty()
                 ? new RDN[0]
                 : X500Name.getInstance(chain.get(0).getSubjectX500Principal().getEncoded())

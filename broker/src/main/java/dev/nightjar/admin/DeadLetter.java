@@ -1,0 +1,12 @@
+package dev.nightjar.admin;
+import java.time.Instant;
+import dev.nightjar.api.Message;
+
+/**
+ * A message that a bridge or a route could not deliver.
+ *
+ * @param topic the message's own
+ * @param retried whether it is sent again without being asked
+ * @param letter the retained message that holds it
+ */
+public record DeadLetter(String id, Instant time, String topic, String reason, boolean retried, Message letter) {}

@@ -1,0 +1,72 @@
+package dev.nightjar.session;
+import dev.nightjar.state.Holder;
+import dev.nightjar.topic.Lag;
+import java.util.LinkedHashSet;
+import java.util.List;
+import dev.nightjar.topic.Matcher;
+import dev.nightjar.wire.Publication;
+import java.util.Set;
+import dev.nightjar.topic.SubscriptionIndex;
+import dev.nightjar.topic.Topic;
+
+/** One loop's publishers that wait for their subscribers, and the way to find out how far behind those are. */
+final class Backpressure {
+    private final Router router;
+    private final Topic topic = new Topic();
+    private final Publication named = new Publication();
+    private final Matcher<Outbox> connected;
+    private Matcher<Holder> holders = new Matcher<>(new SubscriptionIndex<>(), topic);
+    private final Set<PublisherPace> waiting = new LinkedHashSet<>();
+    private long lagVersion;
+    private long reviewedVersion;
+
+    Backpressure(SubscriptionIndex<Outbox> index, Router router) {
+        this.router = router;
+        connected = new Matcher<>(index, topic);
+    }
+
+    void useStateIndex(SubscriptionIndex<Holder> index) {
+        holders = new Matcher<>(index, topic);
+    }
+
+    /** Returns the best lag among all who read a sender's topics now. A session that is away reads nothing. */
+    Lag bestLag(List<byte[]> topics, String sender) {
+        Lag best = Lag.STALLED;
+        for (int i = 0; i < topics.size() && best != Lag.NONE; i++) {
+            named.setTopic(topics.get(i), 0, topics.get(i).length);
+            topic.set(named);
+            best = best.orBetter(connected.bestLag(-1, sender))
+                    .orBetter(holders.bestLag(router.lanesOfOtherReaders(), sender));
+        }
+        return best;
+    }
+
+    /** Returns a number that changes whenever any subscriber's lag may have. */
+    long lagVersion() {
+        return lagVersion;
+    }
+
+    void lagChanged() {
+        lagVersion++;
+    }
+
+    void add(PublisherPace publisher) {
+        waiting.add(publisher);
+    }
+
+    void remove(PublisherPace publisher) {
+        waiting.remove(publisher);
+    }
+
+    void endTurn() {
+        if (reviewedVersion != lagVersion) {
+            reviewAll();
+        }
+    }
+
+    /** Must be called at every tick too, since a new subscriber also ends a wait. */
+    void reviewAll() {
+        reviewedVersion = lagVersion;
+        List.copyOf(waiting).forEach(PublisherPace::review);
+    }
+}

@@ -1,0 +1,90 @@
+package dev.nightjar.session;
+import dev.nightjar.bridge.BridgePlan;
+import dev.nightjar.state.Command;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import dev.nightjar.state.Origin;
+import dev.nightjar.wire.Text;
+
+/** The event loop's side of one bridge's dead letters: it names them, reports them, and puts them back in the queue. */
+public final class BridgeLetters {
+    private static final Logger LOG = LoggerFactory.getLogger(BridgeLetters.class);
+    private static final long WARNING_INTERVAL_MILLIS = 1000;
+
+    private final Loop loop;
+    private final BridgePlan plan;
+    private final HangUps hangUps;
+
+    /** The topics of the letters that are being retried, by their positions in the queue. If refused again, they keep them. */
+    private final Map<Long, String> retried = new HashMap<>();
+
+    private volatile Consumer<String> onSetAside = reason -> {};
+    private long quietUntilMillis = Long.MIN_VALUE;
+
+    BridgeLetters(Loop loop, BridgePlan plan, HangUps hangUps) {
+        this.loop = loop;
+        this.plan = plan;
+        this.hangUps = hangUps;
+    }
+
+    /** Returns the topic below which the letters are retained. */
+    public String topic() {
+        return "$dead-letter/" + Bridging.sessionId(plan);
+    }
+
+    /** Hears the reason for each new letter, on the event loop. */
+    public void onSetAside(Consumer<String> listener) {
+        onSetAside = listener;
+    }
+
+    void setAside(Origin origin, long position, String reason, boolean isRetried) {
+        String topic = retried.get(position);
+        if (topic == null) {
+            // The ids sort in the order of the queue.
+            topic = String.format(Locale.ROOT, "%s/%013d-%012d", topic(), loop.nowMillis, position);
+            warn("sets a message aside as a dead letter, because " + reason);
+            onSetAside.accept(reason);
+        }
+        loop.commands.add(new Command.SetAside(origin, position, topic, reason, isRetried), 0);
+    }
+
+    void warn(String what) {
+        if (loop.steadyMillis >= quietUntilMillis) {
+            quietUntilMillis = loop.steadyMillis + WARNING_INTERVAL_MILLIS;
+            LOG.warn("The bridge {} {}", Text.quote(plan.name()), what);
+        }
+    }
+
+    /** Lets the kinds of message at which the other broker hung up be sent again, and tells whether there were any. */
+    public CompletableFuture<Boolean> forgetHangUps() {
+        return CompletableFuture.supplyAsync(hangUps::forgetKinds, loop::post);
+    }
+
+    /** Moves letters back to the queue, and returns their positions there. Those of the last call must have been settled. */
+    public CompletableFuture<List<Long>> retry(List<String> topics) {
+        return CompletableFuture.supplyAsync(
+                        () -> {
+                            retried.clear();
+                            return CompletableFuture.allOf(topics.stream().map(this::retry).toArray(CompletableFuture<?>[]::new))
+                                    .thenApply(done -> List.copyOf(retried.keySet()));
+                        },
+                        loop::post)
+                .thenCompose(positions -> positions);
+    }
+
+    private CompletableFuture<Void> retry(String topic) {
+        return loop.orders
+                .place(ticket -> new Command.ResendDeadLetter(ticket, Bridging.sessionId(plan), topic))
+                .thenAccept(position -> {
+                    if (position >= 0) {
+                        retried.put(position, topic);
+                    }
+                });
+    }
+}

@@ -1,0 +1,89 @@
+package dev.nightjar.state;
+import dev.nightjar.wire.BridgeLetter;
+import dev.nightjar.wire.Grant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.nightjar.wire.Publication;
+import dev.nightjar.queue.Queue;
+import dev.nightjar.queue.Run;
+import dev.nightjar.queue.Sharing;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Keeps the messages that a bridge or a feed could not deliver, and gives them back. A dead letter is a retained message whose
+ * publisher is that session, which no client can forge. It is stored without being delivered.
+ */
+final class DeadLetterStore {
+    /** Finding one message in a queue costs about as much as writing this many bytes. */
+    private static final int LOOKUP_BYTES = 4096;
+
+    private final Step step;
+    private final Retained retained;
+
+    DeadLetterStore(Step step, Retained retained) {
+        this.step = step;
+        this.retained = retained;
+    }
+
+    void store(Command.StoreDeadLetter command) {
+        boolean hasRoom = !step.isStoreFull();
+        if (hasRoom) {
+            store(command.sessionId(), Publication.of(command.record()));
+        }
+        step.emit(new Effect.Completed(command.ticket(), hasRoom ? 1 : 0));
+    }
+
+    private void store(String sessionId, Publication letter) {
+        retained.store(letter, publisher(sessionId));
+        step.requireSync();
+    }
+
+    private static Publisher publisher(String sessionId) {
+        return new Publisher(sessionId, null, null, Map.of());
+    }
+
+    /** The letter takes the room of the queue's entry, which the caller settles, so even a full store takes it. */
+    void setAside(SessionState bridge, Command.SetAside command) {
+        step.budget.spend(LOOKUP_BYTES);
+        Queue queue = requireNonNull(bridge.queue);
+        for (Run run : queue.read(command.position(), 1).runs()) {
+            if (run.first() == command.position() && queue.isOpen(run.first())) {
+                var message = new Publication();
+                message.read(run.data(), run.from());
+                var letter = new BridgeLetter(
+                        bridge.id.substring(OwnIds.BRIDGE.length()), message.topic(), command.reason(), command.retried(), message.retain());
+                store(bridge.id, letter.wrap(message, command.topic()));
+            }
+        }
+    }
+
+    void resend(Command.ResendDeadLetter command, @Nullable SessionState session) {
+        Retained.Value letter = retained.get(command.topic());
+        Publication message = null;
+        Optional<Grant> grant = Optional.empty();
+        if (session != null && letter != null && letter.publisher().equals(session.id)) {
+            message = session.feed ? letter.message() : BridgeLetter.unwrap(letter.message(), this::isRetainedValue);
+            grant = session.feed ? Optional.of(Grant.UNCHANGED) : BridgeQueues.grantFor(session, message.topic());
+        }
+        if (session == null || letter == null || message == null || grant.isEmpty()) {
+            step.emit(new Effect.Completed(command.ticket(), -1));
+            return;
+        }
+        // The answer goes first, so that a bridge knows the position before it sends from there.
+        step.emit(new Effect.Completed(command.ticket(), session.queue == null ? 0 : session.queue.tail()));
+        retained.remove(letter.message());
+        step.requireSync();
+        if (session.feed) {
+            session.take(Run.of(message), grant.get(), Sharing.NONE, publisher(session.id));
+        } else {
+            session.enqueue(Run.of(message), grant.get(), null, Sharing.NONE);
+        }
+    }
+
+    /** A value that has been replaced since must not replace the newer one at the other broker. */
+    private boolean isRetainedValue(Publication message) {
+        Retained.Value value = retained.get(message.topic());
+        return value == null ? message.payloadLength() == 0 : value.message().payloadChecksum() == message.payloadChecksum();
+    }
+}

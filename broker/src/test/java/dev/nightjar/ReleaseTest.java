@@ -1,0 +1,61 @@
+package dev.nightjar;
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.nightjar.log.Committer;
+import dev.nightjar.testing.Eventually;
+import dev.nightjar.api.Feed;
+import dev.nightjar.testing.Hello;
+import java.util.List;
+import dev.nightjar.log.LocalCommitLog;
+import dev.nightjar.store.MemoryStore;
+import dev.nightjar.api.Message;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.api.Sender;
+import dev.nightjar.store.Store;
+import org.junit.jupiter.api.Test;
+import dev.nightjar.testing.TestClient;
+import static org.assertj.core.api.Assertions.assertThat;
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Proxy;
+
+/** What must not outlast its use, and what must outlast an Error. */
+class ReleaseTest {
+    @Test
+    void aClosedSenderAndFeedAreLetGo() throws Exception {
+        try (var broker = Nightjar.builder().port(0).inMemory().feed("f", List.of("t")).start()) {
+            List<WeakReference<?>> closed = useAndClose(broker);
+            Eventually.holds(() -> {
+                System.gc();
+                assertThat(closed).allMatch(reference -> reference.get() == null);
+            });
+        }
+    }
+
+    private static List<WeakReference<?>> useAndClose(Nightjar broker) throws InterruptedException {
+        try (Sender sender = broker.sender("s", Runnable::run); Feed feed = broker.feed("f")) {
+            sender.publish(List.of(Message.to("t").build())).join();
+            assertThat(feed.peek(1, 1)).hasSize(1);
+            return List.of(new WeakReference<>(sender), new WeakReference<>(feed));
+        }
+    }
+
+    @Test
+    void anErrorInACommitDisconnectsTheClientsAndTheLogGoesOn() throws Exception {
+        var failing = new AtomicBoolean();
+        var memory = new MemoryStore(1 << 20);
+        var store = (Store) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
+            if (method.getName().equals("write") && failing.getAndSet(false)) {
+                throw new StackOverflowError();
+            }
+            return method.invoke(memory, arguments);
+        });
+        try (var broker = Nightjar.builder().port(0)
+                        .cluster((folder, limit, plan, threads, listener) -> new LocalCommitLog(new Committer(store, plan, listener), threads))
+                        .start();
+                var client = TestClient.connect(broker.port(), Hello.of("c"))) {
+            failing.set(true);
+            client.pipeline(1, i -> Packets.retained("t", "m", 1));
+            assertThat(client.expectDisconnect()).isEqualTo(0x89);
+            Eventually.holds(() -> broker.publish(Packets.retained("t", "m", 1)).join());
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.nightjar.server.api;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.admin.DeadLetter;
+import dev.nightjar.DeadLetters;
+import java.util.function.Function;
+import io.vertx.core.http.HttpMethod;
+import dev.nightjar.server.http.Json;
+import java.util.List;
+import dev.nightjar.server.http.Need;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.server.http.Operation;
+import java.util.Optional;
+import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.Reply;
+import dev.nightjar.wire.Text;
+import java.util.function.ToLongFunction;
+
+/** Listing, resending and deleting the dead letters of bridges and routes. */
+final class DeadLetterLists {
+    private DeadLetterLists() {}
+
+    /** Returns the operations for one kind of owner, whose letters are found by its name. */
+    static List<Operation> operations(String ownerPath, Function<String, Optional<DeadLetters>> byName) {
+        Function<Call, DeadLetters> letters = call -> byName.apply(call.path("name"))
+                .orElseThrow(() -> Problem.notFound("nothing is named " + Text.quote(call.path("name"))));
+        String path = ownerPath + "/dead-letters";
+        return List.of(
+                Operation.view(path, call -> {
+                    var paging = Paging.of(call);
+                    return paging.wrap(letters.apply(call).list(id(call)).skip(paging.passedOver()).map(DeadLetterLists::write));
+                }),
+                change(HttpMethod.POST, path + "/resend", "resent", call -> letters.apply(call).resend(id(call))),
+                change(HttpMethod.DELETE, path, "deleted", call -> letters.apply(call).delete(id(call))));
+    }
+
+    private static Operation change(HttpMethod method, String path, String counted, ToLongFunction<Call> action) {
+        return Operation.blocking(method, path, Need.ADMINISTER, call -> {
+            call.allowOnly("id");
+            return Reply.json(Json.object().put(counted, action.applyAsLong(call)));
+        });
+    }
+
+    private static @Nullable String id(Call call) {
+        return call.query("id").orElse(null);
+    }
+
+    private static ObjectNode write(DeadLetter letter) {
+        return Json.object()
+                .put("id", letter.id())
+                .put("at", letter.time().toString())
+                .put("topic", letter.topic())
+                .put("reason", letter.reason())
+                .put("retried", letter.retried())
+                .set("letter", MessageWriter.writeStart(letter.letter(), Queues.SHOWN_BYTES));
+    }
+}

@@ -1,0 +1,45 @@
+package dev.nightjar.server.http;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Bounds all memory that HTTP holds: connections, requests and answers. What can take much is refused sooner, so that small calls
+ * and health checks still get through.
+ */
+public final class HttpBudget {
+    private final long limitBytes;
+    private final long largestBodyBytes;
+    private final AtomicLong heldBytes = new AtomicLong();
+
+    /** A body may be twice the largest packet, which leaves room for base64 and escapes. */
+    public HttpBudget(long packetBytes, long heapBytes) {
+        limitBytes = heapBytes / 4;
+        largestBodyBytes = Math.min(Math.max(2 * packetBytes, 1 << 20), heapBytes / 12);
+    }
+
+    long largestBodyBytes() {
+        return largestBodyBytes;
+    }
+
+    /** Returns the size of the largest list that can be built while nothing else is held. */
+    long largestListBytes() {
+        return limitBytes / 4;
+    }
+
+    void add(long bytes) {
+        heldBytes.addAndGet(bytes);
+    }
+
+    /** Tells whether more than half is held, not counting some bytes. Calls may then not wait, and idle connections are closed. */
+    boolean isTight(long uncountedBytes) {
+        return heldBytes.get() - uncountedBytes > limitBytes / 2;
+    }
+
+    /** Tells whether large bodies and lists must be refused. */
+    boolean isShort() {
+        return heldBytes.get() > limitBytes / 8 * 7;
+    }
+
+    boolean isExhausted() {
+        return heldBytes.get() > limitBytes;
+    }
+}

@@ -1,0 +1,75 @@
+package dev.nightjar.server.http;
+import java.util.HashMap;
+import io.vertx.core.http.HttpConnection;
+import java.util.LinkedHashSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * One thread's connections. When memory runs out, it closes the idle ones, longest idle first. Idle are all that wait for their
+ * caller: to send a request, to finish one, or to read an answer.
+ */
+final class HttpConnections {
+    private static final Logger LOG = LoggerFactory.getLogger(HttpConnections.class);
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    private final HttpBudget budget;
+    private final Map<HttpConnection, ConnectionMeter> meters = new HashMap<>();
+    private final Set<ConnectionMeter> idle = new LinkedHashSet<>();
+    private long quietUntilNanos = System.nanoTime();
+
+    HttpConnections(HttpBudget budget) {
+        this.budget = budget;
+    }
+
+    void add(HttpConnection connection) {
+        var meter = new ConnectionMeter(connection, this, budget);
+        meters.put(connection, meter);
+        setIdle(meter, true);
+        relieve();
+    }
+
+    void remove(HttpConnection connection) {
+        Optional.ofNullable(meters.remove(connection)).ifPresent(ConnectionMeter::onClosed);
+    }
+
+    /** Returns null for a connection that has been closed. */
+    @Nullable
+    ConnectionMeter meterOf(HttpConnection connection) {
+        return meters.get(connection);
+    }
+
+    void setIdle(ConnectionMeter meter, boolean isIdle) {
+        idle.remove(meter);
+        if (isIdle) {
+            meter.activeAtNanos = System.nanoTime();
+            idle.add(meter);
+        }
+    }
+
+    void relieve() {
+        while (budget.isExhausted() && !idle.isEmpty()) {
+            evictOldest();
+        }
+    }
+
+    /** Makes room early, at the cost of those that have been idle for a while. */
+    void sweep() {
+        while (budget.isTight(0) && !idle.isEmpty() && System.nanoTime() - idle.iterator().next().activeAtNanos >= PATIENCE_NANOS) {
+            evictOldest();
+        }
+    }
+
+    private void evictOldest() {
+        idle.iterator().next().evict();
+        if (System.nanoTime() - quietUntilNanos >= 0) {
+            quietUntilNanos = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+            LOG.warn("Idle HTTP connections are closed, because HTTP has used much of its share of the heap");
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.nightjar.server.tls;
+import org.bouncycastle.jce.provider.BouncyCastleProvider;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.List;
+import java.util.Map;
+import dev.nightjar.api.NightjarException;
+import javax.net.ssl.SSLException;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
+import java.util.stream.Stream;
+import io.netty.handler.ssl.SupportedCipherSuiteFilter;
+import io.netty.handler.ssl.OpenSsl;
+import org.bouncycastle.jsse.provider.BouncyCastleJsseProvider;
+
+/** One listener's key and settings in each TLS library. A client gets the fastest library that can serve it. */
+public final class ServerContexts {
+    /** It logs every handshake. The reference keeps the level from being collected. */
+    private static final java.util.logging.Logger BOUNCY_CASTLE_LOG = java.util.logging.Logger.getLogger("org.bouncycastle");
+
+    private final KeyAndChain own;
+    private final TlsLibrary fastest;
+    private final Consumer<SslContextBuilder> settings;
+    private final Map<TlsLibrary, SslContext> made = new ConcurrentHashMap<>();
+
+    /** Throws if TLS cannot be set up. */
+    ServerContexts(KeyAndChain own, TlsLibrary fastestAllowed, Consumer<SslContextBuilder> settings) {
+        this.own = own;
+        this.settings = settings;
+        boolean usualKey = List.of("RSA", "EC").contains(own.key().getAlgorithm());
+        fastest = fastestAllowed.atLeast(usualKey && OpenSsl.isAvailable() ? TlsLibrary.BORINGSSL : TlsLibrary.JDK);
+        in(fastest);
+    }
+
+    public SslContext choose(byte[] clientHello) {
+        return in(TlsOffer.read(clientHello).map(this::libraryFor).orElse(fastest));
+    }
+
+    private TlsLibrary libraryFor(TlsOffer offer) {
+        return offer.suites().stream()
+                .filter(suite -> suite.worksWith(own.key()))
+                .findFirst()
+                .map(best -> best.fastest)
+                .orElse(fastest)
+                .atLeast(offer.limitsFragments() ? TlsLibrary.JDK.atLeast(fastest) : fastest);
+    }
+
+    private SslContext in(TlsLibrary library) {
+        return made.computeIfAbsent(library, this::make);
+    }
+
+    private SslContext make(TlsLibrary library) {
+        SslContextBuilder builder = library == TlsLibrary.BORINGSSL
+                ? SslContextBuilder.forServer(own.key(), own.chain()).sslProvider(SslProvider.OPENSSL)
+                : SslContextBuilder.forServer(own.managers()).sslProvider(SslProvider.JDK);
+        if (library == TlsLibrary.BOUNCY_CASTLE) {
+            BOUNCY_CASTLE_LOG.setLevel(java.util.logging.Level.OFF);
+            builder.sslContextProvider(new BouncyCastleJsseProvider(new BouncyCastleProvider()));
+        }
+        settings.accept(builder.ciphers(
+                Stream.of(Suite.values()).filter(suite -> library.atLeast(suite.fastest) == library).map(Suite::name).toList(),
+                SupportedCipherSuiteFilter.INSTANCE));
+        try {
+            return builder.build();
+        } catch (SSLException e) {
+            throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
+        }
+    }
+}
