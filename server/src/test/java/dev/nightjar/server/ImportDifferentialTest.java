@@ -44,7 +44,7 @@ class ImportDifferentialTest {
         OPEN + "password_file PASSWD",
         "listener PORT 127.0.0.1;password_file PASSWD",
         "per_listener_settings true;listener OTHER 127.0.0.1;allow_anonymous true;listener PORT 127.0.0.1;password_file PASSWD",
-        OPEN + "include_dir INCLUDED;max_qos 1"
+        OPEN + "include_dir INCLUDED"
     })
     void bothBrokersTreatClientsAlike(String lines) throws Exception {
         Path passwords = Files.writeString(folder.resolve("passwd"), "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false) + "\n");

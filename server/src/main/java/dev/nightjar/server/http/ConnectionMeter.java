@@ -12,15 +12,18 @@ import io.vertx.core.http.impl.HttpServerConnection;
 /** Charges one connection to the {@link HttpBudget}, with the headers that it has sent or is still sending. */
 final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     /** What a connection and a small request take in Vert.x and Netty. */
-    private static final int PLAIN_BYTES = 12 << 10;
+    private static final int PLAIN_BYTES = 8 << 10;
 
-    private static final int TLS_BYTES = 48 << 10;
-    private static final int HEADER_BYTES = 100;
+    private static final Runnable NOTHING = () -> {};
+ private static final int TLS_BYTES = 48 << 10;
+    private static final int HEADER_BYTES = 160;
 
-    final HttpConnection connection;
+    
     private final HttpConnections owner;
     private final Charge charge;
     private final long ownBytes;
+ private final ChannelPipeline pipeline;
+ private Runnable dropBody = NOTHING;
 
     /** The decoder keeps the buffer that it needed for the largest request. */
     private long largestHeadBytes;
@@ -32,12 +35,12 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     long activeAtNanos;
 
     ConnectionMeter(HttpConnection connection, HttpConnections owner, HttpBudget budget) {
-        this.connection = connection;
+        
         this.owner = owner;
         charge = new Charge(budget);
         ownBytes = connection.isSsl() ? TLS_BYTES : PLAIN_BYTES;
         // Vert.x has no public way to hear of bytes that are not a request yet.
-        ChannelPipeline pipeline = ((HttpServerConnection) connection).channelHandlerContext().pipeline();
+        pipeline = ((HttpServerConnection) connection).channelHandlerContext().pipeline();
         pipeline.addBefore(pipeline.context(HttpRequestDecoder.class).name(), null, this);
         update();
     }
@@ -80,7 +83,10 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
         owner.setIdle(this, runningHandlers == 0 && !closed);
     }
 
-    void onHandlerStarted() {
+    /** Takes what frees the body that is arriving, in case the connection is closed for its memory. */
+ void onBodyBegun(Runnable drop) { dropBody = drop; }
+
+ void onHandlerStarted() { dropBody = NOTHING;
         runningHandlers++;
         onProgress();
     }
@@ -100,7 +106,12 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     /** Closes at once. Vert.x would first wait for what is unsent, which may be the very reason. */
     void evict() {
         onClosed();
-        ((HttpServerConnection) connection).channelHandlerContext().pipeline().firstContext().close();
+ dropBody.run();
+ if (pipeline.get(HttpRequestDecoder.class) != null) {
+ pipeline.firstContext().close();
+ // Netty lets go of it only after it has read all the other sockets that are ready.
+ pipeline.remove(HttpRequestDecoder.class);
+ }
     }
 
     /** A handler keeps its connection in memory, even one that is closed. */

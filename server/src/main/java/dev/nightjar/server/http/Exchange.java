@@ -48,7 +48,8 @@ final class Exchange {
         if (request.getHeader(HttpHeaders.EXPECT) != null) {
             request.response().writeContinue();
         }
-        request.handler(this::onPart).endHandler(unused -> onEnd()).exceptionHandler(lost -> abandon());
+        connection.onBodyBegun(this::abandon);
+ request.handler(this::onPart).endHandler(unused -> onEnd()).exceptionHandler(lost -> abandon());
     }
 
     private void checkSize(long bytes) {

@@ -1,4 +1,10 @@
 package dev.nightjar.server.identity;
+import java.util.concurrent.atomic.AtomicReference;
+import com.nimbusds.jose.jwk.source.JWKSetUnavailableException;
+import java.util.Optional;
+import java.text.ParseException;
+import com.nimbusds.jose.jwk.source.RateLimitReachedException;
+import dev.nightjar.wire.Text;
 import java.time.Duration;
 import dev.nightjar.server.plumbing.Encodings;
 import java.util.HashSet;
@@ -22,8 +28,6 @@ import com.nimbusds.jose.jwk.OctetSequenceKey;
 import com.nimbusds.jose.jwk.ECKey;
 import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.KeyUse;
-import com.nimbusds.jose.jwk.JWKMatcher;
-import com.nimbusds.jose.jwk.JWKSelector;
 import com.nimbusds.jose.util.Resource;
 
 /** The keys for tokens that a JSON Web Key Set holds, in a file or at a URL. */
@@ -38,9 +42,8 @@ final class KeySets {
 
     /** Throws if the set has no key that could verify a token. */
     static TokenKeys fixed(JWKSet keys) throws KeySourceException {
-        JWKSource<SecurityContext> source = new ImmutableJWKSet<>(keys);
-        requireUsableKey(source, true);
-        return from(source, true);
+        requireUsableKey(keys, true);
+ return from(new ImmutableJWKSet<>(keys), true);
     }
 
     /**
@@ -48,31 +51,39 @@ final class KeySets {
      * time. While the URL fails, the last good keys stay. Whoever can read it could forge tokens with a shared secret, so none is taken.
      */
     static TokenKeys fetched(String url, Duration lifetime) {
-        var endpoint = new HttpEndpoint(url);
-        try {
-            return from(
-                    JWKSourceBuilder.<SecurityContext>create(Encodings.httpAddress(url).toURL(), unused -> fetch(endpoint))
+        var endpoint = new HttpEndpoint(url); var latest = new AtomicReference<JWKSet>(); try { TokenKeys cached = from(
+                    JWKSourceBuilder.<SecurityContext>create(Encodings.httpAddress(url).toURL(), unused -> fetch(endpoint, latest))
                             .cache(lifetime.toMillis(), lifetime.toMillis() / 20)
                             .refreshAheadCache(false)
                             .rateLimited(lifetime.toMillis() / 100)
                             .outageTolerantForever()
                             .build(),
                     false);
+ return header -> {
+ List<? extends Key> found = List.of();
+ try {
+ found = cached.candidatesFor(header);
+ } catch (RateLimitReachedException e) {
+ LOG.debug("A token's key is not known, and the JWKS was fetched just now", e);
+ }
+ if (found.isEmpty()) {
+ requireUsableKey(Optional.ofNullable(latest.get()).orElseThrow(() -> new JWKSetUnavailableException("not fetched yet")), false);
+ }
+ return found;
+ };
         } catch (MalformedURLException e) {
             throw new IllegalArgumentException(e.getMessage(), e);
         }
     }
 
-    private static Resource fetch(HttpEndpoint endpoint) throws IOException {
+    private static Resource fetch(HttpEndpoint endpoint, AtomicReference<JWKSet> latest) throws IOException {
         try {
             HttpEndpoint.Answer answer = endpoint.get("", LARGEST_BYTES, TIMEOUT);
             if (answer.status() != 200) {
                 throw new IOException("it answered with status " + answer.status());
             }
-            return new Resource(new String(answer.body(), UTF_8), null);
-        } catch (IOException e) {
-            LOG.warn("The keys for tokens cannot be fetched from {}, so any earlier ones stay: {}", endpoint.address(), e.getMessage());
-            throw e;
+            String text = new String(answer.body(), UTF_8); latest.set(JWKSet.parse(text)); return new Resource(text, null); } catch (IOException | ParseException e) {
+            LOG.warn("The keys for tokens cannot be fetched from {}, so any earlier ones stay: {}", endpoint.address(), Text.quote(String.valueOf(e.getMessage()))); throw new IOException(e);
         }
     }
 
@@ -81,18 +92,11 @@ final class KeySets {
         algorithms.addAll(JWSAlgorithm.Family.EC);
         algorithms.addAll(withSecrets ? JWSAlgorithm.Family.HMAC_SHA : List.of());
         var selector = new JWSVerificationKeySelector<>(algorithms, source);
-        return header -> {
-            List<Key> found = selector.selectJWSKeys(header, null);
-            if (found.isEmpty() && selector.isAllowed(header.getAlgorithm())) {
-                requireUsableKey(source, withSecrets);
-            }
-            return found;
-        };
+        return header -> selector.selectJWSKeys(header, null);
     }
 
-    private static void requireUsableKey(JWKSource<SecurityContext> source, boolean withSecrets) throws KeySourceException {
-        var forSignatures = new JWKSelector(new JWKMatcher.Builder().keyUses(KeyUse.SIGNATURE, null).build());
-        if (source.get(forSignatures, null).stream()
+    private static void requireUsableKey(JWKSet keys, boolean withSecrets) throws KeySourceException {
+        if (keys.getKeys().stream().filter(key -> !KeyUse.ENCRYPTION.equals(key.getKeyUse()))
                 .noneMatch(key -> key instanceof RSAKey
                         || key instanceof ECKey
                         || (withSecrets && key instanceof OctetSequenceKey && key.size() >= 8 * TokenKeys.SHORTEST_SECRET_BYTES))) {

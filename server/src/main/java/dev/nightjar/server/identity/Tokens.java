@@ -3,7 +3,6 @@ import java.util.function.Consumer;
 import com.nimbusds.jose.JWSAlgorithm;
 import com.nimbusds.jose.KeySourceException;
 import com.nimbusds.jose.jwk.source.JWKSetUnavailableException;
-import com.nimbusds.jose.jwk.source.RateLimitReachedException;
 import javax.crypto.SecretKey;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -124,7 +123,7 @@ final class Tokens {
  }
  }
  } catch (KeySourceException e) {
- why = e instanceof RateLimitReachedException ? "its key is not known, and the JWKS was asked for just now" :  e instanceof JWKSetUnavailableException ? "the JWKS cannot be fetched" : String.valueOf(e.getMessage());
+ why =   e instanceof JWKSetUnavailableException ? "the JWKS cannot be fetched" : String.valueOf(e.getMessage());
  }
  if (!why.isEmpty()) { obstacle.accept(why); }
  return false;

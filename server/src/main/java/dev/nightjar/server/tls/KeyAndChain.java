@@ -1,4 +1,6 @@
 package dev.nightjar.server.tls;
+import org.jspecify.annotations.Nullable;
+import java.security.Provider;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.nio.file.Files;
@@ -74,12 +76,15 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
         }
     }
 
-    public KeyManagerFactory managers() {
+    public KeyManagerFactory managers() { return managers(null); }
+
+ /** Takes the provider of TLS, if that is not the JDK's. */
+ KeyManagerFactory managers(@Nullable Provider provider) {
         try {
             KeyStore store = KeyStore.getInstance("PKCS12");
             store.load(null, null);
             store.setKeyEntry("own", key, new char[0], chain.toArray(X509Certificate[]::new));
-            var managers = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+            var managers = provider == null ? KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm()) : KeyManagerFactory.getInstance("PKIX", provider);
             managers.init(store, new char[0]);
             return managers;
         } catch (GeneralSecurityException | IOException e) {
@@ -94,9 +99,11 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
             Signature signature = Signature.getInstance(
                     algorithm.equals("RSA") ? "SHA256withRSA" : algorithm.equals("EC") ? "SHA256withECDSA" : algorithm);
             signature.initSign(key);
-            byte[] signed = signature.sign();
+            signature.update((byte) 0);
+ byte[] signed = signature.sign();
             signature.initVerify(certificate.getPublicKey());
-            return signature.verify(signed);
+            signature.update((byte) 0);
+ return signature.verify(signed);
         } catch (InvalidKeyException | SignatureException e) {
             return false;
         } catch (GeneralSecurityException e) {

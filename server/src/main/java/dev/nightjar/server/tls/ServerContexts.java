@@ -51,13 +51,15 @@ public final class ServerContexts {
     }
 
     private SslContext make(TlsLibrary library) {
-        SslContextBuilder builder = library == TlsLibrary.BORINGSSL
-                ? SslContextBuilder.forServer(own.key(), own.chain()).sslProvider(SslProvider.OPENSSL)
-                : SslContextBuilder.forServer(own.managers()).sslProvider(SslProvider.JDK);
-        if (library == TlsLibrary.BOUNCY_CASTLE) {
-            BOUNCY_CASTLE_LOG.setLevel(java.util.logging.Level.OFF);
-            builder.sslContextProvider(new BouncyCastleJsseProvider(new BouncyCastleProvider()));
-        }
+        SslContextBuilder builder = switch (library) {
+ case BORINGSSL -> SslContextBuilder.forServer(own.key(), own.chain()).sslProvider(SslProvider.OPENSSL);
+ case JDK -> SslContextBuilder.forServer(own.managers()).sslProvider(SslProvider.JDK);
+ case BOUNCY_CASTLE -> {
+ BOUNCY_CASTLE_LOG.setLevel(java.util.logging.Level.OFF);
+ var provider = new BouncyCastleJsseProvider(new BouncyCastleProvider());
+ yield SslContextBuilder.forServer(own.managers(provider)).sslProvider(SslProvider.JDK).sslContextProvider(provider);
+ }
+ };
         settings.accept(builder.ciphers(
                 Stream.of(Suite.values()).filter(suite -> library.atLeast(suite.fastest) == library).map(Suite::name).toList(),
                 SupportedCipherSuiteFilter.INSTANCE));
