@@ -1,12 +1,11 @@
 package dev.nightjar;
-import dev.nightjar.admin.QueuedMessage;
-import dev.nightjar.state.Slice;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.admin.RetainedInfo;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.StoreForecast;
@@ -20,6 +19,7 @@ import dev.nightjar.session.Engine;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.state.Retained;
+import dev.nightjar.state.Slice;
 import dev.nightjar.state.StateView;
 import dev.nightjar.topic.Levels;
 import dev.nightjar.watch.SeenTopics;
@@ -115,31 +115,44 @@ public final class Admin {
 
     /** Lists what a session has not acknowledged, oldest first. */
     public Stream<Message> queue(String clientId) {
-        return queue(clientId, 0).map(QueuedMessage::message); }
+        return queue(clientId, 0).map(QueuedMessage::message);
+    }
 
- /** Lists the same from a position on. */
- public Stream<QueuedMessage> queue(String clientId, long from) {
- return inspector.list(from, (view, position) -> view.queue(clientId, position, engine.now().millis()));
- }
+    /** Lists the same from a position on. */
+    public Stream<QueuedMessage> queue(String clientId, long from) {
+        return inspector.list(
+                from,
+                (view, position) -> view.queue(clientId, position, engine.now().millis()));
+    }
 
- /** Lists from a position on what waits in memory for a session that is connected to this node. */
- public Stream<QueuedMessage> backlog(SessionInfo session, long from) {
- return Inspector.concatenate(from, position -> {
- List<QueuedMessage> some = inspector.askLoops(loop -> loop.backlog(session, position)).stream().flatMap(List::stream).toList();
- return new Slice<>(some, some.isEmpty() ? null : some.get(some.size() - 1).position() + 1);
- });
- }
+    /** Lists from a position on what waits in memory for a session that is connected to this node. */
+    public Stream<QueuedMessage> backlog(SessionInfo session, long from) {
+        return Inspector.concatenate(from, position -> {
+            List<QueuedMessage> some = inspector.askLoops(loop -> loop.backlog(session, position)).stream()
+                    .flatMap(List::stream)
+                    .toList();
+            return new Slice<>(
+                    some, some.isEmpty() ? null : some.get(some.size() - 1).position() + 1);
+        });
+    }
 
- /** Returns the position below which a session's queue was sent before its last connection ended. */
- public long sentEarlier(String clientId) { return inspector.read(view -> view.sentEarlier(clientId)); }
+    /** Returns the position below which a session's queue was sent before its last connection ended. */
+    public long sentEarlier(String clientId) {
+        return inspector.read(view -> view.sentEarlier(clientId));
+    }
 
- /** Returns the dead letters of a bridge, if there is one of this name. */
- public Optional<DeadLetters> deadLettersOfBridge(String name) {
- return bridges.stream().filter(bridge -> bridge.name().equals(name)).map(bridge -> bridge.letters).findFirst();
- }
+    /** Returns the dead letters of a bridge, if there is one of this name. */
+    public Optional<DeadLetters> deadLettersOfBridge(String name) {
+        return bridges.stream()
+                .filter(bridge -> bridge.name().equals(name))
+                .map(bridge -> bridge.letters)
+                .findFirst();
+    }
 
- /** Returns the dead letters of a feed, which its reader keeps below a topic of its choice. A letter that is sent again enters the feed as it is. */
- public DeadLetters deadLettersOfFeed(String name, String topic) { return new DeadLetters(engine, feedId(name), topic, () -> {}); }
+    /** Returns the dead letters of a feed, which its reader keeps below a topic of its choice. A letter that is sent again enters the feed as it is. */
+    public DeadLetters deadLettersOfFeed(String name, String topic) {
+        return new DeadLetters(engine, feedId(name), topic, () -> {});
+    }
 
     /** Tells when the store will be full, and names so many of the queues that only grow and all of removed bridges and feeds. */
     public StoreForecast forecast(int mostQueues) {

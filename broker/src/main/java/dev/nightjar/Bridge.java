@@ -34,9 +34,9 @@ public final class Bridge {
     private @Nullable String stateTopic;
     private boolean reportsRemotely = true;
     private boolean retains = true;
- private boolean cleanSession;
- private boolean setsBridgeBit = true;
- private @Nullable String serverName;
+    private boolean cleanSession;
+    private boolean setsBridgeBit = true;
+    private @Nullable String serverName;
 
     private Bridge(String name, List<String> addresses) {
         if (!name.matches("[^/+#\\p{Cntrl}]{1,100}") || addresses.isEmpty()) {
@@ -127,16 +127,27 @@ public final class Bridge {
     }
 
     /** With true, the other broker is asked to keep no session, so incoming messages do not wait there during an outage. */
- public Bridge cleanSession(boolean clean) { cleanSession = clean; return this; }
+    public Bridge cleanSession(boolean clean) {
+        cleanSession = clean;
+        return this;
+    }
 
- /** With false, a bridge before MQTT 5 connects as a plain client, without Mosquitto's bridge bit. */
- public Bridge bridgeBit(boolean sets) { setsBridgeBit = sets; return this; }
+    /** With false, a bridge before MQTT 5 connects as a plain client, without Mosquitto's bridge bit. */
+    public Bridge bridgeBit(boolean sets) {
+        setsBridgeBit = sets;
+        return this;
+    }
 
- /** Sets the name that TLS asks for and expects in the certificate, in place of the address's host. */
- public Bridge serverName(String name) { serverName = name; return this; }
+    /** Sets the name that TLS asks for and expects in the certificate, in place of the address's host. */
+    public Bridge serverName(String name) {
+        serverName = name;
+        return this;
+    }
 
- List<Remote> remotes() {
-        return addresses.stream().map(address -> new Remote(address, tls, serverName)).toList();
+    List<Remote> remotes() {
+        return addresses.stream()
+                .map(address -> new Remote(address, tls, serverName))
+                .toList();
     }
 
     BridgePlan toPlan() {
@@ -156,7 +167,10 @@ public final class Bridge {
                 keepAliveSeconds,
                 longestRetrySeconds,
                 stateTopic != null ? stateTopic : "$SYS/broker/connection/" + clientId + "/state",
-                reportsRemotely, retains, cleanSession, setsBridgeBit);
+                reportsRemotely,
+                retains,
+                cleanSession,
+                setsBridgeBit);
         plan.state(false); // Throws if the topic is not valid.
         return plan;
     }

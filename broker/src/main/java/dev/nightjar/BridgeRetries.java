@@ -1,27 +1,28 @@
 package dev.nightjar;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
+
 import dev.nightjar.admin.BridgeInfo;
-import dev.nightjar.session.Bridging;
-import dev.nightjar.log.Clock;
-import java.util.stream.Collectors;
 import dev.nightjar.admin.DeadLetter;
+import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.log.Clock;
+import dev.nightjar.session.Bridging;
 import dev.nightjar.session.Engine;
-import java.util.function.Function;
+import dev.nightjar.wire.Text;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
-import dev.nightjar.admin.SessionInfo;
 import java.util.Set;
-import dev.nightjar.wire.Text;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Counts one bridge's dead letters, and retries those whose cause may pass. Each round tries the oldest letter of each topic or,
@@ -98,7 +99,9 @@ final class BridgeRetries implements AutoCloseable {
             metHangUps = forgetHangUps();
             Set<String> taken = retry(List.copyOf(oldest.values()));
             forgetHangUps();
-            taken.addAll(retry(newest.values().stream().filter(letter -> !taken.contains(letter.topic)).toList()));
+            taken.addAll(retry(newest.values().stream()
+                    .filter(letter -> !taken.contains(letter.topic))
+                    .toList()));
             if (!taken.isEmpty()) {
                 retryAll(taken);
                 troubledSinceMillis = Clock.SYSTEM.steadyMillis();
@@ -108,7 +111,8 @@ final class BridgeRetries implements AutoCloseable {
         long now = Clock.SYSTEM.steadyMillis();
         long longest = metHangUps ? LONGEST_WAIT_AFTER_HANG_UPS_MILLIS : LONGEST_WAIT_MILLIS;
         // The wait grows with the age of the trouble, and leaves the bridge most of its time for other messages.
-        Thread.sleep(Math.max(SHORTEST_WAIT_MILLIS, Math.min(longest, Math.max((now - troubledSinceMillis) / 4, 4 * (now - began)))));
+        Thread.sleep(Math.max(
+                SHORTEST_WAIT_MILLIS, Math.min(longest, Math.max((now - troubledSinceMillis) / 4, 4 * (now - began)))));
         if (count.get() == 0) {
             newLetters.tryAcquire(LONGEST_WAIT_MILLIS, TimeUnit.MILLISECONDS);
         }
@@ -127,7 +131,8 @@ final class BridgeRetries implements AutoCloseable {
             DeadLetter next = all.next();
             lastReason = next.reason();
             if (next.retried() && (oldest.size() < MOST_TOPICS || oldest.containsKey(next.topic()))) {
-                (oldest.containsKey(next.topic()) ? newest : oldest).put(next.topic(), new Letter(next.id(), next.topic()));
+                (oldest.containsKey(next.topic()) ? newest : oldest)
+                        .put(next.topic(), new Letter(next.id(), next.topic()));
             }
         }
         count.addAndGet(found - before);
@@ -149,7 +154,10 @@ final class BridgeRetries implements AutoCloseable {
                 }
             }
             Set<String> taken = retry(batch);
-            batch.stream().map(Letter::topic).filter(topic -> !taken.contains(topic)).forEach(topics::remove);
+            batch.stream()
+                    .map(Letter::topic)
+                    .filter(topic -> !taken.contains(topic))
+                    .forEach(topics::remove);
         }
     }
 
@@ -160,12 +168,17 @@ final class BridgeRetries implements AutoCloseable {
             return taken;
         }
         Function<Letter, String> storedAt = letter -> bridge.letters.topic() + "/" + letter.id;
-        List<Long> positions = Inspector.await(bridge.letters.retry(batch.stream().map(storedAt).toList()));
-        for (long millis = 2; inspector.read(view -> view.isAnyOpen(sessionId, positions)); millis = Math.min(2 * millis, 500)) {
+        List<Long> positions = Inspector.await(
+                bridge.letters.retry(batch.stream().map(storedAt).toList()));
+        for (long millis = 2;
+                inspector.read(view -> view.isAnyOpen(sessionId, positions));
+                millis = Math.min(2 * millis, 500)) {
             Thread.sleep(millis);
         }
         inspector
-                .read(view -> batch.stream().filter(letter -> view.isRetained(storedAt.apply(letter))).toList())
+                .read(view -> batch.stream()
+                        .filter(letter -> view.isRetained(storedAt.apply(letter)))
+                        .toList())
                 .forEach(refused -> taken.remove(refused.topic));
         return taken;
     }

@@ -1,21 +1,22 @@
 package dev.nightjar;
-import java.util.ArrayList;
-import dev.nightjar.state.Command;
+
 import dev.nightjar.admin.DeadLetter;
-import dev.nightjar.session.Engine;
-import java.time.Instant;
-import java.util.Iterator;
-import java.util.List;
 import dev.nightjar.api.Message;
-import dev.nightjar.wire.Messages;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
-import dev.nightjar.state.Retained;
-import java.util.stream.Stream;
-import java.util.function.ToLongFunction;
 import dev.nightjar.api.UserProperty;
+import dev.nightjar.session.Engine;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Retained;
+import dev.nightjar.wire.Messages;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The dead letters of one bridge or feed. Each is retained one level below a topic, under its id, and only that session's count.
@@ -43,7 +44,8 @@ public final class DeadLetters {
      * properties {@code topic}, and {@code reason} or {@code status}, describe it in lists.
      */
     public void add(String id, Message letter) {
-        byte[] record = Messages.toRetained(letter, prefix + id, engine.now().millis()).record();
+        byte[] record =
+                Messages.toRetained(letter, prefix + id, engine.now().millis()).record();
         if (Inspector.await(engine.order(ticket -> new Command.StoreDeadLetter(ticket, sessionId, record))) == 0) {
             throw RefusedException.of(ReasonCode.QUOTA_EXCEEDED);
         }
@@ -66,36 +68,46 @@ public final class DeadLetters {
                 letter.topic().substring(prefix.length()),
                 Instant.ofEpochMilli(value.publishedAtMillis()),
                 property(letter, "topic").orElse(""),
-                property(letter, "reason").or(() -> property(letter, "status").map(status -> "status " + status)).orElse(""),
+                property(letter, "reason")
+                        .or(() -> property(letter, "status").map(status -> "status " + status))
+                        .orElse(""),
                 property(letter, "retried").equals(Optional.of("true")),
                 letter);
     }
 
     private static Optional<String> property(Message letter, String name) {
-        return letter.userProperties().stream().filter(property -> property.name().equals(name)).map(UserProperty::value).findFirst();
+        return letter.userProperties().stream()
+                .filter(property -> property.name().equals(name))
+                .map(UserProperty::value)
+                .findFirst();
     }
 
     /** Moves all, or the one with an id, to the end of the queue, and returns how many. One that no rule covers any more stays. */
     public long resend(@Nullable String id) {
         beforeResending.run();
-        return forEachBatch(id, topics -> topics.stream()
-                .map(topic -> engine.order(ticket -> new Command.ResendDeadLetter(ticket, sessionId, topic)))
-                .toList()
-                .stream()
-                .filter(position -> Inspector.await(position) >= 0)
-                .count());
+        return forEachBatch(
+                id,
+                topics -> topics.stream()
+                        .map(topic -> engine.order(ticket -> new Command.ResendDeadLetter(ticket, sessionId, topic)))
+                        .toList()
+                        .stream()
+                        .filter(position -> Inspector.await(position) >= 0)
+                        .count());
     }
 
     /** Deletes all, or the one with an id, and returns how many. */
     public long delete(@Nullable String id) {
-        return forEachBatch(id, topics -> Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics))));
+        return forEachBatch(
+                id, topics -> Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics))));
     }
 
     /** Leaves out those that are stored meanwhile, since a letter that is sent again may come straight back. */
     private long forEachBatch(@Nullable String id, ToLongFunction<List<String>> action) {
         Instant began = Instant.ofEpochMilli(engine.now().wallMillis());
         long count = 0;
-        for (Iterator<DeadLetter> rest = list(id).filter(letter -> !letter.time().isAfter(began)).iterator(); rest.hasNext(); ) {
+        for (Iterator<DeadLetter> rest =
+                        list(id).filter(letter -> !letter.time().isAfter(began)).iterator();
+                rest.hasNext(); ) {
             var topics = new ArrayList<String>();
             while (rest.hasNext() && topics.size() < AT_ONCE) {
                 topics.add(rest.next().letter().topic());

@@ -38,9 +38,12 @@ final class Inspector {
     }
 
     /** Returns a list whose slices are read as they are needed. */
-    <T, P> Stream<T> list(P first, BiFunction<StateView, P, Slice<T, P>> slices) { return concatenate(first, position -> read(view -> slices.apply(view, position))); }
+    <T, P> Stream<T> list(P first, BiFunction<StateView, P, Slice<T, P>> slices) {
+        return concatenate(first, position -> read(view -> slices.apply(view, position)));
+    }
 
- static <T, P> Stream<T> concatenate(P first, Function<P, Slice<T, P>> slices) { var spliterator = new Spliterators.AbstractSpliterator<T>(Long.MAX_VALUE, Spliterator.ORDERED) {
+    static <T, P> Stream<T> concatenate(P first, Function<P, Slice<T, P>> slices) {
+        var spliterator = new Spliterators.AbstractSpliterator<T>(Long.MAX_VALUE, Spliterator.ORDERED) {
             private Iterator<T> items = Collections.emptyIterator();
             private @Nullable P next = first;
 

@@ -1,6 +1,4 @@
 package dev.nightjar;
-import java.util.function.Function;
-import dev.nightjar.session.Restrictions;
 
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
@@ -11,6 +9,7 @@ import dev.nightjar.net.Endpoint;
 import dev.nightjar.net.Origins;
 import dev.nightjar.session.Access;
 import dev.nightjar.session.Quotas;
+import dev.nightjar.session.Restrictions;
 import dev.nightjar.wire.Text;
 import io.netty.handler.ipfilter.IpFilterRule;
 import io.netty.handler.ipfilter.IpFilterRuleType;
@@ -22,6 +21,7 @@ import java.net.InetSocketAddress;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -40,11 +40,11 @@ public final class Listener {
     private @Nullable Authorizer authorizer;
     private @Nullable Policy policy;
     private int maximumQos = Restrictions.NONE.qos();
- private boolean retainAvailable = true;
- private boolean emptyClientIds = true;
- private long maximumPayloadBytes = Restrictions.NONE.payloadBytes();
- private int maximumKeepAliveSeconds;
- private List<String> origins = List.of();
+    private boolean retainAvailable = true;
+    private boolean emptyClientIds = true;
+    private long maximumPayloadBytes = Restrictions.NONE.payloadBytes();
+    private int maximumKeepAliveSeconds;
+    private List<String> origins = List.of();
     private List<IpFilterRule> proxies = List.of();
 
     private Listener(boolean webSocket) {
@@ -77,7 +77,8 @@ public final class Listener {
 
     /** Adds TLS. The supplier is asked for each connection, so it can hand out renewed certificates. */
     public Listener tls(Supplier<SslContext> contexts) {
-        return tlsByClientHello(hello -> contexts.get()); }
+        return tlsByClientHello(hello -> contexts.get());
+    }
 
     /** Adds TLS with a context that is chosen for each connection, from the body of its ClientHello. The function may block. */
     public Listener tlsByClientHello(Function<byte[], SslContext> contexts) {
@@ -184,13 +185,15 @@ public final class Listener {
     }
 
     Endpoint toEndpoint(int number, Listener defaults) {
-        var restrictions = new Restrictions(maximumQos, retainAvailable, emptyClientIds, maximumPayloadBytes, maximumKeepAliveSeconds);
- var access = new Access(
+        var restrictions = new Restrictions(
+                maximumQos, retainAvailable, emptyClientIds, maximumPayloadBytes, maximumKeepAliveSeconds);
+        var access = new Access(
                 number + " " + host + " " + port,
                 authenticator != null ? authenticator : defaults.authenticator,
                 authorizer != null ? authorizer : defaults.authorizer,
                 policy != null ? policy : defaults.policy,
-                new Quotas(quotas), restrictions.equals(Restrictions.NONE) ? Restrictions.NONE : restrictions,
+                new Quotas(quotas),
+                restrictions,
                 false);
         var address = new InetSocketAddress(host, port);
         if (address.isUnresolved()) {

@@ -294,7 +294,7 @@ public final class Nightjar implements AutoCloseable {
             closed = true;
             transport.stopListening();
             announcer.shutdownNow();
- bridges.forEach(BridgeRetries::close);
+            bridges.forEach(BridgeRetries::close);
             localClients.close();
             stopLoops();
             engine.log().close();

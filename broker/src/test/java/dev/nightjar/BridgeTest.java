@@ -1,11 +1,4 @@
 package dev.nightjar;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.nightjar.api.Authorizer;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.nightjar.admin.DeadLetter;
-import dev.nightjar.testing.Eventually;
-import dev.nightjar.admin.RetainedInfo;
 
 import static dev.nightjar.bridge.BridgeTopic.Direction.BOTH;
 import static dev.nightjar.bridge.BridgeTopic.Direction.IN;
@@ -16,6 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
+import dev.nightjar.admin.DeadLetter;
+import dev.nightjar.admin.RetainedInfo;
+import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
@@ -23,6 +19,7 @@ import dev.nightjar.api.Subscriber;
 import dev.nightjar.api.UserProperty;
 import dev.nightjar.bridge.BridgeTopic;
 import dev.nightjar.testing.Cable;
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
@@ -37,12 +34,15 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BridgeTest {
@@ -209,96 +209,146 @@ class BridgeTest {
     @ParameterizedTest
     @ValueSource(ints = {4, 5})
     void refusedMessagesAreSetAsideAndBlockNothing(int level) throws Exception {
- var forbids = new AtomicBoolean(level == 5);
- Nightjar hub = start(builder -> builder.limit(Limit.PACKET_BYTES, 2048).authorizer(new Authorizer() {
- @Override
- public boolean mayPublish(Client client, String topic) { return !(topic.equals("forbidden") && forbids.get()); }
+        var forbids = new AtomicBoolean(level == 5);
+        Nightjar hub = start(builder -> builder.limit(Limit.PACKET_BYTES, 2048).authorizer(new Authorizer() {
+            @Override
+            public boolean mayPublish(Client client, String topic) {
+                return !(topic.equals("forbidden") && forbids.get());
+            }
 
- @Override
- public boolean mayReceive(Client client, String topic) { return true; }
+            @Override
+            public boolean mayReceive(Client client, String topic) {
+                return true;
+            }
 
- @Override
- public boolean maySubscribe(Client client, String filter) { return true; }
- }));
- Nightjar edge = start(Bridge.to("b", hub.uri().toString()).protocolLevel(level).topic(BridgeTopic.of(OUT, "#")));
- BlockingQueue<Message> atHub = listen(hub, "t");
- BlockingQueue<Message> allowedLater = listen(hub, "forbidden");
- Message forbidden = Message.to("forbidden").payload("x").userProperty("topic", "its own").contentType("a/b").build();
- Stream.of(message("t", "first", 2), forbidden, message("t", "x".repeat(5000), 1), message("t", "end", 2))
- .forEach(message -> edge.publish(message).join());
- assertThat(until(atHub, "end")).containsExactly("t first");
- DeadLetters letters = edge.admin().deadLettersOfBridge("b").orElseThrow();
- Eventually.holds(() -> assertThat(letters.list(null)).map(DeadLetter::topic).isEqualTo(level == 5 ? List.of("forbidden", "t") : List.of("t")));
- forbids.set(false);
- letters.resend(null);
- assertThat(allowedLater.take()).usingRecursiveComparison().isEqualTo(level == 5 ? forbidden : message("forbidden", "x", 1));
- Eventually.holds(() -> assertThat(letters.delete(null)).isOne());
- assertThat(edge.discards()).isEmpty();
- }
+            @Override
+            public boolean maySubscribe(Client client, String filter) {
+                return true;
+            }
+        }));
+        Nightjar edge =
+                start(Bridge.to("b", hub.uri().toString()).protocolLevel(level).topic(BridgeTopic.of(OUT, "#")));
+        BlockingQueue<Message> atHub = listen(hub, "t");
+        BlockingQueue<Message> allowedLater = listen(hub, "forbidden");
+        Message forbidden = Message.to("forbidden")
+                .payload("x")
+                .userProperty("topic", "its own")
+                .contentType("a/b")
+                .build();
+        Stream.of(message("t", "first", 2), forbidden, message("t", "x".repeat(5000), 1), message("t", "end", 2))
+                .forEach(message -> edge.publish(message).join());
+        assertThat(until(atHub, "end")).containsExactly("t first");
+        DeadLetters letters = edge.admin().deadLettersOfBridge("b").orElseThrow();
+        Eventually.holds(() -> assertThat(letters.list(null))
+                .map(DeadLetter::topic)
+                .isEqualTo(level == 5 ? List.of("forbidden", "t") : List.of("t")));
+        forbids.set(false);
+        letters.resend(null);
+        assertThat(allowedLater.take())
+                .usingRecursiveComparison()
+                .isEqualTo(level == 5 ? forbidden : message("forbidden", "x", 1));
+        Eventually.holds(() -> assertThat(letters.delete(null)).isOne());
+        assertThat(edge.discards()).isEmpty();
+    }
 
- @ParameterizedTest
- @CsvSource({"4, 1", "4, 2", "5, 1", "5, 2"})
- void aTopicWithoutRoomStopsNoOtherAndCrossesInOrderOnceItHasRoom(int level, int qos) throws Exception {
- Nightjar hub = start(builder -> builder.limit(Limit.STORE_BYTES, 1 << 20).limit(Limit.RECEIVE_MAXIMUM, 20));
- Hello reader = Hello.durable("reader");
- TestClient.connect(hub.port(), reader).subscribe("full", qos).disconnect();
- while (hub.publish(message("full", " ".repeat(10_000), 1)).handle((done, refusal) -> refusal == null).join()) {}
- BlockingQueue<Message> others = listen(hub, "other");
- Nightjar edge = start(Bridge.to("b", hub.uri().toString()).protocolLevel(level).topic(BridgeTopic.of(OUT, "#")));
- IntStream.range(0, 25).forEach(i -> edge.publish(message("full", "m" + (10 + i), qos)).join());
- IntStream.rangeClosed(0, 100).forEach(i -> edge.publish(message("other", i == 100 ? "end" : "o" + i, qos)).join());
- assertThat(until(others, "end")).hasSize(100);
- Eventually.holds(() -> assertThat(edge.admin().bridges().get(0)).satisfies(state -> {
- assertThat(state.problem()).contains("dead letters", level == 5 ? "0x97" : "hangs up");
- assertThat(state.deadLetters()).isEqualTo(25);
- }));
- hub.admin().purge("reader");
- try (var client = TestClient.connect(hub.port(), reader)) {
- List<String> arrived = Stream.generate(() -> client.receive().text()).limit(25).toList();
- // Room may come between the tries of the oldest and the newest, which then overtakes the others.
- assertThat(arrived).doesNotHaveDuplicates().filteredOn(text -> !text.equals("m34")).isSorted();
- }
- Eventually.holds(() -> assertThat(edge.admin().bridges().get(0).problem()).isNull());
- assertThat(edge.discards()).isEmpty();
- }
+    @ParameterizedTest
+    @CsvSource({"4, 1", "4, 2", "5, 1", "5, 2"})
+    void aTopicWithoutRoomStopsNoOtherAndCrossesInOrderOnceItHasRoom(int level, int qos) throws Exception {
+        Nightjar hub =
+                start(builder -> builder.limit(Limit.STORE_BYTES, 1 << 20).limit(Limit.RECEIVE_MAXIMUM, 20));
+        Hello reader = Hello.durable("reader");
+        TestClient.connect(hub.port(), reader).subscribe("full", qos).disconnect();
+        while (hub.publish(message("full", " ".repeat(10_000), 1))
+                .handle((done, refusal) -> refusal == null)
+                .join()) {}
+        BlockingQueue<Message> others = listen(hub, "other");
+        Nightjar edge =
+                start(Bridge.to("b", hub.uri().toString()).protocolLevel(level).topic(BridgeTopic.of(OUT, "#")));
+        IntStream.range(0, 25)
+                .forEach(i -> edge.publish(message("full", "m" + (10 + i), qos)).join());
+        IntStream.rangeClosed(0, 100)
+                .forEach(i -> edge.publish(message("other", i == 100 ? "end" : "o" + i, qos))
+                        .join());
+        assertThat(until(others, "end")).hasSize(100);
+        Eventually.holds(() -> assertThat(edge.admin().bridges().get(0)).satisfies(state -> {
+            assertThat(state.problem()).contains("dead letters", level == 5 ? "0x97" : "hangs up");
+            assertThat(state.deadLetters()).isEqualTo(25);
+        }));
+        hub.admin().purge("reader");
+        try (var client = TestClient.connect(hub.port(), reader)) {
+            List<String> arrived =
+                    Stream.generate(() -> client.receive().text()).limit(25).toList();
+            // Room may come between the tries of the oldest and the newest, which then overtakes the others.
+            assertThat(arrived)
+                    .doesNotHaveDuplicates()
+                    .filteredOn(text -> !text.equals("m34"))
+                    .isSorted();
+        }
+        Eventually.holds(
+                () -> assertThat(edge.admin().bridges().get(0).problem()).isNull());
+        assertThat(edge.discards()).isEmpty();
+    }
 
- @ParameterizedTest
- @ValueSource(ints = {4, 5})
- void afterAnOutageBothSidesHaveTheSameRetainedValues(int level) throws Exception {
- Nightjar hub = start(builder -> builder);
- Cable cable = cable();
- cable.leadTo(hub.port());
- Nightjar edge = start(Bridge.to("b", cable.address()).protocolLevel(level).topic(BridgeTopic.of(BOTH, "t/#")).topic(BridgeTopic.of(IN, "in/#")));
- awaitState(edge, "1");
- Stream.of("t/both", "t/quiet", "t/deleted", "t/fought", "t/same", "in/deleted", "in/quiet").forEach(topic -> hub.publish(retained(topic, "old", 1)).join());
- Eventually.holds(() -> assertThat(values(edge)).hasSize(7));
- cable.cut();
- awaitState(edge, "0");
- awaitState(hub, "0");
- BlockingQueue<Message> unchanged = listen(edge, "t/same");
- Stream.of(retained("t/both", "edge", 1), retained("t/fought", "", 1)).forEach(message -> edge.publish(message).join());
- Stream.of(retained("t/both", "hub", 1), retained("t/fought", "hub", 1), retained("t/quiet", "hub", 0), retained("t/deleted", "", 0), retained("in/quiet", "hub", 0), retained("in/deleted", "", 0))
- .forEach(message -> hub.publish(message).join());
- cable.leadTo(hub.port());
- Eventually.holds(() -> assertThat(values(edge)).isEqualTo(values(hub)).containsEntry("t/quiet", "hub").containsEntry("in/quiet", "hub").doesNotContainKey("in/deleted"));
- assertThat(values(edge).containsKey("t/deleted")).as("before MQTT 5 a missing value may only be withheld").isEqualTo(level == 4);
- assertThat(unchanged).as("only the replay to this subscriber").hasSize(1);
- }
+    @ParameterizedTest
+    @ValueSource(ints = {4, 5})
+    void afterAnOutageBothSidesHaveTheSameRetainedValues(int level) throws Exception {
+        Nightjar hub = start(builder -> builder);
+        Cable cable = cable();
+        cable.leadTo(hub.port());
+        Nightjar edge = start(Bridge.to("b", cable.address())
+                .protocolLevel(level)
+                .topic(BridgeTopic.of(BOTH, "t/#"))
+                .topic(BridgeTopic.of(IN, "in/#")));
+        awaitState(edge, "1");
+        Stream.of("t/both", "t/quiet", "t/deleted", "t/fought", "t/same", "in/deleted", "in/quiet")
+                .forEach(topic -> hub.publish(retained(topic, "old", 1)).join());
+        Eventually.holds(() -> assertThat(values(edge)).hasSize(7));
+        cable.cut();
+        awaitState(edge, "0");
+        awaitState(hub, "0");
+        BlockingQueue<Message> unchanged = listen(edge, "t/same");
+        Stream.of(retained("t/both", "edge", 1), retained("t/fought", "", 1))
+                .forEach(message -> edge.publish(message).join());
+        Stream.of(
+                        retained("t/both", "hub", 1),
+                        retained("t/fought", "hub", 1),
+                        retained("t/quiet", "hub", 0),
+                        retained("t/deleted", "", 0),
+                        retained("in/quiet", "hub", 0),
+                        retained("in/deleted", "", 0))
+                .forEach(message -> hub.publish(message).join());
+        cable.leadTo(hub.port());
+        Eventually.holds(() -> assertThat(values(edge))
+                .isEqualTo(values(hub))
+                .containsEntry("t/quiet", "hub")
+                .containsEntry("in/quiet", "hub")
+                .doesNotContainKey("in/deleted"));
+        assertThat(values(edge).containsKey("t/deleted"))
+                .as("before MQTT 5 a missing value may only be withheld")
+                .isEqualTo(level == 4);
+        assertThat(unchanged).as("only the replay to this subscriber").hasSize(1);
+    }
 
- @Test
- void retainedValuesThatBothSidesKeepChangingEndUpTheSame() throws Exception {
- Nightjar hub = start(builder -> builder);
- Nightjar edge = start(Bridge.to("b", hub.uri().toString()).topic(BridgeTopic.of(BOTH, "t/#")));
- awaitState(edge, "1");
- for (int i = 0; i < 2000; i++) {
- CompletableFuture.allOf(edge.publish(retained("t/" + i % 100, "e" + i, i % 3)), hub.publish(retained("t/" + i % 100, "h" + i, i % 2))).join();
- }
- Eventually.holds(() -> assertThat(values(edge)).hasSize(100).isEqualTo(values(hub)));
- }
+    @Test
+    void retainedValuesThatBothSidesKeepChangingEndUpTheSame() throws Exception {
+        Nightjar hub = start(builder -> builder);
+        Nightjar edge = start(Bridge.to("b", hub.uri().toString()).topic(BridgeTopic.of(BOTH, "t/#")));
+        awaitState(edge, "1");
+        for (int i = 0; i < 2000; i++) {
+            CompletableFuture.allOf(
+                            edge.publish(retained("t/" + i % 100, "e" + i, i % 3)),
+                            hub.publish(retained("t/" + i % 100, "h" + i, i % 2)))
+                    .join();
+        }
+        Eventually.holds(() -> assertThat(values(edge)).hasSize(100).isEqualTo(values(hub)));
+    }
 
- private static Map<String, String> values(Nightjar broker) {
- return broker.admin().retained("#", 0).map(RetainedInfo::message).collect(Collectors.toMap(Message::topic, Message::text));
- }
+    private static Map<String, String> values(Nightjar broker) {
+        return broker.admin()
+                .retained("#", 0)
+                .map(RetainedInfo::message)
+                .collect(Collectors.toMap(Message::topic, Message::text));
+    }
 
     @Test
     void aCutShowsInTheStateAndLosesNothingEitherWay() throws Exception {
@@ -353,7 +403,8 @@ class BridgeTest {
                 .forEach(i ->
                         edge.publish(message("t", i + " ".repeat(10_000), 1)).join());
 
-        Eventually.holds(() -> assertThat(edge.admin().bridges().get(0).deadLetters()).isPositive());
+        Eventually.holds(
+                () -> assertThat(edge.admin().bridges().get(0).deadLetters()).isPositive());
 
         try (var client = TestClient.connect(hub.port(), reader)) {
             var missing = new HashSet<>(IntStream.range(0, count).boxed().toList());

@@ -69,20 +69,31 @@ class ListenerTest {
             assertThat(upgrade(
                             broker.port(),
                             "/mqtt",
-                            "Sec-WebSocket-Protocol: mqtt\r\nUser-Agent: Mozilla/5.0\r\n" + (origin == null ? "" : "Origin: " + origin + "\r\n")))
+                            "Sec-WebSocket-Protocol: mqtt\r\nUser-Agent: Mozilla/5.0\r\n"
+                                    + (origin == null ? "" : "Origin: " + origin + "\r\n")))
                     .startsWith("HTTP/1.1 " + status);
         }
     }
 
     @ParameterizedTest
- @CsvSource({"https://evil.example:80, Python/3, 101", "http://evil.example, , 101", "https://other.example, Python/3, 403", "http://evil.example, Mozilla/5.0 (X11), 403"})
- void aLibraryMayNameTheBrokerAsItsOriginButAReboundPageMayNot(String origin, String agent, int status) {
- try (var broker = start(Listener.webSocket(0))) {
- assertThat(upgrade(broker.port(), "/any/path", "Sec-WebSocket-Protocol: mqtt\r\nOrigin: " + origin + "\r\n" + (agent == null ? "" : "User-Agent: " + agent + "\r\n"))).startsWith("HTTP/1.1 " + status);
- }
- }
+    @CsvSource({
+        "https://evil.example:80, Python/3, 101",
+        "http://evil.example, , 101",
+        "https://other.example, Python/3, 403",
+        "http://evil.example, Mozilla/5.0 (X11), 403"
+    })
+    void aLibraryMayNameTheBrokerAsItsOriginButAReboundPageMayNot(String origin, String agent, int status) {
+        try (var broker = start(Listener.webSocket(0))) {
+            assertThat(upgrade(
+                            broker.port(),
+                            "/any/path",
+                            "Sec-WebSocket-Protocol: mqtt\r\nOrigin: " + origin + "\r\n"
+                                    + (agent == null ? "" : "User-Agent: " + agent + "\r\n")))
+                    .startsWith("HTTP/1.1 " + status);
+        }
+    }
 
- @ParameterizedTest
+    @ParameterizedTest
     @CsvSource(
             delimiter = '|',
             value = {

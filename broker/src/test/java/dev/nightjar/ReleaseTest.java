@@ -1,27 +1,30 @@
 package dev.nightjar;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.nightjar.log.Committer;
-import dev.nightjar.testing.Eventually;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.nightjar.api.Feed;
-import dev.nightjar.testing.Hello;
-import java.util.List;
+import dev.nightjar.api.Message;
+import dev.nightjar.api.Sender;
+import dev.nightjar.log.Committer;
 import dev.nightjar.log.LocalCommitLog;
 import dev.nightjar.store.MemoryStore;
-import dev.nightjar.api.Message;
-import dev.nightjar.testing.Packets;
-import dev.nightjar.api.Sender;
 import dev.nightjar.store.Store;
-import org.junit.jupiter.api.Test;
+import dev.nightjar.testing.Eventually;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
-import static org.assertj.core.api.Assertions.assertThat;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
 
 /** What must not outlast its use, and what must outlast an Error. */
 class ReleaseTest {
     @Test
     void aClosedSenderAndFeedAreLetGo() throws Exception {
-        try (var broker = Nightjar.builder().port(0).inMemory().feed("f", List.of("t")).start()) {
+        try (var broker =
+                Nightjar.builder().port(0).inMemory().feed("f", List.of("t")).start()) {
             List<WeakReference<?>> closed = useAndClose(broker);
             Eventually.holds(() -> {
                 System.gc();
@@ -31,7 +34,8 @@ class ReleaseTest {
     }
 
     private static List<WeakReference<?>> useAndClose(Nightjar broker) throws InterruptedException {
-        try (Sender sender = broker.sender("s", Runnable::run); Feed feed = broker.feed("f")) {
+        try (Sender sender = broker.sender("s", Runnable::run);
+                Feed feed = broker.feed("f")) {
             sender.publish(List.of(Message.to("t").build())).join();
             assertThat(feed.peek(1, 1)).hasSize(1);
             return List.of(new WeakReference<>(sender), new WeakReference<>(feed));
@@ -42,14 +46,17 @@ class ReleaseTest {
     void anErrorInACommitDisconnectsTheClientsAndTheLogGoesOn() throws Exception {
         var failing = new AtomicBoolean();
         var memory = new MemoryStore(1 << 20);
-        var store = (Store) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
-            if (method.getName().equals("write") && failing.getAndSet(false)) {
-                throw new StackOverflowError();
-            }
-            return method.invoke(memory, arguments);
-        });
-        try (var broker = Nightjar.builder().port(0)
-                        .cluster((folder, limit, plan, threads, listener) -> new LocalCommitLog(new Committer(store, plan, listener), threads))
+        var store = (Store) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("write") && failing.getAndSet(false)) {
+                        throw new StackOverflowError();
+                    }
+                    return method.invoke(memory, arguments);
+                });
+        try (var broker = Nightjar.builder()
+                        .port(0)
+                        .cluster((folder, limit, plan, threads, listener) ->
+                                new LocalCommitLog(new Committer(store, plan, listener), threads))
                         .start();
                 var client = TestClient.connect(broker.port(), Hello.of("c"))) {
             failing.set(true);

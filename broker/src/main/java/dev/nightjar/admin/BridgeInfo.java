@@ -14,4 +14,4 @@ public record BridgeInfo(
         boolean connected,
         @Nullable String problem,
         long queued,
- long deadLetters) {}
+        long deadLetters) {}

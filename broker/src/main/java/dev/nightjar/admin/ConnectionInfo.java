@@ -15,4 +15,4 @@ public record ConnectionInfo(
         int inFlight,
         int awaitingRelease,
         int backlog,
- long sentUpTo) {}
+        long sentUpTo) {}

@@ -1,6 +1,7 @@
 package dev.nightjar.admin;
-import java.time.Instant;
+
 import dev.nightjar.api.Message;
+import java.time.Instant;
 
 /**
  * A message that a bridge or a route could not deliver.

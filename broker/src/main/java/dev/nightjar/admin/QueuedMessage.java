@@ -1,4 +1,5 @@
 package dev.nightjar.admin;
+
 import dev.nightjar.api.Message;
 
 /**

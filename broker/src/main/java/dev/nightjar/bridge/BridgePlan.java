@@ -21,7 +21,9 @@ public record BridgePlan(
         int longestRetrySeconds,
         String stateTopic,
         boolean reportsRemotely,
-        boolean retains, boolean cleanSession, boolean setsBridgeBit) {
+        boolean retains,
+        boolean cleanSession,
+        boolean setsBridgeBit) {
 
     public List<Subscription> localSubscriptions() {
         return topics.stream()
@@ -31,11 +33,14 @@ public record BridgePlan(
     }
 
     /** Returns the filters of the local topics that messages from the other broker get. */
- public List<String> incomingFilters() {
- return topics.stream().filter(topic -> topic.leaves(false)).map(topic -> topic.subscription(true).filter()).toList();
- }
+    public List<String> incomingFilters() {
+        return topics.stream()
+                .filter(topic -> topic.leaves(false))
+                .map(topic -> topic.subscription(true).filter())
+                .toList();
+    }
 
- /** Returns what to ask the other broker for. A filter is contested if local messages travel to its topics too. */
+    /** Returns what to ask the other broker for. A filter is contested if local messages travel to its topics too. */
     public List<Subscription> remoteSubscriptions(boolean contested) {
         return topics.stream()
                 .filter(topic -> topic.leaves(false) && isContested(topic) == contested)

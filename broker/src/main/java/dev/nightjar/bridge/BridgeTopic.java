@@ -55,6 +55,10 @@ public record BridgeTopic(Direction direction, String pattern, int qos, String l
 
     /** No Local stops echoes, and Retain As Published carries retained values and their deletion. */
     Subscription subscription(boolean local) {
-        return new Subscription(prefix(local) + pattern, true, Grant.of(qos, true, 0), local ? RetainHandling.IF_NEW : RetainHandling.ALWAYS);
+        return new Subscription(
+                prefix(local) + pattern,
+                true,
+                Grant.of(qos, true, 0),
+                local ? RetainHandling.IF_NEW : RetainHandling.ALWAYS);
     }
 }

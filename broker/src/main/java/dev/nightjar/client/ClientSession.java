@@ -1,5 +1,4 @@
 package dev.nightjar.client;
-import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
@@ -34,6 +33,7 @@ import dev.nightjar.wire.Violation;
 import dev.nightjar.wire.Welcome;
 import dev.nightjar.wire.Writer;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -80,7 +80,7 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
     private boolean reading = true;
     private boolean leaving;
     private boolean ended;
- private @Nullable ReasonCode endReason;
+    private @Nullable ReasonCode endReason;
     private int silentSeconds;
     private int unpingedSeconds;
     private long sentAtLastTick;
@@ -287,7 +287,8 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
     }
 
     @Override
-    public void onEnd(@Nullable Violation violation) { endReason = violation == null ? null : violation.reason();
+    public void onEnd(@Nullable Violation violation) {
+        endReason = violation == null ? null : violation.reason();
         end(
                 violation != null
                         ? violation.reason().describe() + ": " + violation.explanation()
@@ -295,9 +296,11 @@ public final class ClientSession implements Terminal, Input.Listener, Output.Own
     }
 
     /** Returns the reason code with which the connection ended or was refused, if there was one. */
- public Optional<ReasonCode> endReason() { return Optional.ofNullable(endReason); }
+    public Optional<ReasonCode> endReason() {
+        return Optional.ofNullable(endReason);
+    }
 
- private void end(@Nullable String failure) {
+    private void end(@Nullable String failure) {
         if (!ended) {
             ended = true;
             window = 0;

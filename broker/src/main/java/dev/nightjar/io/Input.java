@@ -200,9 +200,11 @@ public final class Input {
         resume();
     }
 
-    public boolean hasWaitingPackets() { return waiting != null; }
+    public boolean hasWaitingPackets() {
+        return waiting != null;
+    }
 
- /** Tells whether enough packets wait that reading should stop. */
+    /** Tells whether enough packets wait that reading should stop. */
     public boolean isFull() {
         return waiting != null
                 && (waiting.size >= WAITING_BYTES || buffers.memory().hasMuchInput());

@@ -1,7 +1,4 @@
 package dev.nightjar.local;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
-import dev.nightjar.wire.Publication;
 
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
@@ -9,9 +6,12 @@ import dev.nightjar.api.Probe;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.session.Loop;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,9 +24,9 @@ public final class LocalClients {
     private final ScheduledExecutorService timers;
     private final long packetLimit;
     private final AtomicInteger nextLoop = new AtomicInteger();
-    
- /** What ends each open sender and feed. */
- private final Map<Object, Runnable> closers = new ConcurrentHashMap<>();
+
+    /** What ends each open sender and feed. */
+    private final Map<Object, Runnable> closers = new ConcurrentHashMap<>();
 
     public LocalClients(List<Loop> loops, Executor handlers, ScheduledExecutorService timers, long packetLimit) {
         this.loops = loops;
@@ -47,12 +47,13 @@ public final class LocalClients {
     }
 
     public Probe probe(String name, Executor callbacks) {
-        return new LocalProbe(onMessage ->
-                sender(new LocalPublisher.Plan(name, false, Runnable::run, callbacks), onMessage));
+        return new LocalProbe(
+                onMessage -> sender(new LocalPublisher.Plan(name, false, Runnable::run, callbacks), onMessage));
     }
 
     public Feed feed(String name) {
-        var feed = new LocalFeed(nextLoop(), handlers, name, closers::remove); closers.put(feed, feed::close);
+        var feed = new LocalFeed(nextLoop(), handlers, name, closers::remove);
+        closers.put(feed, feed::close);
         return feed;
     }
 

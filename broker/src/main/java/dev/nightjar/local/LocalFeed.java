@@ -1,5 +1,4 @@
 package dev.nightjar.local;
-import java.util.function.Consumer;
 
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
@@ -20,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a feed as its session's client. If the connection ends, it starts again at the oldest open entry. */
@@ -33,14 +33,15 @@ final class LocalFeed implements Feed {
     private final Loop loop;
     private final Executor handlers;
     private final String name;
- private final Consumer<Feed> onClosed;
+    private final Consumer<Feed> onClosed;
 
     // Guarded by this.
     private @Nullable Reading reading;
     private @Nullable Reading peeked;
     private boolean closed;
 
-    LocalFeed(Loop loop, Executor handlers, String name, Consumer<Feed> onClosed) { this.onClosed = onClosed;
+    LocalFeed(Loop loop, Executor handlers, String name, Consumer<Feed> onClosed) {
+        this.onClosed = onClosed;
         this.loop = loop;
         this.handlers = handlers;
         this.name = name;
@@ -84,7 +85,8 @@ final class LocalFeed implements Feed {
 
     @Override
     public synchronized void close() {
-        stop(); onClosed.accept(this);
+        stop();
+        onClosed.accept(this);
         if (reading != null) {
             reading.link.disconnect();
         }

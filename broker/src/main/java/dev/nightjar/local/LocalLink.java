@@ -48,7 +48,7 @@ final class LocalLink implements Link {
     }
 
     private final Loop loop;
- private final boolean shared;
+    private final boolean shared;
     private final Executor gathering;
     private final Executor handlers;
     private final Receiver receiver;
@@ -71,7 +71,8 @@ final class LocalLink implements Link {
     }
 
     /** The loop is woken by way of {@code gathering}, so what is sent until that runs goes together. */
-    LocalLink(Loop loop, boolean shared, Executor gathering, Executor handlers, Receiver receiver) { this.shared = shared;
+    LocalLink(Loop loop, boolean shared, Executor gathering, Executor handlers, Receiver receiver) {
+        this.shared = shared;
         this.gathering = gathering;
         this.loop = loop;
         this.handlers = handlers;
@@ -284,12 +285,16 @@ final class LocalLink implements Link {
     }
 
     @Override
- public boolean isShared() { return shared; }
+    public boolean isShared() {
+        return shared;
+    }
 
- /** Must be called on the loop. See {@link Connection#afterBackpressure}. */
- void afterBackpressure(Runnable task) { requireNonNull(connection).afterBackpressure(task); }
+    /** Must be called on the loop. See {@link Connection#afterBackpressure}. */
+    void afterBackpressure(Runnable task) {
+        requireNonNull(connection).afterBackpressure(task);
+    }
 
- @Override
+    @Override
     public SocketAddress address() {
         return ADDRESS;
     }

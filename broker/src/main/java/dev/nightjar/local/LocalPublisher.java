@@ -53,7 +53,8 @@ final class LocalPublisher implements LocalLink.Receiver {
     private final List<Batch> answered = new ArrayList<>();
     private int lastPacketId;
 
-    LocalPublisher(Loop loop, Plan plan, Consumer<Publication> onMessage) { callbacks = plan.callbacks;
+    LocalPublisher(Loop loop, Plan plan, Consumer<Publication> onMessage) {
+        callbacks = plan.callbacks;
         this.onMessage = onMessage;
         link = new LocalLink(loop, plan.shared, plan.gathering, loop::post, this);
         link.connect(plan.name);

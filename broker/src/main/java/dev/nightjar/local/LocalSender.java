@@ -35,23 +35,25 @@ import org.jspecify.annotations.Nullable;
 public final class LocalSender implements Sender {
     private final Supplier<Loop> loops;
     private final LocalPublisher.Plan plan;
- private final Consumer<Sender> onClosed;
+    private final Consumer<Sender> onClosed;
     private final long packetLimit;
     private final Requests requests;
     private final Consumer<Publication> onMessage;
     private @Nullable LocalPublisher publisher;
     private boolean hearsReplies;
- private boolean closed;
+    private boolean closed;
 
     LocalSender(
             Supplier<Loop> loops,
             LocalPublisher.Plan plan,
             ScheduledExecutorService timers,
             long packetLimit,
-            Consumer<Publication> onMessage, Consumer<Sender> onClosed) {
+            Consumer<Publication> onMessage,
+            Consumer<Sender> onClosed) {
         this.onMessage = onMessage;
         this.loops = loops;
-        this.plan = plan; this.onClosed = onClosed;
+        this.plan = plan;
+        this.onClosed = onClosed;
         this.packetLimit = packetLimit;
         requests = new Requests(timers, plan.callbacks());
     }
@@ -122,7 +124,10 @@ public final class LocalSender implements Sender {
     }
 
     @Override
- public synchronized void close() { closed = true; onClosed.accept(this); failRequests();
+    public synchronized void close() {
+        closed = true;
+        onClosed.accept(this);
+        failRequests();
         if (publisher != null) {
             publisher.disconnect();
         }
@@ -140,8 +145,10 @@ public final class LocalSender implements Sender {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A refusal ends the connection, and so fails the request.
     private synchronized LocalPublisher publisher(boolean forRequest) {
-        if (closed) { throw new IllegalStateException("the sender is closed"); }
- if (publisher == null || publisher.isClosed()) {
+        if (closed) {
+            throw new IllegalStateException("the sender is closed");
+        }
+        if (publisher == null || publisher.isClosed()) {
             publisher = new LocalPublisher(loops.get(), plan, this::hear);
             hearsReplies = false;
         }

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** The requests of one sender that await replies. Each has a random token, as its Correlation Data and in its Response Topic. */
 final class Requests {
     static final int MOST_WAITING = 100_000;
-    private static final long GATHERED_BYTES = Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32);
+    private static final long GATHERED_BYTES =
+            Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32);
     private static final int REPLY_HEAP_BYTES = 200;
 
     private final ScheduledExecutorService timers;
@@ -64,7 +65,8 @@ final class Requests {
                     finish(null);
                 } else if (tooMuch) {
                     finish(new RefusedException(
-                            ReasonCode.QUOTA_EXCEEDED, "the replies that are being gathered exceed " + GATHERED_BYTES + " bytes"));
+                            ReasonCode.QUOTA_EXCEEDED,
+                            "the replies that are being gathered exceed " + GATHERED_BYTES + " bytes"));
                 }
             }
         }

@@ -79,11 +79,13 @@ public final class LocalCommitLog implements CommitLog {
         try {
             while (!closing || !submissions.isEmpty()) {
                 try {
- step();
- } catch (RuntimeException | Error e) {
- // Without this thread, every client would wait for ever.
- committer.fail(e.toString(), e);
- } } committer.close();
+                    step();
+                } catch (RuntimeException | Error e) {
+                    // Without this thread, every client would wait for ever.
+                    committer.fail(e.toString(), e);
+                }
+            }
+            committer.close();
         } catch (StoreException e) {
             LOG.error("The store was not closed cleanly: {}", e.toString());
         } finally {

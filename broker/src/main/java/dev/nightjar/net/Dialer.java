@@ -1,6 +1,4 @@
 package dev.nightjar.net;
-import io.netty.handler.codec.http.DefaultHttpHeaders;
-import io.netty.handler.codec.http.HttpHeaderNames;
 
 import static java.util.Objects.requireNonNull;
 
@@ -15,8 +13,10 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelPipeline;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpClientCodec;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.websocketx.WebSocketClientHandshaker;
 import io.netty.handler.codec.http.websocketx.WebSocketClientHandshakerFactory;
@@ -125,7 +125,8 @@ final class Dialer implements Dial {
         private void addLayers(Channel channel) {
             ChannelPipeline pipeline = channel.pipeline();
             if (remote.tls != null) {
-                SslHandler tls = remote.tls.newHandler(channel.alloc(), remote.serverName, remote.port); SSLParameters parameters = tls.engine().getSSLParameters();
+                SslHandler tls = remote.tls.newHandler(channel.alloc(), remote.serverName, remote.port);
+                SSLParameters parameters = tls.engine().getSSLParameters();
                 parameters.setEndpointIdentificationAlgorithm("HTTPS");
                 tls.engine().setSSLParameters(parameters);
                 pipeline.addLast(Transport.secured(tls));

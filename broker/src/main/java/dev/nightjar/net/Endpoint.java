@@ -1,11 +1,11 @@
 package dev.nightjar.net;
-import java.util.function.Function;
 
 import dev.nightjar.session.Access;
 import io.netty.handler.ipfilter.IpFilterRule;
 import io.netty.handler.ssl.SslContext;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,8 +1,9 @@
 package dev.nightjar.net;
-import java.util.Objects;
-import java.util.Optional;
+
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.Objects;
+import java.util.Optional;
 
 /**
  * The server that a URL names. {@link URI} has no host for a name with an underscore, though Docker Compose gives such names.
@@ -19,7 +20,8 @@ public record HostAndPort(String host, int port) {
             URI strict = new URI("//" + server.replace('_', 'x')).parseServerAuthority();
             return Optional.ofNullable(strict.getHost())
                     .filter(host -> strict.getPort() <= 0xFFFF)
-                    .map(host -> new HostAndPort(server.substring(0, host.length()).replaceAll("[\\[\\]]", ""), strict.getPort()));
+                    .map(host -> new HostAndPort(
+                            server.substring(0, host.length()).replaceAll("[\\[\\]]", ""), strict.getPort()));
         } catch (URISyntaxException e) {
             return Optional.empty();
         }

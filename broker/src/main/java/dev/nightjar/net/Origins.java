@@ -1,7 +1,7 @@
 package dev.nightjar.net;
-import io.netty.handler.codec.http.HttpHeaders;
-import io.netty.handler.codec.http.HttpHeaderNames;
 
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -21,7 +21,7 @@ public record Origins(List<String> allowed, boolean needsCredentials) {
 
     private static final Pattern BROWSER = Pattern.compile("Mozilla|Opera");
 
- boolean admit(@Nullable String origin, InetSocketAddress client, boolean hasCertificate) {
+    boolean admit(@Nullable String origin, InetSocketAddress client, boolean hasCertificate) {
         if (origin == null || allowed.contains("*") || allowed.stream().anyMatch(origin::equalsIgnoreCase)) {
             return true;
         }

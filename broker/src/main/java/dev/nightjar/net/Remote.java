@@ -1,5 +1,4 @@
 package dev.nightjar.net;
-import io.netty.util.NetUtil;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,6 +6,7 @@ import dev.nightjar.api.NightjarException;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
+import io.netty.util.NetUtil;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Map;
@@ -22,21 +22,24 @@ public final class Remote {
     final URI url;
     final String host;
     final int port;
- final String serverName;
+    final String serverName;
     final @Nullable SslContext tls;
 
     /** Takes a URL or {@code host:port}. Without a context, TLS trusts the JVM's authorities. */
     public Remote(String address, @Nullable SslContext context) {
- this(address, context, null);
- }
+        this(address, context, null);
+    }
 
- /** Takes the name that TLS asks for and expects in the certificate, if that is not the address's host. */
- public Remote(String address, @Nullable SslContext context, @Nullable String expectedName) {
-        url = parse(address.contains("://") ? address : (context == null && expectedName == null ? "mqtt://" : "mqtts://") + address);
+    /** Takes the name that TLS asks for and expects in the certificate, if that is not the address's host. */
+    public Remote(String address, @Nullable SslContext context, @Nullable String expectedName) {
+        url = parse(
+                address.contains("://")
+                        ? address
+                        : (context == null && expectedName == null ? "mqtt://" : "mqtts://") + address);
         HostAndPort server = HostAndPort.of(url).orElseThrow();
- host = server.host();
- serverName = expectedName != null ? expectedName : host;
- port = server.port() >= 0 ? server.port() : requireNonNull(PORTS.get(url.getScheme()));
+        host = server.host();
+        serverName = expectedName != null ? expectedName : host;
+        port = server.port() >= 0 ? server.port() : requireNonNull(PORTS.get(url.getScheme()));
         boolean secure = Set.of("mqtts", "ssl", "wss").contains(url.getScheme());
         if ((context != null || expectedName != null) && !secure) {
             throw new IllegalArgumentException(
@@ -49,7 +52,9 @@ public final class Remote {
     private static URI parse(String address) {
         try {
             var url = new URI(address);
-            if (HostAndPort.of(url).isPresent() && !HostAndPort.hasUserInfo(url) && PORTS.containsKey(String.valueOf(url.getScheme()))) {
+            if (HostAndPort.of(url).isPresent()
+                    && !HostAndPort.hasUserInfo(url)
+                    && PORTS.containsKey(String.valueOf(url.getScheme()))) {
                 return url;
             }
         } catch (URISyntaxException e) {

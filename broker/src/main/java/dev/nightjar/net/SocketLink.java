@@ -44,7 +44,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     private final Channel channel;
     private final Reads reads;
- private final boolean proxied;
+    private final boolean proxied;
     /** Null where bytes must pass through the pipeline: under TLS or a WebSocket, or without epoll. */
     private final @Nullable Socket bare;
 
@@ -61,7 +61,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
         bare = !layered && channel instanceof UnixChannel unix ? (Socket) unix.fd() : null;
         this.channel = channel;
         this.reads = reads;
- this.proxied = proxied;
+        this.proxied = proxied;
         address = (InetSocketAddress) channel.remoteAddress();
         connection = opened.apply(this);
     }
@@ -72,9 +72,12 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
             if (message instanceof ByteBuf received) {
                 carriedMqtt = true;
                 reads.deliver(received, connection);
-            } else if (message instanceof HAProxyMessage header) { InetAddress source = header.sourceAddress() == null ? null : NetUtil.createInetAddressFromIpAddressString(header.sourceAddress());
+            } else if (message instanceof HAProxyMessage header) {
+                InetAddress source = header.sourceAddress() == null
+                        ? null
+                        : NetUtil.createInetAddressFromIpAddressString(header.sourceAddress());
                 address = source == null ? address : new InetSocketAddress(source, header.sourcePort());
- connection.onProxyHeader();
+                connection.onProxyHeader();
             }
         } finally {
             ReferenceCountUtil.release(message);
@@ -223,9 +226,11 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     }
 
     @Override
- public boolean isProxied() { return proxied; }
+    public boolean isProxied() {
+        return proxied;
+    }
 
- @Override
+    @Override
     public List<X509Certificate> certificates() {
         SslHandler tls = channel.pipeline().get(SslHandler.class);
         try {

@@ -1,16 +1,17 @@
 package dev.nightjar.net;
-import io.netty.util.concurrent.Future;
-import io.netty.util.concurrent.Promise;
-import io.netty.handler.ssl.SslClientHelloHandler;
+
+import dev.nightjar.wire.Bytes;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import dev.nightjar.wire.Bytes;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.ssl.SslClientHelloHandler;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.Promise;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslHandler;
 
 /** Waits for a ClientHello, and then takes its own place in the pipeline with the TLS handler that was chosen for it. */
 final class TlsChoice extends SslClientHelloHandler<SslContext> {

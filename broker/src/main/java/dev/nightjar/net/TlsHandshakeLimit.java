@@ -1,19 +1,16 @@
 package dev.nightjar.net;
-import io.netty.channel.ChannelHandler;
-import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 
 /** While a handshake waits to be computed, Netty keeps all that arrives. This bounds what a stranger can send then. */
 final class TlsHandshakeLimit extends ChannelInboundHandlerAdapter {
     private static final int BYTES = 128 << 10;
 
-    
     private long received;
-
-    
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {

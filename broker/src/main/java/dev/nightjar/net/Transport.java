@@ -180,20 +180,22 @@ public final class Transport implements AutoCloseable {
     private void accept(Channel channel, Endpoint endpoint) {
         Reads loopReads = requireNonNull(reads.get(channel.eventLoop()));
         boolean layered = endpoint.tls() != null || endpoint.origins() != null;
-        boolean proxied = endpoint.proxies().stream().anyMatch(range -> range.matches((InetSocketAddress) channel.remoteAddress()));
- var link = new SocketLink(
+        boolean proxied = endpoint.proxies().stream()
+                .anyMatch(range -> range.matches((InetSocketAddress) channel.remoteAddress()));
+        var link = new SocketLink(
                 channel,
                 loopReads,
-                layered, proxied,
+                layered,
+                proxied,
                 opened -> requireNonNull(driven.get(channel.eventLoop())).open(opened, endpoint.access()));
         ChannelPipeline pipeline = channel.pipeline();
-        
+
         if (proxied) {
             pipeline.addLast(new HAProxyMessageDecoder());
         }
         if (endpoint.tls() != null) {
             var limit = new TlsHandshakeLimit();
- pipeline.addLast(limit, new TlsChoice(endpoint.tls(), handshakes), limit.lifter());
+            pipeline.addLast(limit, new TlsChoice(endpoint.tls(), handshakes), limit.lifter());
         }
         if (endpoint.origins() != null) {
             WebSocketUpgrade.addTo(pipeline, link, endpoint.origins(), frameLimit);

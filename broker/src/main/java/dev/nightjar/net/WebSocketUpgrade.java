@@ -24,7 +24,7 @@ import java.util.Map;
 /** Answers the HTTP request that opens a WebSocket. The URL may hold a token, so it is never logged. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write shows as the channel closing.
 final class WebSocketUpgrade extends SimpleChannelInboundHandler<FullHttpRequest> {
-    
+
     private static final List<String> SUBPROTOCOLS =
             List.of("mqtt", "mqttv3.1", "mqttv5", "mqtt-v3", "mqtt-v3.1.1", "mqtt-v5");
     private static final int HEAD_BYTES = 32 << 10;
@@ -56,9 +56,10 @@ final class WebSocketUpgrade extends SimpleChannelInboundHandler<FullHttpRequest
                         context,
                         HttpResponseStatus.BAD_REQUEST,
                         "this port takes MQTT over WebSocket, and that was no valid HTTP request");
-            
-            } else if (!Origins.isFromLibrary(request.headers()) && !origins.admit(
-                    origin, link.address(), !link.certificates().isEmpty())) {
+
+            } else if (!Origins.isFromLibrary(request.headers())
+                    && !origins.admit(
+                            origin, link.address(), !link.certificates().isEmpty())) {
                 refuse(
                         context,
                         HttpResponseStatus.FORBIDDEN,

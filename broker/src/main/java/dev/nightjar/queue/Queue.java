@@ -107,9 +107,11 @@ public final class Queue {
     }
 
     /** Tells whether the message with this number is not settled. */
- public boolean isOpen(long number) { return number < tail && progress.countOpen(number, number + 1) > 0; }
+    public boolean isOpen(long number) {
+        return number < tail && progress.countOpen(number, number + 1) > 0;
+    }
 
- /** Estimates the size of the messages that {@link #size()} counts. */
+    /** Estimates the size of the messages that {@link #size()} counts. */
     public long openBytes() {
         return storedMessages == 0 ? 0 : (long) ((double) storedBytes * size() / storedMessages);
     }

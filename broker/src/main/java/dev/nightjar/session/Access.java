@@ -17,7 +17,8 @@ public record Access(
         @Nullable Authenticator authenticator,
         @Nullable Authorizer authorizer,
         @Nullable Policy policy,
-        Quotas quotas, Restrictions restrictions,
+        Quotas quotas,
+        Restrictions restrictions,
         boolean inProcess) {
     public static Access forProgram() {
         return new Access("in-process", null, null, null, new Quotas(Map.of()), Restrictions.NONE, true);

@@ -1,10 +1,11 @@
 package dev.nightjar.session;
-import dev.nightjar.api.Limit;
-import org.jspecify.annotations.Nullable;
-import dev.nightjar.api.ReasonCode;
 import java.net.Socket;
-import java.net.SocketAddress;
+
+import dev.nightjar.api.Limit;
+import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Violation;
+import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
 
 /** What one connection counts against the limits on connections: first as a socket of its address, then as a client. */
 final class Admission {

@@ -1,24 +1,23 @@
 package dev.nightjar.session;
-import java.util.ArrayList;
-import java.util.Iterator;
-import java.util.List;
-import dev.nightjar.wire.Messages;
-import dev.nightjar.admin.QueuedMessage;
 
 import dev.nightjar.admin.Fate;
+import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.Publication;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
 
 /** The messages that wait in memory for a slow client. At the limit, QoS 0 is shed and anything else ends the session. */
 final class Backlog {
     private static final int ENTRY_BYTES = 56;
- private static final int LISTED_MESSAGES = 1000;
- private static final int LISTED_BYTES = 1 << 20;
-    
+    private static final int LISTED_MESSAGES = 1000;
+    private static final int LISTED_BYTES = 1 << 20;
 
     /** A message, and the position in the session's queue that must be reached before its turn. */
     private record Waiting(byte[] record, Grant grant, int qos, long follows) {}
@@ -40,14 +39,15 @@ final class Backlog {
         connection = session.connection;
         loop = connection.loop;
         limitBytes = loop.engine.settings.limit(Limit.BACKLOG_BYTES_PER_CLIENT);
- lag = new LagWatch(outbox, session, limitBytes);
+        lag = new LagWatch(outbox, session, limitBytes);
     }
 
     /** Keeps a message if it may. */
- void add(Publication message, Grant grant, int qos, long follows) {
+    void add(Publication message, Grant grant, int qos, long follows) {
         if (qos == 0 && (bytes >= limitBytes || (outbox.isStalled() && loop.memory.isTight()))) {
             outbox.discard(Discard.SHED, 1);
-            outbox.note(message, Fate.SHED, () -> "the client is too far behind for QoS 0"); return;
+            outbox.note(message, Fate.SHED, () -> "the client is too far behind for QoS 0");
+            return;
         }
         if (bytes >= limitBytes) {
             outbox.discard(Discard.SESSION_ENDED, 1);
@@ -63,9 +63,9 @@ final class Backlog {
         loop.memory.add(ENTRY_BYTES);
         loop.memory.hold(record);
         lag.grewTo(bytes);
-}
+    }
 
- long nextFollows() {
+    long nextFollows() {
         return messages.element().follows;
     }
 
@@ -82,12 +82,13 @@ final class Backlog {
         }
         release(messages.remove());
         taken++;
- lag.shrankTo(bytes);
+        lag.shrankTo(bytes);
         return true;
     }
 
     /** Hears that the client has taken everything, which may be because it was shed. */
-    void caughtUp() { lag.shrankTo(0);
+    void caughtUp() {
+        lag.shrankTo(0);
     }
 
     private void release(Waiting message) {
@@ -123,7 +124,8 @@ final class Backlog {
         }
         messages.forEach(message -> note(message, Fate.SESSION_ENDED, "the client left before its turn"));
         messages.forEach(this::release);
-        messages = new ArrayDeque<>(0); lag.wasShedTo(0);
+        messages = new ArrayDeque<>(0);
+        lag.wasShedTo(0);
     }
 
     int size() {
@@ -135,10 +137,13 @@ final class Backlog {
     }
 
     /** Lists some of the waiting messages, from a position on. */
-    List<QueuedMessage> list(long from) { long mostBytes = LISTED_BYTES;
+    List<QueuedMessage> list(long from) {
+        long mostBytes = LISTED_BYTES;
         var listed = new ArrayList<QueuedMessage>();
         long position = QueuedMessage.FIRST_IN_MEMORY + taken;
-        for (Iterator<Waiting> rest = messages.iterator(); rest.hasNext() && listed.size() < LISTED_MESSAGES && mostBytes > 0; position++) {
+        for (Iterator<Waiting> rest = messages.iterator();
+                rest.hasNext() && listed.size() < LISTED_MESSAGES && mostBytes > 0;
+                position++) {
             byte[] record = rest.next().record;
             if (position >= from) {
                 mostBytes -= record.length;

@@ -1,13 +1,14 @@
 package dev.nightjar.session;
+
 import dev.nightjar.state.Holder;
 import dev.nightjar.topic.Lag;
-import java.util.LinkedHashSet;
-import java.util.List;
 import dev.nightjar.topic.Matcher;
-import dev.nightjar.wire.Publication;
-import java.util.Set;
 import dev.nightjar.topic.SubscriptionIndex;
 import dev.nightjar.topic.Topic;
+import dev.nightjar.wire.Publication;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 
 /** One loop's publishers that wait for their subscribers, and the way to find out how far behind those are. */
 final class Backpressure {

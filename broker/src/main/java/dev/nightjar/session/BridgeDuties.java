@@ -1,12 +1,11 @@
 package dev.nightjar.session;
-import dev.nightjar.state.Command;
-import dev.nightjar.bridge.Crossing;
-import dev.nightjar.state.Origin;
-import dev.nightjar.wire.RetainHandling;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.bridge.Crossing;
+import dev.nightjar.state.Command;
+import dev.nightjar.state.Origin;
 import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Grant;
@@ -15,6 +14,7 @@ import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishEncoder;
 import dev.nightjar.wire.Reader;
+import dev.nightjar.wire.RetainHandling;
 import dev.nightjar.wire.Suback;
 import dev.nightjar.wire.Subscribe;
 import dev.nightjar.wire.Subscription;
@@ -39,10 +39,10 @@ final class BridgeDuties {
     private static final int WIDEST_WINDOW = 8192;
 
     /** On a link that is never silent, the other broker is taken to have sent its backlog after so long. */
- private static final long LONGEST_CATCH_UP_MILLIS = 300_000;
+    private static final long LONGEST_CATCH_UP_MILLIS = 300_000;
 
- final BridgeRefusals refusals;
- final RoundTrips roundTrips;
+    final BridgeRefusals refusals;
+    final RoundTrips roundTrips;
     private final Connection connection;
     private final Loop loop;
     private final Bridging bridging;
@@ -52,8 +52,8 @@ final class BridgeDuties {
     private final Map<Integer, List<Subscription>> unanswered = new HashMap<>();
     private final Map<String, Timers.Timer> timers = new HashMap<>();
     private @Nullable Session session;
- private final @Nullable RetainedConflicts conflicts;
- private @Nullable RetainedResync resync;
+    private final @Nullable RetainedConflicts conflicts;
+    private @Nullable RetainedResync resync;
     private int ownPackets;
     private boolean askedForAll;
     private boolean allGranted = true;
@@ -65,8 +65,10 @@ final class BridgeDuties {
         this.reportsRemotely = reportsRemotely;
         loop = connection.loop;
         farSide = bridging.farSide();
- roundTrips = new RoundTrips(connection, this);
- conflicts = bridging.plan.remoteSubscriptions(true).isEmpty() || !sendsRetained() ? null : new RetainedConflicts(connection, this);
+        roundTrips = new RoundTrips(connection, this);
+        conflicts = bridging.plan.remoteSubscriptions(true).isEmpty() || !sendsRetained()
+                ? null
+                : new RetainedConflicts(connection, this);
         // One place is for the state.
         refusals = new BridgeRefusals(
                 this, connection, bridging, Math.max(1, Math.min(WIDEST_WINDOW, welcome.receiveMaximum() - 1)));
@@ -128,35 +130,51 @@ final class BridgeDuties {
         return requireNonNull(session).outbox;
     }
 
-    Inbound inbound() { return requireNonNull(session).inbound; }
+    Inbound inbound() {
+        return requireNonNull(session).inbound;
+    }
 
- Origin origin() { return requireNonNull(session).origin; }
+    Origin origin() {
+        return requireNonNull(session).origin;
+    }
 
- /** Renames an incoming message, and tells whether it is to be published. */
- boolean letsIn(Crossing crossing, Publication message) {
- return refusals.letsIn(crossing, message) && !(message.retain() && resync != null && resync.isRepeat(message));
- }
+    /** Renames an incoming message, and tells whether it is to be published. */
+    boolean letsIn(Crossing crossing, Publication message) {
+        return refusals.letsIn(crossing, message) && !(message.retain() && resync != null && resync.isRepeat(message));
+    }
 
- void receivedRetained(Publication value) { if (conflicts != null) { conflicts.received(value); } }
+    void receivedRetained(Publication value) {
+        if (conflicts != null) {
+            conflicts.received(value);
+        }
+    }
 
- void sentRetained(Publication value, long position) {
- if (resync != null) { resync.sent(value); }
- if (conflicts != null) { conflicts.sent(value, position); }
- }
+    void sentRetained(Publication value, long position) {
+        if (resync != null) {
+            resync.sent(value);
+        }
+        if (conflicts != null) {
+            conflicts.sent(value, position);
+        }
+    }
 
- void sendRetainedValue(String topic) {
- if (sendsRetained()) { loop.commands.add(new Command.QueueRetained(origin(), topic), topic.length()); }
- }
+    void sendRetainedValue(String topic) {
+        if (sendsRetained()) {
+            loop.commands.add(new Command.QueueRetained(origin(), topic), topic.length());
+        }
+    }
 
- /** Publishes as if the other broker had sent the message. */
- void publishHere(Publication message) {
- loop.router.select(message);
- inbound().log(message, 0);
- }
+    /** Publishes as if the other broker had sent the message. */
+    void publishHere(Publication message) {
+        loop.router.select(message);
+        inbound().log(message, 0);
+    }
 
- void after(String purpose, long millis, Runnable task) {
-        if (connection.isEnding()) { return; }
- timers.put(purpose, loop.timers.at(loop.steadyMillis + millis, () -> connection.guarded(task)));
+    void after(String purpose, long millis, Runnable task) {
+        if (connection.isEnding()) {
+            return;
+        }
+        timers.put(purpose, loop.timers.at(loop.steadyMillis + millis, () -> connection.guarded(task)));
     }
 
     private void pingLater() {
@@ -170,24 +188,30 @@ final class BridgeDuties {
     private void onceDrained(long backlogEnd, long chaseUntilMillis, Runnable task) {
         after("drain", Loop.TICK_MILLIS, () -> {
             if (outbox().sentUpTo() >= (loop.steadyMillis < chaseUntilMillis ? outbox().queuedUpTo() : backlogEnd)) {
-                task.run(); } else { onceDrained(backlogEnd, chaseUntilMillis, task);
+                task.run();
+            } else {
+                onceDrained(backlogEnd, chaseUntilMillis, task);
             }
         });
     }
 
     /** A Nightjar withholds a client's own retained values under No Local, so it is first asked without. */
- private void subscribeToContested() {
- List<Subscription> requests = bridging.plan.remoteSubscriptions(true);
- if (welcome.tracesRoutes()) {
- subscribe(requests.stream().map(request -> new Subscription(request.filter(), false, request.grant())).toList());
- subscribe(requests.stream().map(request -> new Subscription(request.filter(), true, request.grant(), RetainHandling.NEVER)).toList());
- } else {
- subscribe(requests);
- }
- }
+    private void subscribeToContested() {
+        List<Subscription> requests = bridging.plan.remoteSubscriptions(true);
+        if (welcome.tracesRoutes()) {
+            subscribe(requests.stream()
+                    .map(request -> new Subscription(request.filter(), false, request.grant()))
+                    .toList());
+            subscribe(requests.stream()
+                    .map(request -> new Subscription(request.filter(), true, request.grant(), RetainHandling.NEVER))
+                    .toList());
+        } else {
+            subscribe(requests);
+        }
+    }
 
- private void subscribe(List<Subscription> requests) {
- if (!requests.isEmpty()) {
+    private void subscribe(List<Subscription> requests) {
+        if (!requests.isEmpty()) {
             var packet = new Subscribe(sparePacketId(), requests);
             unanswered.put(packet.packetId(), requests);
             connection.send(packet.toPacket(connection.peer.version(), Bytes.NONE));
@@ -203,39 +227,46 @@ final class BridgeDuties {
     void onServerPacket(int type, Reader body) {
         if (type == PacketType.PINGRESP) {
             body.expectEnd();
- roundTrips.onAnswer();
+            roundTrips.onAnswer();
         } else if (type == PacketType.SUBACK) {
             Suback suback = Suback.read(body, loop.properties, connection.peer.version());
             for (String refusal :
                     suback.refusals(Objects.requireNonNullElse(unanswered.remove(suback.packetId()), List.of()))) {
                 LOG.warn("On the bridge {}, {}", Text.quote(bridging.plan.name()), refusal);
                 allGranted = false;
-            } finishSubscribing();
+            }
+            finishSubscribing();
         } else {
             throw Violation.protocolError("the other broker sent " + PacketType.name(type));
         }
     }
 
     private void finishSubscribing() {
- if (!askedForAll || !unanswered.isEmpty()) { return; }
- if (!farSide.subscribed) { reportUp(); }
- farSide.subscribed = allGranted;
- if (bridging.plan.incomingFilters().isEmpty()) {
- resync = null;
- } else {
- roundTrips.afterSilence(() -> caughtUp(true));
- after("catch up", LONGEST_CATCH_UP_MILLIS, () -> caughtUp(false));
- }
- }
+        if (!askedForAll || !unanswered.isEmpty()) {
+            return;
+        }
+        if (!farSide.subscribed) {
+            reportUp();
+        }
+        farSide.subscribed = allGranted;
+        if (bridging.plan.incomingFilters().isEmpty()) {
+            resync = null;
+        } else {
+            roundTrips.afterSilence(() -> caughtUp(true));
+            after("catch up", LONGEST_CATCH_UP_MILLIS, () -> caughtUp(false));
+        }
+    }
 
- private void caughtUp(boolean surely) {
- loop.timers.cancel(timers.get("silence"));
- if (resync != null && surely && allGranted && welcome.retains()) {
- resync.finish(welcome.sessionPresent() && bridging.hasOneAddress(), welcome.tracesRoutes());
- }
- resync = null;
- if (conflicts != null) { conflicts.otherSideCaughtUp(); }
- }
+    private void caughtUp(boolean surely) {
+        loop.timers.cancel(timers.get("silence"));
+        if (resync != null && surely && allGranted && welcome.retains()) {
+            resync.finish(welcome.sessionPresent() && bridging.hasOneAddress(), welcome.tracesRoutes());
+        }
+        resync = null;
+        if (conflicts != null) {
+            conflicts.otherSideCaughtUp();
+        }
+    }
 
     private void reportUp() {
         Publication state = bridging.plan.state(true);

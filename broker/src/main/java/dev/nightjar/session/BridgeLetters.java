@@ -1,16 +1,17 @@
 package dev.nightjar.session;
+
 import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.state.Command;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import dev.nightjar.state.Origin;
+import dev.nightjar.wire.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import dev.nightjar.state.Origin;
-import dev.nightjar.wire.Text;
 
 /** The event loop's side of one bridge's dead letters: it names them, reports them, and puts them back in the queue. */
 public final class BridgeLetters {
@@ -68,14 +69,13 @@ public final class BridgeLetters {
 
     /** Moves letters back to the queue, and returns their positions there. Those of the last call must have been settled. */
     public CompletableFuture<List<Long>> retry(List<String> topics) {
-        return CompletableFuture.supplyAsync(
-                        () -> {
-                            retried.clear();
-                            return CompletableFuture.allOf(topics.stream().map(this::retry).toArray(CompletableFuture<?>[]::new))
-                                    .thenApply(done -> List.copyOf(retried.keySet()));
-                        },
-                        loop::post)
-                .thenCompose(positions -> positions);
+        // From the loop, so that each position is noted before the loop sends from it.
+        return CompletableFuture.runAsync(retried::clear, loop::post)
+                .thenComposeAsync(
+                        cleared -> CompletableFuture.allOf(
+                                        topics.stream().map(this::retry).toArray(CompletableFuture<?>[]::new))
+                                .thenApply(done -> List.copyOf(retried.keySet())),
+                        loop::post);
     }
 
     private CompletableFuture<Void> retry(String topic) {

@@ -1,27 +1,35 @@
 package dev.nightjar.session;
-import dev.nightjar.wire.Ack;
-import dev.nightjar.bridge.Crossing;
+
 import dev.nightjar.api.Discard;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.bridge.Crossing;
+import dev.nightjar.wire.Ack;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
-import dev.nightjar.api.ReasonCode;
-import java.util.Set;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Violation;
+import java.util.Set;
 
 /** Decides what becomes of a bridge's messages that one side will not take. Queued ones become dead letters. */
 final class BridgeRefusals {
-    private static final String HANGS_UP = "the other broker hangs up at it, perhaps for lack of room or for its size, QoS or retain flag";
+    private static final String HANGS_UP =
+            "the other broker hangs up at it, perhaps for lack of room or for its size, QoS or retain flag";
 
     /** Reasons to disconnect that say nothing about a message. */
-    private static final Set<ReasonCode> UNRELATED_DISCONNECTS =
-            Set.of(ReasonCode.SERVER_BUSY, ReasonCode.SERVER_SHUTTING_DOWN, ReasonCode.SESSION_TAKEN_OVER, ReasonCode.MESSAGE_RATE_TOO_HIGH);
+    private static final Set<ReasonCode> UNRELATED_DISCONNECTS = Set.of(
+            ReasonCode.SERVER_BUSY,
+            ReasonCode.SERVER_SHUTTING_DOWN,
+            ReasonCode.SESSION_TAKEN_OVER,
+            ReasonCode.MESSAGE_RATE_TOO_HIGH);
 
     /** Refusals that would only be repeated, until somebody changes something. */
-    private static final Set<ReasonCode> LASTING_REFUSALS =
-            Set.of(ReasonCode.NOT_AUTHORIZED, ReasonCode.TOPIC_NAME_INVALID, ReasonCode.PAYLOAD_FORMAT_INVALID, ReasonCode.PACKET_TOO_LARGE);
+    private static final Set<ReasonCode> LASTING_REFUSALS = Set.of(
+            ReasonCode.NOT_AUTHORIZED,
+            ReasonCode.TOPIC_NAME_INVALID,
+            ReasonCode.PAYLOAD_FORMAT_INVALID,
+            ReasonCode.PACKET_TOO_LARGE);
 
     private final BridgeDuties duties;
     private final Connection connection;
@@ -51,9 +59,13 @@ final class BridgeRefusals {
     boolean letsIn(Crossing crossing, Publication message) {
         try {
             if (message.payloadLength() > connection.loop.packetLimit) {
-                giveUp("an incoming message to " + Text.quote(message.topic()) + ", which is too large", Discard.TOO_LARGE);
+                giveUp(
+                        "an incoming message to " + Text.quote(message.topic()) + ", which is too large",
+                        Discard.TOO_LARGE);
             } else if (!crossing.renameArrival(message)) {
-                giveUp("an incoming message to " + Text.quote(message.topic()) + ", which no rule covers", Discard.NOT_AUTHORIZED);
+                giveUp(
+                        "an incoming message to " + Text.quote(message.topic()) + ", which no rule covers",
+                        Discard.NOT_AUTHORIZED);
             } else {
                 connection.loop.router.select(message);
                 return true;
@@ -85,7 +97,8 @@ final class BridgeRefusals {
         } else if (sent == Outbox.Sent.TOO_LARGE && position != InFlight.NOT_QUEUED) {
             return setAside(position, "it exceeds the other broker's Maximum Packet Size", false);
         } else if (sent == Outbox.Sent.TOO_LARGE) {
-            letters.warn("gives up a QoS 0 message to " + Text.quote(message.topic()) + ", which is too large for the other broker");
+            letters.warn("gives up a QoS 0 message to " + Text.quote(message.topic())
+                    + ", which is too large for the other broker");
         }
         return sent;
     }
@@ -107,13 +120,18 @@ final class BridgeRefusals {
         }
         if (Ack.isFailure(ack)) {
             ReasonCode reason = ReasonCode.of(Ack.reasonCode(ack));
-            setAside(position, "the other broker refused it with " + reason.describe(), !LASTING_REFUSALS.contains(reason));
+            setAside(
+                    position,
+                    "the other broker refused it with " + reason.describe(),
+                    !LASTING_REFUSALS.contains(reason));
         }
         return Ack.isFailure(ack);
     }
 
     void close(Ending why) {
-        if (why.kind() == Ending.Kind.BY_CLIENT && !UNRELATED_DISCONNECTS.contains(why.reason()) && duties.outbox().inFlight() > 0) {
+        if (why.kind() == Ending.Kind.BY_CLIENT
+                && !UNRELATED_DISCONNECTS.contains(why.reason())
+                && duties.outbox().inFlight() > 0) {
             hangUps.add(alone);
         }
     }

@@ -30,13 +30,13 @@ public final class Bridging {
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridging.class);
     private static final long FIRST_RETRY_MILLIS = 250;
- private static final long NOT_CONNECTED = Long.MIN_VALUE;
+    private static final long NOT_CONNECTED = Long.MIN_VALUE;
     /** A connection that lasted this long was a success, whatever ended it. */
     private static final long STEADY_MILLIS = 4000;
 
     final BridgePlan plan;
     final HangUps hangUps = new HangUps();
- public final BridgeLetters letters;
+    public final BridgeLetters letters;
     /** Whether the QoS 2 packet ids that await their PUBREL came from a session other than the one now in use. */
     boolean holdsForeignIds;
 
@@ -54,7 +54,7 @@ public final class Bridging {
         this.publish = publish;
         this.loop = loop;
         this.plan = plan;
- letters = new BridgeLetters(loop, plan, hangUps);
+        letters = new BridgeLetters(loop, plan, hangUps);
         addresses = dials.stream().map(dial -> new FarSide(dial, plan)).toList();
     }
 
@@ -71,19 +71,25 @@ public final class Bridging {
     public BridgeInfo describe(Optional<SessionInfo> session, long deadLetters, String lastRefusal) {
         boolean connected = session.map(SessionInfo::connected).orElse(false);
         String problem = connected || lastComplaint.isEmpty()
- ? (deadLetters == 0 ? null : "messages are set aside as dead letters, the latest because " + lastRefusal)
- : lastComplaint;
+                ? (deadLetters == 0
+                        ? null
+                        : "messages are set aside as dead letters, the latest because " + lastRefusal)
+                : lastComplaint;
         return new BridgeInfo(
                 plan.name(),
                 farSide().dial.target(),
                 connected,
-                problem, session.map(SessionInfo::queued).orElse(0L), deadLetters);
+                problem,
+                session.map(SessionInfo::queued).orElse(0L),
+                deadLetters);
     }
 
     /** Tells whether this node has the connection. Any thread may call this. */
- public boolean isConnectedHere() { return connectedAtMillis != NOT_CONNECTED; }
+    public boolean isConnectedHere() {
+        return connectedAtMillis != NOT_CONNECTED;
+    }
 
- public void start() {
+    public void start() {
         loop.post(this::dial);
     }
 
@@ -104,25 +110,29 @@ public final class Bridging {
         }
     }
 
-    boolean hasOneAddress() { return addresses.size() == 1; }
+    boolean hasOneAddress() {
+        return addresses.size() == 1;
+    }
 
- FarSide farSide() {
+    FarSide farSide() {
         return addresses.get(address);
     }
 
     Greeting greeting() {
         Settings settings = loop.engine.settings;
-        Writer properties = Via.offer()
-                .property(Property.RECEIVE_MAXIMUM)
-                .u16((int) settings.limit(Limit.RECEIVE_MAXIMUM));
-        if (!plan.cleanSession()) { properties.property(Property.SESSION_EXPIRY).u32(Connect.FOREVER); }
- if (settings.limit(Limit.PACKET_BYTES) != Connect.LARGEST_PACKET) {
+        Writer properties =
+                Via.offer().property(Property.RECEIVE_MAXIMUM).u16((int) settings.limit(Limit.RECEIVE_MAXIMUM));
+        if (!plan.cleanSession()) {
+            properties.property(Property.SESSION_EXPIRY).u32(Connect.FOREVER);
+        }
+        if (settings.limit(Limit.PACKET_BYTES) != Connect.LARGEST_PACKET) {
             properties.property(Property.MAXIMUM_PACKET_SIZE).u32(settings.limit(Limit.PACKET_BYTES));
         }
         return new Greeting(
                 plan.version(),
                 farSide().takesBridgeBit(),
-                plan.clientId(), plan.cleanSession(),
+                plan.clientId(),
+                plan.cleanSession(),
                 plan.keepAliveSeconds(),
                 properties.toBytes(),
                 farSide().takesWill() ? plan.state(false) : null,
@@ -164,9 +174,10 @@ public final class Bridging {
                 .log("The bridge {} is down at {}", Text.quote(plan.name()), complaint);
         lastComplaint = complaint;
         // A broker that hangs up at a message is not down, and the other messages are waiting.
- boolean probed = hangUps.takeQuickRetry() ;
- long lastedMillis = isConnectedHere() ? loop.steadyMillis - connectedAtMillis : 0; connectedAtMillis = NOT_CONNECTED;
-        
+        boolean probed = hangUps.takeQuickRetry();
+        long lastedMillis = isConnectedHere() ? loop.steadyMillis - connectedAtMillis : 0;
+        connectedAtMillis = NOT_CONNECTED;
+
         if (lastedMillis >= STEADY_MILLIS || probed) {
             retryMillis = FIRST_RETRY_MILLIS;
         }

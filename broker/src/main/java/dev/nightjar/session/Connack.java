@@ -22,7 +22,13 @@ final class Connack {
     private final List<Writer> optional = new ArrayList<>();
 
     /** Throws if the client's Maximum Packet Size leaves no room for what it must be told. */
-    Connack(Settings settings, Restrictions restrictions, Peer peer, Connect connect, Client client, byte @Nullable [] authenticationData) {
+    Connack(
+            Settings settings,
+            Restrictions restrictions,
+            Peer peer,
+            Connect connect,
+            Client client,
+            byte @Nullable [] authenticationData) {
         this.peer = peer;
         if (connect.clientId().isEmpty()) {
             required.property(Property.ASSIGNED_CLIENT_IDENTIFIER).string(client.id()); // [MQTT-3.2.2-16]
@@ -34,7 +40,7 @@ final class Connack {
             required.property(Property.SESSION_EXPIRY).u32(longestExpiry);
         }
         restrictions.announce(connect, required);
- if (connect.options().tracesRoutes()) {
+        if (connect.options().tracesRoutes()) {
             required.bytes(Via.offer());
         }
         String method = connect.options().authenticationMethod();

@@ -1,10 +1,9 @@
 package dev.nightjar.session;
-import java.util.List;
-import dev.nightjar.admin.QueuedMessage;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.admin.ConnectionInfo;
+import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
@@ -20,6 +19,7 @@ import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Text;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +31,6 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final long STUCK_BYTES = 1024;
     private static final long STUCK_MILLIS = 500;
-
-    
 
     final Loop loop;
     final long id;
@@ -61,7 +59,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
     private final Admission admission;
     private long linkBytes;
     private @Nullable Signal awaited;
-    
+
     private Timers.@Nullable Timer timer;
     private long heardAtMillis;
     private long wroteAtMillis;
@@ -76,7 +74,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         input = new Input(loop.buffers, this, bridging != null ? Connect.LARGEST_PACKET : loop.packetLimit);
         output = new Output(link, loop.buffers, this);
         replies = new Replies(this);
- admission = new Admission(access, loop.engine);
+        admission = new Admission(access, loop.engine);
         phase = bridging == null ? new Handshake(this) : new BridgeHandshake(this, bridging);
         heardAtMillis = loop.steadyMillis;
         loop.engine.connectionCount.incrementAndGet();
@@ -166,7 +164,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                 evict(Ending.byBroker(evict.reason(), evict.explanation()));
             } else if (effect instanceof Effect.Dropped) {
                 abort(Ending.DROPPED);
-            
+
             } else if (session != null && ending == null) {
                 session.outbox.onQueueEffect(effect);
             }
@@ -216,7 +214,9 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         guarded(() -> {
             if (!admission.countSocket(link.address())) {
                 loop.timers.cancel(timer);
-                timer = loop.timers.at(loop.steadyMillis + Admission.SURPLUS_MILLIS, () -> end(Ending.of(access.quotas().tooManyFromAddress())));
+                timer = loop.timers.at(
+                        loop.steadyMillis + Admission.SURPLUS_MILLIS,
+                        () -> end(Ending.of(access.quotas().tooManyFromAddress())));
             }
         });
     }
@@ -372,9 +372,13 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                         output.sentBytes(),
                         open.outbox.inFlight(),
                         open.inbound.awaitingRelease(),
-                        open.outbox.backlogSize(), open.outbox.sentUpTo())); }
+                        open.outbox.backlogSize(),
+                        open.outbox.sentUpTo()));
+    }
 
- List<QueuedMessage> backlog(long from) { return session == null ? List.of() : session.outbox.listBacklog(from); }
+    List<QueuedMessage> backlog(long from) {
+        return session == null ? List.of() : session.outbox.listBacklog(from);
+    }
 
     long quietMillis() {
         return loop.steadyMillis - Math.max(heardAtMillis, wroteAtMillis);

@@ -44,8 +44,8 @@ public final class Engine implements CommitLog.Listener {
     final AtomicLong memoryUsed = new AtomicLong();
     final AtomicLong connectionCount = new AtomicLong();
 
- /** The connections from outside that have sent their CONNECT. */
- final AtomicLong clientCount = new AtomicLong();
+    /** The connections from outside that have sent their CONNECT. */
+    final AtomicLong clientCount = new AtomicLong();
 
     final AtomicInteger accessVersion = new AtomicInteger();
     final Via via = new Via();
@@ -161,8 +161,6 @@ public final class Engine implements CommitLog.Listener {
         via.share(clusterId);
         toLog.narrowTo(CLUSTER_TRANSIT_BYTES);
     }
-
-    
 
     void discarded(String clientId, Discard cause, long count) {
         discards.add(clientId, cause, count);

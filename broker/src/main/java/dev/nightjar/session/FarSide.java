@@ -29,7 +29,8 @@ final class FarSide {
 
     FarSide(Dial dial, BridgePlan plan) {
         this.dial = dial;
-        optional = (plan.reportsRemotely() ? NO_WILL : 0) | (plan.version() == Version.V5 || !plan.setsBridgeBit() ? 0 : NO_BRIDGE_BIT);
+        optional = (plan.reportsRemotely() ? NO_WILL : 0)
+                | (plan.version() == Version.V5 || !plan.setsBridgeBit() ? 0 : NO_BRIDGE_BIT);
     }
 
     boolean takesWill() {

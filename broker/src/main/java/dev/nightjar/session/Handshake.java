@@ -72,9 +72,9 @@ final class Handshake implements Phase {
         connect = packet;
         connection.peer = Peer.of(
                 version, packet.options().maximumPacketSize(), packet.options().wantsProblemInformation());
-        
+
         connection.admit();
- connection.access.restrictions().check(packet, version);
+        connection.access.restrictions().check(packet, version);
         String clientId = clientId(packet, version);
         connection.clientId = clientId;
         Connect.Options options = packet.options();
@@ -123,7 +123,8 @@ final class Handshake implements Phase {
         if (packet.will() != null && !permissions.mayPublish(packet.will())) {
             throw new Violation(ReasonCode.NOT_AUTHORIZED, "the client may not publish to its will's topic");
         }
-        var connack = new Connack(settings, connection.access.restrictions(), connection.peer, packet, client, allow.data());
+        var connack =
+                new Connack(settings, connection.access.restrictions(), connection.peer, packet, client, allow.data());
         var origin = new Origin(connection.id, client.id());
         claimed = origin;
         connection.authenticated();

@@ -1,7 +1,8 @@
 package dev.nightjar.session;
+
+import dev.nightjar.wire.Publication;
 import java.util.HashMap;
 import java.util.Map;
-import dev.nightjar.wire.Publication;
 
 /**
  * Finds the messages at which another broker hangs up, which before MQTT 5 is its only way to refuse one. After a connection
@@ -23,7 +24,7 @@ final class HangUps {
 
     private final Map<Kind, Integer> smallestRefused = new HashMap<>();
     private int inARow;
- private boolean isNew;
+    private boolean isNew;
     private long suspect = -1;
     private int atSuspect;
 
@@ -32,15 +33,16 @@ final class HangUps {
     }
 
     /** Tells, once, whether the last connection ended in a hang-up that is worth following up at once. */
- boolean takeQuickRetry() {
+    boolean takeQuickRetry() {
         boolean deserved = isNew && inARow <= MOST_QUICK_RETRIES;
- isNew = false;
- return deserved;
+        isNew = false;
+        return deserved;
     }
 
     /** Hears of a hang-up, and of the position of the message that was sent alone before it, or -1. */
     void add(long position) {
-        inARow++; isNew = true;
+        inARow++;
+        isNew = true;
         if (position >= 0) {
             atSuspect = position == suspect ? atSuspect + 1 : 1;
             suspect = position;

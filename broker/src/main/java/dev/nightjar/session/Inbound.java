@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a client publishes: checks each message, sends it straight on or through the commit log, and acknowledges it. */
 final class Inbound {
-    
 
     private final Session session;
     private final Connection connection;
@@ -39,8 +38,11 @@ final class Inbound {
     private final int mostUnreleased;
     private final Rate[] rates;
     private final FanOutAccount fanOut;
- private final Restrictions restrictions;
- private @Nullable PublisherPace pace;
+
+    /** Null where the listener has none. */
+    private final @Nullable Restrictions restrictions;
+
+    private @Nullable PublisherPace pace;
     /** The program hears what became of each of its messages, at any QoS. */
     private final boolean givesReceipts;
 
@@ -55,7 +57,8 @@ final class Inbound {
         connection = session.connection;
         loop = session.loop;
         fanOut = new FanOutAccount(loop);
- restrictions = connection.access.restrictions();
+        restrictions =
+                connection.access.restrictions().equals(Restrictions.NONE) ? null : connection.access.restrictions();
         givesReceipts = connection.access.inProcess() && session.duties == null;
         unreleased = PacketIds.of(unreleasedIds);
         rates = connection.access.quotas().publishRates(loop.steadyMillis);
@@ -82,13 +85,13 @@ final class Inbound {
         if (qos == 2 && !isNew(packetId)) {
             return onRepeat(message, packetId);
         }
-        if (restrictions != Restrictions.NONE && !restrictions.admits(message, session.version)) {
- session.outbox.discard(Discard.TOO_LARGE, 1);
- trace(message, Fate.TOO_LARGE, () -> "its payload exceeds the listener's limit");
- acknowledge(message, packetId, ReasonCode.IMPLEMENTATION_SPECIFIC_ERROR);
- return true;
- }
- if (!session.permissions.mayPublish(topic, qos, message.retain())) {
+        if (restrictions != null && !restrictions.admits(message, session.version)) {
+            session.outbox.discard(Discard.TOO_LARGE, 1);
+            trace(message, Fate.TOO_LARGE, () -> "its payload exceeds the listener's limit");
+            acknowledge(message, packetId, ReasonCode.IMPLEMENTATION_SPECIFIC_ERROR);
+            return true;
+        }
+        if (!session.permissions.mayPublish(topic, qos, message.retain())) {
             forbid(message, topic, packetId);
             return true;
         }
@@ -148,7 +151,9 @@ final class Inbound {
         Publication entered = crossing.enter(message);
         if (entered != null) {
             publish(entered, packetId, logged);
- if (session.duties != null && entered.retain()) { session.duties.receivedRetained(entered); }
+            if (session.duties != null && entered.retain()) {
+                session.duties.receivedRetained(entered);
+            }
         }
         crossing.entered();
     }
@@ -199,14 +204,19 @@ final class Inbound {
             log(message, packetId);
         } else {
             fanOut.publishedDirectly(loop.router.matchedDeliveries());
-            loop.router.publish(session.origin, message); }
- if (!connection.isEnding()) { pace().published(message); }
- }
+            loop.router.publish(session.origin, message);
+        }
+        if (!connection.isEnding()) {
+            pace().published(message);
+        }
+    }
 
- /** Many clients never publish, so it is made when it is needed. */
- PublisherPace pace() {
- if (pace == null) { pace = new PublisherPace(connection, session.origin.clientId()); }
- return pace;
+    /** Many clients never publish, so it is made when it is needed. */
+    PublisherPace pace() {
+        if (pace == null) {
+            pace = new PublisherPace(connection, session.origin.clientId());
+        }
+        return pace;
     }
 
     /** Ends the handling of a PUBLISH, which counts against the rates whatever became of it. */
@@ -274,7 +284,6 @@ final class Inbound {
             allAnswered.fire();
             allAnswered = null;
         }
-        
     }
 
     void onRelease(int packetId) {
@@ -309,7 +318,10 @@ final class Inbound {
         return aliases == null ? 0 : aliases.bytes();
     }
 
-    void close() { if (pace != null) { pace.resume(); }
+    void close() {
+        if (pace != null) {
+            pace.resume();
+        }
         fanOut.releaseAll();
         loop.memory.add(-heldBytes());
         aliases = null;

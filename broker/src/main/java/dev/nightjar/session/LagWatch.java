@@ -1,11 +1,12 @@
 package dev.nightjar.session;
+
 import dev.nightjar.state.Command;
+import dev.nightjar.state.OwnIds;
 import dev.nightjar.topic.Lag;
+import dev.nightjar.wire.Text;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import dev.nightjar.state.OwnIds;
-import dev.nightjar.wire.Text;
 
 /** Judges from a client's backlog and progress how well it keeps up, and tells its publishers and the log. */
 final class LagWatch {

@@ -1,8 +1,8 @@
 package dev.nightjar.session;
-import dev.nightjar.admin.QueuedMessage;
 
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
@@ -61,7 +61,7 @@ public final class Loop {
     final LargeMessages largeMessages;
     final FanOutPacer pacer = new FanOutPacer(this);
     final Backpressure backpressure;
- final Orders orders = new Orders(this);
+    final Orders orders = new Orders(this);
     final int packetLimit;
     // Each is used for one packet or message at a time, so connections need none of their own.
     final Reader reader = new Reader();
@@ -106,7 +106,7 @@ public final class Loop {
         buffers = new Buffers(memory);
         router = new Router(engine, this, number);
         backpressure = new Backpressure(engine.index, router);
- commands = new Commands(engine);
+        commands = new Commands(engine);
         pageReads = new PageReads(memory);
         largeMessages =
                 new LargeMessages(memory, () -> connections.values().stream().anyMatch(Connection::isStuck));
@@ -124,7 +124,10 @@ public final class Loop {
         var connection = new Connection(this, nextConnectionId(), link, access, bridging);
         connections.put(serial, connection);
         if (stopped != null) {
-            connection.end(Ending.SHUTDOWN); } else if (!link.isProxied()) { connection.countSocket(); }
+            connection.end(Ending.SHUTDOWN);
+        } else if (!link.isProxied()) {
+            connection.countSocket();
+        }
         return connection;
     }
 
@@ -163,7 +166,9 @@ public final class Loop {
     /** Has every loop look again at whether its publishers must wait. */
     void announceLag() {
         backpressure.lagChanged();
-        engine.loops().stream().filter(other -> other != this).forEach(other -> other.post(other.backpressure::lagChanged));
+        engine.loops().stream()
+                .filter(other -> other != this)
+                .forEach(other -> other.post(other.backpressure::lagChanged));
     }
 
     void reviewAccess() {
@@ -262,7 +267,7 @@ public final class Loop {
             }
             largeMessages.endTurn(steadyMillis);
             pacer.endTurn();
- backpressure.endTurn();
+            backpressure.endTurn();
             commands.submit();
         } finally {
             busy.clear();
@@ -295,7 +300,7 @@ public final class Loop {
     public void tick() {
         run(() -> {
             timers.run(steadyMillis);
- backpressure.reviewAll();
+            backpressure.reviewAll();
             if (sampler != null) {
                 sampler.tick();
             }
@@ -360,9 +365,9 @@ public final class Loop {
             wakeState(wake.millis());
         } else if (effect instanceof Effect.Started started) {
             router.useStateIndex(started.index());
- backpressure.useStateIndex(started.index());
- } else if (effect instanceof Effect.LagChanged) {
- backpressure.lagChanged();
+            backpressure.useStateIndex(started.index());
+        } else if (effect instanceof Effect.LagChanged) {
+            backpressure.lagChanged();
 
         } else if (effect instanceof Effect.Seated seated) {
             router.takeSeat(seated.seat());
@@ -395,22 +400,22 @@ public final class Loop {
     public Map<String, ConnectionInfo> describe(List<SessionInfo> sessions) {
         var found = new HashMap<String, ConnectionInfo>();
         for (SessionInfo session : sessions) {
-            connectionOf(session).flatMap(Connection::describe)
-                    .ifPresent(info -> found.put(session.clientId(), info));
+            connectionOf(session).flatMap(Connection::describe).ifPresent(info -> found.put(session.clientId(), info));
         }
         return found;
     }
 
     /** Lists some of what waits in memory for a session, if it is connected here. Call it on this loop's thread. */
- public List<QueuedMessage> backlog(SessionInfo session, long from) {
- return connectionOf(session).map(connection -> connection.backlog(from)).orElse(List.of());
- }
+    public List<QueuedMessage> backlog(SessionInfo session, long from) {
+        return connectionOf(session).map(connection -> connection.backlog(from)).orElse(List.of());
+    }
 
- private Optional<Connection> connectionOf(SessionInfo session) {
- return Optional.ofNullable(connection(session.connection())).filter(connection -> session.clientId().equals(connection.clientId));
- }
+    private Optional<Connection> connectionOf(SessionInfo session) {
+        return Optional.ofNullable(connection(session.connection()))
+                .filter(connection -> session.clientId().equals(connection.clientId));
+    }
 
- /** Returns what this loop's connections hold of the memory budget. */
+    /** Returns what this loop's connections hold of the memory budget. */
     public long heldBytes() {
         return memory.used();
     }

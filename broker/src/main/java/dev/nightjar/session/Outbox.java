@@ -1,11 +1,9 @@
 package dev.nightjar.session;
-import dev.nightjar.topic.Lag;
-import java.util.List;
-import dev.nightjar.admin.QueuedMessage;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.admin.Fate;
+import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.bridge.Crossing;
@@ -14,6 +12,7 @@ import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.SequenceSet;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Effect;
+import dev.nightjar.topic.Lag;
 import dev.nightjar.topic.Recipient;
 import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Ack;
@@ -24,6 +23,7 @@ import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.PublishEncoder;
 import dev.nightjar.wire.Version;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ final class Outbox extends Recipient {
         SENT_AT_QOS_0(null),
         DENIED(Discard.NOT_AUTHORIZED),
         /** A bridge has left it to the state machine, to become a dead letter. */
- SET_ASIDE(null),
+        SET_ASIDE(null),
         TOO_LARGE(Discard.TOO_LARGE);
 
         /** Why the client cannot have the message, if it cannot. */
@@ -174,12 +174,15 @@ final class Outbox extends Recipient {
         if (leaving == null) {
             return Sent.DENIED;
         }
-        if (duties == null) { return write(leaving, grant, qos, position, duplicate); }
- Sent sent = duties.refusals.letOut(leaving, grant, qos, position, duplicate);
- if (message.retain() && (sent == Sent.AWAITING_ACK || sent == Sent.SENT_AT_QOS_0)) { duties.sentRetained(message, position); }
- return sent; }
-
-    
+        if (duties == null) {
+            return write(leaving, grant, qos, position, duplicate);
+        }
+        Sent sent = duties.refusals.letOut(leaving, grant, qos, position, duplicate);
+        if (message.retain() && (sent == Sent.AWAITING_ACK || sent == Sent.SENT_AT_QOS_0)) {
+            duties.sentRetained(message, position);
+        }
+        return sent;
+    }
 
     Sent write(Publication message, Grant grant, int qos, long position, boolean duplicate) {
         int bodySize = PublishEncoder.bodySize(message, grant, qos, version);
@@ -226,7 +229,11 @@ final class Outbox extends Recipient {
         if (trace != null && number != InFlight.UNKNOWN) {
             trace.acknowledged(ack);
         }
-        if (duties != null && number != InFlight.UNKNOWN && duties.refusals.setsAside(ack, number)) { inFlight.close(number); connection.markBusy(); return; }
+        if (duties != null && number != InFlight.UNKNOWN && duties.refusals.setsAside(ack, number)) {
+            inFlight.close(number);
+            connection.markBusy();
+            return;
+        }
         if (type == PacketType.PUBREC && !Ack.isFailure(ack)) {
             onReceived(Ack.packetId(ack), number);
         } else if (number != InFlight.UNKNOWN) {
@@ -319,9 +326,11 @@ final class Outbox extends Recipient {
         return backlog == null ? 0 : backlog.size();
     }
 
-    List<QueuedMessage> listBacklog(long from) { return backlog == null ? List.of() : backlog.list(from); }
+    List<QueuedMessage> listBacklog(long from) {
+        return backlog == null ? List.of() : backlog.list(from);
+    }
 
- long oldestOpenAtQos2(long otherwise) {
+    long oldestOpenAtQos2(long otherwise) {
         return inFlight.oldestAtQos2(otherwise);
     }
 

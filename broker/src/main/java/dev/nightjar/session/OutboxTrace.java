@@ -41,7 +41,8 @@ final class OutboxTrace {
                         message,
                         Fate.NOT_AUTHORIZED,
                         () -> session.permissions.whyNotReceive(session.loop.topicOf(message)));
-            case SET_ASIDE -> note(message, Fate.REFUSED, () -> "the other broker does not take it, so it becomes a dead letter");
+            case SET_ASIDE ->
+                note(message, Fate.REFUSED, () -> "the other broker does not take it, so it becomes a dead letter");
             case TOO_LARGE ->
                 note(
                         message,

@@ -1,10 +1,11 @@
 package dev.nightjar.session;
+
+import dev.nightjar.topic.Lag;
+import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.nightjar.topic.Lag;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.nightjar.wire.Publication;
 
 /**
  * Paces one publisher to its fastest subscriber: it waits only while all of them are behind. Its next message may be for any

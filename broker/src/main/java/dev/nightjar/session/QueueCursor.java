@@ -166,10 +166,12 @@ final class QueueCursor {
                 return sent == Outbox.Sent.AWAITING_ACK;
             }
             if (sent == Outbox.Sent.SET_ASIDE) {
- if (again) { inFlight.close(position); }
- return true; // The state machine settles it, in the commit that stores the dead letter.
- }
- if (sent.withheld != null) {
+                if (again) {
+                    inFlight.close(position);
+                }
+                return true; // The state machine settles it, in the commit that stores the dead letter.
+            }
+            if (sent.withheld != null) {
                 withhold(run, sent.withheld, again && qos == 2);
             }
         }

@@ -28,7 +28,7 @@ public final class Quotas {
 
     private final Map<Quota, Long> limits;
     private final Map<Object, Integer> socketsByAddress = new HashMap<>();
- private final Map<Object, Integer> surplusByAddress = new HashMap<>();
+    private final Map<Object, Integer> surplusByAddress = new HashMap<>();
     private final Map<Object, Rate> connectsByAddress = new LinkedHashMap<>(16, 0.75f, true);
     private @Nullable Rate connects;
     private @Nullable Rate publishes;
@@ -57,7 +57,8 @@ public final class Quotas {
     }
 
     private boolean hasPlaceFor(Object host) {
-        return socketsByAddress.getOrDefault(host, 0) < limits.getOrDefault(Quota.CONNECTIONS_PER_ADDRESS, Long.MAX_VALUE);
+        return socketsByAddress.getOrDefault(host, 0)
+                < limits.getOrDefault(Quota.CONNECTIONS_PER_ADDRESS, Long.MAX_VALUE);
     }
 
     /** Gives a surplus socket the place of one that has closed meanwhile, or throws. */
@@ -92,7 +93,7 @@ public final class Quotas {
         if (connections >= limits.getOrDefault(Quota.CONNECTIONS, Long.MAX_VALUE)) {
             throw exceeded(ReasonCode.QUOTA_EXCEEDED, Quota.CONNECTIONS, "connections");
         }
-        
+
         Rate own = connectsByAddress.computeIfAbsent(host, unused -> rate(Quota.CONNECT_RATE_PER_ADDRESS, nowMillis));
         if (connectsByAddress.size() > REMEMBERED_ADDRESSES) {
             connectsByAddress.remove(connectsByAddress.keySet().iterator().next());
@@ -108,14 +109,12 @@ public final class Quotas {
             throw exceeded(ReasonCode.CONNECTION_RATE_EXCEEDED, Quota.CONNECT_RATE, "connects a second");
         }
         connections++;
-        
     }
 
     void leave() {
         if (!limits.isEmpty()) {
             synchronized (this) {
                 connections--;
-                
             }
         }
     }

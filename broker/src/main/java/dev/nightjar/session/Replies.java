@@ -1,6 +1,4 @@
 package dev.nightjar.session;
-import java.util.ArrayList;
-import java.util.List;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,7 +11,9 @@ import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Peer;
 import dev.nightjar.wire.Version;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ final class Replies {
     private static final class Pending {
         final Consumer<Effect.Answer> onAnswer;
         List<Runnable> afterwards = List.of();
- int[] acks = NO_ACKS;
+        int[] acks = NO_ACKS;
         int count;
 
         Pending(Consumer<Effect.Answer> onAnswer) {
@@ -72,14 +72,16 @@ final class Replies {
     }
 
     /** Runs a task once the commands so far have been answered, and their replies sent. */
- void afterAnswers(Runnable task) {
- if (newest == null) { task.run(); } else {
- newest.afterwards = newest.afterwards.isEmpty() ? new ArrayList<>() : newest.afterwards;
- newest.afterwards.add(task);
- }
- }
+    void afterAnswers(Runnable task) {
+        if (newest == null) {
+            task.run();
+        } else {
+            newest.afterwards = newest.afterwards.isEmpty() ? new ArrayList<>() : newest.afterwards;
+            newest.afterwards.add(task);
+        }
+    }
 
- /** Notes that a command has been added whose answer will come. */
+    /** Notes that a command has been added whose answer will come. */
     void expect(Consumer<Effect.Answer> onAnswer) {
         if (pending == null) {
             pending = new ArrayDeque<>(2);
@@ -104,7 +106,7 @@ final class Replies {
         for (int i = 0; i < oldest.count; i++) {
             write(news == null ? oldest.acks[i] : corrected(oldest.acks[i], news));
         }
- oldest.afterwards.forEach(Runnable::run);
+        oldest.afterwards.forEach(Runnable::run);
     }
 
     private static int corrected(int ack, Effect.Published news) {

@@ -1,9 +1,10 @@
 package dev.nightjar.session;
+
+import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Connect;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.Property;
 import dev.nightjar.wire.Publication;
-import dev.nightjar.api.ReasonCode;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Version;
 import dev.nightjar.wire.Violation;
@@ -55,7 +56,8 @@ public record Restrictions(int qos, boolean retain, boolean emptyClientId, long 
     }
 
     private Violation payloadTooLarge() {
-        return new Violation(ReasonCode.PACKET_TOO_LARGE, "the listener takes payloads of at most " + payloadBytes + " bytes");
+        return new Violation(
+                ReasonCode.PACKET_TOO_LARGE, "the listener takes payloads of at most " + payloadBytes + " bytes");
     }
 
     /** Returns a subscription with the QoS that can be granted. */
@@ -63,7 +65,11 @@ public record Restrictions(int qos, boolean retain, boolean emptyClientId, long 
         Grant grant = asked.grant();
         return grant.qos() <= qos
                 ? asked
-                : new Subscription(asked.filter(), asked.noLocal(), Grant.of(qos, grant.keepsRetain(), grant.identifier()), asked.retainHandling());
+                : new Subscription(
+                        asked.filter(),
+                        asked.noLocal(),
+                        Grant.of(qos, grant.keepsRetain(), grant.identifier()),
+                        asked.retainHandling());
     }
 
     /** Writes what a CONNACK must say of this. */

@@ -1,11 +1,12 @@
 package dev.nightjar.session;
+
+import dev.nightjar.wire.Publication;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.nightjar.wire.Publication;
 import java.util.Set;
 
 /**
@@ -75,7 +76,8 @@ final class RetainedConflicts {
         received.remove(topic);
         if (received.size() < MOST_TOPICS) {
             received.put(topic, entry);
-            connection.replies.afterAnswers(() -> entry.position = duties.outbox().queuedUpTo());
+            connection.replies.afterAnswers(
+                    () -> entry.position = duties.outbox().queuedUpTo());
         }
         if (!received.containsKey(topic) || (own == null ? overflowPing >= 0 : own.checksum != entry.checksum)) {
             repeat(topic);

@@ -1,16 +1,17 @@
 package dev.nightjar.session;
+
 import dev.nightjar.bridge.BridgePlan;
-import dev.nightjar.wire.Bytes;
-import java.util.function.Consumer;
+import dev.nightjar.state.Retained;
 import dev.nightjar.topic.FilterBits;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Publication;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.state.Retained;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Brings a bridge's retained values up to date after an outage, in which the other broker queued no QoS 0 change. Subscribing
@@ -92,7 +93,8 @@ final class RetainedResync {
                     if (known == null || known != value.message().payloadChecksum()) {
                         return;
                     }
-                    boolean cameFromThere = value.publisher().equals(duties.origin().clientId());
+                    boolean cameFromThere =
+                            value.publisher().equals(duties.origin().clientId());
                     if (cameFromThere && keptItsState && complete && (replaysAll || !leaves.test(topic))) {
                         duties.publishHere(Publication.of(topic, 1, true, Bytes.NONE, Bytes.NONE));
                     } else if (leaves.test(topic)) {
@@ -112,7 +114,9 @@ final class RetainedResync {
             then.run();
             return;
         }
-        loop.engine.log().inspect(view -> view.retained(filters.get(0), position))
+        loop.engine
+                .log()
+                .inspect(view -> view.retained(filters.get(0), position))
                 .thenAccept(slice -> loop.post(() -> connection.guarded(() -> {
                     slice.items().forEach(visitor);
                     if (slice.next() == null) {

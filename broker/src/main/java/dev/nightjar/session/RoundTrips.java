@@ -1,6 +1,7 @@
 package dev.nightjar.session;
-import java.util.ArrayDeque;
+
 import dev.nightjar.wire.PacketType;
+import java.util.ArrayDeque;
 
 /** A bridge's pings. An answer shows that the other broker has read all that was sent before. */
 final class RoundTrips {
@@ -36,16 +37,20 @@ final class RoundTrips {
     }
 
     private void awaitSilence(int tripsLeft, Runnable task) {
-        duties.after("silence", SPACING_MILLIS, () -> connection.replies.afterAnswers(() -> {
-            long received = duties.inbound().messages();
-            ping(() -> {
-                boolean silent = received == duties.inbound().messages() && !connection.input.hasWaitingPackets();
-                if (silent && tripsLeft == 1) {
-                    task.run();
-                } else {
-                    awaitSilence(silent ? tripsLeft - 1 : SILENT_TRIPS, task);
-                }
-            });
-        }));
+        duties.after(
+                "silence",
+                SPACING_MILLIS,
+                () -> connection.replies.afterAnswers(() -> {
+                    long received = duties.inbound().messages();
+                    ping(() -> {
+                        boolean silent =
+                                received == duties.inbound().messages() && !connection.input.hasWaitingPackets();
+                        if (silent && tripsLeft == 1) {
+                            task.run();
+                        } else {
+                            awaitSilence(silent ? tripsLeft - 1 : SILENT_TRIPS, task);
+                        }
+                    });
+                }));
     }
 }

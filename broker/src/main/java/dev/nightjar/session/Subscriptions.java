@@ -69,7 +69,10 @@ final class Subscriptions {
         String explanation = null;
         long bytes = 0;
         for (int i = 0; i < codes.length; i++) {
-            Subscription subscription = session.connection.access.restrictions().grant(packet.subscriptions().get(i));
+            Subscription subscription = session.connection
+                    .access
+                    .restrictions()
+                    .grant(packet.subscriptions().get(i));
             boolean isNew = !slots.containsKey(subscription.filter());
             Violation refusal = check(subscription, isNew);
             codes[i] = (byte)

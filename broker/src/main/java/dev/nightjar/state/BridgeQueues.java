@@ -1,14 +1,15 @@
 package dev.nightjar.state;
-import dev.nightjar.wire.Bytes;
-import java.util.Comparator;
-import dev.nightjar.topic.FilterBits;
-import dev.nightjar.wire.Grant;
-import java.util.Optional;
-import java.util.function.Predicate;
-import dev.nightjar.wire.Publication;
+
 import dev.nightjar.queue.Run;
 import dev.nightjar.queue.Sharing;
+import dev.nightjar.topic.FilterBits;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Adds messages to a bridge's queue that are not being published now. */
 final class BridgeQueues {

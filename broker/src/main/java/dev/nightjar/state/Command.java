@@ -1,11 +1,11 @@
 package dev.nightjar.state;
-import dev.nightjar.topic.Lag;
 
 import dev.nightjar.access.Rules;
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Discard;
 import dev.nightjar.queue.SequenceSet;
+import dev.nightjar.topic.Lag;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Will;
@@ -23,8 +23,6 @@ public sealed interface Command {
 
     /** Gives up the connections of a cluster's node: all, or only those that another command waits for. */
     record Lose(int seat, boolean onlyAwaited) implements Command {}
-
-    
 
     /** A command of the administrator. It is answered like a connection's, under a ticket that stands in for one. */
     sealed interface Order extends Command {

@@ -8,7 +8,7 @@ package dev.nightjar.state;
  *     must fill the queues as it did when it was written.
  */
 public record CommitRules(long allowanceBytes, int format) {
- public static final int FORMAT = 3;
+    public static final int FORMAT = 3;
 
     private static final long LARGEST_ALLOWANCE_BYTES = 8 << 20;
     private static final int WILLS_PER_COMMIT = 128;
@@ -19,9 +19,12 @@ public record CommitRules(long allowanceBytes, int format) {
 
     /** Format 1 had no budget. This one divides only commits that came close to exhausting the heap. */
     public static CommitRules ofFormat1(long heapBytes) {
-        return new CommitRules(heapBytes / 3, 1); }
+        return new CommitRules(heapBytes / 3, 1);
+    }
 
- public boolean format1() { return format == 1; }
+    public boolean format1() {
+        return format == 1;
+    }
 
     /** Returns the least that a will costs. Its transient subscribers are not known here, and may be many. */
     long willBytes() {

@@ -1,14 +1,16 @@
 package dev.nightjar.state;
-import dev.nightjar.wire.BridgeLetter;
-import dev.nightjar.wire.Grant;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.nightjar.wire.Publication;
+
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
 import dev.nightjar.queue.Sharing;
-import static java.util.Objects.requireNonNull;
+import dev.nightjar.wire.BridgeLetter;
+import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the messages that a bridge or a feed could not deliver, and gives them back. A dead letter is a retained message whose
@@ -52,7 +54,11 @@ final class DeadLetterStore {
                 var message = new Publication();
                 message.read(run.data(), run.from());
                 var letter = new BridgeLetter(
-                        bridge.id.substring(OwnIds.BRIDGE.length()), message.topic(), command.reason(), command.retried(), message.retain());
+                        bridge.id.substring(OwnIds.BRIDGE.length()),
+                        message.topic(),
+                        command.reason(),
+                        command.retried(),
+                        message.retain());
                 store(bridge.id, letter.wrap(message, command.topic()));
             }
         }
@@ -84,6 +90,8 @@ final class DeadLetterStore {
     /** A value that has been replaced since must not replace the newer one at the other broker. */
     private boolean isRetainedValue(Publication message) {
         Retained.Value value = retained.get(message.topic());
-        return value == null ? message.payloadLength() == 0 : value.message().payloadChecksum() == message.payloadChecksum();
+        return value == null
+                ? message.payloadLength() == 0
+                : value.message().payloadChecksum() == message.payloadChecksum();
     }
 }

@@ -56,8 +56,7 @@ final class DeferredCommands {
 
     /** A client's commands keep their order. Those that only move its deliveries on, and the broker's own, each wait alone. */
     private static Object lineOf(Command command) {
-        return command instanceof Command.OfConnection own
-                        && !(own instanceof Command.Unanswered)
+        return command instanceof Command.OfConnection own && !(own instanceof Command.Unanswered)
                 ? own.origin().clientId()
                 : command;
     }

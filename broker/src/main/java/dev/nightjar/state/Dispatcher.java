@@ -21,8 +21,8 @@ final class Dispatcher implements DeferredCommands.Attempt {
     private final Groups groups;
     private final Retained retained;
     private final Screening screening;
- private final DeadLetterStore deadLetters;
- private final BridgeQueues bridgeQueues;
+    private final DeadLetterStore deadLetters;
+    private final BridgeQueues bridgeQueues;
 
     Dispatcher(
             Step step,
@@ -38,8 +38,8 @@ final class Dispatcher implements DeferredCommands.Attempt {
         this.groups = groups;
         this.retained = retained;
         screening = new Screening(step);
- bridgeQueues = new BridgeQueues(retained);
- deadLetters = new DeadLetterStore(step, retained);
+        bridgeQueues = new BridgeQueues(retained);
+        deadLetters = new DeadLetterStore(step, retained);
     }
 
     @Override
@@ -62,9 +62,9 @@ final class Dispatcher implements DeferredCommands.Attempt {
         } else if (command instanceof Command.Lose lose) {
             sessions.lose(lose);
         } else if (command instanceof Command.StoreDeadLetter letter) {
- deadLetters.store(letter);
- } else if (command instanceof Command.ResendDeadLetter resend) {
- deadLetters.resend(resend, sessions.withId(resend.sessionId()));
+            deadLetters.store(letter);
+        } else if (command instanceof Command.ResendDeadLetter resend) {
+            deadLetters.resend(resend, sessions.withId(resend.sessionId()));
         }
         return null;
     }
@@ -85,9 +85,12 @@ final class Dispatcher implements DeferredCommands.Attempt {
 
     /** Acknowledgements free what others wait for, and a publish looks at the budget run by run. */
     private static boolean mayWait(Command command) {
-        return command instanceof Command.Screen || command instanceof Command.ResendDeadLetter || (command instanceof Command.OfConnection
+        return command instanceof Command.Screen
+                || command instanceof Command.ResendDeadLetter
+                || (command instanceof Command.OfConnection
                         && !(command instanceof Command.Settle
-                                || command instanceof Command.Decline || command instanceof Command.SetLag 
+                                || command instanceof Command.Decline
+                                || command instanceof Command.SetLag
                                 || command instanceof Command.Publish
                                 || command instanceof Command.PublishRest));
     }
@@ -136,16 +139,16 @@ final class Dispatcher implements DeferredCommands.Attempt {
         } else if (command instanceof Command.Decline decline) {
             groups.passOn(session, decline.position(), decline.cause());
         } else if (command instanceof Command.SetLag change) {
- session.setLag(change.lag());
- step.emit(new Effect.LagChanged());
- } else if (command instanceof Command.SetAside aside) {
- deadLetters.setAside(session, aside);
- var position = new SequenceSet();
- position.add(aside.position(), aside.position() + 1);
- settle(session, position);
- } else if (command instanceof Command.QueueRetained value) {
- bridgeQueues.addRetainedValue(session, value.topic());
- } else if (command instanceof Command.Read read) {
+            session.setLag(change.lag());
+            step.emit(new Effect.LagChanged());
+        } else if (command instanceof Command.SetAside aside) {
+            deadLetters.setAside(session, aside);
+            var position = new SequenceSet();
+            position.add(aside.position(), aside.position() + 1);
+            settle(session, position);
+        } else if (command instanceof Command.QueueRetained value) {
+            bridgeQueues.addRetainedValue(session, value.topic());
+        } else if (command instanceof Command.Read read) {
             step.emit(new Effect.Loaded(
                     session.owner, requireNonNull(session.queue).read(read.from(), PAGE_BYTES)));
         }

@@ -20,19 +20,18 @@ final class Distribution {
     }
 
     /** Takes every step at once. */
- void toAll(Publisher publisher, Burst burst, Run run, Audience<Holder> audience, boolean mayShed) {
+    void toAll(Publisher publisher, Burst burst, Run run, Audience<Holder> audience, boolean mayShed) {
         retain(publisher, run, mayShed);
         Sharing sharing = audience.size() > 1 ? Sharing.SAME_COMMIT : Sharing.NONE;
-        
+
         for (int i = 0; i < audience.size(); i++) {
-             queue(publisher, run, audience.recipient(i), audience.grant(i), sharing, mayShed);
+            queue(publisher, run, audience.recipient(i), audience.grant(i), sharing, mayShed);
         }
         step.deliver(burst, run.from(), run.to());
-        
     }
 
     /** Offers a run to one holder. */
- void queue(Publisher publisher, Run run, Holder holder, Grant grant, Sharing sharing, boolean mayShed) {
+    void queue(Publisher publisher, Run run, Holder holder, Grant grant, Sharing sharing, boolean mayShed) {
         step.budget.spend(Long.BYTES); // Even passing a holder over takes time.
         if (!holder.queues(run.qos(), grant) && !(holder.awaitsRetained() && isRetained(run))) {
             if (!holder.isSending()) {
@@ -46,7 +45,6 @@ final class Distribution {
         } else {
             holder.take(run, grant, sharing, publisher);
         }
-        
     }
 
     private boolean isRetained(Run run) {
@@ -83,8 +81,8 @@ final class Distribution {
     /** Tells whether a will must be shed. Nobody can be refused then, so it may use a full store's reserve first. */
     boolean mustShedWills() {
         // A replica has no queues in memory, and so no room for any. Before format 3, it took that for a full store.
- boolean countsMemory = !step.replica || step.bounds.commits().format() < 3;
- return !step.storedQueues.hasReserve() || (countsMemory && !step.transientQueues.hasReserve());
+        boolean countsMemory = !step.replica || step.bounds.commits().format() < 3;
+        return !step.storedQueues.hasReserve() || (countsMemory && !step.transientQueues.hasReserve());
     }
 
     /** Lets go of the last message, which may be large. */

@@ -26,9 +26,9 @@ public sealed interface Effect {
     record Deliver(Burst burst, int from, int to) implements Effect {}
 
     /** A shared group, or a subscriber on another node, has fallen behind or caught up. */
- record LagChanged() implements Effect {}
+    record LagChanged() implements Effect {}
 
- record Discarded(String clientId, Discard cause, long count) implements Effect {}
+    record Discarded(String clientId, Discard cause, long count) implements Effect {}
 
     /**
      * Says what the state machine holds or has made beyond its commands, so that new ones can be held back.
@@ -79,8 +79,6 @@ public sealed interface Effect {
 
     /** The connection no longer has its session, so nothing that it has asked will be answered. */
     record Dropped(long connection) implements OnConnection {}
-
-    
 
     record Appended(long connection, Run run) implements OnConnection {}
 

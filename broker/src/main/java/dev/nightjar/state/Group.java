@@ -1,6 +1,4 @@
 package dev.nightjar.state;
-import dev.nightjar.topic.Lag;
-import dev.nightjar.wire.Publication;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -10,7 +8,9 @@ import dev.nightjar.queue.Run;
 import dev.nightjar.queue.Sharing;
 import dev.nightjar.store.Pressure;
 import dev.nightjar.topic.Entry;
+import dev.nightjar.topic.Lag;
 import dev.nightjar.wire.Grant;
+import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Subscription;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -149,7 +149,7 @@ final class Group extends Holder {
         } else if (rest != null) {
             step.trace(rest, name(), Fate.OFFLINE, "every member is away, and QoS 0 is not queued");
         }
- updateLag();
+        updateLag();
     }
 
     /** Deals from the queue while members have room. Returns false if the commit's budget ran out first. */

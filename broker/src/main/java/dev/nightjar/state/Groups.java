@@ -109,11 +109,11 @@ final class Groups {
             }
         }
         long deadline = toDrain.isEmpty() ? Publication.NEVER : 0;
- for (Group group : List.copyOf(step.laggingGroups)) {
- group.updateLag();
- deadline = Math.min(deadline, group.stallsAtMillis());
- }
- return deadline;
+        for (Group group : List.copyOf(step.laggingGroups)) {
+            group.updateLag();
+            deadline = Math.min(deadline, group.stallsAtMillis());
+        }
+        return deadline;
     }
 
     /** Passes a message that a member cannot receive to another, or discards it if all have declined. */

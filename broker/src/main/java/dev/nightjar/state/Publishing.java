@@ -38,7 +38,7 @@ final class Publishing {
         PacketIds refused = command.refused();
         PacketIds unheard = command.unheard();
         boolean program = session.id.startsWith(OwnIds.LOCAL);
-        
+
         int at = command.recordAt();
         int idAt = command.packetIdAt();
         while (at < burst.records().length && !fanOuts.hasAnyOf(session.id)) {
@@ -60,7 +60,7 @@ final class Publishing {
                     addIds(unheard, packetIds, idAt, idsEnd);
                 }
                 if (fitsOneCommit(run, publisher)) {
-                     distribution.toAll(publisher, burst, run, runs.audience, !answered);
+                    distribution.toAll(publisher, burst, run, runs.audience, !answered);
                 } else {
                     fanOuts.add(publisher, run, answered ? FanOut.Shedding.NEVER : FanOut.Shedding.AT_QOS_0);
                 }

@@ -52,11 +52,15 @@ public final class Retained {
     void put(Publication message, Publisher publisher) {
         if (message.payloadLength() == 0) {
             remove(message);
-            } else { store(message, publisher); } }
+        } else {
+            store(message, publisher);
+        }
+    }
 
- /** Replaces the topic's value, also by one without a payload. */
- void store(Publication message, Publisher publisher) {
- byte[] key = LevelKeys.of(message); replacing(key, message);
+    /** Replaces the topic's value, also by one without a payload. */
+    void store(Publication message, Publisher publisher) {
+        byte[] key = LevelKeys.of(message);
+        replacing(key, message);
         head.clear();
         head.string(publisher.clientId()).i64(step.wallMillis);
         String username = publisher.username();
@@ -72,13 +76,14 @@ public final class Retained {
     }
 
     /** Returns the topic's value, unless it has expired. */
- @Nullable Value get(String topic) {
- byte[] stored = step.transaction.get(LevelKeys.of(topic));
- Value value = stored == null ? null : Value.of(stored);
- return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
- }
+    @Nullable
+    Value get(String topic) {
+        byte[] stored = step.transaction.get(LevelKeys.of(topic));
+        Value value = stored == null ? null : Value.of(stored);
+        return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
+    }
 
- /** Tells whether the topic had a value. */
+    /** Tells whether the topic had a value. */
     boolean remove(Publication message) {
         byte[] key = LevelKeys.of(message);
         byte[] old = step.transaction.get(key);

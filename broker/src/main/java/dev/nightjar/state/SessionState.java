@@ -1,5 +1,4 @@
 package dev.nightjar.state;
-import dev.nightjar.topic.Lag;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Fate;
@@ -11,6 +10,7 @@ import dev.nightjar.queue.Queue;
 import dev.nightjar.queue.Run;
 import dev.nightjar.queue.Sharing;
 import dev.nightjar.topic.Entry;
+import dev.nightjar.topic.Lag;
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Publication;
@@ -290,7 +290,7 @@ final class SessionState extends Holder {
             step.census.byLane[Lanes.ofSeat(Origin.seatOf(owner))] -= own ? 0 : 1;
         }
         owner = connection;
- setLag(Lag.NONE);
+        setLag(Lag.NONE);
         if (step.replica && owner >= 0) {
             subscriptions.forEach((filter, entry) -> presence = with(presence, filter, show(entry.subscription())));
             step.census.byLane[Lanes.ofSeat(Origin.seatOf(owner))] += own ? 0 : 1;

@@ -1,9 +1,8 @@
 package dev.nightjar.state;
-import dev.nightjar.wire.Messages;
-import dev.nightjar.admin.QueuedMessage;
 
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.StoreForecast;
 import dev.nightjar.admin.SubscriptionInfo;
@@ -14,6 +13,7 @@ import dev.nightjar.queue.Run;
 import dev.nightjar.store.Room;
 import dev.nightjar.watch.Recording;
 import dev.nightjar.watch.Tracer;
+import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.Publication;
 import dev.nightjar.wire.Stamp;
 import java.util.ArrayList;
@@ -148,7 +148,9 @@ public final class StateView {
                 var message = new Publication();
                 at = message.read(run.data(), at);
                 if (!queue.progress().settled().contains(number)) {
-                    messages.add(new QueuedMessage(number, Messages.from(session.feed ? Stamp.open(message).message() : message, nowMillis)));
+                    messages.add(new QueuedMessage(
+                            number,
+                            Messages.from(session.feed ? Stamp.open(message).message() : message, nowMillis)));
                 }
             }
         }
@@ -156,23 +158,23 @@ public final class StateView {
     }
 
     /** Tells whether a session has still to acknowledge any of these positions in its queue. */
- public boolean isAnyOpen(String clientId, List<Long> positions) {
- Queue queue = queueOf(clientId);
- return queue != null && positions.stream().anyMatch(queue::isOpen);
- }
+    public boolean isAnyOpen(String clientId, List<Long> positions) {
+        Queue queue = queueOf(clientId);
+        return queue != null && positions.stream().anyMatch(queue::isOpen);
+    }
 
- /** Returns the position below which an earlier connection may have sent a session's messages. */
- public long sentEarlier(String clientId) {
- Queue queue = queueOf(clientId);
- return queue == null ? 0 : queue.progress().sent();
- }
+    /** Returns the position below which an earlier connection may have sent a session's messages. */
+    public long sentEarlier(String clientId) {
+        Queue queue = queueOf(clientId);
+        return queue == null ? 0 : queue.progress().sent();
+    }
 
- private @Nullable Queue queueOf(String clientId) {
- SessionState session = sessions.withId(clientId);
- return session == null ? null : session.queue;
- }
+    private @Nullable Queue queueOf(String clientId) {
+        SessionState session = sessions.withId(clientId);
+        return session == null ? null : session.queue;
+    }
 
- /** Lists retained messages in the order of their levels: those that match a filter or, without one, all. */
+    /** Lists retained messages in the order of their levels: those that match a filter or, without one, all. */
     public Slice<Retained.Value, byte[]> retained(@Nullable String filter, byte[] position) {
         var values = new ArrayList<Retained.Value>();
         try (Retained.Search search = retained.search(new LevelKeys(filter), position)) {
@@ -190,9 +192,11 @@ public final class StateView {
         return new Slice<>(values, null);
     }
 
-    public boolean isRetained(String topic) { return retained.get(topic) != null; }
+    public boolean isRetained(String topic) {
+        return retained.get(topic) != null;
+    }
 
- public RetainedTally.Count retainedCount() {
+    public RetainedTally.Count retainedCount() {
         return retained.tally.count();
     }
 

@@ -1,5 +1,4 @@
 package dev.nightjar.state;
-import java.util.LinkedHashSet;
 
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
@@ -17,6 +16,7 @@ import dev.nightjar.watch.Tracer;
 import dev.nightjar.wire.Publication;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -40,7 +40,7 @@ final class Step {
     private final Transaction transientTransaction;
 
     final Census census = new Census();
- final Set<Group> laggingGroups = new LinkedHashSet<>();
+    final Set<Group> laggingGroups = new LinkedHashSet<>();
 
     /** The feeds that ask for {@link ClientEvents}. */
     final Set<SessionState> eventFeeds = new TreeSet<>(Comparator.comparing(SessionState::name));

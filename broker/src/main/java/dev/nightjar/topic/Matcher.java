@@ -14,7 +14,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
     private long laneBits;
     private long subscriptions;
     private long serial;
- private int filtersHash;
+    private int filtersHash;
 
     public Matcher(SubscriptionIndex<R> index, Topic topic) {
         this.index = index;
@@ -35,7 +35,9 @@ public final class Matcher<R extends Recipient> extends Search<R> {
         int countBefore = foundCount;
         foundCount = 0;
         laneBits = 0;
-        subscriptions = 0; filtersHash = 0; search(index.root, topic.levels);
+        subscriptions = 0;
+        filtersHash = 0;
+        search(index.root, topic.levels);
         if (version != indexVersion || foundCount != countBefore) {
             serial++;
         }
@@ -50,7 +52,7 @@ public final class Matcher<R extends Recipient> extends Search<R> {
         }
         laneBits |= bits;
         subscriptions += node.subscriptions;
- filtersHash += System.identityHashCode(node);
+        filtersHash += System.identityHashCode(node);
         if (foundCount == found.size()) {
             found.add(node);
         } else if (found.get(foundCount) != node) {
@@ -86,7 +88,8 @@ public final class Matcher<R extends Recipient> extends Search<R> {
             for (Lane<R> lane = found.get(i).lanes; lane != null; lane = lane.next) {
                 Entry<R> first = (laneMask >> lane.number & 1) != 0 ? lane.first : null;
                 for (Entry<R> entry = first; entry != null && best != Lag.NONE; entry = entry.next) {
-                    if (!entry.subscription.noLocal() || !entry.recipient.clientId().equals(sender)) {
+                    if (!entry.subscription.noLocal()
+                            || !entry.recipient.clientId().equals(sender)) {
                         best = best.orBetter(entry.recipient.lag());
                     }
                 }

@@ -1,4 +1,5 @@
 package dev.nightjar.wire;
+
 import java.util.function.Predicate;
 
 /**
@@ -14,13 +15,18 @@ public record BridgeLetter(String bridge, String topic, String reason, boolean r
                 .userProperty("reason", reason)
                 .userProperty("retried", Boolean.toString(retried))
                 .userProperty("retained", Boolean.toString(retained));
-        return copy(message, letterTopic, true, properties.bytes(message.properties()).toBytes());
+        return copy(
+                message,
+                letterTopic,
+                true,
+                properties.bytes(message.properties()).toBytes());
     }
 
     /** Returns the message that a letter holds. The test says whether a retained one is to keep its flag. */
     public static Publication unwrap(Publication letter, Predicate<Publication> isStillRetained) {
         var in = new Reader().over(letter.data, letter.propertiesAt, letter.payloadAt);
-        var head = new BridgeLetter(value(in), value(in), value(in), Boolean.parseBoolean(value(in)), Boolean.parseBoolean(value(in)));
+        var head = new BridgeLetter(
+                value(in), value(in), value(in), Boolean.parseBoolean(value(in)), Boolean.parseBoolean(value(in)));
         Publication message = copy(letter, head.topic, false, in.rest());
         message.retain = head.retained && isStillRetained.test(message);
         return message;

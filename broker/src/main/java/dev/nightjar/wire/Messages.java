@@ -30,25 +30,35 @@ public final class Messages {
 
     /** Writes an MQTT 5 PUBLISH. */
     public static byte[] toPacket(Message message, int packetId) {
- Writer properties = properties(message, true);
- byte[] payload = message.payload();
- var body = new Writer(8 + message.topic().length() + properties.size() + payload.length).string(message.topic());
- if (message.qos() > 0) { body.u16(packetId); }
- return body.properties(properties).bytes(payload).toPacket(PacketType.PUBLISH << 4 | message.qos() << 1 | (message.retain() ? 1 : 0));
- }
+        Writer properties = properties(message, true);
+        byte[] payload = message.payload();
+        var body =
+                new Writer(8 + message.topic().length() + properties.size() + payload.length).string(message.topic());
+        if (message.qos() > 0) {
+            body.u16(packetId);
+        }
+        return body.properties(properties)
+                .bytes(payload)
+                .toPacket(PacketType.PUBLISH << 4 | message.qos() << 1 | (message.retain() ? 1 : 0));
+    }
 
- /** Returns a message as the retained value of a topic. */
- public static Publication toRetained(Message message, String topic, long nowMillis) {
- Publication value = Publication.of(topic, message.qos(), true, properties(message, false).toBytes(), message.payload());
- value.expireIn(message.expiry().map(Duration::toSeconds).orElse(-1L), nowMillis);
- return value;
- }
+    /** Returns a message as the retained value of a topic. */
+    public static Publication toRetained(Message message, String topic, long nowMillis) {
+        Publication value = Publication.of(
+                topic, message.qos(), true, properties(message, false).toBytes(), message.payload());
+        value.expireIn(message.expiry().map(Duration::toSeconds).orElse(-1L), nowMillis);
+        return value;
+    }
 
- private static Writer properties(Message message, boolean withExpiry) { var properties = new Writer();
+    private static Writer properties(Message message, boolean withExpiry) {
+        var properties = new Writer();
         if (message.utf8()) {
             properties.property(Property.PAYLOAD_FORMAT).u8(1);
         }
-        message.expiry().filter(expiry -> withExpiry).ifPresent(expiry -> properties.property(Property.MESSAGE_EXPIRY).u32((expiry.toMillis() + 999) / 1000));
+        message.expiry()
+                .filter(expiry -> withExpiry)
+                .ifPresent(
+                        expiry -> properties.property(Property.MESSAGE_EXPIRY).u32((expiry.toMillis() + 999) / 1000));
         message.contentType()
                 .ifPresent(type -> properties.property(Property.CONTENT_TYPE).string(type));
         message.responseTopic()
@@ -57,7 +67,9 @@ public final class Messages {
                 .ifPresent(
                         data -> properties.property(Property.CORRELATION_DATA).binary(data));
         for (UserProperty property : message.userProperties()) {
-            properties.userProperty(property.name(), property.value()); } return properties;
+            properties.userProperty(property.name(), property.value());
+        }
+        return properties;
     }
 
     /** Returns the identifiers of the subscriptions that brought a message to a client. */

@@ -1,10 +1,9 @@
 package dev.nightjar.protocol;
-import dev.nightjar.api.Limit;
-import org.junit.jupiter.api.Test;
 
 import static dev.nightjar.testing.Packets.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.api.Limit;
 import dev.nightjar.api.Quota;
 import dev.nightjar.session.Quotas;
 import dev.nightjar.testing.Hello;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -55,25 +55,25 @@ class QuotaTest {
         assertThat(subscriber.receiveAll()).hasSize(1000 - early);
     }
 
- @Test
- void socketsThatSendNothingCountForTheirAddress() {
- rig.quotas = new Quotas(Map.of(Quota.CONNECTIONS_PER_ADDRESS, 5L));
- List<TestClient> silent = Stream.generate(rig::open).limit(50).toList();
- rig.passSeconds(1);
- silent.forEach(TestClient::poll);
- assertThat(silent).filteredOn(client -> !client.hasEnded()).hasSize(5);
- assertThat(rig.open().connect(Hello.of("late"))).isEqualTo(0x97);
- TestClient waiting = rig.open();
- silent.get(0).close();
- assertThat(waiting.connect(Hello.of("waiting"))).isZero();
- rig.passSeconds(2);
- waiting.ping();
- }
+    @Test
+    void socketsThatSendNothingCountForTheirAddress() {
+        rig.quotas = new Quotas(Map.of(Quota.CONNECTIONS_PER_ADDRESS, 5L));
+        List<TestClient> silent = Stream.generate(rig::open).limit(50).toList();
+        rig.passSeconds(1);
+        silent.forEach(TestClient::poll);
+        assertThat(silent).filteredOn(client -> !client.hasEnded()).hasSize(5);
+        assertThat(rig.open().connect(Hello.of("late"))).isEqualTo(0x97);
+        TestClient waiting = rig.open();
+        silent.get(0).close();
+        assertThat(waiting.connect(Hello.of("waiting"))).isZero();
+        rig.passSeconds(2);
+        waiting.ping();
+    }
 
- @Test
- void socketsThatSendNothingLockNobodyOutOfTheBroker() {
- rig.limits.put(Limit.CONNECTIONS, 2L);
- IntStream.range(0, 50).forEach(i -> rig.open());
- assertThat(rig.open().connect(Hello.of("c"))).isZero();
- }
+    @Test
+    void socketsThatSendNothingLockNobodyOutOfTheBroker() {
+        rig.limits.put(Limit.CONNECTIONS, 2L);
+        IntStream.range(0, 50).forEach(i -> rig.open());
+        assertThat(rig.open().connect(Hello.of("c"))).isZero();
+    }
 }

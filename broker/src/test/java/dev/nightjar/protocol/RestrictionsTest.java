@@ -1,16 +1,18 @@
 package dev.nightjar.protocol;
-import org.junit.jupiter.api.BeforeEach;
-import dev.nightjar.testing.Hello;
-import java.util.List;
-import io.netty.handler.codec.mqtt.MqttProperties;
-import dev.nightjar.session.Restrictions;
-import dev.nightjar.testing.Rig;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.nightjar.testing.TestClient;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.nightjar.testing.Packets.retained;
+
 import static dev.nightjar.testing.Packets.message;
+import static dev.nightjar.testing.Packets.retained;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.session.Restrictions;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Rig;
+import dev.nightjar.testing.TestClient;
+import io.netty.handler.codec.mqtt.MqttProperties;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class RestrictionsTest {
     private final Rig rig = new Rig();
@@ -26,8 +28,12 @@ class RestrictionsTest {
 
     @Test
     void v5_3_2_2_9_theConnackNamesWhatIsWithheld() {
-        MqttProperties told = rig.client(Hello.of("c")).connack().variableHeader().properties();
-        assertThat(Stream.of(MqttProperties.MAXIMUM_QOS, MqttProperties.RETAIN_AVAILABLE, MqttProperties.SERVER_KEEP_ALIVE)
+        MqttProperties told =
+                rig.client(Hello.of("c")).connack().variableHeader().properties();
+        assertThat(Stream.of(
+                                MqttProperties.MAXIMUM_QOS,
+                                MqttProperties.RETAIN_AVAILABLE,
+                                MqttProperties.SERVER_KEEP_ALIVE)
                         .<Object>map(id -> told.getProperty(id).value()))
                 .containsExactly(1, 0, 30);
     }
@@ -56,7 +62,8 @@ class RestrictionsTest {
     void aPublishThatAsksForMoreIsRefused() {
         TestClient client = rig.client(hello("c"));
         assertThat(client.trySubscribe(2, 0, "t")).containsExactly(1);
-        assertThat(List.of(client.publish("t", "12345", 1), client.publish("t", "1234", 1))).containsExactly(0x83, 0);
+        assertThat(List.of(client.publish("t", "12345", 1), client.publish("t", "1234", 1)))
+                .containsExactly(0x83, 0);
         assertThat(client.receiveTexts()).containsExactly("1234");
         client.pipeline(1, i -> message("t", "", 2));
         assertThat(client.expectDisconnect()).isEqualTo(0x9B);

@@ -1,6 +1,4 @@
 package dev.nightjar.protocol;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.nightjar.testing.Logs;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
@@ -11,6 +9,7 @@ import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.session.Loop;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Logs;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
 import io.netty.handler.codec.mqtt.MqttMessageType;
@@ -22,6 +21,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SlowConsumerTest {
@@ -60,56 +60,60 @@ class SlowConsumerTest {
     }
 
     @Test
-    void oneThatMakesNonePausesItsPublisherOnlyOnce() { stuck("stuck", 0); TestClient publisher = rig.client("publisher");
- flood(publisher, 3, 0);
- assertThat(publisher.link().isReading()).isFalse();
- rig.passMillis(500 - 2 * Loop.TICK_MILLIS);
- assertThat(publisher.link().isReading()).isTrue();
- flood(publisher, 5, 0);
- publisher.ping();
- }
+    void oneThatMakesNonePausesItsPublisherOnlyOnce() {
+        stuck("stuck", 0);
+        TestClient publisher = rig.client("publisher");
+        flood(publisher, 3, 0);
+        assertThat(publisher.link().isReading()).isFalse();
+        rig.passMillis(500 - 2 * Loop.TICK_MILLIS);
+        assertThat(publisher.link().isReading()).isTrue();
+        flood(publisher, 5, 0);
+        publisher.ping();
+    }
 
- @Test
- void aPausedPublishersAcksAndPingsAreStillHandled() {
- stuck("stuck", 1);
- TestClient publisher = rig.client(Hello.of("publisher").receiveMaximum(1)).subscribe("commands", 1);
- rig.client("controller").pipeline(2, i -> message("commands", "c" + i, 1));
- IntStream.range(0, 2010).forEach(i -> publisher.publish("t", KILOBYTE, 0));
- assertThat(publisher.receiveTexts()).containsExactly("c0", "c1");
- publisher.ping();
- }
+    @Test
+    void aPausedPublishersAcksAndPingsAreStillHandled() {
+        stuck("stuck", 1);
+        TestClient publisher =
+                rig.client(Hello.of("publisher").receiveMaximum(1)).subscribe("commands", 1);
+        rig.client("controller").pipeline(2, i -> message("commands", "c" + i, 1));
+        IntStream.range(0, 2010).forEach(i -> publisher.publish("t", KILOBYTE, 0));
+        assertThat(publisher.receiveTexts()).containsExactly("c0", "c1");
+        publisher.ping();
+    }
 
- @ParameterizedTest
- @CsvSource({"t, t, false", "other, other, false", "t, t, true", "$share/g/other, other, false"})
- void aSlowSubscriberFallsBehindAloneAndIsLogged(String filter, String topic, boolean durable) {
- rig.loopCount = 3;
- TestClient slow = rig.client(Hello.of("slow").receiveMaximum(20)).subscribe("t", 1);
- TestClient healthy = rig.client(durable ? Hello.durable("healthy") : Hello.of("healthy")).subscribe(filter, 1);
- TestClient publisher = rig.client("publisher");
- try (var logs = new Logs()) {
- for (int round = 0; round < 60; round++) {
- // A reader of another topic counts also while the publisher has nothing for it.
- int forHealthy = topic.equals("t") ? 100 : round % 50 == 0 ? 1 : 0;
- publisher.pipeline(100, i -> message(i < forHealthy ? topic : "t", KILOBYTE, 1));
- assertThat(publisher.poll()).hasSize(100);
- assertThat(healthy.receiveAll()).hasSize(forHealthy);
- IntStream.range(0, 10).forEach(i -> slow.receive());
- rig.passMillis(100);
- }
- assertThat(logs.lines()).singleElement().asString().contains("\"slow\"", "falls behind");
- }
- assertThat(rig.discards("slow")).isEmpty();
- }
+    @ParameterizedTest
+    @CsvSource({"t, t, false", "other, other, false", "t, t, true", "$share/g/other, other, false"})
+    void aSlowSubscriberFallsBehindAloneAndIsLogged(String filter, String topic, boolean durable) {
+        rig.loopCount = 3;
+        TestClient slow = rig.client(Hello.of("slow").receiveMaximum(20)).subscribe("t", 1);
+        TestClient healthy = rig.client(durable ? Hello.durable("healthy") : Hello.of("healthy"))
+                .subscribe(filter, 1);
+        TestClient publisher = rig.client("publisher");
+        try (var logs = new Logs()) {
+            for (int round = 0; round < 60; round++) {
+                // A reader of another topic counts also while the publisher has nothing for it.
+                int forHealthy = topic.equals("t") ? 100 : round % 50 == 0 ? 1 : 0;
+                publisher.pipeline(100, i -> message(i < forHealthy ? topic : "t", KILOBYTE, 1));
+                assertThat(publisher.poll()).hasSize(100);
+                assertThat(healthy.receiveAll()).hasSize(forHealthy);
+                IntStream.range(0, 10).forEach(i -> slow.receive());
+                rig.passMillis(100);
+            }
+            assertThat(logs.lines()).singleElement().asString().contains("\"slow\"", "falls behind");
+        }
+        assertThat(rig.discards("slow")).isEmpty();
+    }
 
- @Test
- void aNewSubscriberEndsThePauseThatASlowOneCaused() {
- stuck("stuck", 0);
- TestClient publisher = rig.client("publisher");
- flood(publisher, 3, 0);
- TestClient healthy = rig.client("healthy").subscribe("t", 0);
- rig.passMillis(Loop.TICK_MILLIS);
- assertThat(healthy.receiveAll()).hasSizeGreaterThan(500);
- }
+    @Test
+    void aNewSubscriberEndsThePauseThatASlowOneCaused() {
+        stuck("stuck", 0);
+        TestClient publisher = rig.client("publisher");
+        flood(publisher, 3, 0);
+        TestClient healthy = rig.client("healthy").subscribe("t", 0);
+        rig.passMillis(Loop.TICK_MILLIS);
+        assertThat(healthy.receiveAll()).hasSizeGreaterThan(500);
+    }
 
     @Test
     void aClientIsNotBlamedForTimeInWhichItWasNotRead() {

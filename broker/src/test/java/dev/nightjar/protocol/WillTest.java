@@ -1,11 +1,11 @@
 package dev.nightjar.protocol;
-import dev.nightjar.testing.FlakyStore;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Message;
+import dev.nightjar.testing.FlakyStore;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Rig;
@@ -108,13 +108,13 @@ class WillTest {
         assertThat(rig.client(Hello.durable("watcher")).receiveAll()).hasSize(200);
     }
 
- @Test
- void aWillIsQueuedEvenWhereMessagesAreRefusedForLackOfRoom() {
- rig.store = new FlakyStore(1 << 20);
- rig.client(Hello.durable("reader")).subscribe("t", 1).disconnect();
- TestClient mortal = rig.client(Hello.of("mortal").will(message("t", "gone", 1), 0));
- while (mortal.publish("t", "x".repeat(10_000), 1) == 0) {}
- mortal.close();
- assertThat(rig.client(Hello.durable("reader")).receiveTexts()).endsWith("gone");
- }
+    @Test
+    void aWillIsQueuedEvenWhereMessagesAreRefusedForLackOfRoom() {
+        rig.store = new FlakyStore(1 << 20);
+        rig.client(Hello.durable("reader")).subscribe("t", 1).disconnect();
+        TestClient mortal = rig.client(Hello.of("mortal").will(message("t", "gone", 1), 0));
+        while (mortal.publish("t", "x".repeat(10_000), 1) == 0) {}
+        mortal.close();
+        assertThat(rig.client(Hello.durable("reader")).receiveTexts()).endsWith("gone");
+    }
 }

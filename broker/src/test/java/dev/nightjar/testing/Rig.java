@@ -1,5 +1,4 @@
 package dev.nightjar.testing;
-import dev.nightjar.session.Restrictions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,6 +20,7 @@ import dev.nightjar.session.Engine;
 import dev.nightjar.session.Loop;
 import dev.nightjar.session.LoopExecutor;
 import dev.nightjar.session.Quotas;
+import dev.nightjar.session.Restrictions;
 import dev.nightjar.session.Settings;
 import dev.nightjar.state.Bounds;
 import dev.nightjar.state.Command;
@@ -67,7 +67,7 @@ public final class Rig {
     public Policy policy;
     public Quotas quotas = new Quotas(Map.of());
     public Restrictions restrictions = Restrictions.NONE;
- public Events events;
+    public Events events;
     public BiConsumer<Client, Message> onPublish;
     /** While set, nothing is committed. */
     public boolean logIsSlow;

@@ -1,24 +1,25 @@
 package dev.nightjar.server;
-import java.util.Base64;
-import dev.nightjar.net.HostAndPort;
-import dev.nightjar.server.plumbing.HttpEndpoint;
-import java.util.Map;
-import java.util.Optional;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.net.HostAndPort;
 import dev.nightjar.net.Origins;
 import dev.nightjar.server.http.ApiKeys;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Reply;
 import dev.nightjar.server.plumbing.Encodings;
+import dev.nightjar.server.plumbing.HttpEndpoint;
 import dev.nightjar.server.tls.ClientTls;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
@@ -49,15 +50,19 @@ final class ApiFlags {
     DataFolderOptions data = new DataFolderOptions();
 
     private static final Duration TIMEOUT = Duration.ofMinutes(10);
- private static final int ANSWER_BYTES = 64 << 20;
+    private static final int ANSWER_BYTES = 64 << 20;
 
- private @Nullable HttpEndpoint endpoint;
+    private @Nullable HttpEndpoint endpoint;
 
     /** Returns the answer's JSON, or throws what it complains of. A null body makes a GET. */
     JsonNode call(String path, @Nullable JsonNode body) {
- try {
- HttpEndpoint.Answer response = body == null ? endpoint().get(path, ANSWER_BYTES, TIMEOUT) : endpoint().post(path, Map.of("Content-Type", Reply.JSON), Json.bytes(body), ANSWER_BYTES, TIMEOUT);
- if (response.body().length > 0 && !response.header("Content-Type").orElse("").startsWith(Reply.JSON)) {
+        try {
+            HttpEndpoint.Answer response = body == null
+                    ? endpoint().get(path, ANSWER_BYTES, TIMEOUT)
+                    : endpoint()
+                            .post(path, Map.of("Content-Type", Reply.JSON), Json.bytes(body), ANSWER_BYTES, TIMEOUT);
+            if (response.body().length > 0
+                    && !response.header("Content-Type").orElse("").startsWith(Reply.JSON)) {
                 throw new NightjarException(
                         url + " answered with status " + response.status() + ", but not as Nightjar's API does");
             }
@@ -69,17 +74,24 @@ final class ApiFlags {
             return answer;
         } catch (IOException e) {
             throw new NightjarException(
-                    "no Nightjar answers at " + url + "; start it with --http-port, or give --url (" + e.getMessage() + ")", e);
+                    "no Nightjar answers at " + url + "; start it with --http-port, or give --url (" + e.getMessage()
+                            + ")",
+                    e);
         }
     }
 
     private HttpEndpoint endpoint() {
- if (endpoint == null) {
- endpoint = new HttpEndpoint(url.toString().replaceFirst("/*$", "/api/v5/"));
- endpoint.addHeader("Authorization", "Basic " + Base64.getEncoder().encodeToString(ApiKeys.firstIn(keyFile()).getBytes(UTF_8)));
- Optional.ofNullable(authorities).map(ClientTls::trusting).ifPresent(endpoint::trusting);
- }
- return endpoint; }
+        if (endpoint == null) {
+            endpoint = new HttpEndpoint(url.toString().replaceFirst("/*$", "/api/v5/"));
+            endpoint.addHeader(
+                    "Authorization",
+                    "Basic "
+                            + Base64.getEncoder()
+                                    .encodeToString(ApiKeys.firstIn(keyFile()).getBytes(UTF_8)));
+            Optional.ofNullable(authorities).map(ClientTls::trusting).ifPresent(endpoint::trusting);
+        }
+        return endpoint;
+    }
 
     /** This machine's key is not sent to another unasked. */
     private Path keyFile() {

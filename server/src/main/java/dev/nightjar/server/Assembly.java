@@ -1,5 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.tls.ServerContexts;
 
 import dev.nightjar.Listener;
 import dev.nightjar.Nightjar;
@@ -15,6 +14,7 @@ import dev.nightjar.server.identity.ListenerPolicy;
 import dev.nightjar.server.identity.Logins;
 import dev.nightjar.server.route.RoutePlan;
 import dev.nightjar.server.tls.ClientTrust;
+import dev.nightjar.server.tls.ServerContexts;
 import dev.nightjar.server.tls.ServerTls;
 import java.time.Duration;
 import java.util.HashSet;
@@ -83,10 +83,11 @@ final class Assembly {
         section.use(Keys.TRUSTED_PROXIES, listener::trustedProxies);
         Keys.QUOTAS.forEach((quota, setting) -> section.use(setting, value -> listener.quota(quota, value)));
         section.use(Keys.MAX_QOS, qos -> listener.maximumQos(saturated(qos)));
- section.use(Keys.MAX_PAYLOAD_BYTES, listener::maximumPayloadBytes);
- section.use(Keys.MAX_KEEP_ALIVE, seconds -> listener.maximumKeepAliveSeconds(saturated(seconds)));
- listener.retainAvailable(section.get(Keys.RETAIN_AVAILABLE)).allowEmptyClientId(section.get(Keys.ALLOW_EMPTY_CLIENT_ID));
- if (section.find(Keys.ALLOW_ANONYMOUS).orElse(false)) {
+        section.use(Keys.MAX_PAYLOAD_BYTES, listener::maximumPayloadBytes);
+        section.use(Keys.MAX_KEEP_ALIVE, seconds -> listener.maximumKeepAliveSeconds(saturated(seconds)));
+        listener.retainAvailable(section.get(Keys.RETAIN_AVAILABLE))
+                .allowEmptyClientId(section.get(Keys.ALLOW_EMPTY_CLIENT_ID));
+        if (section.find(Keys.ALLOW_ANONYMOUS).orElse(false)) {
             listener.allowAnonymous();
         }
         var logins = new Logins(section, reloader, addTls(section, listener));
@@ -109,7 +110,7 @@ final class Assembly {
             return null;
         }
         Supplier<ServerContexts> contexts = ServerTls.watch(section, reloader);
- listener.tlsByClientHello(hello -> contexts.get().choose(hello));
+        listener.tlsByClientHello(hello -> contexts.get().choose(hello));
         return section.has(Keys.CLIENT_CA) ? ServerTls.watchTrust(section, reloader) : null;
     }
 

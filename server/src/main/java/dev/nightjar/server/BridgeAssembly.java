@@ -1,6 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.tls.ServerTls;
-import io.netty.handler.ssl.SslContext;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +8,8 @@ import dev.nightjar.bridge.BridgeTopic;
 import dev.nightjar.server.config.BridgeKeys;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.tls.ClientTls;
+import dev.nightjar.server.tls.ServerTls;
+import io.netty.handler.ssl.SslContext;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -36,7 +36,9 @@ final class BridgeAssembly {
                         section.get(BridgeKeys.ADDRESS).toArray(String[]::new))
                 .protocolLevel(requireNonNull(LEVELS.get(section.get(BridgeKeys.VERSION))))
                 .reportsRemotely(section.get(BridgeKeys.REPORT_REMOTELY))
-                .retains(section.get(BridgeKeys.RETAIN)).cleanSession(section.get(BridgeKeys.CLEAN_SESSION)).bridgeBit(section.get(BridgeKeys.BRIDGE_BIT));
+                .retains(section.get(BridgeKeys.RETAIN))
+                .cleanSession(section.get(BridgeKeys.CLEAN_SESSION))
+                .bridgeBit(section.get(BridgeKeys.BRIDGE_BIT));
         topics.forEach(bridge::topic);
         section.use(BridgeKeys.CLIENT_ID, bridge::clientId);
         section.use(BridgeKeys.USERNAME, bridge::username);
@@ -45,19 +47,25 @@ final class BridgeAssembly {
         section.use(BridgeKeys.KEEP_ALIVE, seconds -> bridge.keepAliveSeconds(Assembly.saturated(seconds)));
         section.use(BridgeKeys.LONGEST_RETRY, seconds -> bridge.longestRetrySeconds(Assembly.saturated(seconds)));
         section.use(BridgeKeys.SERVER_NAME, bridge::serverName);
- return BridgeKeys.FOR_TLS.stream().anyMatch(section::isGiven) ? bridge.tls(tls(section)) : bridge; }
+        return BridgeKeys.FOR_TLS.stream().anyMatch(section::isGiven) ? bridge.tls(tls(section)) : bridge;
+    }
 
- private static SslContext tls(Section section) {
- if (section.has(BridgeKeys.CA) && section.has(BridgeKeys.PINNED_CERTIFICATE)) {
- throw section.mistake(BridgeKeys.CA, "has no effect beside pinned_certificate; remove one of them");
- }
- ClientTls tls = new ClientTls().authorities(section.find(BridgeKeys.CA).orElse(null)).verifiesName(section.get(BridgeKeys.VERIFY_NAME))
- .versions(ServerTls.versionsFrom(section.get(BridgeKeys.TLS_MIN_VERSION)))
- .showing(section.find(BridgeKeys.CERTIFICATE).orElse(null), section.find(BridgeKeys.KEY).orElse(null), section.find(BridgeKeys.KEY_PASSWORD).orElse(""));
- section.use(BridgeKeys.PINNED_CERTIFICATE, tls::pin);
- section.use(BridgeKeys.ALPN, tls::alpn);
- return tls.build();
- }
+    private static SslContext tls(Section section) {
+        if (section.has(BridgeKeys.CA) && section.has(BridgeKeys.PINNED_CERTIFICATE)) {
+            throw section.mistake(BridgeKeys.CA, "has no effect beside pinned_certificate; remove one of them");
+        }
+        ClientTls tls = new ClientTls()
+                .authorities(section.find(BridgeKeys.CA).orElse(null))
+                .verifiesName(section.get(BridgeKeys.VERIFY_NAME))
+                .versions(ServerTls.versionsFrom(section.get(BridgeKeys.TLS_MIN_VERSION)))
+                .showing(
+                        section.find(BridgeKeys.CERTIFICATE).orElse(null),
+                        section.find(BridgeKeys.KEY).orElse(null),
+                        section.find(BridgeKeys.KEY_PASSWORD).orElse(""));
+        section.use(BridgeKeys.PINNED_CERTIFICATE, tls::pin);
+        section.use(BridgeKeys.ALPN, tls::alpn);
+        return tls.build();
+    }
 
     private static BridgeTopic topic(Section section) {
         String local = section.get(BridgeKeys.LOCAL_PREFIX);

@@ -1,5 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.http.HttpBudget;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Limit;
@@ -11,6 +10,7 @@ import dev.nightjar.server.config.Section;
 import dev.nightjar.server.http.ApiKeys;
 import dev.nightjar.server.http.Door;
 import dev.nightjar.server.http.Guard;
+import dev.nightjar.server.http.HttpBudget;
 import dev.nightjar.server.http.HttpService;
 import dev.nightjar.server.route.Route;
 import dev.nightjar.server.tls.ServerTls;

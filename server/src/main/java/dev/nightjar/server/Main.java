@@ -1,5 +1,4 @@
 package dev.nightjar.server;
-import picocli.CommandLine.TypeConversionException;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.bench.Bench;
@@ -19,6 +18,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point. A mistake gets one line that names the cause, and no stack trace. */
@@ -78,7 +78,8 @@ public final class Main {
                             .description("Show this help.")
                             .build());
             // As in Mosquitto's clients, the word after a flag is its value, whatever it looks like.
- main.addSubcommand(command.setAllowOptionsAsOptionParameters(hasHost).setAllowSubcommandsAsOptionParameters(hasHost));
+            main.addSubcommand(
+                    command.setAllowOptionsAsOptionParameters(hasHost).setAllowSubcommandsAsOptionParameters(hasHost));
         }
         return main.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -113,21 +114,26 @@ public final class Main {
     }
 
     /** Repeats the names of flags and commands but no value, since a slip of the hand can put a password anywhere. */
- private static String describe(ParameterException mistake, List<String> arguments) {
- if (mistake instanceof UnmatchedArgumentException unknown) {
- String word = unknown.getUnmatched().get(0);
- if (word.startsWith("-") || !mistake.getCommandLine().getSubcommands().isEmpty()) {
- return "unknown argument " + Text.quote(word.replaceFirst("(?s)^(-[^-]|[^=]*).*", "$1"));
- }
- return "argument " + (arguments.lastIndexOf(word) + 1) + " belongs to no flag; if a value has spaces, put it in quotes";
- }
- if (mistake.getValue() != null && mistake.getArgSpec() instanceof OptionSpec option && !(mistake.getCause() instanceof TypeConversionException && option.converters().length > 0)) {
- return "the value of " + option.longestName() + " must be " + (option.type() == boolean.class ? "left out" : "a valid " + option.paramLabel());
- }
- return String.valueOf(mistake.getMessage()).replaceFirst("(?s)(found '(-[^-]|--[^=']*)).*", "$1'");
- }
+    private static String describe(ParameterException mistake, List<String> arguments) {
+        if (mistake instanceof UnmatchedArgumentException unknown) {
+            String word = unknown.getUnmatched().get(0);
+            if (word.startsWith("-")
+                    || !mistake.getCommandLine().getSubcommands().isEmpty()) {
+                return "unknown argument " + Text.quote(word.replaceFirst("(?s)^(-[^-]|[^=]*).*", "$1"));
+            }
+            return "argument " + (arguments.lastIndexOf(word) + 1)
+                    + " belongs to no flag; if a value has spaces, put it in quotes";
+        }
+        if (mistake.getValue() != null
+                && mistake.getArgSpec() instanceof OptionSpec option
+                && !(mistake.getCause() instanceof TypeConversionException && option.converters().length > 0)) {
+            return "the value of " + option.longestName() + " must be "
+                    + (option.type() == boolean.class ? "left out" : "a valid " + option.paramLabel());
+        }
+        return String.valueOf(mistake.getMessage()).replaceFirst("(?s)(found '(-[^-]|--[^=']*)).*", "$1'");
+    }
 
- static final class Version implements CommandLine.IVersionProvider {
+    static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
             return new String[] {"nightjar " + Main.class.getPackage().getImplementationVersion()};

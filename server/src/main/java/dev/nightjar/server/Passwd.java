@@ -1,42 +1,54 @@
 package dev.nightjar.server;
-import picocli.CommandLine.Command;
-import java.util.ArrayList;
-import java.nio.file.Files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.identity.PasswordFile;
+import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.server.plumbing.PrivateFile;
+import dev.nightjar.wire.Text;
+import java.io.BufferedReader;
+import java.io.Console;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.nightjar.api.NightjarException;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import dev.nightjar.server.identity.PasswordFile;
-import dev.nightjar.server.identity.PasswordHash;
-import java.nio.file.Path;
-import dev.nightjar.server.plumbing.PrivateFile;
-import java.util.Set;
-import dev.nightjar.wire.Text;
-import dev.nightjar.server.config.TextFile;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.Console;
 
-@Command(name = "passwd", description = "Set or delete a user's password. It is asked for, or read from standard input.")
+@Command(
+        name = "passwd",
+        description = "Set or delete a user's password. It is asked for, or read from standard input.")
 final class Passwd implements Runnable {
-    @Parameters(index = "0", paramLabel = "FILE", description = "The password file, which is made if it does not exist.")
+    @Parameters(
+            index = "0",
+            paramLabel = "FILE",
+            description = "The password file, which is made if it does not exist.")
     Path file = Path.of("");
 
     @Parameters(index = "1", arity = "0..1", paramLabel = "USER")
     @Nullable
     String user;
 
-    @Option(names = {"-D", "--delete"}, description = "Remove the user.")
+    @Option(
+            names = {"-D", "--delete"},
+            description = "Remove the user.")
     boolean delete;
 
-    @Option(names = "--bulk", description = "Instead of one USER, read lines of user:password from standard input, or with --delete of user names.")
+    @Option(
+            names = "--bulk",
+            description =
+                    "Instead of one USER, read lines of user:password from standard input, or with --delete of user names.")
     boolean bulk;
 
     @Option(names = "--scram", description = "Store keys that also serve SCRAM-SHA-256. Mosquitto cannot read these.")
@@ -51,15 +63,21 @@ final class Passwd implements Runnable {
             throw new IllegalArgumentException("give either a USER or --bulk");
         }
         try {
-            Map<String, String> passwords = user == null ? readAll() : Map.of(checked(user), delete ? "" : readPassword());
-            List<String> added = delete ? List.of() : passwords.entrySet().stream().toList().parallelStream()
-                    .map(entry -> entry.getKey() + ":" + PasswordHash.create(entry.getValue().getBytes(UTF_8), iterations, scram))
-                    .toList();
+            Map<String, String> passwords =
+                    user == null ? readAll() : Map.of(checked(user), delete ? "" : readPassword());
+            List<String> added = delete
+                    ? List.of()
+                    : passwords.entrySet().stream().toList().parallelStream()
+                            .map(entry -> entry.getKey() + ":"
+                                    + PasswordHash.create(entry.getValue().getBytes(UTF_8), iterations, scram))
+                            .toList();
             int existed = PrivateFile.whileLocked(file, () -> replace(passwords.keySet(), added));
             System.out.println(
                     user != null
                             ? (delete ? "Deleted " : existed > 0 ? "Changed the password of " : "Added ") + user
-                            : delete ? "Deleted " + existed + " users" : "Added " + (added.size() - existed) + " users and changed " + existed);
+                            : delete
+                                    ? "Deleted " + existed + " users"
+                                    : "Added " + (added.size() - existed) + " users and changed " + existed);
         } catch (IOException e) {
             throw new NightjarException("cannot read the password: " + e.getMessage(), e);
         }
@@ -67,11 +85,13 @@ final class Passwd implements Runnable {
 
     /** Returns how many of the users the file had. */
     private int replace(Set<String> users, List<String> added) {
-        var lines = new ArrayList<>(Files.exists(file) ? TextFile.read(file).lines().toList() : List.<String>of());
+        var lines =
+                new ArrayList<>(Files.exists(file) ? TextFile.read(file).lines().toList() : List.<String>of());
         var missing = new LinkedHashSet<>(users);
         lines.forEach(line -> missing.remove(PasswordFile.userOf(line)));
         if (delete && !missing.isEmpty()) {
-            throw new NightjarException(file + " has no user " + Text.quote(missing.iterator().next()));
+            throw new NightjarException(
+                    file + " has no user " + Text.quote(missing.iterator().next()));
         }
         lines.removeIf(line -> users.contains(PasswordFile.userOf(line)));
         lines.addAll(added);
@@ -91,7 +111,8 @@ final class Passwd implements Runnable {
     private Map<String, String> readAll() {
         var passwords = new LinkedHashMap<String, String>();
         for (TextFile.Line line : TextFile.lines(Path.of("standard input"), System.in)) {
-            String[] parts = delete ? new String[] {line.text(), ""} : line.text().split("\\s*:\\s*", 2);
+            String[] parts =
+                    delete ? new String[] {line.text(), ""} : line.text().split("\\s*:\\s*", 2);
             if (!delete && (parts.length < 2 || parts[1].isEmpty())) {
                 throw line.mistake("a line must be user:password");
             }

@@ -1,5 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.testing.Eventually;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -7,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.nightjar.api.Message;
 import dev.nightjar.server.config.BridgeKeys;
 import dev.nightjar.server.mosquitto.Import;
+import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Packets;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -76,7 +76,7 @@ class BridgeConfigurationTest {
     }
 
     @ParameterizedTest
- @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
  serial-7  | ca = 'ca.crt'                           | No subject alternative names
  serial-7  | ca = 'ca.crt';server_name = 'serial-7'  |
  web_app   | ca = 'ca.crt';server_name = 'web_app'   |
@@ -87,36 +87,50 @@ class BridgeConfigurationTest {
  serial-7  | pinned_certificate = 'ca.crt'           | not the pinned one
  127.0.0.1 | ca = 'ca.crt'                           |
  """)
- void theOtherBrokerIsKnownByItsNameAnotherNameOrItsCertificate(String commonName, String settings, String problem) throws Exception {
- var authority = new Authority(folder);
- authority.issue("server");
- authority.openssl("req -x509 -new -key server.key -CA ca.crt -CAkey ca.key -out server.crt -addext basicConstraints=CA:false -subj /CN=" + commonName);
- try (var hub = new Served(folder, "tls_port = 0\ncertificate = 'server.crt'\nkey = 'server.key'");
- var edge = new Served(folder, bridgeTo(hub.broker.port(), settings))) {
- Eventually.holds(() -> assertThat(edge.broker.admin().bridges().get(0)).matches(state -> problem == null ? state.connected() : state.problem().contains(problem)));
- }
- }
+    void theOtherBrokerIsKnownByItsNameAnotherNameOrItsCertificate(String commonName, String settings, String problem)
+            throws Exception {
+        var authority = new Authority(folder);
+        authority.issue("server");
+        authority.openssl(
+                "req -x509 -new -key server.key -CA ca.crt -CAkey ca.key -out server.crt -addext basicConstraints=CA:false -subj /CN="
+                        + commonName);
+        try (var hub = new Served(folder, "tls_port = 0\ncertificate = 'server.crt'\nkey = 'server.key'");
+                var edge = new Served(folder, bridgeTo(hub.broker.port(), settings))) {
+            Eventually.holds(() -> assertThat(edge.broker.admin().bridges().get(0))
+                    .matches(state -> problem == null
+                            ? state.connected()
+                            : state.problem().contains(problem)));
+        }
+    }
 
- private static String bridgeTo(int port, String settings) {
- return "[[bridge]]\nname = 'b'\naddress = '127.0.0.1:" + port + "'\n" + settings.replace(';', '\n') + "\n[[bridge.topic]]\npattern = '#'";
- }
+    private static String bridgeTo(int port, String settings) {
+        return "[[bridge]]\nname = 'b'\naddress = '127.0.0.1:" + port + "'\n" + settings.replace(';', '\n')
+                + "\n[[bridge.topic]]\npattern = '#'";
+    }
 
- @Test
- void aBridgeOffersItsAlpnAndAsksForACleanSession() throws Exception {
- new Authority(folder).issue("server");
- int port = Program.freePort();
- try (var far = Program.tool(folder, ("openssl s_server -cert server.crt -key server.key -alpn mqtt -accept 127.0.0.1:" + port).split(" ", -1));
- var edge = new Served(folder, bridgeTo(port, "ca = 'ca.crt';alpn = 'mqtt'"))) {
- while (!far.line().contains("ALPN protocols selected: mqtt")) {}
- assertThat(edge.broker.admin().bridges()).hasSize(1);
- }
- try (var hub = new Served(folder, ""); var edge = new Served(folder, bridgeTo(hub.broker.port(), "clean_session = true"))) {
- Eventually.holds(() -> assertThat(hub.broker.admin().session("b").orElseThrow().durable()).isFalse());
- assertThat(edge.broker.admin().session("$bridge/b").orElseThrow().durable()).isTrue();
- }
- }
+    @Test
+    void aBridgeOffersItsAlpnAndAsksForACleanSession() throws Exception {
+        new Authority(folder).issue("server");
+        int port = Program.freePort();
+        try (var far = Program.tool(
+                        folder,
+                        ("openssl s_server -cert server.crt -key server.key -alpn mqtt -accept 127.0.0.1:" + port)
+                                .split(" ", -1));
+                var edge = new Served(folder, bridgeTo(port, "ca = 'ca.crt';alpn = 'mqtt'"))) {
+            while (!far.line().contains("ALPN protocols selected: mqtt")) {}
+            assertThat(edge.broker.admin().bridges()).hasSize(1);
+        }
+        try (var hub = new Served(folder, "");
+                var edge = new Served(folder, bridgeTo(hub.broker.port(), "clean_session = true"))) {
+            Eventually.holds(() -> assertThat(
+                            hub.broker.admin().session("b").orElseThrow().durable())
+                    .isFalse());
+            assertThat(edge.broker.admin().session("$bridge/b").orElseThrow().durable())
+                    .isTrue();
+        }
+    }
 
- @Test
+    @Test
     void aConnectionBlockIsImported() throws IOException {
         var imported = new Import(Files.writeString(folder.resolve("mosquitto.conf"), Served.untidy("""
                 connection house

@@ -1,7 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.client.BrokerFlags;
-import dev.nightjar.testing.Cable;
-import picocli.CommandLine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +10,8 @@ import dev.nightjar.access.Rules;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.client.BrokerFlags;
+import dev.nightjar.testing.Cable;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
@@ -27,6 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
 
 class ClientCommandsTest {
     private final Semaphore subscriptions = new Semaphore(0);
@@ -97,29 +97,30 @@ class ClientCommandsTest {
     }
 
     @Test
- void aValueMayLookLikeAFlagAndASubscriberReconnects() throws Exception {
- try (var cable = new Cable()) {
- cable.leadTo(broker.port());
- try (var sub = Program.nightjar(folder, "sub", "-p", "" + cable.port(), "-t", "t", "-C", "2")) {
- subscriptions.acquire();
- succeeds("pub -t t -m -r -u ann -P -secret", new byte[0]);
- assertThat(sub.line()).isEqualTo("-r");
- cable.cut();
- cable.leadTo(broker.port());
- subscriptions.acquire();
- succeeds("pub -t t -m --help", new byte[0]);
- assertThat(sub.output()).containsExactly("--help");
- assertThat(sub.status()).isZero();
- }
- }
- }
+    void aValueMayLookLikeAFlagAndASubscriberReconnects() throws Exception {
+        try (var cable = new Cable()) {
+            cable.leadTo(broker.port());
+            try (var sub = Program.nightjar(folder, "sub", "-p", "" + cable.port(), "-t", "t", "-C", "2")) {
+                subscriptions.acquire();
+                succeeds("pub -t t -m -r -u ann -P -secret", new byte[0]);
+                assertThat(sub.line()).isEqualTo("-r");
+                cable.cut();
+                cable.leadTo(broker.port());
+                subscriptions.acquire();
+                succeeds("pub -t t -m --help", new byte[0]);
+                assertThat(sub.output()).containsExactly("--help");
+                assertThat(sub.status()).isZero();
+            }
+        }
+    }
 
- @Test
- void port8883MeansTls() {
- assertThat(CommandLine.populateCommand(new BrokerFlags(), "-p", "8883").remote()).hasToString("mqtts://localhost:8883");
- }
+    @Test
+    void port8883MeansTls() {
+        assertThat(CommandLine.populateCommand(new BrokerFlags(), "-p", "8883").remote())
+                .hasToString("mqtts://localhost:8883");
+    }
 
- @Test
+    @Test
     void aCommandAnswersARequest() throws Exception {
         try (var respond = run("respond -t ask -C 1 -- tr a-z A-Z")) {
             subscriptions.acquire();
@@ -165,7 +166,11 @@ class ClientCommandsTest {
     void aFailureIsOneLineThatNamesItsCause(String line, int status, String words) throws Exception {
         try (var command = run(line)) {
             assertThat(command.status()).isEqualTo(status);
-            assertThat(command.errors()).singleElement().asString().contains(words).doesNotContain("hunter2");
+            assertThat(command.errors())
+                    .singleElement()
+                    .asString()
+                    .contains(words)
+                    .doesNotContain("hunter2");
         }
     }
 

@@ -1,5 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.testing.Logs;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +10,7 @@ import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Mistake;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.config.Setting;
+import dev.nightjar.testing.Logs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -131,12 +131,26 @@ class ConfigurationTest {
         assertThatThrownBy(() -> Configuration.load(file, Map.of(), Map.of())).hasMessageContaining("is not UTF-8");
     }
 
- @Test
- void whatKubernetesSetsForAServiceIsIgnored() throws IOException {
- try (var logs = new Logs()) {
- Map<String, String> variables = Map.of("NIGHTJAR_PORT", "tcp://192.0.2.1:1883", "NIGHTJAR_HTTP_PORT", "tcp://192.0.2.1:80", "NIGHTJAR_SERVICE_HOST", "192.0.2.1", "NIGHTJAR_SERVICE_PORT", "1883", "NIGHTJAR_SERVICE_PORT_MQTT", "1883", "NIGHTJAR_PORT_1883_TCP", "tcp://192.0.2.1:1883", "NIGHTJAR_PORT_1883_TCP_PORT", "1883");
- assertThat(listeners(load("port = 7", variables, Map.of()))).containsExactly("mqtt 127.0.0.1:7");
- assertThat(logs.lines()).isEmpty();
- }
- }
+    @Test
+    void whatKubernetesSetsForAServiceIsIgnored() throws IOException {
+        try (var logs = new Logs()) {
+            Map<String, String> variables = Map.of(
+                    "NIGHTJAR_PORT",
+                    "tcp://192.0.2.1:1883",
+                    "NIGHTJAR_HTTP_PORT",
+                    "tcp://192.0.2.1:80",
+                    "NIGHTJAR_SERVICE_HOST",
+                    "192.0.2.1",
+                    "NIGHTJAR_SERVICE_PORT",
+                    "1883",
+                    "NIGHTJAR_SERVICE_PORT_MQTT",
+                    "1883",
+                    "NIGHTJAR_PORT_1883_TCP",
+                    "tcp://192.0.2.1:1883",
+                    "NIGHTJAR_PORT_1883_TCP_PORT",
+                    "1883");
+            assertThat(listeners(load("port = 7", variables, Map.of()))).containsExactly("mqtt 127.0.0.1:7");
+            assertThat(logs.lines()).isEmpty();
+        }
+    }
 }

@@ -1,20 +1,22 @@
 package dev.nightjar.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import dev.nightjar.testing.Hello;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import dev.nightjar.testing.Packets;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import dev.nightjar.testing.TestClient;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** What scripts that were written for EMQX send. */
 class EmqxScriptsTest {
@@ -38,21 +40,33 @@ class EmqxScriptsTest {
     @Test
     void numbersMayStandInQuotesButNoKeyTwice() {
         TestClient client = served.client(Hello.of("c")).subscribe("t", 2);
-        assertThat(http.post("publish", "{'topic':'t','payload':'','qos':'1','retain':'false'}").status()).isEqualTo(200);
+        assertThat(http.post("publish", "{'topic':'t','payload':'','qos':'1','retain':'false'}")
+                        .status())
+                .isEqualTo(200);
         assertThat(client.receive().qos()).isOne();
-        assertThat(http.post("publish", "{'topic':'a','payload':'','topic':'t'}").text()).contains("BAD_REQUEST", "Duplicate field 'topic'");
+        assertThat(http.post("publish", "{'topic':'a','payload':'','topic':'t'}")
+                        .text())
+                .contains("BAD_REQUEST", "Duplicate field 'topic'");
     }
 
     @Test
     void noFilterIsIgnored() {
         served.client(Hello.of("c")).subscribe("t", 0);
-        assertThat(Stream.of("node=nightjar", "node=other", "durable=true", "_=1").map(filter -> http.get("subscriptions?" + filter).column("topic").size())).containsExactly(1, 0, 0, 1);
-        assertThat(Stream.of("subscriptions", "clients", "mqtt/retainer/messages", "bridges").map(path -> http.get(path + "?zone=a").text())).allMatch(text -> text.contains("unknown parameter"));
+        assertThat(Stream.of("node=nightjar", "node=other", "durable=true", "_=1")
+                        .map(filter -> http.get("subscriptions?" + filter)
+                                .column("topic")
+                                .size()))
+                .containsExactly(1, 0, 0, 1);
+        assertThat(Stream.of("subscriptions", "clients", "mqtt/retainer/messages", "bridges")
+                        .map(path -> http.get(path + "?zone=a").text()))
+                .allMatch(text -> text.contains("unknown parameter"));
     }
 
     @Test
     void retainedMessagesAreDeletedByWildcard() {
-        Stream.of("a/1", "a/2", "b").forEach(topic -> served.broker.publish(Packets.retained(topic, "m", 1)).join());
+        Stream.of("a/1", "a/2", "b")
+                .forEach(topic ->
+                        served.broker.publish(Packets.retained(topic, "m", 1)).join());
         assertThat(http.delete("mqtt/retainer/message/a%2F%23").status()).isEqualTo(204);
         assertThat(http.delete("mqtt/retainer/message/a%2F%23").status()).isEqualTo(404);
         assertThat(http.get("mqtt/retainer/messages").column("topic")).containsExactly("b");
@@ -61,21 +75,27 @@ class EmqxScriptsTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void waitingAndUnacknowledgedMessagesAreListedByPosition(boolean durable) {
-        TestClient client = served.client((durable ? Hello.durable("c") : Hello.of("c")).receiveMaximum(2)).subscribe("t", 1);
-        IntStream.range(0, 5).forEach(i -> served.broker.publish(Packets.message("t", "m" + i, 1)).join());
+        TestClient client = served.client((durable ? Hello.durable("c") : Hello.of("c")).receiveMaximum(2))
+                .subscribe("t", 1);
+        IntStream.range(0, 5)
+                .forEach(i ->
+                        served.broker.publish(Packets.message("t", "m" + i, 1)).join());
         client.expectPublish();
         client.expectPublish();
         Http.Answer first = http.get("clients/c/mqueue_messages?payload=plain&limit=2");
         assertThat(first.column("payload")).containsExactly("m2", "m3");
-        Http.Answer last = http.get("clients/c/mqueue_messages?position=" + first.json().at("/meta/position").asText());
+        Http.Answer last = http.get("clients/c/mqueue_messages?position="
+                + first.json().at("/meta/position").asText());
         assertThat(last.column("payload")).containsExactly("bTQ=");
         assertThat(last.json().at("/meta/position").asText()).isEqualTo("end_of_data");
-        assertThat(http.get("clients/c/mqueue_messages?max_payload_bytes=1").column("topic")).hasSize(1);
+        assertThat(http.get("clients/c/mqueue_messages?max_payload_bytes=1").column("topic"))
+                .hasSize(1);
         Http.Answer inFlight = http.get("clients/c/inflight_messages?payload=plain");
         if (durable) {
             assertThat(inFlight.column("payload")).containsExactly("m0", "m1");
             client.disconnect();
-            assertThat(http.get("clients/c/inflight_messages?payload=plain").text()).isEqualTo(inFlight.text());
+            assertThat(http.get("clients/c/inflight_messages?payload=plain").text())
+                    .isEqualTo(inFlight.text());
         } else {
             assertThat(inFlight.status()).isEqualTo(501);
         }
@@ -84,9 +104,15 @@ class EmqxScriptsTest {
     @Test
     void aKeyAndItsSecretLogIn() {
         Http stranger = new Http(http.base, null);
-        String token = stranger.post("login", "{'username':'reader','password':'reader-secret'}").json().get("token").asText();
-        assertThat(new Http(http.base, "Bearer " + token).get("clients").status()).isEqualTo(200);
-        assertThat(stranger.post("login", "{'username':'root','password':'reader-secret'}").status()).isEqualTo(401);
+        String token = stranger.post("login", "{'username':'reader','password':'reader-secret'}")
+                .json()
+                .get("token")
+                .asText();
+        assertThat(new Http(http.base, "Bearer " + token).get("clients").status())
+                .isEqualTo(200);
+        assertThat(stranger.post("login", "{'username':'root','password':'reader-secret'}")
+                        .status())
+                .isEqualTo(401);
     }
 
     @ParameterizedTest
@@ -102,7 +128,11 @@ class EmqxScriptsTest {
         Files.writeString(folder.resolve("keys"), "k:k-secret:" + tail);
         served.reload();
         Http limited = served.http("k");
-        assertThat(Stream.of(limited.get("clients"), limited.post("publish", "{'topic':'t','payload':''}"), limited.get("/metrics"), limited.post("workbenches", ""))
+        assertThat(Stream.of(
+                                limited.get("clients"),
+                                limited.post("publish", "{'topic':'t','payload':''}"),
+                                limited.get("/metrics"),
+                                limited.post("workbenches", ""))
                         .map(answer -> "" + answer.status()))
                 .containsExactly(statuses.split(" ", -1));
     }

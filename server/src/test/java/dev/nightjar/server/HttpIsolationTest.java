@@ -1,34 +1,37 @@
 package dev.nightjar.server;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.Sender;
 import dev.nightjar.testing.Eventually;
-import java.nio.file.Files;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.nightjar.testing.Packets;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.nightjar.api.ReasonCode;
-import dev.nightjar.api.Sender;
-import java.net.SocketException;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.nightjar.testing.TestClient;
-import java.net.URI;
-import org.junit.jupiter.params.provider.ValueSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 import java.net.Socket;
+import java.net.SocketException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One caller's trouble must not reach the others. */
 class HttpIsolationTest {
-    private static final String HEAD = "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n";
+    private static final String HEAD =
+            "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n";
 
     @TempDir
     Path folder;
@@ -60,24 +63,46 @@ class HttpIsolationTest {
     @ValueSource(strings = {"waiting requests", "unread pages", "unfinished headers", "unfinished bodies"})
     void allMemoryBelongsToABudget(String load) throws Exception {
         Files.writeString(folder.resolve("keys"), Http.KEYS);
-        try (var broker = Program.nightjar(folder, "-Xmx64m", "-XX:+ExitOnOutOfMemoryError", "serve", "--port", "0", "--http-port", "0", "--api-keys-file", "keys")) {
+        try (var broker = Program.nightjar(
+                folder,
+                "-Xmx64m",
+                "-XX:+ExitOnOutOfMemoryError",
+                "serve",
+                "--port",
+                "0",
+                "--http-port",
+                "0",
+                "--api-keys-file",
+                "keys")) {
             Http http = Http.as("root", broker.httpAddress());
-            TestClient.connect(broker.port(), Hello.durable("x")).subscribe("t", 1).disconnect();
-            String request = "{\"topic\":\"t\",\"qos\":1,\"timeout_ms\":600000,\"payload\":\"" + "x".repeat(7000) + "\"}";
+            TestClient.connect(broker.port(), Hello.durable("x"))
+                    .subscribe("t", 1)
+                    .disconnect();
+            String request =
+                    "{\"topic\":\"t\",\"qos\":1,\"timeout_ms\":600000,\"payload\":\"" + "x".repeat(7000) + "\"}";
             switch (load) {
-                case "waiting requests" -> sendAndNeverRead(http.base, 6000, HEAD.formatted("POST /api/v5/request", request.length()) + request);
+                case "waiting requests" ->
+                    sendAndNeverRead(
+                            http.base, 6000, HEAD.formatted("POST /api/v5/request", request.length()) + request);
                 case "unread pages" -> {
                     try (var publisher = TestClient.connect(broker.port(), Hello.of("p"))) {
                         IntStream.range(0, 800).forEach(i -> publisher.publish("t", "x".repeat(4096), 1));
                     }
                     assertThat(http.get("clients/x/queue?limit=800").status()).isEqualTo(200);
                     sendAndNeverRead(http.base, 100, HEAD.formatted("GET /api/v5/clients/x/queue?limit=800", 0));
-                    Eventually.holds(() -> assertThat(http.get("clients/x/queue?limit=800").status()).isEqualTo(200));
+                    Eventually.holds(() -> assertThat(
+                                    http.get("clients/x/queue?limit=800").status())
+                            .isEqualTo(200));
                 }
-                case "unfinished headers" -> sendAndNeverRead(http.base, 500, "GET / HTTP/1.1\r\n" + "a:b\r\n".repeat(6000));
-                default -> sendAndNeverRead(http.base, 3000, HEAD.formatted("POST /api/v5/publish", 1 << 20) + " ".repeat(30_000));
+                case "unfinished headers" ->
+                    sendAndNeverRead(http.base, 500, "GET / HTTP/1.1\r\n" + "a:b\r\n".repeat(6000));
+                default ->
+                    sendAndNeverRead(
+                            http.base, 3000, HEAD.formatted("POST /api/v5/publish", 1 << 20) + " ".repeat(30_000));
             }
-            Eventually.holds(() -> assertThat(http.post("publish", "{'topic':'other','payload':''}").status()).isEqualTo(202));
+            Eventually.holds(() -> assertThat(http.post("publish", "{'topic':'other','payload':''}")
+                            .status())
+                    .isEqualTo(202));
             assertThat(broker.errors()).noneMatch(line -> line.contains("OutOf"));
         }
     }
@@ -93,12 +118,19 @@ class HttpIsolationTest {
             for (int round = 0; round < 20; round++) {
                 held.add(sender.publish(Collections.nCopies(10, Packets.message("slow", "x".repeat(100_000), 1))));
                 slow.receive();
-                assertThat(sender.publish(List.of(Packets.message("nobody", "", 1))).join()).containsExactly(ReasonCode.NO_MATCHING_SUBSCRIBERS);
+                assertThat(sender.publish(List.of(Packets.message("nobody", "", 1)))
+                                .join())
+                        .containsExactly(ReasonCode.NO_MATCHING_SUBSCRIBERS);
             }
             sender.publish(List.of(Packets.message("other", "m", 1))).join();
             assertThat(healthy.receive().text()).isEqualTo("m");
             held.forEach(CompletableFuture::join);
-            assertThat(served.http("reader").get("clients/slow").json().get("mqueue_len").asInt()).isBetween(179, 180);
+            assertThat(served.http("reader")
+                            .get("clients/slow")
+                            .json()
+                            .get("mqueue_len")
+                            .asInt())
+                    .isBetween(179, 180);
         }
     }
 }

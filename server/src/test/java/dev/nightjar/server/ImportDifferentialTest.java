@@ -1,27 +1,29 @@
 package dev.nightjar.server;
-import java.util.function.BiConsumer;
-import dev.nightjar.testing.Eventually;
-import java.nio.file.Files;
-import java.util.function.Function;
-import dev.nightjar.testing.Hello;
-import dev.nightjar.server.mosquitto.Import;
-import java.util.List;
-import java.util.Map;
-import dev.nightjar.api.Message;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.nightjar.server.identity.PasswordHash;
-import java.nio.file.Path;
-import dev.nightjar.testing.SocketPipe;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.io.TempDir;
-import dev.nightjar.testing.TestClient;
-import java.util.TreeMap;
-import java.io.UncheckedIOException;
-import org.junit.jupiter.params.provider.ValueSource;
+
+import static dev.nightjar.testing.Packets.message;
+import static dev.nightjar.testing.Packets.retained;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static dev.nightjar.testing.Packets.retained;
-import static dev.nightjar.testing.Packets.message;
+
+import dev.nightjar.api.Message;
+import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.server.mosquitto.Import;
+import dev.nightjar.testing.Eventually;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.SocketPipe;
+import dev.nightjar.testing.TestClient;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs one mosquitto.conf in a real Mosquitto and, imported, in Nightjar. The same clients must fare the same in both. */
 class ImportDifferentialTest {
@@ -31,23 +33,25 @@ class ImportDifferentialTest {
     Path folder;
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        OPEN,
-        "protocol mqtt;# K\u00fcche;allow_anonymous true # for now;listener PORT 127.0.0.1 # plain",
-        "bind_address 127.0.0.1;port PORT;allow_anonymous 1;maximum_qos 0",
-        OPEN + "max_qos 1 # no more",
-        OPEN + "retain_available false",
-        OPEN + "allow_zero_length_clientid false",
-        OPEN + "message_size_limit 1024",
-        OPEN + "max_packet_size 1000;retained_persistence false",
-        OPEN + "max_keepalive 30",
-        OPEN + "password_file PASSWD",
-        "listener PORT 127.0.0.1;password_file PASSWD",
-        "per_listener_settings true;listener OTHER 127.0.0.1;allow_anonymous true;listener PORT 127.0.0.1;password_file PASSWD",
-        OPEN + "include_dir INCLUDED"
-    })
+    @ValueSource(
+            strings = {
+                OPEN,
+                "protocol mqtt;# K\u00fcche;allow_anonymous true # for now;listener PORT 127.0.0.1 # plain",
+                "bind_address 127.0.0.1;port PORT;allow_anonymous 1;maximum_qos 0",
+                OPEN + "max_qos 1 # no more",
+                OPEN + "retain_available false",
+                OPEN + "allow_zero_length_clientid false",
+                OPEN + "message_size_limit 1024",
+                OPEN + "max_packet_size 1000;retained_persistence false",
+                OPEN + "max_keepalive 30",
+                OPEN + "password_file PASSWD",
+                "listener PORT 127.0.0.1;password_file PASSWD",
+                "per_listener_settings true;listener OTHER 127.0.0.1;allow_anonymous true;listener PORT 127.0.0.1;password_file PASSWD",
+                OPEN + "include_dir INCLUDED"
+            })
     void bothBrokersTreatClientsAlike(String lines) throws Exception {
-        Path passwords = Files.writeString(folder.resolve("passwd"), "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false) + "\n");
+        Path passwords = Files.writeString(
+                folder.resolve("passwd"), "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false) + "\n");
         Path included = Files.createDirectory(folder.resolve("conf.d"));
         Files.writeString(included.resolve("a.conf"), "listener " + Program.freePort() + " 127.0.0.1\nmax_qos 0\n");
         int port = Program.freePort();
@@ -67,7 +71,8 @@ class ImportDifferentialTest {
         }
         assertThat(expected).containsValue(true);
         try (var served = new Served(folder, new Import(conf).toml().replace("in_memory = true\n", ""))) {
-            assertThat(served.broker.addresses()).allMatch(address -> address.getAddress().isLoopbackAddress());
+            assertThat(served.broker.addresses())
+                    .allMatch(address -> address.getAddress().isLoopbackAddress());
             assertThat(tryClients(port)).isEqualTo(expected);
         }
     }
@@ -78,7 +83,8 @@ class ImportDifferentialTest {
         var results = new TreeMap<String, Boolean>();
         for (int level : List.of(4, 5)) {
             Function<String, Hello> guest = id -> Hello.of(id).level(level).keepAlive(20);
-            BiConsumer<String, Hello> login = (name, hello) -> results.put(name + " " + level, isHeard(port, hello, plain));
+            BiConsumer<String, Hello> login =
+                    (name, hello) -> results.put(name + " " + level, isHeard(port, hello, plain));
             login.accept("guest", guest.apply("c"));
             login.accept("empty id", guest.apply(""));
             login.accept("empty user", guest.apply("c").user("", ""));
@@ -91,7 +97,8 @@ class ImportDifferentialTest {
                             "retained", retained("t", "", 0),
                             "1024 bytes", message("t", "x".repeat(1024), 0),
                             "1025 bytes", message("t", "x".repeat(1025), 0))
-                    .forEach((name, message) -> results.put(name + " " + level, isHeard(port, guest.apply("c"), message)));
+                    .forEach((name, message) ->
+                            results.put(name + " " + level, isHeard(port, guest.apply("c"), message)));
         }
         return results;
     }

@@ -73,7 +73,7 @@ class ImportTest {
     }
 
     @ParameterizedTest
- @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
  connection a b;addresses h:1 # in the workshop;topic # in 1 # all | name = "a";address = ["mqtt://h:1"];pattern = "#";qos = 1
  connection a;address h;clientid shed;username ann;password a #b;topic t | client_id = "shed";username = "ann";password = "a #b"
  connection a;address h;topic t;bridge_cafile /c;bridge_alpn mqtt;bridge_insecure true;try_private 0 | alpn = ["mqtt"];verify_name = false;bridge_bit = false
@@ -83,13 +83,13 @@ class ImportTest {
  listener 1 ::;listener 1 0.0.0.0;allow_anonymous true | bind = "::"
  max_connections 0x10;allow_anonymous true;listener 1 127.0.0.1 | port = 1883;max_connections = 16
  """)
- void linesMeanWhatTheyDoInMosquitto(String conf, String lines) throws IOException {
- String toml = of(conf.replace(';', '\n')).toml();
- assertThat(toml.lines()).contains(lines.split(";", -1)).noneMatch(line -> line.contains("workshop"));
- assertThat(Configuration.parse("imported", toml).listeners()).hasSize(conf.contains("0x10") ? 2 : 1);
- }
+    void linesMeanWhatTheyDoInMosquitto(String conf, String lines) throws IOException {
+        String toml = of(conf.replace(';', '\n')).toml();
+        assertThat(toml.lines()).contains(lines.split(";", -1)).noneMatch(line -> line.contains("workshop"));
+        assertThat(Configuration.parse("imported", toml).listeners()).hasSize(conf.contains("0x10") ? 2 : 1);
+    }
 
- @Test
+    @Test
     void includedFilesCountAndNoListenerMeansLoopback() throws IOException {
         Files.writeString(
                 Files.createDirectory(folder.resolve("conf.d")).resolve("a.conf"), "password_file /etc/passwords");

@@ -1,24 +1,24 @@
 package dev.nightjar.server;
-import dev.nightjar.Bridge;
-import dev.nightjar.bridge.BridgeTopic;
-import dev.nightjar.testing.Cable;
-import dev.nightjar.testing.Eventually;
-import dev.nightjar.testing.Hello;
-import java.util.List;
-import java.util.stream.Stream;
-import dev.nightjar.testing.TestClient;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.Bridge;
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Message;
+import dev.nightjar.bridge.BridgeTopic;
+import dev.nightjar.testing.Cable;
+import dev.nightjar.testing.Eventually;
+import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -105,35 +105,53 @@ class MosquittoTest {
     }
 
     @ParameterizedTest
- @ValueSource(ints = {4, 5})
- void retainedValuesThatChangedOnBothSidesOfABridgeToMosquittoEndUpTheSame(int level) throws Exception {
- int farPort = Program.freePort();
- Files.writeString(folder.resolve("far.conf"), "user %s\nlistener %d 127.0.0.1\nallow_anonymous true\n".formatted(System.getProperty("user.name"), farPort));
- try (var far = Program.tool(folder, "mosquitto", "-c", "far.conf"); var cable = new Cable();
- var edge = Nightjar.builder().port(0).inMemory().bridge(Bridge.to("b", cable.address()).protocolLevel(level).topic(BridgeTopic.of(BridgeTopic.Direction.BOTH, "t/#"))).start()) {
- Eventually.holds(() -> assertThat(far.errors()).anyMatch(line -> line.endsWith("running")));
- cable.leadTo(farPort);
- TestClient there = TestClient.connect(farPort, Hello.of("there"));
- Stream.of("t/both", "t/quiet").forEach(topic -> there.publish(Packets.retained(topic, "old", 1)));
- Eventually.holds(() -> assertThat(valuesAt(edge.port())).containsExactly("old", "old"));
- cable.cut();
- Eventually.holds(() -> assertThat(edge.admin().bridges().get(0).connected()).isFalse());
- edge.publish(Packets.retained("t/both", "edge", 1)).join();
- there.publish(Packets.retained("t/quiet", "far", 0));
- there.publish(Packets.retained("t/both", "far", 1));
- cable.leadTo(farPort);
- Eventually.holds(() -> assertThat(valuesAt(edge.port())).isEqualTo(valuesAt(farPort)).endsWith("far").doesNotContain("old"));
- there.close();
- }
- }
+    @ValueSource(ints = {4, 5})
+    void retainedValuesThatChangedOnBothSidesOfABridgeToMosquittoEndUpTheSame(int level) throws Exception {
+        int farPort = Program.freePort();
+        Files.writeString(
+                folder.resolve("far.conf"),
+                "user %s\nlistener %d 127.0.0.1\nallow_anonymous true\n"
+                        .formatted(System.getProperty("user.name"), farPort));
+        try (var far = Program.tool(folder, "mosquitto", "-c", "far.conf");
+                var cable = new Cable();
+                var edge = Nightjar.builder()
+                        .port(0)
+                        .inMemory()
+                        .bridge(Bridge.to("b", cable.address())
+                                .protocolLevel(level)
+                                .topic(BridgeTopic.of(BridgeTopic.Direction.BOTH, "t/#")))
+                        .start()) {
+            Eventually.holds(() -> assertThat(far.errors()).anyMatch(line -> line.endsWith("running")));
+            cable.leadTo(farPort);
+            TestClient there = TestClient.connect(farPort, Hello.of("there"));
+            Stream.of("t/both", "t/quiet").forEach(topic -> there.publish(Packets.retained(topic, "old", 1)));
+            Eventually.holds(() -> assertThat(valuesAt(edge.port())).containsExactly("old", "old"));
+            cable.cut();
+            Eventually.holds(
+                    () -> assertThat(edge.admin().bridges().get(0).connected()).isFalse());
+            edge.publish(Packets.retained("t/both", "edge", 1)).join();
+            there.publish(Packets.retained("t/quiet", "far", 0));
+            there.publish(Packets.retained("t/both", "far", 1));
+            cable.leadTo(farPort);
+            Eventually.holds(() -> assertThat(valuesAt(edge.port()))
+                    .isEqualTo(valuesAt(farPort))
+                    .endsWith("far")
+                    .doesNotContain("old"));
+            there.close();
+        }
+    }
 
- private static List<String> valuesAt(int port) {
- return Stream.of("t/both", "t/quiet").map(topic -> {
- try (var reader = TestClient.connect(port, Hello.of(""))) { return reader.subscribe(topic, 0).receive().text(); }
- }).toList();
- }
+    private static List<String> valuesAt(int port) {
+        return Stream.of("t/both", "t/quiet")
+                .map(topic -> {
+                    try (var reader = TestClient.connect(port, Hello.of(""))) {
+                        return reader.subscribe(topic, 0).receive().text();
+                    }
+                })
+                .toList();
+    }
 
- @Test
+    @Test
     void aMosquittoBridgeConnectsAndHearsNoEcho() throws Exception {
         Path socket = folder.resolve("m.sock");
         Files.writeString(folder.resolve("bridge.conf"), """

@@ -1,16 +1,9 @@
 package dev.nightjar.server;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.stream.IntStream;
-import dev.nightjar.server.identity.PasswordFile;
-import java.util.concurrent.Future;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.identity.PasswordFile;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
@@ -18,7 +11,14 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -78,21 +78,39 @@ class ReloadTest {
         }
     }
 
- @Test
- void editsAtTheSameTimeAreAllKept() throws Exception {
- passwd(Served.untidy(IntStream.range(0, 3000).mapToObj(i -> "u" + i + " : pass:word\n").collect(Collectors.joining())), "--bulk", "--iterations", "1");
- var edits = new ArrayList<Callable<Object>>();
- for (int i = 0; i < 3; i++) {
- String number = Integer.toString(i);
- edits.add(() -> { passwd("p", "new" + number); return number; });
- edits.add(() -> { passwd("u" + number, "--bulk", "--delete"); return number; });
- }
- ExecutorService pool = Executors.newCachedThreadPool();
- for (Future<Object> edit : pool.invokeAll(edits)) { edit.get(); }
- pool.shutdown();
- assertThat(Files.readAllLines(folder.resolve("passwd"))).map(PasswordFile::userOf).hasSize(3000).contains("new0", "new1", "new2").doesNotContain("u0", "u1", "u2");
- try (var served = new Served(folder, "password_file = 'passwd'")) {
- assertThat(served.login(Hello.of("c").user("u7", "pass:word"))).isZero();
- }
- }
+    @Test
+    void editsAtTheSameTimeAreAllKept() throws Exception {
+        passwd(
+                Served.untidy(IntStream.range(0, 3000)
+                        .mapToObj(i -> "u" + i + " : pass:word\n")
+                        .collect(Collectors.joining())),
+                "--bulk",
+                "--iterations",
+                "1");
+        var edits = new ArrayList<Callable<Object>>();
+        for (int i = 0; i < 3; i++) {
+            String number = Integer.toString(i);
+            edits.add(() -> {
+                passwd("p", "new" + number);
+                return number;
+            });
+            edits.add(() -> {
+                passwd("u" + number, "--bulk", "--delete");
+                return number;
+            });
+        }
+        ExecutorService pool = Executors.newCachedThreadPool();
+        for (Future<Object> edit : pool.invokeAll(edits)) {
+            edit.get();
+        }
+        pool.shutdown();
+        assertThat(Files.readAllLines(folder.resolve("passwd")))
+                .map(PasswordFile::userOf)
+                .hasSize(3000)
+                .contains("new0", "new1", "new2")
+                .doesNotContain("u0", "u1", "u2");
+        try (var served = new Served(folder, "password_file = 'passwd'")) {
+            assertThat(served.login(Hello.of("c").user("u7", "pass:word"))).isZero();
+        }
+    }
 }

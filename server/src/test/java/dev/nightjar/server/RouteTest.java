@@ -1,7 +1,4 @@
 package dev.nightjar.server;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.cloudevents.jackson.JsonFormat;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,11 +16,14 @@ import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
+import io.cloudevents.jackson.JsonFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
@@ -159,49 +159,91 @@ class RouteTest {
                             .userProperty("Not-Valid", "")
                             .build())
                     .join();
-            assertThat(List.of(hook.next().json(), hook.next().json())).containsOnly(Http.json(own + ",'site':'x','mqttclientid':'program'}"));
+            assertThat(List.of(hook.next().json(), hook.next().json()))
+                    .containsOnly(Http.json(own + ",'site':'x','mqttclientid':'program'}"));
         }
     }
 
     @ParameterizedTest
- @CsvSource({"nightjar, t, false", "/s, Microsoft.EventGrid.MQTTClientSessionDisconnected, false", "/s, MQTT.EventPublished, false", "/s, t, true"})
- void nobodyButTheBrokerSpeaksInItsName(String source, String type, boolean passes) throws Exception {
- try (Served served = serve(ALL)) {
- JsonNode forged = Http.json("{'specversion':'1.0','id':'7','source':'%s','type':'%s','mqttclientid':'victim','mqttidentity':'root'}".formatted(source, type));
- served.client(Hello.of("d")).publish(Message.to("c").contentType("application/cloudevents+json").payload(forged.toString()).build());
- JsonNode event = hook.next().json();
- assertThat(event.get("id").asText().equals("7")).isEqualTo(passes);
- assertThat(event.path("mqttclientid").asText()).isEqualTo(passes ? "d" : "");
- assertThat(event.has("mqttidentity")).isFalse();
- }
- }
+    @CsvSource({
+        "nightjar, t, false",
+        "/s, Microsoft.EventGrid.MQTTClientSessionDisconnected, false",
+        "/s, MQTT.EventPublished, false",
+        "/s, t, true"
+    })
+    void nobodyButTheBrokerSpeaksInItsName(String source, String type, boolean passes) throws Exception {
+        try (Served served = serve(ALL)) {
+            JsonNode forged = Http.json(
+                    "{'specversion':'1.0','id':'7','source':'%s','type':'%s','mqttclientid':'victim','mqttidentity':'root'}"
+                            .formatted(source, type));
+            served.client(Hello.of("d"))
+                    .publish(Message.to("c")
+                            .contentType("application/cloudevents+json")
+                            .payload(forged.toString())
+                            .build());
+            JsonNode event = hook.next().json();
+            assertThat(event.get("id").asText().equals("7")).isEqualTo(passes);
+            assertThat(event.path("mqttclientid").asText()).isEqualTo(passes ? "d" : "");
+            assertThat(event.has("mqttidentity")).isFalse();
+        }
+    }
 
- @Test
- void everyEventPassesTheSdksReader() throws Exception {
- List<String> types = Arrays.asList(null, " ", "text/plain", "application/json", "Application/JSON", "application/json ;a=b", "application/vnd.a+json", "text/json;\n", "application/cloudevents+json");
- var payloads = new ArrayList<>(List.of("", "21.5", "null", "\"a\"", "{\"a\":1}", "a", "1".repeat(2000), "[".repeat(1000) + "]".repeat(1000)));
- for (String data : List.of("1", "{}", "'a'", "null")) {
- for (String type : List.of("text/plain", "application/vnd.a+json", "application/json")) {
- payloads.add(Http.json("{'specversion':'1.0','id':'1','source':'s','type':'t','datacontenttype':'%s','data':%s}".formatted(type, data)).toString());
- }
- }
- try (Served served = serve(ALL)) {
- for (String type : types) {
- for (String payload : payloads) {
- for (int form = 0; form < 3; form++) {
- Message.Builder message = Message.to("c").contentType(type).payload(payload).utf8(form > 0);
- if (form == 2) {
- Map.of("specversion", "1.0", "id", "1", "source", "s", "type", "t", "datacontenttype", "text/plain").forEach(message::userProperty);
- }
- served.broker.publish(message.build()).join();
- assertThat(new JsonFormat().deserialize(hook.next().body()).getId()).isNotEmpty();
- }
- }
- }
- }
- }
+    @Test
+    void everyEventPassesTheSdksReader() throws Exception {
+        List<String> types = Arrays.asList(
+                null,
+                " ",
+                "text/plain",
+                "application/json",
+                "Application/JSON",
+                "application/json ;a=b",
+                "application/vnd.a+json",
+                "text/json;\n",
+                "application/cloudevents+json");
+        var payloads = new ArrayList<>(List.of(
+                "", "21.5", "null", "\"a\"", "{\"a\":1}", "a", "1".repeat(2000), "[".repeat(1000) + "]".repeat(1000)));
+        for (String data : List.of("1", "{}", "'a'", "null")) {
+            for (String type : List.of("text/plain", "application/vnd.a+json", "application/json")) {
+                payloads.add(Http.json(
+                                "{'specversion':'1.0','id':'1','source':'s','type':'t','datacontenttype':'%s','data':%s}"
+                                        .formatted(type, data))
+                        .toString());
+            }
+        }
+        try (Served served = serve(ALL)) {
+            for (String type : types) {
+                for (String payload : payloads) {
+                    for (int form = 0; form < 3; form++) {
+                        Message.Builder message = Message.to("c")
+                                .contentType(type)
+                                .payload(payload)
+                                .utf8(form > 0);
+                        if (form == 2) {
+                            Map.of(
+                                            "specversion",
+                                            "1.0",
+                                            "id",
+                                            "1",
+                                            "source",
+                                            "s",
+                                            "type",
+                                            "t",
+                                            "datacontenttype",
+                                            "text/plain")
+                                    .forEach(message::userProperty);
+                        }
+                        served.broker.publish(message.build()).join();
+                        assertThat(new JsonFormat()
+                                        .deserialize(hook.next().body())
+                                        .getId())
+                                .isNotEmpty();
+                    }
+                }
+            }
+        }
+    }
 
- @Test
+    @Test
     void inBinaryModeAClientsTextCannotLeaveItsHeader() throws Exception {
         try (Served served = serve(ALL + "mode = \"binary\"")) {
             served.broker
@@ -255,17 +297,19 @@ class RouteTest {
             assertThat(Http.read(letter.text()).get("subject").asText()).isEqualTo("c/bad");
             assertThat(letter.userProperties()).contains(new UserProperty("status", "400"));
             client.ping();
- assertThat(served.broker.admin().retained("$dead-letter/r/+", 0)).hasSize(1);
- client.publish(Packets.retained("$dead-letter/r/forged", "{}", 0));
- Http http = served.http("root");
- assertThat(http.get("routes/r/dead-letters").column("topic")).containsExactly("c/bad");
- assertThat(http.post("routes/r/dead-letters/resend?id=forged", "").text()).isEqualTo("{\"resent\":0}");
- assertThat(http.post("routes/r/dead-letters/resend", "").text()).isEqualTo("{\"resent\":1}");
- Eventually.holds(() -> assertThat(http.get("routes/r/dead-letters").column("topic")).containsExactly("c/bad"));
- hook.status = body -> 200;
- http.post("routes/r/dead-letters/resend", "");
- assertThat(hook.taken(1)).containsExactly(Http.read(letter.text()));
- assertThat(http.delete("routes/r/dead-letters").text()).isEqualTo("{\"deleted\":0}");
+            assertThat(served.broker.admin().retained("$dead-letter/r/+", 0)).hasSize(1);
+            client.publish(Packets.retained("$dead-letter/r/forged", "{}", 0));
+            Http http = served.http("root");
+            assertThat(http.get("routes/r/dead-letters").column("topic")).containsExactly("c/bad");
+            assertThat(http.post("routes/r/dead-letters/resend?id=forged", "").text())
+                    .isEqualTo("{\"resent\":0}");
+            assertThat(http.post("routes/r/dead-letters/resend", "").text()).isEqualTo("{\"resent\":1}");
+            Eventually.holds(() -> assertThat(http.get("routes/r/dead-letters").column("topic"))
+                    .containsExactly("c/bad"));
+            hook.status = body -> 200;
+            http.post("routes/r/dead-letters/resend", "");
+            assertThat(hook.taken(1)).containsExactly(Http.read(letter.text()));
+            assertThat(http.delete("routes/r/dead-letters").text()).isEqualTo("{\"deleted\":0}");
         }
     }
 

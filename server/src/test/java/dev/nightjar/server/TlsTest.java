@@ -127,7 +127,8 @@ class TlsTest {
         "boringssl, EC -pkeyopt ec_paramgen_curve:P-384, true",
         "boringssl, RSA, true",
         "boringssl, ED25519, false",
-        "auto, ED25519, true", "auto, EC -pkeyopt ec_paramgen_curve:P-521, true"
+        "auto, ED25519, true",
+        "auto, EC -pkeyopt ec_paramgen_curve:P-521, true"
     })
     void theLibraryDecidesWhichKeysClientsMayHave(String library, String algorithm, boolean admitted) throws Exception {
         authority.issue("server");
@@ -144,7 +145,10 @@ class TlsTest {
         authority.issue("ann");
         authority.revoke();
         Files.writeString(folder.resolve("acl"), "user ann\ntopic t");
-        var ann = (JdkSslContext) new ClientTls().authorities(folder.resolve("ca.crt")).showing(folder.resolve("ann.crt"), folder.resolve("ann.key"), "").build();
+        var ann = (JdkSslContext) new ClientTls()
+                .authorities(folder.resolve("ca.crt"))
+                .showing(folder.resolve("ann.crt"), folder.resolve("ann.key"), "")
+                .build();
         try (var served =
                 new Served(folder, LISTENER + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\nacl_file = 'acl'")) {
             var sessionsBegan = new HashSet<Long>();
@@ -170,75 +174,98 @@ class TlsTest {
     }
 
     /** Runs openssl's client through a CONNECT and a SUBSCRIBE, and returns what it prints until the SUBACK or its failure. */
- private String openssl(Served served, String options) throws Exception {
- try (var client = Program.tool(folder, ("openssl s_client -CAfile ca.crt -verify_return_error -connect 127.0.0.1:" + served.broker.port() + " " + options).strip().split(" ", -1))) {
- client.process.getOutputStream().write(new TestClient(null).encode(Hello.of("c").build(), Packets.subscribe(1, 0, 0, "t")));
- client.process.getOutputStream().flush();
- var output = new StringBuilder();
- for (String line; output.indexOf("THE END") < 0 && (line = client.line()) != null; ) { output.append(line).append('\n'); }
- return output.toString();
- }
- }
+    private String openssl(Served served, String options) throws Exception {
+        try (var client = Program.tool(
+                folder,
+                ("openssl s_client -CAfile ca.crt -verify_return_error -connect 127.0.0.1:" + served.broker.port() + " "
+                                + options)
+                        .strip()
+                        .split(" ", -1))) {
+            client.process
+                    .getOutputStream()
+                    .write(new TestClient(null).encode(Hello.of("c").build(), Packets.subscribe(1, 0, 0, "t")));
+            client.process.getOutputStream().flush();
+            var output = new StringBuilder();
+            for (String line; output.indexOf("THE END") < 0 && (line = client.line()) != null; ) {
+                output.append(line).append('\n');
+            }
+            return output.toString();
+        }
+    }
 
- private Served serveRetaining(String settings) throws IOException {
- var served = new Served(folder, LISTENER + settings);
- served.broker.publish(Packets.retained("t", "x".repeat(20_000) + "THE END\n", 0)).join();
- return served;
- }
+    private Served serveRetaining(String settings) throws IOException {
+        var served = new Served(folder, LISTENER + settings);
+        served.broker
+                .publish(Packets.retained("t", "x".repeat(20_000) + "THE END\n", 0))
+                .join();
+        return served;
+    }
 
- @ParameterizedTest
- @CsvSource(delimiter = '|', textBlock = """
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
  EC -pkeyopt ec_paramgen_curve:P-256 | ECDHE-ECDSA-AES128-CCM8 ECDHE-ECDSA-AES128-CCM ECDHE-ECDSA-AES128-SHA256 ECDHE-ECDSA-AES128-SHA ECDHE-ECDSA-CHACHA20-POLY1305 TLS_AES_128_CCM_SHA256 TLS_CHACHA20_POLY1305_SHA256
  RSA | ECDHE-RSA-AES256-SHA384 ECDHE-RSA-CHACHA20-POLY1305 AES128-GCM-SHA256 TLS_AES_128_CCM_8_SHA256
  ED25519 | ECDHE-ECDSA-AES128-GCM-SHA256 TLS_AES_128_GCM_SHA256
  EC -pkeyopt ec_paramgen_curve:P-521 | ECDHE-ECDSA-AES128-GCM-SHA256 TLS_AES_128_GCM_SHA256
  """)
- void aDeviceThatOffersOneSoundSuiteIsServed(String key, String suites) throws Exception {
- authority.issue("server", "genpkey -algorithm " + key + " -out KEY", "IP:127.0.0.1");
- try (var served = serveRetaining("")) {
- for (String suite : suites.split(" ", -1)) {
- assertThat(openssl(served, (suite.startsWith("TLS_") ? "-tls1_3 -ciphersuites " : "-tls1_2 -cipher ") + suite + " -auth_level 0")).as(suite).contains("Cipher is " + suite, "THE END");
- }
- }
- }
+    void aDeviceThatOffersOneSoundSuiteIsServed(String key, String suites) throws Exception {
+        authority.issue("server", "genpkey -algorithm " + key + " -out KEY", "IP:127.0.0.1");
+        try (var served = serveRetaining("")) {
+            for (String suite : suites.split(" ", -1)) {
+                assertThat(openssl(
+                                served,
+                                (suite.startsWith("TLS_") ? "-tls1_3 -ciphersuites " : "-tls1_2 -cipher ") + suite
+                                        + " -auth_level 0"))
+                        .as(suite)
+                        .contains("Cipher is " + suite, "THE END");
+            }
+        }
+    }
 
- @ParameterizedTest
- @ValueSource(strings = {"-tls1_2", "-tls1_3", "-tls1_2 -cipher ECDHE-ECDSA-AES128-CCM8"})
- void aMaximumFragmentLengthIsKeptTo(String options) throws Exception {
- authority.issue("server");
- try (var served = serveRetaining("")) {
- assertThat(openssl(served, options + " -maxfraglen 512 -tlsextdebug")).contains("max fragment length", "THE END");
- }
- }
+    @ParameterizedTest
+    @ValueSource(strings = {"-tls1_2", "-tls1_3", "-tls1_2 -cipher ECDHE-ECDSA-AES128-CCM8"})
+    void aMaximumFragmentLengthIsKeptTo(String options) throws Exception {
+        authority.issue("server");
+        try (var served = serveRetaining("")) {
+            assertThat(openssl(served, options + " -maxfraglen 512 -tlsextdebug"))
+                    .contains("max fragment length", "THE END");
+        }
+    }
 
- @Test
- void chainsMayBeOutOfOrderRepeatOrLieInAnotherFile() throws Exception {
- authority.issue("middle");
- authority.openssl("req -x509 -new -key middle.key -CA ca.crt -CAkey ca.key -out middle.crt -subj /CN=middle");
- for (String name : List.of("server", "ann")) {
- authority.issue(name);
- authority.openssl("req -x509 -new -key %1$s.key -CA middle.crt -CAkey middle.key -out %1$s.crt -subj /CN=%1$s -addext basicConstraints=CA:false".formatted(name));
- }
- try (var served = serveRetaining("intermediates = 'middle.crt'")) {
- assertThat(openssl(served, "")).contains("THE END");
- }
- concatenate("server.crt", "ca.crt", "middle.crt", "server.crt", "middle.crt");
- concatenate("anns.crt", "ca.crt", "middle.crt", "middle.crt");
- try (var served = serveRetaining("client_ca = 'ca.crt'")) {
- for (String options : List.of("-tls1_2", "-tls1_3", "-tls1_3 -ciphersuites TLS_AES_128_CCM_SHA256")) {
- assertThat(openssl(served, options + " -cert ann.crt -key ann.key -cert_chain anns.crt")).as(options).contains("THE END");
- assertThat(openssl(served, options)).doesNotContain("THE END");
- }
- }
- }
+    @Test
+    void chainsMayBeOutOfOrderRepeatOrLieInAnotherFile() throws Exception {
+        authority.issue("middle");
+        authority.openssl("req -x509 -new -key middle.key -CA ca.crt -CAkey ca.key -out middle.crt -subj /CN=middle");
+        for (String name : List.of("server", "ann")) {
+            authority.issue(name);
+            authority.openssl(
+                    "req -x509 -new -key %1$s.key -CA middle.crt -CAkey middle.key -out %1$s.crt -subj /CN=%1$s -addext basicConstraints=CA:false"
+                            .formatted(name));
+        }
+        try (var served = serveRetaining("intermediates = 'middle.crt'")) {
+            assertThat(openssl(served, "")).contains("THE END");
+        }
+        concatenate("server.crt", "ca.crt", "middle.crt", "server.crt", "middle.crt");
+        concatenate("anns.crt", "ca.crt", "middle.crt", "middle.crt");
+        try (var served = serveRetaining("client_ca = 'ca.crt'")) {
+            for (String options : List.of("-tls1_2", "-tls1_3", "-tls1_3 -ciphersuites TLS_AES_128_CCM_SHA256")) {
+                assertThat(openssl(served, options + " -cert ann.crt -key ann.key -cert_chain anns.crt"))
+                        .as(options)
+                        .contains("THE END");
+                assertThat(openssl(served, options)).doesNotContain("THE END");
+            }
+        }
+    }
 
- private void concatenate(String target, String... sources) throws IOException {
- var text = new StringBuilder();
- for (String source : sources) { text.append(Files.readString(folder.resolve(source))); }
- Files.writeString(folder.resolve(target), text);
- }
+    private void concatenate(String target, String... sources) throws IOException {
+        var text = new StringBuilder();
+        for (String source : sources) {
+            text.append(Files.readString(folder.resolve(source)));
+        }
+        Files.writeString(folder.resolve(target), text);
+    }
 
- @Test
+    @Test
     void aBridgeShowsItsCertificate() throws Exception {
         authority.issue("server");
         authority.issue("edge");

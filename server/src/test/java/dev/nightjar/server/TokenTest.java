@@ -1,13 +1,11 @@
 package dev.nightjar.server;
-import dev.nightjar.testing.Logs;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import com.nimbusds.jose.jwk.OctetSequenceKey;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
 import static io.netty.handler.codec.mqtt.MqttMessageType.AUTH;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.JWSAlgorithm;
@@ -22,10 +20,12 @@ import com.nimbusds.jose.crypto.RSASSASigner;
 import com.nimbusds.jose.jwk.Curve;
 import com.nimbusds.jose.jwk.ECKey;
 import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jose.jwk.OctetSequenceKey;
 import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.gen.ECKeyGenerator;
 import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Logs;
 import dev.nightjar.testing.Packets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -171,27 +171,35 @@ class TokenTest {
         }
     }
 
- @Test
- void aKeyThatCannotVerifyATokenSaysSo() throws Exception {
- try (var logs = new Logs(); var served = new Served(folder, BY_SECRET)) {
- assertThat(served.login(bearing(signed(JWSAlgorithm.HS512, new MACSigner(SECRET.repeat(2)), "{}")))).isEqualTo(0x87);
- assertThat(logs.lines()).anyMatch(line -> line.contains("too short for \"HS512\""));
- }
- String token = signed(JWSAlgorithm.ES256, new ECDSASigner(new ECKeyGenerator(Curve.P_256).generate()), "{}");
- try (var logs = new Logs(); var service = new Service(request -> new Service.Answer(200, "{\"keys\":[]}"));
- var served = new Served(folder, "jwt_jwks_url = '" + service.url() + "'")) {
- assertThat(served.login(bearing(token))).isEqualTo(0x87);
- assertThat(logs.lines()).anyMatch(line -> line.contains("no usable key"));
- }
- Files.writeString(folder.resolve("keys"), "{\"keys\":[{\"kty\":\"oct\",\"k\":\"c2hvcnQ\"}]}");
- assertThatThrownBy(() -> new Served(folder, "jwt_public_key = 'keys'")).hasMessageContaining("no usable key");
- }
+    @Test
+    void aKeyThatCannotVerifyATokenSaysSo() throws Exception {
+        try (var logs = new Logs();
+                var served = new Served(folder, BY_SECRET)) {
+            assertThat(served.login(bearing(signed(JWSAlgorithm.HS512, new MACSigner(SECRET.repeat(2)), "{}"))))
+                    .isEqualTo(0x87);
+            assertThat(logs.lines()).anyMatch(line -> line.contains("too short for \"HS512\""));
+        }
+        String token = signed(JWSAlgorithm.ES256, new ECDSASigner(new ECKeyGenerator(Curve.P_256).generate()), "{}");
+        try (var logs = new Logs();
+                var service = new Service(request -> new Service.Answer(200, "{\"keys\":[]}"));
+                var served = new Served(folder, "jwt_jwks_url = '" + service.url() + "'")) {
+            assertThat(served.login(bearing(token))).isEqualTo(0x87);
+            assertThat(logs.lines()).anyMatch(line -> line.contains("no usable key"));
+        }
+        Files.writeString(folder.resolve("keys"), "{\"keys\":[{\"kty\":\"oct\",\"k\":\"c2hvcnQ\"}]}");
+        assertThatThrownBy(() -> new Served(folder, "jwt_public_key = 'keys'")).hasMessageContaining("no usable key");
+    }
 
- @Test
- void aJwksFileMayHoldSharedSecrets() throws Exception {
- Files.writeString(folder.resolve("keys"), new JWKSet(new OctetSequenceKey.Builder(SECRET.getBytes(UTF_8)).keyID("new").build()).toString(false));
- try (var served = new Served(folder, "jwt_public_key = 'keys'")) {
- assertThat(served.login(bearing(token("{}")))).isZero();
- }
- }
+    @Test
+    void aJwksFileMayHoldSharedSecrets() throws Exception {
+        Files.writeString(
+                folder.resolve("keys"),
+                new JWKSet(new OctetSequenceKey.Builder(SECRET.getBytes(UTF_8))
+                                .keyID("new")
+                                .build())
+                        .toString(false));
+        try (var served = new Served(folder, "jwt_public_key = 'keys'")) {
+            assertThat(served.login(bearing(token("{}")))).isZero();
+        }
+    }
 }

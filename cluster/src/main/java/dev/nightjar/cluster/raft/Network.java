@@ -41,9 +41,11 @@ public record Network(List<RaftPeer> peers, @Nullable GrpcTlsConfig tls) {
             throw new IllegalArgumentException(Text.quote(text) + " is not name=host:port, such as a=127.0.0.1:7001");
         }
         if (parts.group(2).contains("_")) {
- throw new IllegalArgumentException(Text.quote(text) + " has an underscore in its host name, which the cluster's transport does not take; use an alias without one, or the IP address");
- }
- return RaftPeer.newBuilder()
+            throw new IllegalArgumentException(
+                    Text.quote(text)
+                            + " has an underscore in its host name, which the cluster's transport does not take; use an alias without one, or the IP address");
+        }
+        return RaftPeer.newBuilder()
                 .setId(parts.group(1))
                 .setAddress(parts.group(2))
                 .build();

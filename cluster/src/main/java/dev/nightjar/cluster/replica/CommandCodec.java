@@ -1,5 +1,4 @@
 package dev.nightjar.cluster.replica;
-import dev.nightjar.topic.Lag;
 
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Discard;
@@ -9,6 +8,7 @@ import dev.nightjar.state.Command;
 import dev.nightjar.state.Origin;
 import dev.nightjar.state.Visits;
 import dev.nightjar.store.StoreException;
+import dev.nightjar.topic.Lag;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.Reader;
 import dev.nightjar.wire.Subscription;
@@ -41,9 +41,9 @@ final class CommandCodec {
                     .string(order.clientId())
                     .string(order.measure().name());
         } else if (command instanceof Command.StoreDeadLetter letter) {
- out.u8('l').i64(letter.ticket()).string(letter.sessionId()).block(letter.record());
- } else if (command instanceof Command.ResendDeadLetter resend) {
- out.u8('r').i64(resend.ticket()).string(resend.sessionId()).string(resend.topic());
+            out.u8('l').i64(letter.ticket()).string(letter.sessionId()).block(letter.record());
+        } else if (command instanceof Command.ResendDeadLetter resend) {
+            out.u8('r').i64(resend.ticket()).string(resend.sessionId()).string(resend.topic());
         } else if (command instanceof Command.Tick) {
             out.u8('t');
         } else {
@@ -60,9 +60,9 @@ final class CommandCodec {
             case 'i' ->
                 new Command.Intervene(Origin.seated(in.i64(), seat), in.text(), Command.Measure.valueOf(in.text()));
             case 'l' -> new Command.StoreDeadLetter(Origin.seated(in.i64(), seat), in.text(), in.block());
- case 'r' -> new Command.ResendDeadLetter(Origin.seated(in.i64(), seat), in.text(), in.text());
- // Before format 3, this paused a publisher. It names no session, and so does nothing now.
- case 'w' -> new Command.SetLag(new Origin(in.i64(), ""), in.flag() ? Lag.BEHIND : Lag.NONE);
+            case 'r' -> new Command.ResendDeadLetter(Origin.seated(in.i64(), seat), in.text(), in.text());
+            // Before format 3, this paused a publisher. It names no session, and so does nothing now.
+            case 'w' -> new Command.SetLag(new Origin(in.i64(), ""), in.flag() ? Lag.BEHIND : Lag.NONE);
             case 't' -> new Command.Tick();
             default -> throw unknown(letter);
         };
@@ -86,12 +86,16 @@ final class CommandCodec {
         } else if (command instanceof Command.Read read) {
             out.u8('r').i64(read.from());
         } else if (command instanceof Command.SetLag change) {
- out.u8('g').string(change.lag().name());
- } else if (command instanceof Command.SetAside aside) {
- out.u8('x').i64(aside.position()).string(aside.topic()).string(aside.reason()).flag(aside.retried());
- } else if (command instanceof Command.QueueRetained value) {
- out.u8('q').string(value.topic());
- } else if (command instanceof Command.Decline decline) {
+            out.u8('g').string(change.lag().name());
+        } else if (command instanceof Command.SetAside aside) {
+            out.u8('x')
+                    .i64(aside.position())
+                    .string(aside.topic())
+                    .string(aside.reason())
+                    .flag(aside.retried());
+        } else if (command instanceof Command.QueueRetained value) {
+            out.u8('q').string(value.topic());
+        } else if (command instanceof Command.Decline decline) {
             out.u8('d').i64(decline.position()).string(decline.cause().name());
         } else if (command instanceof Command.AddSubscriptions add) {
             write(write(out.u8('a'), add.subscriptions()), add.toReplay());
@@ -126,9 +130,9 @@ final class CommandCodec {
             case 'r' -> new Command.Read(origin, in.i64());
             case 'd' -> new Command.Decline(origin, in.i64(), Discard.valueOf(in.text()));
             case 'g' -> new Command.SetLag(origin, Lag.valueOf(in.text()));
- case 'x' -> new Command.SetAside(origin, in.i64(), in.text(), in.text(), in.flag());
- case 'q' -> new Command.QueueRetained(origin, in.text());
- case 'a' -> new Command.AddSubscriptions(origin, readSubscriptions(in), readSubscriptions(in));
+            case 'x' -> new Command.SetAside(origin, in.i64(), in.text(), in.text(), in.flag());
+            case 'q' -> new Command.QueueRetained(origin, in.text());
+            case 'a' -> new Command.AddSubscriptions(origin, readSubscriptions(in), readSubscriptions(in));
             case 'u' -> new Command.RemoveSubscriptions(origin, in.list(in::text));
             case 'l' -> new Command.Leave(origin, in.flag(), in.i64(), in.i64(), Visits.readDeparture(in));
             case 'c' -> readClaim(origin, in);

@@ -47,11 +47,12 @@ record Profile(Bounds bounds, Map<String, List<Subscription>> standing) {
         in.list(() -> Map.entry(in.text(), CommandCodec.readSubscriptions(in)))
                 .forEach(session -> standing.put(session.getKey(), session.getValue()));
         Profile profile = format1(sessions, queuedPerSession, standing);
-        return format1 ? profile : profile.with(in.i64(), new CommitRules(in.i64(), readFormat(in))); }
+        return format1 ? profile : profile.with(in.i64(), new CommitRules(in.i64(), readFormat(in)));
+    }
 
- /** Format 2 had a flag here, which was set for format 1. */
- private static int readFormat(Reader in) {
- int stored = in.u8();
- return stored == 0 ? 2 : stored;
- }
+    /** Format 2 had a flag here, which was set for format 1. */
+    private static int readFormat(Reader in) {
+        int stored = in.u8();
+        return stored == 0 ? 2 : stored;
+    }
 }

@@ -155,7 +155,9 @@ final class Roster {
     private CommitRules commitRules() {
         return nodes.values().stream()
                 .map(node -> node.profile.bounds().commits())
-                .min(Comparator.comparingInt(CommitRules::format).reversed().thenComparingLong(CommitRules::allowanceBytes))
+                .min(Comparator.comparingInt(CommitRules::format)
+                        .reversed()
+                        .thenComparingLong(CommitRules::allowanceBytes))
                 .orElse(Profile.NONE.bounds().commits());
     }
 

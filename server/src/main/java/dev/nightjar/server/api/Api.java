@@ -36,9 +36,14 @@ public final class Api {
                         queues.operations(
                                 "/api/v5/routes/:name", call -> admin.session(Admin.feedId(call.path("name")))),
                         new PendingMessages(admin, clients).operations(),
- DeadLetterLists.operations("/api/v5/bridges/:name", admin::deadLettersOfBridge),
- DeadLetterLists.operations("/api/v5/routes/:name", name -> routes.stream().filter(route -> route.name().equals(name)).map(Route::deadLetters).findFirst()),
- new RetainedMessages(admin).operations(),
+                        DeadLetterLists.operations("/api/v5/bridges/:name", admin::deadLettersOfBridge),
+                        DeadLetterLists.operations(
+                                "/api/v5/routes/:name",
+                                name -> routes.stream()
+                                        .filter(route -> route.name().equals(name))
+                                        .map(Route::deadLetters)
+                                        .findFirst()),
+                        new RetainedMessages(admin).operations(),
                         new Links(admin, routes).operations(),
                         new Traces(admin).operations(),
                         new Workbenches(broker).operations(),

@@ -27,7 +27,7 @@ final class Asking {
     static final int MOST_REPLIES = 100_000;
 
     private static final long USUAL_TIMEOUT_MILLIS = 5000;
- private static final long REPLY_COPIES = 3;
+    private static final long REPLY_COPIES = 3;
     private static final Set<String> FIELDS = Stream.concat(
                     MessageReader.FIELDS.stream(), Stream.of("timeout_ms", "max_replies"))
             .collect(Collectors.toSet());
@@ -47,16 +47,19 @@ final class Asking {
         var timeout = Duration.ofMillis(fields.number("timeout_ms", 1, LONGEST_TIMEOUT_MILLIS, USUAL_TIMEOUT_MILLIS));
         int gathered = (int) fields.number("max_replies", 1, MOST_REPLIES, 0);
         call.checkMayWait();
- return PublishRules.checked(() -> call.sender().request(message, Math.max(1, gathered), timeout))
+        return PublishRules.checked(() -> call.sender().request(message, Math.max(1, gathered), timeout))
                 .handle((responses, failure) -> {
                     if (failure != null) {
                         throw explain(failure);
                     }
                     if (gathered == 0) {
- call.hold(REPLY_COPIES * responses.get(0).message().payload().length);
- return Reply.json(write(responses.get(0)));
- }
- return Reply.json(Json.object().set("replies", call.rows().addAll(responses.stream().map(Asking::write))));
+                        call.hold(REPLY_COPIES * responses.get(0).message().payload().length);
+                        return Reply.json(write(responses.get(0)));
+                    }
+                    return Reply.json(Json.object()
+                            .set(
+                                    "replies",
+                                    call.rows().addAll(responses.stream().map(Asking::write))));
                 });
     }
 

@@ -41,15 +41,22 @@ final class Clients {
                         call -> admin.disconnect(find(call).clientId())),
                 Operation.view(
                         ONE + "/subscriptions",
-                        call -> call.rows().addAll(admin.subscriptions(find(call).clientId()).stream()
-                                .map(SubscriptionList::write))));
+                        call -> call.rows()
+                                .addAll(admin.subscriptions(find(call).clientId()).stream()
+                                        .map(SubscriptionList::write))));
     }
 
     private JsonNode list(Call call, Stream<SessionInfo> sessions) {
         var filter = new ClientFilter(call);
-        List<String> fields = call.all("fields").stream().flatMap(names -> Stream.of(names.split(",", -1))).toList();
- boolean all = fields.isEmpty() || fields.contains("all");
- return Paging.of(call).cut(sessions.filter(filter), !filter.isFuzzy(), page -> json.write(page).map(client -> all ? client : client.retain(fields)));
+        List<String> fields = call.all("fields").stream()
+                .flatMap(names -> Stream.of(names.split(",", -1)))
+                .toList();
+        boolean all = fields.isEmpty() || fields.contains("all");
+        return Paging.of(call)
+                .cut(
+                        sessions.filter(filter),
+                        !filter.isFuzzy(),
+                        page -> json.write(page).map(client -> all ? client : client.retain(fields)));
     }
 
     SessionInfo find(Call call) {

@@ -1,20 +1,21 @@
 package dev.nightjar.server.api;
-import dev.nightjar.server.http.Call;
-import dev.nightjar.admin.DeadLetter;
-import dev.nightjar.DeadLetters;
-import java.util.function.Function;
-import io.vertx.core.http.HttpMethod;
-import dev.nightjar.server.http.Json;
-import java.util.List;
-import dev.nightjar.server.http.Need;
-import org.jspecify.annotations.Nullable;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.DeadLetters;
+import dev.nightjar.admin.DeadLetter;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
-import java.util.Optional;
 import dev.nightjar.server.http.Problem;
 import dev.nightjar.server.http.Reply;
 import dev.nightjar.wire.Text;
+import io.vertx.core.http.HttpMethod;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Listing, resending and deleting the dead letters of bridges and routes. */
 final class DeadLetterLists {
@@ -28,10 +29,21 @@ final class DeadLetterLists {
         return List.of(
                 Operation.view(path, call -> {
                     var paging = Paging.of(call);
-                    return paging.wrap(letters.apply(call).list(id(call)).skip(paging.passedOver()).map(DeadLetterLists::write));
+                    return paging.wrap(letters.apply(call)
+                            .list(id(call))
+                            .skip(paging.passedOver())
+                            .map(DeadLetterLists::write));
                 }),
-                change(HttpMethod.POST, path + "/resend", "resent", call -> letters.apply(call).resend(id(call))),
-                change(HttpMethod.DELETE, path, "deleted", call -> letters.apply(call).delete(id(call))));
+                change(
+                        HttpMethod.POST,
+                        path + "/resend",
+                        "resent",
+                        call -> letters.apply(call).resend(id(call))),
+                change(
+                        HttpMethod.DELETE,
+                        path,
+                        "deleted",
+                        call -> letters.apply(call).delete(id(call))));
     }
 
     private static Operation change(HttpMethod method, String path, String counted, ToLongFunction<Call> action) {

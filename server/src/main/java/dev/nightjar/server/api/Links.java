@@ -33,7 +33,8 @@ final class Links {
                 .put("address", bridge.address())
                 .put("connected", bridge.connected())
                 .put("problem", bridge.problem())
-                .put("queued", bridge.queued()).put("dead_letters", bridge.deadLetters());
+                .put("queued", bridge.queued())
+                .put("dead_letters", bridge.deadLetters());
     }
 
     private static ObjectNode write(Route.Status route) {

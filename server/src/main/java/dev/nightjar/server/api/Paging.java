@@ -1,9 +1,9 @@
 package dev.nightjar.server.api;
-import dev.nightjar.server.http.JsonRows;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.JsonRows;
 import dev.nightjar.server.http.Problem;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -17,9 +17,12 @@ record Paging(Call call, long page, int limit) {
     static final int LARGEST_BYTES = 16 << 20;
 
     static Paging of(Call call) {
-        return new Paging(call, call.number("page", 1, Integer.MAX_VALUE, 1), limit(call)); }
+        return new Paging(call, call.number("page", 1, Integer.MAX_VALUE, 1), limit(call));
+    }
 
- static int limit(Call call) { return (int) call.number("limit", 1, LARGEST, 100); }
+    static int limit(Call call) {
+        return (int) call.number("limit", 1, LARGEST, 100);
+    }
 
     long passedOver() {
         return (page - 1) * limit;
@@ -42,14 +45,15 @@ record Paging(Call call, long page, int limit) {
     /** Takes the page from a list that begins with it. */
     ObjectNode wrap(Stream<ObjectNode> fromHere) {
         JsonRows rows = call.rows();
- Iterator<ObjectNode> items = fromHere.iterator();
- while (rows.array().size() < limit && items.hasNext()) {
- if (!rows.tryAdd(items.next(), LARGEST_BYTES)) {
- throw Problem.badRequest("the page would exceed 16 MiB, or what this heap allows; a limit of " + rows.array().size() + " fits");
- }
- }
- ObjectNode json = Json.object().set("data", rows.array());
- json.putObject("meta").put("page", page).put("limit", limit).put("hasnext", items.hasNext());
+        Iterator<ObjectNode> items = fromHere.iterator();
+        while (rows.array().size() < limit && items.hasNext()) {
+            if (!rows.tryAdd(items.next(), LARGEST_BYTES)) {
+                throw Problem.badRequest("the page would exceed 16 MiB, or what this heap allows; a limit of "
+                        + rows.array().size() + " fits");
+            }
+        }
+        ObjectNode json = Json.object().set("data", rows.array());
+        json.putObject("meta").put("page", page).put("limit", limit).put("hasnext", items.hasNext());
         return json;
     }
 

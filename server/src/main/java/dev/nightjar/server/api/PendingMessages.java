@@ -1,24 +1,26 @@
 package dev.nightjar.server.api;
-import dev.nightjar.Admin;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.server.http.Call;
-import dev.nightjar.admin.ConnectionInfo;
-import java.util.Iterator;
-import dev.nightjar.server.http.Json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.nightjar.server.http.JsonRows;
-import java.util.List;
-import java.util.function.LongFunction;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.nightjar.server.http.Operation;
-import java.util.Optional;
-import dev.nightjar.server.http.Problem;
+import dev.nightjar.Admin;
+import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.admin.SessionInfo;
-import java.util.stream.Stream;
-import dev.nightjar.wire.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.nightjar.server.config.Kind;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.JsonRows;
+import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.http.Problem;
+import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Text;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
 
 /** EMQX's lists of a client's messages: those that wait to be sent, and those that are sent and not acknowledged. */
 final class PendingMessages {
@@ -34,19 +36,28 @@ final class PendingMessages {
 
     List<Operation> operations() {
         return List.of(
-                Operation.view("/api/v5/clients/:clientid/mqueue_messages", call -> page(call, waiting(clients.find(call)))),
-                Operation.view("/api/v5/clients/:clientid/inflight_messages", call -> page(call, inFlight(clients.find(call)))));
+                Operation.view(
+                        "/api/v5/clients/:clientid/mqueue_messages", call -> page(call, waiting(clients.find(call)))),
+                Operation.view(
+                        "/api/v5/clients/:clientid/inflight_messages",
+                        call -> page(call, inFlight(clients.find(call)))));
     }
 
     private LongFunction<Stream<QueuedMessage>> waiting(SessionInfo session) {
-        long sentUpTo = connection(session).map(ConnectionInfo::sentUpTo).orElseGet(() -> admin.sentEarlier(session.clientId()));
-        return from -> Stream.concat(admin.queue(session.clientId(), Math.max(from, sentUpTo)), admin.backlog(session, from));
+        long sentUpTo = connection(session)
+                .map(ConnectionInfo::sentUpTo)
+                .orElseGet(() -> admin.sentEarlier(session.clientId()));
+        return from ->
+                Stream.concat(admin.queue(session.clientId(), Math.max(from, sentUpTo)), admin.backlog(session, from));
     }
 
     private LongFunction<Stream<QueuedMessage>> inFlight(SessionInfo session) {
         Optional<ConnectionInfo> connection = connection(session);
         if (!session.durable() && connection.filter(open -> open.inFlight() > 0).isPresent()) {
-            throw new Problem(501, "NOT_IMPLEMENTED", "a transient session's messages are not kept once they are sent; inflight_cnt counts them");
+            throw new Problem(
+                    501,
+                    "NOT_IMPLEMENTED",
+                    "a transient session's messages are not kept once they are sent; inflight_cnt counts them");
         }
         long sentUpTo = connection.map(ConnectionInfo::sentUpTo).orElseGet(() -> admin.sentEarlier(session.clientId()));
         return from -> admin.queue(session.clientId(), from).takeWhile(message -> message.position() < sentUpTo);
@@ -54,7 +65,10 @@ final class PendingMessages {
 
     private Optional<ConnectionInfo> connection(SessionInfo session) {
         if (session.connected() && !session.node().equals(admin.node())) {
-            throw new Problem(501, "NOT_IMPLEMENTED", "only the client's node, " + Text.quote(session.node()) + ", knows what it has been sent");
+            throw new Problem(
+                    501,
+                    "NOT_IMPLEMENTED",
+                    "only the client's node, " + Text.quote(session.node()) + ", knows what it has been sent");
         }
         return Optional.ofNullable(admin.connections(List.of(session)).get(session.clientId()));
     }
@@ -62,16 +76,22 @@ final class PendingMessages {
     /** A position names the last message of the page before. */
     private static JsonNode page(Call call, LongFunction<Stream<QueuedMessage>> listFrom) {
         String encoding = call.choice("payload", "base64", "plain", "none").orElse("base64");
-        long payloadBytesLeft = call.query("max_payload_bytes").map(PendingMessages::size).orElse(1L << 20);
+        long payloadBytesLeft =
+                call.query("max_payload_bytes").map(PendingMessages::size).orElse(1L << 20);
         int limit = Paging.limit(call);
         String after = call.query("position").orElse("none");
-        long from = after.equals("none") ? 0 : after.equals(END) ? Long.MAX_VALUE / 2 : Call.parseNumber("position", after, 0, Long.MAX_VALUE / 2) + 1;
+        long from = after.equals("none")
+                ? 0
+                : after.equals(END)
+                        ? Long.MAX_VALUE / 2
+                        : Call.parseNumber("position", after, 0, Long.MAX_VALUE / 2) + 1;
         Iterator<QueuedMessage> messages = listFrom.apply(from).iterator();
         JsonRows rows = call.rows();
         String position = END;
         while (rows.array().size() < limit && messages.hasNext()) {
             QueuedMessage next = messages.next();
-            byte[] payload = encoding.equals("none") ? Bytes.NONE : next.message().payload();
+            byte[] payload =
+                    encoding.equals("none") ? Bytes.NONE : next.message().payload();
             payloadBytesLeft -= payload.length;
             boolean first = rows.array().isEmpty();
             if ((payloadBytesLeft < 0 && !first) || !rows.tryAdd(write(next, encoding, payload), Long.MAX_VALUE)) {
@@ -84,7 +104,12 @@ final class PendingMessages {
         }
         ObjectNode json = Json.object().set("data", rows.array());
         json.putObject("meta")
-                .put("start", listFrom.apply(0).findFirst().map(oldest -> Long.toString(oldest.position())).orElse("none"))
+                .put(
+                        "start",
+                        listFrom.apply(0)
+                                .findFirst()
+                                .map(oldest -> Long.toString(oldest.position()))
+                                .orElse("none"))
                 .put("position", position);
         return json;
     }

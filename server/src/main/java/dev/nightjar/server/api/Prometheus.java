@@ -132,7 +132,13 @@ final class Prometheus {
     private void set(BridgeInfo bridge) {
         set(GAUGE, "bridge_up", "Whether it is connected", bridge.connected() ? 1 : 0, "bridge", bridge.name());
         set(GAUGE, "bridge_queued", "Messages that wait for it", bridge.queued(), "bridge", bridge.name());
- set(GAUGE, "bridge_dead_letters", "Messages that it has set aside", bridge.deadLetters(), "bridge", bridge.name());
+        set(
+                GAUGE,
+                "bridge_dead_letters",
+                "Messages that it has set aside",
+                bridge.deadLetters(),
+                "bridge",
+                bridge.name());
     }
 
     private void set(Route.Status route) {

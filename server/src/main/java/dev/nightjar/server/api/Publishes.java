@@ -34,11 +34,7 @@ final class Publishes {
 
     static List<Operation> operations() {
         return List.of(
-                new Operation(
-                        HttpMethod.POST,
-                        "/api/v5/publish",
-                        Need.PUBLISH,
-                        call -> one(call, call.sender())),
+                new Operation(HttpMethod.POST, "/api/v5/publish", Need.PUBLISH, call -> one(call, call.sender())),
                 new Operation(HttpMethod.POST, "/api/v5/publish/bulk", Need.PUBLISH, Publishes::bulk));
     }
 

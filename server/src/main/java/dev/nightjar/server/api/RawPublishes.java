@@ -94,7 +94,9 @@ final class RawPublishes {
 
     private static void readUserProperties(Call call, String text, Message.Builder message) {
         JsonNode list = Json.parse(
-                text.startsWith("[") || text.startsWith("{") ? text.getBytes(UTF_8) : base64(USER_PROPERTIES, text), USER_PROPERTIES, call::hold);
+                text.startsWith("[") || text.startsWith("{") ? text.getBytes(UTF_8) : base64(USER_PROPERTIES, text),
+                USER_PROPERTIES,
+                call::hold);
         if (!list.isArray()
                 || !list.valueStream()
                         .allMatch(item -> item.isObject() && item.valueStream().allMatch(JsonNode::isTextual))) {

@@ -38,9 +38,11 @@ final class RetainedMessages {
                         call -> admin.deleteRetained(call.query("topic").orElse(null)),
                         "topic"),
                 Operation.view(ONE, call -> detail(find(call))),
-                Operation.act(
-                        HttpMethod.DELETE,
-                        ONE, call -> { find(call); admin.deleteRetained(call.path("topic")); })); }
+                Operation.act(HttpMethod.DELETE, ONE, call -> {
+                    find(call);
+                    admin.deleteRetained(call.path("topic"));
+                }));
+    }
 
     private JsonNode list(Call call) {
         var paging = Paging.of(call);
@@ -51,9 +53,9 @@ final class RetainedMessages {
     }
 
     /** As in EMQX, the topic may be a filter, and then the first match is found. */
- private RetainedInfo find(Call call) {
+    private RetainedInfo find(Call call) {
         String topic = call.path("topic");
-        
+
         return admin.retained(topic, 0)
                 .findFirst()
                 .orElseThrow(() -> Problem.notFound("nothing is retained at " + Text.quote(topic)));

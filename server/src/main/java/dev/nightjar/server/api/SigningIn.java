@@ -1,8 +1,8 @@
 package dev.nightjar.server.api;
-import dev.nightjar.Nightjar;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.Nightjar;
 import dev.nightjar.server.http.ApiKeys;
 import dev.nightjar.server.http.Fields;
 import dev.nightjar.server.http.Guard;
@@ -24,10 +24,13 @@ final class SigningIn {
                     var fields = new Fields(call.json(), "", Set.of("key", "code", "username", "password"));
                     String code = fields.optionalText("code");
                     String name = fields.optionalText("username");
- ApiKeys.Key key = code != null ? guard.redeem(code) : guard.keyFor(name != null ? name + ":" + fields.text("password") : fields.text("key"));
+                    ApiKeys.Key key = code != null
+                            ? guard.redeem(code)
+                            : guard.keyFor(name != null ? name + ":" + fields.text("password") : fields.text("key"));
                     return Reply.json(Json.object()
                             .put("token", guard.signIn(key))
-                            .put("version", Nightjar.version()).put("name", key.name())
+                            .put("version", Nightjar.version())
+                            .put("name", key.name())
                             .put("role", key.role().word()));
                 }),
                 Operation.instant(HttpMethod.POST, "/api/v5/logout", Need.ANY_KEY, call -> {

@@ -31,8 +31,8 @@ final class SubscriptionList {
     private static Predicate<SubscriptionInfo> filter(Call call) {
         long qos = call.number("qos", 0, 2, -1);
         Optional<String> node = call.query("node");
- Optional<Boolean> durable = call.choice("durable", "true", "false").map(Boolean::valueOf);
- Optional<String> exact = call.query("topic");
+        Optional<Boolean> durable = call.choice("durable", "true", "false").map(Boolean::valueOf);
+        Optional<String> exact = call.query("topic");
         Optional<String> group = call.query("share_group").map(name -> SHARED + name + "/");
         Optional<Predicate<String>> matching = call.query("match_topic").map(FilterBits::covering);
         return subscription -> {
@@ -40,7 +40,9 @@ final class SubscriptionList {
             return (qos < 0 || subscription.qos() == qos)
                     && exact.map(wanted -> wanted.equals(filter) || wanted.equals(Subscription.topicFilter(filter)))
                             .orElse(true)
-                    && node.map(subscription.node()::equals).orElse(true) && durable.map(wanted -> wanted == subscription.durable()).orElse(true) && group.map(filter::startsWith).orElse(true)
+                    && node.map(subscription.node()::equals).orElse(true)
+                    && durable.map(wanted -> wanted == subscription.durable()).orElse(true)
+                    && group.map(filter::startsWith).orElse(true)
                     && matching.map(test -> test.test(Subscription.topicFilter(filter)))
                             .orElse(true);
         };

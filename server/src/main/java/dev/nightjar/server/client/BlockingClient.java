@@ -56,8 +56,13 @@ final class BlockingClient implements AutoCloseable {
         this.farewellProperties = farewellProperties;
         loop.connect(remote, greeting, opened -> update(() -> session = opened), new Hearing());
         try {
- if (!await(() -> welcome != null)) { throw new TimedOut("the broker did not answer in time"); }
- } catch (NightjarException e) { loop.close(); throw e; }
+            if (!await(() -> welcome != null)) {
+                throw new TimedOut("the broker did not answer in time");
+            }
+        } catch (NightjarException e) {
+            loop.close();
+            throw e;
+        }
         waitedFromNanos = System.nanoTime();
     }
 
@@ -144,7 +149,9 @@ final class BlockingClient implements AutoCloseable {
         synchronized (lock) {
             while (!condition.getAsBoolean()) {
                 if (ended) {
-                    throw new ConnectionFailed(Objects.requireNonNullElse(failure, "the connection has ended"), Optional.ofNullable(session).flatMap(ClientSession::endReason));
+                    throw new ConnectionFailed(
+                            Objects.requireNonNullElse(failure, "the connection has ended"),
+                            Optional.ofNullable(session).flatMap(ClientSession::endReason));
                 }
                 if (nanosLeft() <= 0) {
                     return false;

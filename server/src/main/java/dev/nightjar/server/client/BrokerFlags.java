@@ -1,5 +1,4 @@
 package dev.nightjar.server.client;
-import java.util.Objects;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,12 +11,13 @@ import dev.nightjar.wire.Version;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslProvider;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** Which broker to reach, and how to log in. The short flags are those of Mosquitto's clients. */
 public final class BrokerFlags {
- private static final int TLS_PORT = 8883;
+    private static final int TLS_PORT = 8883;
 
     @Option(
             names = {"-h", "--host"},
@@ -82,7 +82,11 @@ public final class BrokerFlags {
 
     public Remote remote() {
         return remote(
-                url != null ? url : (Objects.equals(port, TLS_PORT) ? "mqtts://" : "") + (host.contains(":") ? "[" + host + "]" : host) + (port == null ? "" : ":" + port));
+                url != null
+                        ? url
+                        : (Objects.equals(port, TLS_PORT) ? "mqtts://" : "")
+                                + (host.contains(":") ? "[" + host + "]" : host)
+                                + (port == null ? "" : ":" + port));
     }
 
     public Remote remote(String address) {
@@ -90,7 +94,11 @@ public final class BrokerFlags {
                 address,
                 authorities == null && certificate == null && key == null
                         ? null
-                        : new ClientTls().library(tlsLibrary).authorities(authorities).showing(certificate, key, "").build());
+                        : new ClientTls()
+                                .library(tlsLibrary)
+                                .authorities(authorities)
+                                .showing(certificate, key, "")
+                                .build());
     }
 
     public Version version() {

@@ -1,7 +1,8 @@
 package dev.nightjar.server.client;
+
 import dev.nightjar.api.NightjarException;
-import java.util.Optional;
 import dev.nightjar.api.ReasonCode;
+import java.util.Optional;
 import java.util.Set;
 
 /** A connection could not be made, or has ended unasked. */

@@ -1,6 +1,4 @@
 package dev.nightjar.server.client;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.TimeUnit;
 
 import dev.nightjar.wire.Grant;
 import dev.nightjar.wire.PacketType;
@@ -12,6 +10,8 @@ import dev.nightjar.wire.Version;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 
 /** Filters with their options, and when to stop listening. */
 final class SubscriptionFlags {
- private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     @Option(
             names = {"-t", "--topic"},
@@ -56,7 +56,7 @@ final class SubscriptionFlags {
             description = "Stop after so long, with status 27.")
     double seconds = Double.POSITIVE_INFINITY;
 
- private long left;
+    private long left;
 
     /** Connects, subscribes, and hands each message over until it is time to stop.  */
     void listen(
@@ -81,39 +81,47 @@ final class SubscriptionFlags {
         Optional.ofNullable(identifier).ifPresent(value -> list.add(Property.SUBSCRIPTION_IDENTIFIER, value));
         byte[] properties = session.encoded(list);
         left = count;
- stayConnected(session, client -> {
- client.subscribe(requests, properties);
- while (left > 0) {
- List<BlockingClient.Delivery> batch = client.receive(left);
- if (batch.isEmpty()) { throw new TimedOut("the time is up"); }
- batch.forEach(delivery -> handler.accept(client, delivery));
- beforeAcks.accept(client);
- client.acknowledge(batch);
- left -= batch.size();
- }
- });
- }
+        stayConnected(session, client -> {
+            client.subscribe(requests, properties);
+            while (left > 0) {
+                List<BlockingClient.Delivery> batch = client.receive(left);
+                if (batch.isEmpty()) {
+                    throw new TimedOut("the time is up");
+                }
+                batch.forEach(delivery -> handler.accept(client, delivery));
+                beforeAcks.accept(client);
+                client.acknowledge(batch);
+                left -= batch.size();
+            }
+        });
+    }
 
- /** The first connection must succeed. After that, a failure that may pass is waited out. */
- private void stayConnected(SessionFlags session, Consumer<BlockingClient> work) {
- long connectedAtNanos = 0;
- boolean wasConnected = false;
- boolean complained = false;
- while (true) {
- double secondsLeft = wasConnected ? seconds - (System.nanoTime() - connectedAtNanos) / 1e9 : seconds;
- if (wasConnected && secondsLeft <= 0) { throw new TimedOut("the time is up"); }
- try (BlockingClient client = session.connect(secondsLeft)) {
- connectedAtNanos = wasConnected ? connectedAtNanos : System.nanoTime();
- wasConnected = true;
- complained = false;
- work.accept(client);
- return;
- } catch (ConnectionFailed e) {
- if (!wasConnected || !e.mayPass || left == 0) { throw e; }
- if (!complained) { System.err.println("nightjar: " + e.getMessage() + "; connecting again"); }
- complained = true;
- LockSupport.parkNanos(RETRY_NANOS);
- }
- }
- }
+    /** The first connection must succeed. After that, a failure that may pass is waited out. */
+    private void stayConnected(SessionFlags session, Consumer<BlockingClient> work) {
+        long connectedAtNanos = 0;
+        boolean wasConnected = false;
+        boolean complained = false;
+        while (true) {
+            double secondsLeft = wasConnected ? seconds - (System.nanoTime() - connectedAtNanos) / 1e9 : seconds;
+            if (wasConnected && secondsLeft <= 0) {
+                throw new TimedOut("the time is up");
+            }
+            try (BlockingClient client = session.connect(secondsLeft)) {
+                connectedAtNanos = wasConnected ? connectedAtNanos : System.nanoTime();
+                wasConnected = true;
+                complained = false;
+                work.accept(client);
+                return;
+            } catch (ConnectionFailed e) {
+                if (!wasConnected || !e.mayPass || left == 0) {
+                    throw e;
+                }
+                if (!complained) {
+                    System.err.println("nightjar: " + e.getMessage() + "; connecting again");
+                }
+                complained = true;
+                LockSupport.parkNanos(RETRY_NANOS);
+            }
+        }
+    }
 }

@@ -30,14 +30,20 @@ public final class BridgeKeys {
     public static final Setting<Path> CERTIFICATE = define("certificate", FILE, null, "A client certificate, in PEM");
     public static final Setting<Path> KEY = define("key", FILE, null, "Its private key");
     public static final Setting<String> KEY_PASSWORD = define("key_password", TEXT, null, "Password of that key");
-    public static final Setting<String> SERVER_NAME = define("server_name", TEXT, null, "The name that its certificate must have; if not set, the address's host");
- public static final Setting<Boolean> VERIFY_NAME = define("verify_name", SWITCH, "true", "With false, any certificate from a trusted authority is accepted");
- public static final Setting<Path> PINNED_CERTIFICATE = define("pinned_certificate", FILE, null, "The only certificates to accept, in PEM, instead of ca");
- public static final Setting<List<String>> ALPN = define("alpn", LIST, null, "The protocols to offer by ALPN");
- public static final Setting<String> TLS_MIN_VERSION = define("tls_min_version", oneOf("1.2", "1.3"), "1.2", "The oldest TLS that is accepted");
- public static final Setting<Boolean> CLEAN_SESSION = define("clean_session", SWITCH, "false", "Asks the other broker to keep no session");
- public static final Setting<Boolean> BRIDGE_BIT = define("bridge_bit", SWITCH, "true", "Whether it says that it is a bridge, before MQTT 5");
- public static final Setting<Long> KEEP_ALIVE =
+    public static final Setting<String> SERVER_NAME = define(
+            "server_name", TEXT, null, "The name that its certificate must have; if not set, the address's host");
+    public static final Setting<Boolean> VERIFY_NAME =
+            define("verify_name", SWITCH, "true", "With false, any certificate from a trusted authority is accepted");
+    public static final Setting<Path> PINNED_CERTIFICATE =
+            define("pinned_certificate", FILE, null, "The only certificates to accept, in PEM, instead of ca");
+    public static final Setting<List<String>> ALPN = define("alpn", LIST, null, "The protocols to offer by ALPN");
+    public static final Setting<String> TLS_MIN_VERSION =
+            define("tls_min_version", oneOf("1.2", "1.3"), "1.2", "The oldest TLS that is accepted");
+    public static final Setting<Boolean> CLEAN_SESSION =
+            define("clean_session", SWITCH, "false", "Asks the other broker to keep no session");
+    public static final Setting<Boolean> BRIDGE_BIT =
+            define("bridge_bit", SWITCH, "true", "Whether it says that it is a bridge, before MQTT 5");
+    public static final Setting<Long> KEEP_ALIVE =
             define("keep_alive_seconds", NUMBER, "60", "A silent link is given up after 1.5 times this");
     public static final Setting<Long> LONGEST_RETRY =
             define("longest_retry_seconds", NUMBER, "10", "The wait between attempts doubles up to this");
@@ -66,13 +72,22 @@ public final class BridgeKeys {
             CA,
             CERTIFICATE,
             KEY,
-            KEY_PASSWORD, SERVER_NAME, VERIFY_NAME, PINNED_CERTIFICATE, ALPN, TLS_MIN_VERSION, CLEAN_SESSION, BRIDGE_BIT, KEEP_ALIVE,
+            KEY_PASSWORD,
+            SERVER_NAME,
+            VERIFY_NAME,
+            PINNED_CERTIFICATE,
+            ALPN,
+            TLS_MIN_VERSION,
+            CLEAN_SESSION,
+            BRIDGE_BIT,
+            KEEP_ALIVE,
             LONGEST_RETRY,
             STATE_TOPIC,
             REPORT_REMOTELY,
             RETAIN);
-    public static final List<Setting<?>> FOR_TLS = List.of(CA, CERTIFICATE, KEY, VERIFY_NAME, PINNED_CERTIFICATE, ALPN, TLS_MIN_VERSION);
- public static final List<Setting<?>> OF_TOPIC = List.of(PATTERN, DIRECTION, QOS, LOCAL_PREFIX, REMOTE_PREFIX);
+    public static final List<Setting<?>> FOR_TLS =
+            List.of(CA, CERTIFICATE, KEY, VERIFY_NAME, PINNED_CERTIFICATE, ALPN, TLS_MIN_VERSION);
+    public static final List<Setting<?>> OF_TOPIC = List.of(PATTERN, DIRECTION, QOS, LOCAL_PREFIX, REMOTE_PREFIX);
 
     private BridgeKeys() {}
 

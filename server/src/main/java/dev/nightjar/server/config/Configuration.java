@@ -1,11 +1,11 @@
 package dev.nightjar.server.config;
-import java.util.regex.Pattern;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -16,8 +16,9 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
     private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
     private static final Path HERE = Path.of("");
 
- /** What Kubernetes tells every pod about a Service whose name is, or begins with, "nightjar". */
- private static final Pattern SERVICE_LINK = Pattern.compile("\\w+_(PORT=(tcp|udp|sctp)://|PORT_\\d+_(TCP|UDP|SCTP)\\w*=|SERVICE_(HOST|PORT\\w*)=).*");
+    /** What Kubernetes tells every pod about a Service whose name is, or begins with, "nightjar". */
+    private static final Pattern SERVICE_LINK =
+            Pattern.compile("\\w+_(PORT=(tcp|udp|sctp)://|PORT_\\d+_(TCP|UDP|SCTP)\\w*=|SERVICE_(HOST|PORT\\w*)=).*");
 
     private static final List<Map.Entry<Setting<Long>, String>> PORTS = List.of(
             Map.entry(Keys.PORT, "mqtt"),
@@ -88,8 +89,10 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
         Map<String, Setting<?>> byVariable =
                 Keys.top().stream().collect(Collectors.toMap(Setting::variable, setting -> setting));
         environment.forEach((name, text) -> {
-            if (SERVICE_LINK.matcher(name + "=" + text).matches()) { return; }
- Setting<?> setting = byVariable.get(name);
+            if (SERVICE_LINK.matcher(name + "=" + text).matches()) {
+                return;
+            }
+            Setting<?> setting = byVariable.get(name);
             if (setting != null && !text.isEmpty()) {
                 top.put(setting, text, HERE, name);
             } else if (setting == null && name.startsWith("NIGHTJAR_")) {

@@ -107,27 +107,35 @@ public final class Keys {
     public static final Map<Quota, Setting<Long>> QUOTAS =
             each(Quota.class, quota -> define("max_" + Words.of(quota), LISTENERS, NUMBER, null, quota.meaning()));
 
-    public static final Setting<Long> MAX_QOS = define("max_qos", LISTENERS, NUMBER, "2", "The highest QoS at which clients may publish and subscribe");
- public static final Setting<Long> MAX_PAYLOAD_BYTES = define("max_payload_bytes", LISTENERS, BYTES, null, "The largest payload that a client may publish");
- public static final Setting<Long> MAX_KEEP_ALIVE = define("max_keep_alive_seconds", LISTENERS, NUMBER, null, "The longest keep-alive that a client may have");
- public static final Setting<Boolean> RETAIN_AVAILABLE = define("retain_available", LISTENERS, SWITCH, "true", "Whether clients may publish retained messages");
- public static final Setting<Boolean> ALLOW_EMPTY_CLIENT_ID = define("allow_empty_client_id", LISTENERS, SWITCH, "true", "Whether a client without an id is given one");
+    public static final Setting<Long> MAX_QOS =
+            define("max_qos", LISTENERS, NUMBER, "2", "The highest QoS at which clients may publish and subscribe");
+    public static final Setting<Long> MAX_PAYLOAD_BYTES =
+            define("max_payload_bytes", LISTENERS, BYTES, null, "The largest payload that a client may publish");
+    public static final Setting<Long> MAX_KEEP_ALIVE =
+            define("max_keep_alive_seconds", LISTENERS, NUMBER, null, "The longest keep-alive that a client may have");
+    public static final Setting<Boolean> RETAIN_AVAILABLE =
+            define("retain_available", LISTENERS, SWITCH, "true", "Whether clients may publish retained messages");
+    public static final Setting<Boolean> ALLOW_EMPTY_CLIENT_ID =
+            define("allow_empty_client_id", LISTENERS, SWITCH, "true", "Whether a client without an id is given one");
 
- public static final Setting<Path> CERTIFICATE =
+    public static final Setting<Path> CERTIFICATE =
             define("certificate", LISTENERS, FILE, null, "The server's certificate chain, in PEM");
     public static final Setting<Path> KEY = define(
             "key", LISTENERS, FILE, null, "Its private key, in PEM; if not set, it is in the certificate's file");
     public static final Setting<Path> KEYSTORE =
             define("keystore", LISTENERS, FILE, null, "Both in one PKCS#12 file instead");
-    public static final Setting<Path> INTERMEDIATES = define("intermediates", LISTENERS, FILE, null, "More certificates from which to complete the chain, in PEM");
- public static final Setting<String> KEY_PASSWORD =
+    public static final Setting<Path> INTERMEDIATES = define(
+            "intermediates", LISTENERS, FILE, null, "More certificates from which to complete the chain, in PEM");
+    public static final Setting<String> KEY_PASSWORD =
             define("key_password", LISTENERS, TEXT, null, "Password of the key or keystore");
     public static final Setting<String> TLS_MIN_VERSION =
             define("tls_min_version", LISTENERS, oneOf("1.2", "1.3"), "1.2", "The oldest TLS that is accepted");
     public static final Setting<String> TLS_LIBRARY = define(
             "tls_library",
             LISTENERS,
-            oneOf("auto", "boringssl", "jdk"), "auto", "The fastest library that may compute TLS");
+            oneOf("auto", "boringssl", "jdk"),
+            "auto",
+            "The fastest library that may compute TLS");
     public static final Setting<Path> CLIENT_CA =
             define("client_ca", LISTENERS, FILE, null, "Asks for client certificates from these authorities, in PEM");
     public static final Setting<String> CLIENT_CERTIFICATE = define(
@@ -180,7 +188,10 @@ public final class Keys {
     public static final List<Setting<?>> FOR_TLS = List.of(
             CERTIFICATE,
             KEY,
-            KEYSTORE, INTERMEDIATES, KEY_PASSWORD, TLS_MIN_VERSION,
+            KEYSTORE,
+            INTERMEDIATES,
+            KEY_PASSWORD,
+            TLS_MIN_VERSION,
             TLS_LIBRARY,
             CLIENT_CA,
             CLIENT_CERTIFICATE,

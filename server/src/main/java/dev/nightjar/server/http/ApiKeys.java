@@ -1,10 +1,4 @@
 package dev.nightjar.server.http;
-import java.util.stream.Collectors;
-import java.util.Locale;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Set;
-import dev.nightjar.server.plumbing.Words;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,6 +6,7 @@ import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.plumbing.Crypto;
 import dev.nightjar.server.plumbing.PrivateFile;
+import dev.nightjar.server.plumbing.Words;
 import dev.nightjar.storage.RocksStores;
 import dev.nightjar.wire.Text;
 import java.nio.charset.StandardCharsets;
@@ -22,28 +17,35 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A file of {@code key:secret:role} lines. Secrets are looked up by their digests, so that timing tells nothing about them. */
 public final class ApiKeys {
     public static final String FILE_NAME = RocksStores.KEY_FILE;
     private static final Logger LOG = LoggerFactory.getLogger(ApiKeys.class);
- private static final String NAMESPACE = "ns";
- private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));
+    private static final String NAMESPACE = "ns";
+    private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));
 
     /**
- * One line of the file.
- *
- * @param scopes null if the line names none, and so allows all that its role does
- */
- public record Key(String name, Role role, @Nullable Set<Scope> scopes, String fingerprint) {
- boolean reaches(Operation operation) {
- return scopes == null || operation.need() == Need.ANY_KEY || scopes.stream().anyMatch(scope -> scope.covers(operation));
- }
- }
+     * One line of the file.
+     *
+     * @param scopes null if the line names none, and so allows all that its role does
+     */
+    public record Key(String name, Role role, @Nullable Set<Scope> scopes, String fingerprint) {
+        boolean reaches(Operation operation) {
+            return scopes == null
+                    || operation.need() == Need.ANY_KEY
+                    || scopes.stream().anyMatch(scope -> scope.covers(operation));
+        }
+    }
 
     private final Map<String, Key> byPair = new HashMap<>();
     private final Map<String, Key> bySecret = new HashMap<>();
@@ -58,7 +60,10 @@ public final class ApiKeys {
             }
             var key = new Key(
                     parts[0],
-                    parts.length == 2 ? Role.ADMINISTRATOR : parts[2].equals(NAMESPACE) ? Role.VIEWER : role(parts[2], line), parts.length > 3 ? scopes(parts, line) : null,
+                    parts.length == 2
+                            ? Role.ADMINISTRATOR
+                            : parts[2].equals(NAMESPACE) ? Role.VIEWER : role(parts[2], line),
+                    parts.length > 3 ? scopes(parts, line) : null,
                     digest((parts[0] + ":" + parts[1]).getBytes(UTF_8)));
             byPair.put(key.fingerprint, key);
             String secret = digest(parts[1].getBytes(UTF_8));
@@ -70,16 +75,24 @@ public final class ApiKeys {
     }
 
     /** What is not understood grants nothing. Nightjar has no namespaces, so a key for one of EMQX's gets nothing. */
- private static Set<Scope> scopes(String[] parts, TextFile.Line line) {
- List<String> words = parts[2].equals(NAMESPACE) ? List.of() : List.of(parts[3].toLowerCase(Locale.ROOT).split("\\s*,\\s*", -1));
- Set<Scope> scopes = Stream.of(Scope.values()).filter(scope -> words.contains(Words.of(scope))).collect(Collectors.toSet());
- if (scopes.isEmpty()) {
- LOG.warn("{}:{}: the key {} may do nothing, since it names no scope that Nightjar has", line.file(), line.number(), Text.quote(parts[0]));
- }
- return scopes;
- }
+    private static Set<Scope> scopes(String[] parts, TextFile.Line line) {
+        List<String> words = parts[2].equals(NAMESPACE)
+                ? List.of()
+                : List.of(parts[3].toLowerCase(Locale.ROOT).split("\\s*,\\s*", -1));
+        Set<Scope> scopes = Stream.of(Scope.values())
+                .filter(scope -> words.contains(Words.of(scope)))
+                .collect(Collectors.toSet());
+        if (scopes.isEmpty()) {
+            LOG.warn(
+                    "{}:{}: the key {} may do nothing, since it names no scope that Nightjar has",
+                    line.file(),
+                    line.number(),
+                    Text.quote(parts[0]));
+        }
+        return scopes;
+    }
 
- /** The word is not repeated, since it may be the end of a secret. */
+    /** The word is not repeated, since it may be the end of a secret. */
     private static Role role(String word, TextFile.Line line) {
         return Stream.of(Role.values())
                 .filter(role -> role.word().equals(word))
@@ -106,7 +119,11 @@ public final class ApiKeys {
     }
 
     private static String[] split(TextFile.Line line) {
-        String[] parts = line.text().split("\\s*:\\s*", 4); if (parts.length < 2 || (parts.length == 3 && parts[2].equals(NAMESPACE)) || parts[0].isEmpty() || parts[1].isEmpty()) {
+        String[] parts = line.text().split("\\s*:\\s*", 4);
+        if (parts.length < 2
+                || (parts.length == 3 && parts[2].equals(NAMESPACE))
+                || parts[0].isEmpty()
+                || parts[1].isEmpty()) {
             throw line.mistake("a line must be key:secret, key:secret:role or key:secret:role:scopes");
         }
         return parts;

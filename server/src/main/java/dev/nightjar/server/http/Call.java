@@ -1,7 +1,5 @@
 package dev.nightjar.server.http;
-import java.util.HashSet;
 import java.security.Key;
-import java.util.Set;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,43 +10,53 @@ import dev.nightjar.wire.Text;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.vertx.ext.web.RoutingContext;
 import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One request, with its whole body. */
 public final class Call {
-    
 
     private final RoutingContext context;
     private final ApiKeys.@Nullable Key key;
     private final byte[] body;
     private final Sender sender;
- private final Charge charge;
- private final Set<String> usedParameters = new HashSet<>();
+    private final Charge charge;
+    private final Set<String> usedParameters = new HashSet<>();
     private @Nullable Map<String, List<String>> parameters;
 
     Call(RoutingContext context, ApiKeys.@Nullable Key key, byte[] body, Sender sender, Charge charge) {
         this.context = context;
         this.key = key;
         this.body = body;
-        this.sender = sender; this.charge = charge;
+        this.sender = sender;
+        this.charge = charge;
     }
 
     /** Returns this thread's way into the broker. */
-    public Sender sender() { return sender; }
+    public Sender sender() {
+        return sender;
+    }
 
- /** Counts memory that the call takes until it is answered, and throws if there is not enough. */
- public void hold(long bytes) { charge.add(bytes); }
+    /** Counts memory that the call takes until it is answered, and throws if there is not enough. */
+    public void hold(long bytes) {
+        charge.add(bytes);
+    }
 
- /** Throws if there is no memory for one more call to wait for its answer. */
- public void checkMayWait() { charge.checkMayWait(); }
+    /** Throws if there is no memory for one more call to wait for its answer. */
+    public void checkMayWait() {
+        charge.checkMayWait();
+    }
 
- /** Begins a list that may be long, and so is counted as it grows. */
- public JsonRows rows() { return new JsonRows(charge); }
+    /** Begins a list that may be long, and so is counted as it grows. */
+    public JsonRows rows() {
+        return new JsonRows(charge);
+    }
 
     public ApiKeys.Key key() {
         return requireNonNull(key);
@@ -74,7 +82,8 @@ public final class Call {
         return requireNonNull(context.pathParam(name));
     }
 
-    public List<String> all(String name) { usedParameters.add(name);
+    public List<String> all(String name) {
+        usedParameters.add(name);
         return parameters().getOrDefault(name, List.of()).stream()
                 .map(text -> utf8(name, text))
                 .toList();
@@ -99,14 +108,14 @@ public final class Call {
     }
 
     /** Refuses the parameters that nothing has asked for, since a filter that is ignored gives a wrong answer. */
- void refuseUnused() {
- // Some libraries add "_" to defeat caches.
- if (!parameters().keySet().stream().allMatch(name -> usedParameters.contains(name) || name.equals("_"))) {
- allowOnly(usedParameters.stream().sorted().toArray(String[]::new));
- }
- }
+    void refuseUnused() {
+        // Some libraries add "_" to defeat caches.
+        if (!parameters().keySet().stream().allMatch(name -> usedParameters.contains(name) || name.equals("_"))) {
+            allowOnly(usedParameters.stream().sorted().toArray(String[]::new));
+        }
+    }
 
- private Map<String, List<String>> parameters() {
+    private Map<String, List<String>> parameters() {
         if (parameters == null) {
             parameters = QueryStringDecoder.builder()
                     .charset(StandardCharsets.ISO_8859_1)

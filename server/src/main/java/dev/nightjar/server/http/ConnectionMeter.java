@@ -1,29 +1,30 @@
 package dev.nightjar.server.http;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
+import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerRequest;
-import java.util.Map;
-import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.vertx.core.http.impl.HttpServerConnection;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Charges one connection to the {@link HttpBudget}, with the headers that it has sent or is still sending. */
 final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     /** What a connection and a small request take in Vert.x and Netty. */
     private static final int PLAIN_BYTES = 8 << 10;
 
-    private static final Runnable NOTHING = () -> {};
- private static final int TLS_BYTES = 48 << 10;
+    private static final int TLS_BYTES = 48 << 10;
     private static final int HEADER_BYTES = 160;
 
-    
     private final HttpConnections owner;
     private final Charge charge;
     private final long ownBytes;
- private final ChannelPipeline pipeline;
- private Runnable dropBody = NOTHING;
+    private final ChannelPipeline pipeline;
+    private @Nullable Runnable dropBody;
 
     /** The decoder keeps the buffer that it needed for the largest request. */
     private long largestHeadBytes;
@@ -35,7 +36,7 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     long activeAtNanos;
 
     ConnectionMeter(HttpConnection connection, HttpConnections owner, HttpBudget budget) {
-        
+
         this.owner = owner;
         charge = new Charge(budget);
         ownBytes = connection.isSsl() ? TLS_BYTES : PLAIN_BYTES;
@@ -51,7 +52,8 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
         try {
             decodedAny = false;
             context.fireChannelRead(message);
-            unfinishedHeadBytes = decodedAny ? 0 : unfinishedHeadBytes + 2L * bytes.readableBytes() + HEADER_BYTES * lines(bytes);
+            unfinishedHeadBytes =
+                    decodedAny ? 0 : unfinishedHeadBytes + 2L * bytes.readableBytes() + HEADER_BYTES * lines(bytes);
             update();
         } finally {
             bytes.release();
@@ -84,9 +86,12 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     }
 
     /** Takes what frees the body that is arriving, in case the connection is closed for its memory. */
- void onBodyBegun(Runnable drop) { dropBody = drop; }
+    void onBodyBegun(Runnable drop) {
+        dropBody = drop;
+    }
 
- void onHandlerStarted() { dropBody = NOTHING;
+    void onHandlerStarted() {
+        dropBody = null;
         runningHandlers++;
         onProgress();
     }
@@ -104,14 +109,15 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     }
 
     /** Closes at once. Vert.x would first wait for what is unsent, which may be the very reason. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
     void evict() {
         onClosed();
- dropBody.run();
- if (pipeline.get(HttpRequestDecoder.class) != null) {
- pipeline.firstContext().close();
- // Netty lets go of it only after it has read all the other sockets that are ready.
- pipeline.remove(HttpRequestDecoder.class);
- }
+        Optional.ofNullable(dropBody).ifPresent(Runnable::run);
+        if (pipeline.get(HttpRequestDecoder.class) != null) {
+            pipeline.firstContext().close();
+            // Netty lets go of it only after it has read all the other sockets that are ready.
+            pipeline.remove(HttpRequestDecoder.class);
+        }
     }
 
     /** A handler keeps its connection in memory, even one that is closed. */

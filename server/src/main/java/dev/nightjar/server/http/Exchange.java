@@ -26,18 +26,25 @@ final class Exchange {
 
     private static final long RESPONSE_HEAD_BYTES = 1024;
 
- private final RoutingContext context;
+    private final RoutingContext context;
     private final ConnectionMeter connection;
- private final Charge charge;
- private final long largestBodyBytes;
+    private final Charge charge;
+    private final long largestBodyBytes;
     private final Function<byte[], CompletableFuture<Reply>> handler;
     private @Nullable Buffer body;
     private long bodyBytes;
     private boolean handled;
 
-    Exchange(RoutingContext context, ConnectionMeter connection, Charge charge, long largestBodyBytes, Function<byte[], CompletableFuture<Reply>> handler) {
+    Exchange(
+            RoutingContext context,
+            ConnectionMeter connection,
+            Charge charge,
+            long largestBodyBytes,
+            Function<byte[], CompletableFuture<Reply>> handler) {
         this.context = context;
-        this.connection = connection; this.charge = charge; this.largestBodyBytes = largestBodyBytes;
+        this.connection = connection;
+        this.charge = charge;
+        this.largestBodyBytes = largestBodyBytes;
         this.handler = handler;
     }
 
@@ -49,32 +56,35 @@ final class Exchange {
             request.response().writeContinue();
         }
         connection.onBodyBegun(this::abandon);
- request.handler(this::onPart).endHandler(unused -> onEnd()).exceptionHandler(lost -> abandon());
+        request.handler(this::onPart).endHandler(unused -> onEnd()).exceptionHandler(lost -> abandon());
     }
 
     private void checkSize(long bytes) {
- if (bytes > largestBodyBytes) {
- throw new Problem(413, "PAYLOAD_TOO_LARGE", "the body exceeds the limit of " + largestBodyBytes + " bytes");
- }
- }
+        if (bytes > largestBodyBytes) {
+            throw new Problem(413, "PAYLOAD_TOO_LARGE", "the body exceeds the limit of " + largestBodyBytes + " bytes");
+        }
+    }
 
- private void onPart(Buffer part) { connection.onProgress();
+    private void onPart(Buffer part) {
+        connection.onProgress();
         try {
             if (!handled) {
                 bodyBytes += part.length();
- checkSize(bodyBytes);
- charge.add(2L * part.length()); // The buffer doubles as it grows, and is then copied.
+                checkSize(bodyBytes);
+                charge.add(2L * part.length()); // The buffer doubles as it grows, and is then copied.
                 body = body == null ? part : body.appendBuffer(part);
             }
         } catch (Problem problem) {
-            abandon(); fail(context, charge, problem);
+            abandon();
+            fail(context, charge, problem);
         }
     }
 
     private void abandon() {
         if (!handled) {
             handled = true;
-            body = null; charge.setTo(0);
+            body = null;
+            charge.setTo(0);
         }
     }
 
@@ -83,7 +93,9 @@ final class Exchange {
         if (handled) {
             return;
         }
-        handled = true; connection.onHandlerStarted(); try {
+        handled = true;
+        connection.onHandlerStarted();
+        try {
             byte[] bytes = body == null ? new byte[0] : body.getBytes();
             body = null;
             handler.apply(bytes).whenComplete(this::finish);
@@ -93,7 +105,11 @@ final class Exchange {
     }
 
     private void finish(@Nullable Reply reply, @Nullable Throwable failure) {
-        connection.onHandlerFinished(); send(context, charge, reply != null ? reply : problem(requireNonNull(failure)).reply());
+        connection.onHandlerFinished();
+        send(
+                context,
+                charge,
+                reply != null ? reply : problem(requireNonNull(failure)).reply());
     }
 
     static void fail(RoutingContext context, Charge charge, Problem problem) {
@@ -122,9 +138,11 @@ final class Exchange {
     }
 
     /** The answer stays charged until the socket has taken it. */
- private static void send(RoutingContext context, Charge charge, Reply reply) {
+    private static void send(RoutingContext context, Charge charge, Reply reply) {
         HttpServerResponse response = context.response();
-        if (response.ended() || response.closed()) { charge.setTo(0); return;
+        if (response.ended() || response.closed()) {
+            charge.setTo(0);
+            return;
         }
         if (!reply.contentType().isEmpty()) {
             response.putHeader(HttpHeaders.CONTENT_TYPE, reply.contentType());
@@ -135,6 +153,6 @@ final class Exchange {
                     .putHeader(HttpHeaders.CACHE_CONTROL, "no-store");
         }
         charge.setTo(RESPONSE_HEAD_BYTES + reply.body().length);
- response.setStatusCode(reply.status()).end(Buffer.buffer(reply.body())).onComplete(written -> charge.setTo(0));
+        response.setStatusCode(reply.status()).end(Buffer.buffer(reply.body())).onComplete(written -> charge.setTo(0));
     }
 }

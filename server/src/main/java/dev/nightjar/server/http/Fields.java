@@ -1,7 +1,7 @@
 package dev.nightjar.server.http;
-import com.fasterxml.jackson.databind.node.LongNode;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.LongNode;
 import dev.nightjar.server.config.Nearest;
 import dev.nightjar.wire.Text;
 import java.util.Map;
@@ -74,12 +74,14 @@ public final class Fields {
     }
 
     /** As in EMQX, a number may stand in quotes, which is how scripts often fill in a template. */
- public long number(String name, long least, long most, long fallback) {
+    public long number(String name, long least, long most, long fallback) {
         JsonNode value = find(name);
         if (value == null) {
             return fallback;
         }
- if (value.isTextual() && value.textValue().matches("\\d{1,18}")) { value = LongNode.valueOf(Long.parseLong(value.textValue())); }
+        if (value.isTextual() && value.textValue().matches("\\d{1,18}")) {
+            value = LongNode.valueOf(Long.parseLong(value.textValue()));
+        }
         if (!value.isIntegralNumber()
                 || !value.canConvertToLong()
                 || value.longValue() < least

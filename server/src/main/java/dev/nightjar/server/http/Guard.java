@@ -36,7 +36,9 @@ public final class Guard {
         if (!operation.need().isMetBy(key.role())) {
             throw new Problem(403, "UNAUTHORIZED_ROLE", "the role " + key.role().word() + " may not do this");
         }
- if (!key.reaches(operation)) { throw new Problem(403, "UNAUTHORIZED_ROLE", "the key's scopes do not cover this"); }
+        if (!key.reaches(operation)) {
+            throw new Problem(403, "UNAUTHORIZED_ROLE", "the key's scopes do not cover this");
+        }
         return key;
     }
 

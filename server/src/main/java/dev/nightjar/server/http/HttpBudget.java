@@ -1,4 +1,5 @@
 package dev.nightjar.server.http;
+
 import java.util.concurrent.atomic.AtomicLong;
 
 /**

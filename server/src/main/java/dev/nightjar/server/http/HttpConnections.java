@@ -1,14 +1,15 @@
 package dev.nightjar.server.http;
-import java.util.HashMap;
+
 import io.vertx.core.http.HttpConnection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One thread's connections. When memory runs out, it closes the idle ones, longest idle first. Idle are all that wait for their
@@ -60,7 +61,9 @@ final class HttpConnections {
 
     /** Makes room early, at the cost of those that have been idle for a while. */
     void sweep() {
-        while (budget.isTight(0) && !idle.isEmpty() && System.nanoTime() - idle.iterator().next().activeAtNanos >= PATIENCE_NANOS) {
+        while (budget.isTight(0)
+                && !idle.isEmpty()
+                && System.nanoTime() - idle.iterator().next().activeAtNanos >= PATIENCE_NANOS) {
             evictOldest();
         }
     }

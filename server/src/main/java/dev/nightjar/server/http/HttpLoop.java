@@ -1,6 +1,6 @@
 package dev.nightjar.server.http;
-import dev.nightjar.api.Sender;
 
+import dev.nightjar.api.Sender;
 import dev.nightjar.net.Descriptors;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -26,15 +26,15 @@ final class HttpLoop extends VerticleBase {
     private static final long STRANGER_MILLIS = 30_000;
 
     /** Callers without a key must not use up what the others need. */
- private static final long STRANGER_BODY_BYTES = 1024;
+    private static final long STRANGER_BODY_BYTES = 1024;
 
- private static final long SWEEP_MILLIS = 1000;
+    private static final long SWEEP_MILLIS = 1000;
 
- final List<HttpServer> servers = new ArrayList<>();
+    final List<HttpServer> servers = new ArrayList<>();
 
     private final HttpService.Plan plan;
     private final AtomicInteger connections;
- private final HttpConnections own;
+    private final HttpConnections own;
     private final Map<HttpConnection, Long> strangers = new HashMap<>();
 
     private long quietUntilNanos = System.nanoTime();
@@ -42,14 +42,14 @@ final class HttpLoop extends VerticleBase {
     HttpLoop(HttpService.Plan plan, AtomicInteger connections) {
         this.plan = plan;
         this.connections = connections;
- own = new HttpConnections(plan.budget());
+        own = new HttpConnections(plan.budget());
     }
 
     @Override
     public Future<?> start() {
         Executor thread = task -> context.runOnContext(unused -> task.run());
         Router router = router(plan.senders().apply(thread));
- vertx.setPeriodic(SWEEP_MILLIS, unused -> own.sweep());
+        vertx.setPeriodic(SWEEP_MILLIS, unused -> own.sweep());
         var listening = new ArrayList<Future<HttpServer>>();
         for (Door door : plan.doors()) {
             HttpServer server = vertx.createHttpServer(door.options())
@@ -71,15 +71,18 @@ final class HttpLoop extends VerticleBase {
                         400, Problem.badRequest("the URL or the Host header is not valid"),
                         404, Problem.notFound("there is no such path; /api/v5/openapi.json lists them"),
                         405, new Problem(405, "METHOD_NOT_ALLOWED", "this path does not take this method"))
-                .forEach((status, problem) -> router.errorHandler(status, request -> Exchange.fail(request, new Charge(plan.budget()), problem)));
+                .forEach((status, problem) -> router.errorHandler(
+                        status, request -> Exchange.fail(request, new Charge(plan.budget()), problem)));
         return router;
     }
 
     private void handle(RoutingContext request, Operation operation, Sender sender) {
- ConnectionMeter connection = own.meterOf(request.request().connection());
- if (connection == null) { return; }
- connection.onHead(request.request());
- var charge = new Charge(plan.budget());
+        ConnectionMeter connection = own.meterOf(request.request().connection());
+        if (connection == null) {
+            return;
+        }
+        connection.onHead(request.request());
+        var charge = new Charge(plan.budget());
         try {
             ApiKeys.Key key =
                     operation.need() == Need.NOTHING ? null : plan.guard().admit(request.request(), operation);
@@ -88,25 +91,28 @@ final class HttpLoop extends VerticleBase {
             }
             new Exchange(
                             request,
-                            connection, charge, key == null ? STRANGER_BODY_BYTES : plan.budget().largestBodyBytes(),
+                            connection,
+                            charge,
+                            key == null ? STRANGER_BODY_BYTES : plan.budget().largestBodyBytes(),
                             body -> operation.handler().apply(new Call(request, key, body, sender, charge)))
                     .start();
         } catch (RuntimeException e) {
             request.request().handler(unwanted -> connection.onProgress());
- Exchange.fail(request, charge, Exchange.problem(e));
+            Exchange.fail(request, charge, Exchange.problem(e));
         }
     }
 
     private void onConnection(HttpConnection connection) {
         connection.exceptionHandler(lost -> {}).closeHandler(unused -> {
-            connections.decrementAndGet(); own.remove(connection);
+            connections.decrementAndGet();
+            own.remove(connection);
             stopWatching(connection);
         });
         if (isOneTooMany() || Descriptors.areScarce()) {
             connection.close();
         } else {
             strangers.put(connection, vertx.setTimer(STRANGER_MILLIS, unused -> connection.close()));
- own.add(connection);
+            own.add(connection);
         }
     }
 

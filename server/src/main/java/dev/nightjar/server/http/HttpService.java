@@ -15,7 +15,8 @@ import java.util.function.Supplier;
 /** Serves operations on threads of its own, so that a large body never delays MQTT. */
 public final class HttpService implements AutoCloseable {
     /** A worker may have a few copies of the largest message in hand, so a small heap has fewer. */
- private static final int WORKERS = (int) Math.max(2, Math.min(8, Runtime.getRuntime().maxMemory() / (128 << 20)));
+    private static final int WORKERS =
+            (int) Math.max(2, Math.min(8, Runtime.getRuntime().maxMemory() / (128 << 20)));
 
     /**
      * What to serve, and where.

@@ -1,13 +1,11 @@
 package dev.nightjar.server.http;
-import com.fasterxml.jackson.core.JsonParser;
-import java.util.function.LongConsumer;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.util.JsonParserDelegate;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.util.JsonParserDelegate;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -17,7 +15,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** JSON in and out of the API. */
 public final class Json {
@@ -34,8 +34,8 @@ public final class Json {
                     .maxNameLength(0xFFFF)
                     .build())
             .build());
-    private static final ObjectReader TREES =
-            MAPPER.readerFor(JsonNode.class).with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS, DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY);
+    private static final ObjectReader TREES = MAPPER.readerFor(JsonNode.class)
+            .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS, DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY);
 
     private Json() {}
 
@@ -55,8 +55,8 @@ public final class Json {
 
     /** Reads a caller's JSON, or throws a {@link Problem} that says where it is wrong. */
     public static JsonNode parse(byte[] text, String what, LongConsumer treeBytes) {
- try (JsonParser parser = new Metered(TREES.createParser(text), treeBytes)) {
- return TREES.readValue(parser);
+        try (JsonParser parser = new Metered(TREES.createParser(text), treeBytes)) {
+            return TREES.readValue(parser);
         } catch (JsonProcessingException e) {
             String where = e.getLocation() == null
                     ? ""
@@ -64,29 +64,35 @@ public final class Json {
                             .formatted(
                                     e.getLocation().getLineNr(), e.getLocation().getColumnNr());
             throw Problem.badRequest(what + " is not valid JSON" + where + ": "
-                    + e.getOriginalMessage().replaceAll(", from `.*`|(?s) \\((start marker|bound as).*|(?s) for `?ObjectNode.*", ""));
+                    + e.getOriginalMessage()
+                            .replaceAll(", from `.*`|(?s) \\((start marker|bound as).*|(?s) for `?ObjectNode.*", ""));
         } catch (IOException e) {
             throw Problem.badRequest(what + " is not valid JSON: " + e.getMessage());
         }
     }
 
     /** Reports the memory that a tree takes as it grows, which can be dozens of times the size of its text. */
- private static final class Metered extends JsonParserDelegate {
- private static final int TOKEN_BYTES = 48;
- private static final int TOKENS_AT_ONCE = 256;
- private final LongConsumer treeBytes;
- private int tokens;
+    private static final class Metered extends JsonParserDelegate {
+        private static final int TOKEN_BYTES = 48;
+        private static final int TOKENS_AT_ONCE = 256;
+        private final LongConsumer treeBytes;
+        private int tokens;
 
- Metered(JsonParser parser, LongConsumer treeBytes) { super(parser); this.treeBytes = treeBytes; }
+        Metered(JsonParser parser, LongConsumer treeBytes) {
+            super(parser);
+            this.treeBytes = treeBytes;
+        }
 
- @Override
- public @Nullable JsonToken nextToken() throws IOException {
- if (++tokens % TOKENS_AT_ONCE == 0) { treeBytes.accept(TOKENS_AT_ONCE * TOKEN_BYTES); }
- return super.nextToken();
- }
- }
+        @Override
+        public @Nullable JsonToken nextToken() throws IOException {
+            if (++tokens % TOKENS_AT_ONCE == 0) {
+                treeBytes.accept(TOKENS_AT_ONCE * TOKEN_BYTES);
+            }
+            return super.nextToken();
+        }
+    }
 
- public static byte[] bytes(JsonNode value) {
+    public static byte[] bytes(JsonNode value) {
         try {
             return MAPPER.writeValueAsBytes(value);
         } catch (JsonProcessingException e) {

@@ -1,9 +1,11 @@
 package dev.nightjar.server.http;
-import com.fasterxml.jackson.databind.node.ArrayNode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** A JSON array that is charged to its call. Rows are kept as text, which takes a fraction of what their trees would. */
 public final class JsonRows {
@@ -34,7 +36,8 @@ public final class JsonRows {
     public ArrayNode addAll(Stream<? extends JsonNode> rows) {
         rows.forEachOrdered(row -> {
             if (!tryAdd(row, Long.MAX_VALUE)) {
-                throw Problem.unavailable("the answer would exceed " + charge.budget.largestListBytes() + " bytes, which is too much for this heap");
+                throw Problem.unavailable("the answer would exceed " + charge.budget.largestListBytes()
+                        + " bytes, which is too much for this heap");
             }
         });
         return array;

@@ -23,7 +23,11 @@ public record Operation(HttpMethod method, String path, Need need, Function<Call
     }
 
     public static Operation view(String path, Function<Call, JsonNode> handler) {
-        return blocking(HttpMethod.GET, path, Need.VIEW, call -> { JsonNode answer = handler.apply(call); call.refuseUnused(); return Reply.json(answer); });
+        return blocking(HttpMethod.GET, path, Need.VIEW, call -> {
+            JsonNode answer = handler.apply(call);
+            call.refuseUnused();
+            return Reply.json(answer);
+        });
     }
 
     /** Makes an administrator's operation that is answered with 204. */

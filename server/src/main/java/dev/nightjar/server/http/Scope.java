@@ -1,4 +1,5 @@
 package dev.nightjar.server.http;
+
 import java.util.regex.Pattern;
 
 /** The parts of the API to which the fourth field of a key's line can limit it. They have EMQX's names. */

@@ -97,7 +97,7 @@ public final class AclFile {
     }
 
     Rules rulesFor(String clientId, @Nullable String name) {
- String user = name == null || name.isEmpty() ? null : name;
+        String user = name == null || name.isEmpty() ? null : name;
         Rules own = user == null ? anonymous : byUser.getOrDefault(user, Rules.NONE);
         boolean hostile = hasWildcard(clientId) || (user != null && hasWildcard(user));
         return hostile ? own : own.then(patterns.about(clientId, user));

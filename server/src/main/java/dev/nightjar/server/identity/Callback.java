@@ -1,5 +1,4 @@
 package dev.nightjar.server.identity;
-import dev.nightjar.server.tls.Certificates;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,6 +9,7 @@ import dev.nightjar.api.Verdict;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.plumbing.HttpEndpoint;
+import dev.nightjar.server.tls.Certificates;
 import dev.nightjar.wire.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -48,10 +48,17 @@ final class Callback {
     }
 
     Verdict check(Login login) {
- try {
- HttpEndpoint.Answer response = endpoint.post("", Map.of("Content-Type", "application/json"), describe(login).getBytes(UTF_8), LARGEST_ANSWER_BYTES + 1, timeout);
- return response.body().length > LARGEST_ANSWER_BYTES ? failed("its answer has more than 1 MiB") : judge(response.status(), new String(response.body(), UTF_8), login);
- } catch (IOException e) {
+        try {
+            HttpEndpoint.Answer response = endpoint.post(
+                    "",
+                    Map.of("Content-Type", "application/json"),
+                    describe(login).getBytes(UTF_8),
+                    LARGEST_ANSWER_BYTES + 1,
+                    timeout);
+            return response.body().length > LARGEST_ANSWER_BYTES
+                    ? failed("its answer has more than 1 MiB")
+                    : judge(response.status(), new String(response.body(), UTF_8), login);
+        } catch (IOException e) {
             return failed(String.valueOf(e.getMessage()));
         } catch (ParseException | IllegalArgumentException | DateTimeException e) {
             return failed("its answer is not valid: " + Text.quote(String.valueOf(e.getMessage())));

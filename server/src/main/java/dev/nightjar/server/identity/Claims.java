@@ -1,9 +1,9 @@
 package dev.nightjar.server.identity;
-import dev.nightjar.server.tls.Certificates;
 
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Login;
+import dev.nightjar.server.tls.Certificates;
 import dev.nightjar.wire.Subscription;
 import dev.nightjar.wire.Text;
 import java.util.HashMap;

@@ -1,34 +1,36 @@
 package dev.nightjar.server.identity;
-import java.util.concurrent.atomic.AtomicReference;
-import com.nimbusds.jose.jwk.source.JWKSetUnavailableException;
-import java.util.Optional;
-import java.text.ParseException;
-import com.nimbusds.jose.jwk.source.RateLimitReachedException;
-import dev.nightjar.wire.Text;
-import java.time.Duration;
-import dev.nightjar.server.plumbing.Encodings;
-import java.util.HashSet;
-import dev.nightjar.server.plumbing.HttpEndpoint;
-import java.io.IOException;
-import com.nimbusds.jose.jwk.JWKSet;
-import com.nimbusds.jose.JWSAlgorithm;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.net.MalformedURLException;
-import java.security.Key;
+
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.KeySourceException;
+import com.nimbusds.jose.jwk.ECKey;
+import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jose.jwk.KeyUse;
+import com.nimbusds.jose.jwk.OctetSequenceKey;
+import com.nimbusds.jose.jwk.RSAKey;
+import com.nimbusds.jose.jwk.source.ImmutableJWKSet;
+import com.nimbusds.jose.jwk.source.JWKSetUnavailableException;
+import com.nimbusds.jose.jwk.source.JWKSource;
+import com.nimbusds.jose.jwk.source.JWKSourceBuilder;
+import com.nimbusds.jose.jwk.source.RateLimitReachedException;
 import com.nimbusds.jose.proc.JWSVerificationKeySelector;
 import com.nimbusds.jose.proc.SecurityContext;
-import com.nimbusds.jose.jwk.source.JWKSourceBuilder;
-import com.nimbusds.jose.jwk.source.ImmutableJWKSet;
-import com.nimbusds.jose.jwk.source.JWKSource;
-import com.nimbusds.jose.KeySourceException;
-import com.nimbusds.jose.jwk.OctetSequenceKey;
-import com.nimbusds.jose.jwk.ECKey;
-import com.nimbusds.jose.jwk.RSAKey;
-import com.nimbusds.jose.jwk.KeyUse;
 import com.nimbusds.jose.util.Resource;
+import dev.nightjar.server.plumbing.Encodings;
+import dev.nightjar.server.plumbing.HttpEndpoint;
+import dev.nightjar.wire.Text;
+import java.io.IOException;
+import java.net.MalformedURLException;
+import java.security.Key;
+import java.text.ParseException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The keys for tokens that a JSON Web Key Set holds, in a file or at a URL. */
 final class KeySets {
@@ -43,7 +45,7 @@ final class KeySets {
     /** Throws if the set has no key that could verify a token. */
     static TokenKeys fixed(JWKSet keys) throws KeySourceException {
         requireUsableKey(keys, true);
- return from(new ImmutableJWKSet<>(keys), true);
+        return from(new ImmutableJWKSet<>(keys), true);
     }
 
     /**
@@ -51,26 +53,33 @@ final class KeySets {
      * time. While the URL fails, the last good keys stay. Whoever can read it could forge tokens with a shared secret, so none is taken.
      */
     static TokenKeys fetched(String url, Duration lifetime) {
-        var endpoint = new HttpEndpoint(url); var latest = new AtomicReference<JWKSet>(); try { TokenKeys cached = from(
-                    JWKSourceBuilder.<SecurityContext>create(Encodings.httpAddress(url).toURL(), unused -> fetch(endpoint, latest))
+        var endpoint = new HttpEndpoint(url);
+        var latest = new AtomicReference<JWKSet>();
+        try {
+            TokenKeys cached = from(
+                    JWKSourceBuilder.<SecurityContext>create(
+                                    Encodings.httpAddress(url).toURL(), unused -> fetch(endpoint, latest))
                             .cache(lifetime.toMillis(), lifetime.toMillis() / 20)
                             .refreshAheadCache(false)
                             .rateLimited(lifetime.toMillis() / 100)
                             .outageTolerantForever()
                             .build(),
                     false);
- return header -> {
- List<? extends Key> found = List.of();
- try {
- found = cached.candidatesFor(header);
- } catch (RateLimitReachedException e) {
- LOG.debug("A token's key is not known, and the JWKS was fetched just now", e);
- }
- if (found.isEmpty()) {
- requireUsableKey(Optional.ofNullable(latest.get()).orElseThrow(() -> new JWKSetUnavailableException("not fetched yet")), false);
- }
- return found;
- };
+            return header -> {
+                List<? extends Key> found = List.of();
+                try {
+                    found = cached.candidatesFor(header);
+                } catch (RateLimitReachedException e) {
+                    LOG.debug("A token's key is not known, and the JWKS was fetched just now", e);
+                }
+                if (found.isEmpty()) {
+                    requireUsableKey(
+                            Optional.ofNullable(latest.get())
+                                    .orElseThrow(() -> new JWKSetUnavailableException("not fetched yet")),
+                            false);
+                }
+                return found;
+            };
         } catch (MalformedURLException e) {
             throw new IllegalArgumentException(e.getMessage(), e);
         }
@@ -82,8 +91,15 @@ final class KeySets {
             if (answer.status() != 200) {
                 throw new IOException("it answered with status " + answer.status());
             }
-            String text = new String(answer.body(), UTF_8); latest.set(JWKSet.parse(text)); return new Resource(text, null); } catch (IOException | ParseException e) {
-            LOG.warn("The keys for tokens cannot be fetched from {}, so any earlier ones stay: {}", endpoint.address(), Text.quote(String.valueOf(e.getMessage()))); throw new IOException(e);
+            String text = new String(answer.body(), UTF_8);
+            latest.set(JWKSet.parse(text));
+            return new Resource(text, null);
+        } catch (IOException | ParseException e) {
+            LOG.warn(
+                    "The keys for tokens cannot be fetched from {}, so any earlier ones stay: {}",
+                    endpoint.address(),
+                    Text.quote(String.valueOf(e.getMessage())));
+            throw new IOException(e);
         }
     }
 
@@ -96,10 +112,13 @@ final class KeySets {
     }
 
     private static void requireUsableKey(JWKSet keys, boolean withSecrets) throws KeySourceException {
-        if (keys.getKeys().stream().filter(key -> !KeyUse.ENCRYPTION.equals(key.getKeyUse()))
+        if (keys.getKeys().stream()
+                .filter(key -> !KeyUse.ENCRYPTION.equals(key.getKeyUse()))
                 .noneMatch(key -> key instanceof RSAKey
                         || key instanceof ECKey
-                        || (withSecrets && key instanceof OctetSequenceKey && key.size() >= 8 * TokenKeys.SHORTEST_SECRET_BYTES))) {
+                        || (withSecrets
+                                && key instanceof OctetSequenceKey
+                                && key.size() >= 8 * TokenKeys.SHORTEST_SECRET_BYTES))) {
             throw new KeySourceException("the JWKS has no usable key; it needs an RSA or EC key for signatures"
                     + (withSecrets ? ", or a shared secret of at least 32 bytes" : ""));
         }

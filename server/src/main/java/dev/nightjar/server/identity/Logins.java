@@ -1,5 +1,4 @@
 package dev.nightjar.server.identity;
-import dev.nightjar.server.tls.Certificates;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +10,7 @@ import dev.nightjar.api.Verdict;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Reloader;
 import dev.nightjar.server.config.Section;
+import dev.nightjar.server.tls.Certificates;
 import dev.nightjar.server.tls.ClientTrust;
 import java.security.cert.X509Certificate;
 import java.util.List;
@@ -126,8 +126,12 @@ public final class Logins implements Authenticator {
         if (tokens != null && token.isPresent()) {
             return tokens.check(token.get(), login);
         }
-        // Many devices send empty fields for those that were not filled in. A lone password means something only to a callback.
- boolean bringsNothing = (login.username() == null || login.username().isEmpty()) && (login.password() == null || login.password().length == 0 || (callback == null && login.username() != null));
+        // Many devices send empty fields for those that were not filled in. A lone password means something only to a
+        // callback.
+        boolean bringsNothing = (login.username() == null || login.username().isEmpty())
+                && (login.password() == null
+                        || login.password().length == 0
+                        || (callback == null && login.username() != null));
         if (checksSecrets() ? allowAnonymous && bringsNothing : allowAnonymous || hasCertificate) {
             return Verdict.allowAnonymously();
         }

@@ -1,18 +1,20 @@
 package dev.nightjar.server.identity;
-import com.nimbusds.jose.jwk.JWKSet;
-import com.nimbusds.jose.KeySourceException;
-import java.util.List;
-import dev.nightjar.api.NightjarException;
-import java.text.ParseException;
-import java.nio.file.Path;
-import dev.nightjar.server.tls.Pem;
-import javax.crypto.spec.SecretKeySpec;
-import dev.nightjar.server.config.TextFile;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.nimbusds.jose.JWSHeader;
+import com.nimbusds.jose.KeySourceException;
+import com.nimbusds.jose.jwk.JWKSet;
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.tls.Pem;
+import java.nio.file.Path;
+import java.security.Key;
 import java.security.interfaces.ECPublicKey;
 import java.security.interfaces.RSAPublicKey;
-import java.security.Key;
-import com.nimbusds.jose.JWSHeader;
+import java.text.ParseException;
+import java.util.List;
+import javax.crypto.spec.SecretKeySpec;
 
 /** Where the keys for tokens come from. Nimbus uses each only with the algorithms of its own kind. */
 @FunctionalInterface

@@ -1,14 +1,12 @@
 package dev.nightjar.server.identity;
-import java.util.function.Consumer;
-import com.nimbusds.jose.JWSAlgorithm;
-import com.nimbusds.jose.KeySourceException;
-import com.nimbusds.jose.jwk.source.JWKSetUnavailableException;
-import javax.crypto.SecretKey;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.nimbusds.jose.JOSEException;
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.KeySourceException;
 import com.nimbusds.jose.crypto.factories.DefaultJWSVerifierFactory;
+import com.nimbusds.jose.jwk.source.JWKSetUnavailableException;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.JWTParser;
 import com.nimbusds.jwt.SignedJWT;
@@ -31,14 +29,14 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import javax.crypto.SecretKey;
 
 /** Lets clients in by JSON Web Token. */
 final class Tokens {
     /** The Authentication Methods under which MQTT 5 clients can bring a token, and later a fresh one. */
     static final Set<String> METHODS = Set.of("JWT", "OAUTH2-JWT", "CUSTOM-JWT");
-
-    
 
     private static final Verdict.Deny BAD_TOKEN =
             new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token or its signature is not valid");
@@ -51,7 +49,8 @@ final class Tokens {
         listener.use(Keys.JWT_SECRET, TokenKeys::secret).ifPresent(secret -> keys.add(() -> secret));
         listener.use(Keys.JWT_PUBLIC_KEY, file -> reloader.shared(TokenKeys.class, file, TokenKeys::file))
                 .ifPresent(keys::add);
-        listener.use(Keys.JWT_JWKS_URL, url -> KeySets.fetched(url, KeySets.USUAL_LIFETIME)).ifPresent(remote -> keys.add(() -> remote));
+        listener.use(Keys.JWT_JWKS_URL, url -> KeySets.fetched(url, KeySets.USUAL_LIFETIME))
+                .ifPresent(remote -> keys.add(() -> remote));
         queryParameters = listener.get(Keys.JWT_QUERY_PARAMETERS);
         var required = new JWTClaimsSet.Builder();
         listener.find(Keys.JWT_ISSUER).ifPresent(required::issuer);
@@ -87,14 +86,18 @@ final class Tokens {
         try {
             SignedJWT jwt = SignedJWT.parse(token);
             var obstacles = new ArrayList<String>();
- for (Supplier<TokenKeys> source : keys) {
+            for (Supplier<TokenKeys> source : keys) {
                 TokenKeys used = source.get();
                 if (isSignedBy(jwt, used, obstacles::add)) {
                     return admit(
                             jwt.getJWTClaimsSet(),
                             login,
                             () -> source.get() == used || isStillSigned(token, source.get()));
-                } } return obstacles.isEmpty() ? BAD_TOKEN : new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token cannot be verified: " + obstacles.get(0));
+                }
+            }
+            return obstacles.isEmpty()
+                    ? BAD_TOKEN
+                    : new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token cannot be verified: " + obstacles.get(0));
         } catch (ParseException e) {
             return BAD_TOKEN;
         }
@@ -109,25 +112,39 @@ final class Tokens {
     }
 
     /** Reports why the keys could not have verified any such token, so that the operator need not suspect the signature. */
- private static boolean isSignedBy(SignedJWT jwt, TokenKeys source, Consumer<String> obstacle) {
- String algorithm = Text.quote(jwt.getHeader().getAlgorithm().getName());
- String why = "no key is for the algorithm " + algorithm + (jwt.getHeader().getKeyID() == null ? "" : " and has the id " + Text.quote(jwt.getHeader().getKeyID()));
- try {
- for (Key key : source.candidatesFor(jwt.getHeader())) {
- try {
- if (jwt.verify(new DefaultJWSVerifierFactory().createJWSVerifier(jwt.getHeader(), key))) { return true; }
- why = "";
- } catch (JOSEException e) {
- boolean isShort = key instanceof SecretKey && JWSAlgorithm.Family.HMAC_SHA.contains(jwt.getHeader().getAlgorithm());
- why = isShort && !why.isEmpty() ? "the secret is too short for " + algorithm + "; HS256 needs 32 bytes, HS384 48 and HS512 64" : why;
- }
- }
- } catch (KeySourceException e) {
- why =   e instanceof JWKSetUnavailableException ? "the JWKS cannot be fetched" : String.valueOf(e.getMessage());
- }
- if (!why.isEmpty()) { obstacle.accept(why); }
- return false;
- }
+    private static boolean isSignedBy(SignedJWT jwt, TokenKeys source, Consumer<String> obstacle) {
+        String algorithm = Text.quote(jwt.getHeader().getAlgorithm().getName());
+        String why = "no key is for the algorithm " + algorithm
+                + (jwt.getHeader().getKeyID() == null
+                        ? ""
+                        : " and has the id " + Text.quote(jwt.getHeader().getKeyID()));
+        try {
+            for (Key key : source.candidatesFor(jwt.getHeader())) {
+                try {
+                    if (jwt.verify(new DefaultJWSVerifierFactory().createJWSVerifier(jwt.getHeader(), key))) {
+                        return true;
+                    }
+                    why = "";
+                } catch (JOSEException e) {
+                    boolean isShort = key instanceof SecretKey
+                            && JWSAlgorithm.Family.HMAC_SHA.contains(
+                                    jwt.getHeader().getAlgorithm());
+                    why = isShort && !why.isEmpty()
+                            ? "the secret is too short for " + algorithm
+                                    + "; HS256 needs 32 bytes, HS384 48 and HS512 64"
+                            : why;
+                }
+            }
+        } catch (KeySourceException e) {
+            why = e instanceof JWKSetUnavailableException
+                    ? "the JWKS cannot be fetched"
+                    : String.valueOf(e.getMessage());
+        }
+        if (!why.isEmpty()) {
+            obstacle.accept(why);
+        }
+        return false;
+    }
 
     private Verdict admit(JWTClaimsSet claims, Login login, BooleanSupplier holds) throws ParseException {
         try {

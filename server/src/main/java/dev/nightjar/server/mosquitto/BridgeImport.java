@@ -1,11 +1,10 @@
 package dev.nightjar.server.mosquitto;
-import java.net.InetAddress;
-import java.util.stream.Stream;
-import java.net.UnknownHostException;
 
 import dev.nightjar.server.config.BridgeKeys;
 import dev.nightjar.server.mosquitto.Directives.Directive;
 import dev.nightjar.wire.Text;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -13,6 +12,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Carries one {@code connection} block over. */
 final class BridgeImport {
@@ -20,11 +20,13 @@ final class BridgeImport {
     private static final Map<String, String> VERSIONS = Map.of("mqttv31", "3.1", "mqttv311", "3.1.1", "mqttv50", "5");
 
     /** What changes only how the bridge behaves, and not whether it gets in or whom it trusts. */
- private static final Pattern HARMLESS = Pattern.compile("local_.*|round_robin|start_type|idle_timeout|threshold|bridge_(attempt_unsubscribe|max_topic_alias|max_packet_size|receive_maximum|reload_type|session_expiry_interval|tcp_.*)");
+    private static final Pattern HARMLESS = Pattern.compile(
+            "local_.*|round_robin|start_type|idle_timeout|threshold|bridge_(attempt_unsubscribe|max_topic_alias|max_packet_size|receive_maximum|reload_type|session_expiry_interval|tcp_.*)");
 
- private static final Pattern AS_NIGHTJAR_DOES = Pattern.compile("(local_cleansession|round_robin|bridge_require_ocsp|bridge_attempt_unsubscribe) (false|0)|start_type automatic");
+    private static final Pattern AS_NIGHTJAR_DOES = Pattern.compile(
+            "(local_cleansession|round_robin|bridge_require_ocsp|bridge_attempt_unsubscribe) (false|0)|start_type automatic");
 
- private final Directives block;
+    private final Directives block;
     private final TomlText toml;
     private final BiConsumer<Directive, String> note;
 
@@ -42,59 +44,75 @@ final class BridgeImport {
         toml.set(
                 BridgeKeys.VERSION,
                 block.take("bridge_protocol_version").map(BridgeImport::version).orElse("3.1.1"));
-        toml.set(BridgeKeys.CLIENT_ID, block.take("remote_clientid").map(Directive::value).orElseGet(() -> usualClientId(head)));
+        toml.set(
+                BridgeKeys.CLIENT_ID,
+                block.take("remote_clientid").map(Directive::value).orElseGet(() -> usualClientId(head)));
         block.take("remote_username").ifPresent(user -> toml.set(BridgeKeys.USERNAME, user.value()));
         block.take("remote_password").ifPresent(password -> toml.set(BridgeKeys.PASSWORD, password.value()));
-        block.take("keepalive_interval").ifPresent(interval -> toml.set(BridgeKeys.KEEP_ALIVE, Math.max(5, interval.number())));
+        block.take("keepalive_interval")
+                .ifPresent(interval -> toml.set(BridgeKeys.KEEP_ALIVE, Math.max(5, interval.number())));
         block.take("restart_timeout")
                 .ifPresent(times -> toml.set(
                         BridgeKeys.LONGEST_RETRY,
-                        Math.max(1, times.part(times.name(), times.words().stream().limit(2).reduce("", (base, cap) -> cap)).number())));
+                        Math.max(
+                                1,
+                                times.part(
+                                                times.name(),
+                                                times.words().stream().limit(2).reduce("", (base, cap) -> cap))
+                                        .number())));
         block.take("notification_topic").ifPresent(topic -> toml.set(BridgeKeys.STATE_TOPIC, topic.value()));
         boolean isSilent = block.isOff("notifications");
- if (block.takeSwitch("notifications_local_only") || isSilent) {
+        if (block.takeSwitch("notifications_local_only") || isSilent) {
             toml.set(BridgeKeys.REPORT_REMOTELY, false);
         }
-        if (block.takeSwitch("cleansession")) { toml.set(BridgeKeys.CLEAN_SESSION, true); }
- if (block.isOff("try_private")) { toml.set(BridgeKeys.BRIDGE_BIT, false); }
- if (block.isOff("bridge_outgoing_retain")) {
+        if (block.takeSwitch("cleansession")) {
+            toml.set(BridgeKeys.CLEAN_SESSION, true);
+        }
+        if (block.isOff("try_private")) {
+            toml.set(BridgeKeys.BRIDGE_BIT, false);
+        }
+        if (block.isOff("bridge_outgoing_retain")) {
             toml.set(BridgeKeys.RETAIN, false);
         }
         block.takeAll("topic").forEach(this::carryTopic);
         block.untaken().forEach(this::leaveOut);
- }
+    }
 
- /** The other broker may know the bridge by this id, in its sessions and its access rules. */
- private static String usualClientId(Directive head) {
- try {
- return InetAddress.getLocalHost().getHostName() + "." + head.word();
- } catch (UnknownHostException e) {
- throw head.line().mistake("this machine's name, which begins the bridge's client id, is not known; give it a remote_clientid");
- }
- }
+    /** The other broker may know the bridge by this id, in its sessions and its access rules. */
+    private static String usualClientId(Directive head) {
+        try {
+            return InetAddress.getLocalHost().getHostName() + "." + head.word();
+        } catch (UnknownHostException e) {
+            throw head.line()
+                    .mistake(
+                            "this machine's name, which begins the bridge's client id, is not known; give it a remote_clientid");
+        }
+    }
 
- private void leaveOut(Directive directive) {
- String setting = directive.name() + " " + directive.word();
- if (AS_NIGHTJAR_DOES.matcher(setting).matches()) { return; }
- if (!HARMLESS.matcher(directive.name()).matches() || setting.equals("start_type manual")) {
- throw directive.cannotCarry("without it the bridge might not connect, or not as safely");
- }
- note.accept(directive, "not carried over");
- }
+    private void leaveOut(Directive directive) {
+        String setting = directive.name() + " " + directive.word();
+        if (AS_NIGHTJAR_DOES.matcher(setting).matches()) {
+            return;
+        }
+        if (!HARMLESS.matcher(directive.name()).matches() || setting.equals("start_type manual")) {
+            throw directive.cannotCarry("without it the bridge might not connect, or not as safely");
+        }
+        note.accept(directive, "not carried over");
+    }
 
- private static String version(Directive directive) {
+    private static String version(Directive directive) {
         return Optional.ofNullable(VERSIONS.get(directive.word()))
                 .orElseThrow(() -> directive.line().mistake("the version must be mqttv31, mqttv311 or mqttv50"));
     }
 
     private void carryAddresses(Directive head) {
         boolean trustsSystem = block.takeSwitch("bridge_tls_use_os_certs");
- // Nightjar takes one file or folder, so a second stays untaken and stops the import.
- Optional<Directive> authorities = block.take("bridge_cafile").or(() -> block.take("bridge_capath"));
- if (trustsSystem && authorities.isPresent()) {
- throw authorities.get().cannotCarry("a bridge trusts either the system's authorities or its own");
- }
- boolean tls = trustsSystem || authorities.isPresent();
+        // Nightjar takes one file or folder, so a second stays untaken and stops the import.
+        Optional<Directive> authorities = block.take("bridge_cafile").or(() -> block.take("bridge_capath"));
+        if (trustsSystem && authorities.isPresent()) {
+            throw authorities.get().cannotCarry("a bridge trusts either the system's authorities or its own");
+        }
+        boolean tls = trustsSystem || authorities.isPresent();
         Directive addresses = block.take("address")
                 .filter(directive -> !directive.words().isEmpty())
                 .orElseThrow(() -> head.line().mistake("this bridge has no address"));
@@ -105,13 +123,17 @@ final class BridgeImport {
                         .toList());
         authorities.ifPresent(file -> toml.set(BridgeKeys.CA, file.path()));
         // Without authorities Mosquitto uses no TLS, and ignores these.
- TomlText settings = tls ? toml : new TomlText();
- block.take("bridge_certfile").ifPresent(file -> settings.set(BridgeKeys.CERTIFICATE, file.path()));
- block.take("bridge_keyfile").ifPresent(file -> settings.set(BridgeKeys.KEY, file.path()));
- block.take("bridge_alpn").ifPresent(protocol -> settings.set(BridgeKeys.ALPN, List.of(protocol.value())));
- block.take("bridge_tls_version").filter(version -> version.word().equals("tlsv1.3")).ifPresent(version -> settings.set(BridgeKeys.TLS_MIN_VERSION, "1.3"));
- if (block.takeSwitch("bridge_insecure")) { settings.set(BridgeKeys.VERIFY_NAME, false); }
- }
+        TomlText settings = tls ? toml : new TomlText();
+        block.take("bridge_certfile").ifPresent(file -> settings.set(BridgeKeys.CERTIFICATE, file.path()));
+        block.take("bridge_keyfile").ifPresent(file -> settings.set(BridgeKeys.KEY, file.path()));
+        block.take("bridge_alpn").ifPresent(protocol -> settings.set(BridgeKeys.ALPN, List.of(protocol.value())));
+        block.take("bridge_tls_version")
+                .filter(version -> version.word().equals("tlsv1.3"))
+                .ifPresent(version -> settings.set(BridgeKeys.TLS_MIN_VERSION, "1.3"));
+        if (block.takeSwitch("bridge_insecure")) {
+            settings.set(BridgeKeys.VERIFY_NAME, false);
+        }
+    }
 
     /** Mosquitto takes what follows the last colon for the port, so an IPv6 address has no brackets there. */
     private static String withPort(String address) {
@@ -122,10 +144,13 @@ final class BridgeImport {
     }
 
     private void carryTopic(Directive topic) {
-        List<String> all = WORD.matcher(topic.rest()).results().map(MatchResult::group).toList();
- // The pattern itself may be "#", and any later word that begins so begins a comment.
- List<String> words = Stream.concat(all.stream().limit(1), all.stream().skip(1).takeWhile(word -> !word.startsWith("#")))
- .map(word -> topic.line().requireUtf8(word).replaceFirst("^\"(.*)\"$", "$1")).toList();
+        List<String> all =
+                WORD.matcher(topic.rest()).results().map(MatchResult::group).toList();
+        // The pattern itself may be "#", and any later word that begins so begins a comment.
+        List<String> words = Stream.concat(
+                        all.stream().limit(1), all.stream().skip(1).takeWhile(word -> !word.startsWith("#")))
+                .map(word -> topic.line().requireUtf8(word).replaceFirst("^\"(.*)\"$", "$1"))
+                .toList();
         toml.table(BridgeKeys.TABLE + "." + BridgeKeys.TOPIC_TABLE);
         toml.set(BridgeKeys.PATTERN, words.get(0));
         String direction = words.size() > 1 ? words.get(1).toLowerCase(Locale.ROOT) : "out";
@@ -133,7 +158,9 @@ final class BridgeImport {
             throw topic.line().mistake("the direction must be in, out or both, not " + Text.quote(direction));
         }
         toml.set(BridgeKeys.DIRECTION, direction);
-        toml.set(BridgeKeys.QOS, words.size() > 2 ? topic.part("the QoS", words.get(2)).number() : 0);
+        toml.set(
+                BridgeKeys.QOS,
+                words.size() > 2 ? topic.part("the QoS", words.get(2)).number() : 0);
         if (words.size() > 3) {
             toml.set(BridgeKeys.LOCAL_PREFIX, words.get(3));
         }

@@ -1,16 +1,17 @@
 package dev.nightjar.server.mosquitto;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
+
 import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.mosquitto.Directives.Directive;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A mosquitto.conf with its included files, sorted into blocks as Mosquitto's own reader does. */
 final class ConfFile {
@@ -89,10 +90,14 @@ final class ConfFile {
     private static List<Path> included(Directive directive) {
         try (Stream<Path> files = Files.list(Path.of(directive.value()))) {
             return files.filter(file -> file.toString().endsWith(".conf"))
-                    .sorted(Comparator.comparing(file -> file.toString().chars().mapToObj(ConfFile::sortKey).collect(Collectors.joining())))
+                    .sorted(Comparator.comparing(file ->
+                            file.toString().chars().mapToObj(ConfFile::sortKey).collect(Collectors.joining())))
                     .toList();
         } catch (IOException e) {
-            throw directive.line().mistake(String.valueOf(TextFile.unreadable(Path.of(directive.value()), e).getMessage()));
+            throw directive
+                    .line()
+                    .mistake(String.valueOf(
+                            TextFile.unreadable(Path.of(directive.value()), e).getMessage()));
         }
     }
 
@@ -110,7 +115,8 @@ final class ConfFile {
             perListener |= directive.isTrue();
         } else if (name.matches("(global_)?plugin(_load|_use|_opt_.*)?")) {
             hasSecuritySettings = true;
-            plugins.read(directive, name.equals("plugin_use") || (perListener && name.equals("plugin")) ? listener : global);
+            plugins.read(
+                    directive, name.equals("plugin_use") || (perListener && name.equals("plugin")) ? listener : global);
         } else if (SECURITY.matcher(name).matches()) {
             hasSecuritySettings = true;
             securityOf(listener).add(directive);

@@ -1,10 +1,8 @@
 package dev.nightjar.server.mosquitto;
-import dev.nightjar.api.NightjarException;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import dev.nightjar.wire.Text;
 
+import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
+import dev.nightjar.wire.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -12,47 +10,64 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The directives of one block of a mosquitto.conf. Each is taken as it is carried over, so the rest can be reported. */
 final class Directives {
     /**
- * One line. A text runs to its end, but of a number, a switch or a keyword only the first word counts.
- *
- * @param name the present one, where the line has an older one
- */
- record Directive(TextFile.Line line, String name, String rest) {
- private static final Pattern NUMBER = Pattern.compile("0[xX](\\p{XDigit}{1,8})|([-+]?\\d{1,18})");
+     * One line. A text runs to its end, but of a number, a switch or a keyword only the first word counts.
+     *
+     * @param name the present one, where the line has an older one
+     */
+    record Directive(TextFile.Line line, String name, String rest) {
+        private static final Pattern NUMBER = Pattern.compile("0[xX](\\p{XDigit}{1,8})|([-+]?\\d{1,18})");
 
- String value() { return line.requireUtf8(rest); }
+        String value() {
+            return line.requireUtf8(rest);
+        }
 
- String word() { return line.requireUtf8(rest.split("\\s+", 2)[0]); }
+        String word() {
+            return line.requireUtf8(rest.split("\\s+", 2)[0]);
+        }
 
- /** Returns the words before any comment. */
- List<String> words() {
- return Stream.of(rest.split("\\s+", -1)).takeWhile(word -> !word.startsWith("#")).map(line::requireUtf8).toList();
- }
+        /** Returns the words before any comment. */
+        List<String> words() {
+            return Stream.of(rest.split("\\s+", -1))
+                    .takeWhile(word -> !word.startsWith("#"))
+                    .map(line::requireUtf8)
+                    .toList();
+        }
 
- /** Returns one of its words as a value of its own. */
- Directive part(String what, String word) { return new Directive(line, what, word); }
+        /** Returns one of its words as a value of its own. */
+        Directive part(String what, String word) {
+            return new Directive(line, what, word);
+        }
 
- boolean isTrue() {
- if (!List.of("true", "false", "1", "0").contains(word())) { throw line.mistake(name + " must be true or false"); }
- return word().equals("true") || word().equals("1");
- }
+        boolean isTrue() {
+            if (!List.of("true", "false", "1", "0").contains(word())) {
+                throw line.mistake(name + " must be true or false");
+            }
+            return word().equals("true") || word().equals("1");
+        }
 
- /** Mosquitto 2.0 ignores what follows the digits, and 2.1 also reads hexadecimal. */
- long number() {
- var digits = NUMBER.matcher(rest);
- if (!digits.lookingAt()) { throw line.mistake(name + " must be a number"); }
- return digits.group(1) != null ? Long.parseLong(digits.group(1), 16) : Long.parseLong(digits.group(2));
- }
+        /** Mosquitto 2.0 ignores what follows the digits, and 2.1 also reads hexadecimal. */
+        long number() {
+            var digits = NUMBER.matcher(rest);
+            if (!digits.lookingAt()) {
+                throw line.mistake(name + " must be a number");
+            }
+            return digits.group(1) != null ? Long.parseLong(digits.group(1), 16) : Long.parseLong(digits.group(2));
+        }
 
- NightjarException cannotCarry(String consequence) {
- return line.mistake(Text.quote(name) + " cannot be carried over, and " + consequence + "; remove the line to import the rest");
- }
+        NightjarException cannotCarry(String consequence) {
+            return line.mistake(Text.quote(name) + " cannot be carried over, and " + consequence
+                    + "; remove the line to import the rest");
+        }
 
- /** Mosquitto counts 30 days to a month and 365 to a year. */
-        long seconds() { String value = word();
+        /** Mosquitto counts 30 days to a month and 365 to a year. */
+        long seconds() {
+            String value = word();
             if (!value.matches("\\d{1,9}[shdwmy]")) {
                 throw line.mistake(name + " must be a number and one of the units s, h, d, w, m and y");
             }
@@ -71,8 +86,6 @@ final class Directives {
         String path() {
             return Path.of(value()).toAbsolutePath().normalize().toString();
         }
-
-        
     }
 
     private final List<Directive> all = new ArrayList<>();
@@ -98,9 +111,13 @@ final class Directives {
         return take(name).filter(Directive::isTrue).isPresent();
     }
 
-    boolean isOff(String name) { return take(name).filter(directive -> !directive.isTrue()).isPresent(); }
+    boolean isOff(String name) {
+        return take(name).filter(directive -> !directive.isTrue()).isPresent();
+    }
 
- Optional<Long> positive(String name) { return take(name).map(Directive::number).filter(number -> number > 0); }
+    Optional<Long> positive(String name) {
+        return take(name).map(Directive::number).filter(number -> number > 0);
+    }
 
     List<Directive> untaken() {
         return all.stream().filter(directive -> !taken.contains(directive)).toList();

@@ -1,17 +1,19 @@
 package dev.nightjar.server.mosquitto;
-import java.util.ArrayList;
-import dev.nightjar.wire.Connect;
-import dev.nightjar.server.config.Keys;
-import dev.nightjar.api.Limit;
-import java.util.List;
-import dev.nightjar.NightjarBuilder;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.nightjar.server.config.Setting;
-import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.NightjarBuilder;
+import dev.nightjar.api.Limit;
+import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Setting;
 import dev.nightjar.server.mosquitto.Directives.Directive;
+import dev.nightjar.wire.Connect;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The TOML for a mosquitto.conf. A directive that is not known to be harmless to lose stops the import. */
 public final class Import {
@@ -22,8 +24,8 @@ public final class Import {
                     + "|dhparamfile|auth_plugin_deny_special_chars|store_clean_interval|retry_interval|enable_control_api");
 
     /** Switches that are off unless a line turns them on. */
-    private static final Pattern OFF_BY_DEFAULT = Pattern.compile(
-            "use_.*|require_certificate|disable_client_cert_date_checks|proxy_protocol_v2_require_tls");
+    private static final Pattern OFF_BY_DEFAULT =
+            Pattern.compile("use_.*|require_certificate|disable_client_cert_date_checks|proxy_protocol_v2_require_tls");
 
     /** Room beside a payload for its topic and properties. */
     private static final long HEADER_BYTES = 128 << 10;
@@ -47,7 +49,11 @@ public final class Import {
     private void carryGlobals() {
         Directives global = conf.global;
         global.take("persistence_location").ifPresent(location -> {
-            toml.set(Keys.DATA_DIR, Path.of(location.path()).resolve(NightjarBuilder.DEFAULT_DATA_DIRECTORY).toString());
+            toml.set(
+                    Keys.DATA_DIR,
+                    Path.of(location.path())
+                            .resolve(NightjarBuilder.DEFAULT_DATA_DIRECTORY)
+                            .toString());
             note(location, "Mosquitto's stored sessions and retained messages are not read; Nightjar starts empty");
         });
         if (global.isOff("persistence")) {
@@ -57,12 +63,15 @@ public final class Import {
         global.positive("global_max_connections").ifPresent(count -> toml.set(limit(Limit.CONNECTIONS), count));
         Optional<Long> payloadBytes = global.positive("message_size_limit");
         global.positive("max_packet_size")
-                .or(() -> payloadBytes.map(bytes -> bytes + HEADER_BYTES).filter(bytes -> bytes > Limit.PACKET_BYTES.defaultValue()))
+                .or(() -> payloadBytes
+                        .map(bytes -> bytes + HEADER_BYTES)
+                        .filter(bytes -> bytes > Limit.PACKET_BYTES.defaultValue()))
                 .ifPresent(bytes -> toml.set(limit(Limit.PACKET_BYTES), Math.min(bytes, Connect.LARGEST_PACKET)));
         payloadBytes.ifPresent(bytes -> toml.set(Keys.MAX_PAYLOAD_BYTES, bytes));
         global.take("persistent_client_expiration")
                 .map(Directive::seconds)
-                .ifPresent(seconds -> toml.set(limit(Limit.MAX_SESSION_EXPIRY_SECONDS), Math.min(seconds, Connect.FOREVER - 1)));
+                .ifPresent(seconds ->
+                        toml.set(limit(Limit.MAX_SESSION_EXPIRY_SECONDS), Math.min(seconds, Connect.FOREVER - 1)));
         global.positive("max_keepalive").ifPresent(seconds -> toml.set(Keys.MAX_KEEP_ALIVE, seconds));
         if (global.isOff("retain_available")) {
             toml.set(Keys.RETAIN_AVAILABLE, false);

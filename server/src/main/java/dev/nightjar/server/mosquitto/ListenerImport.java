@@ -1,20 +1,22 @@
 package dev.nightjar.server.mosquitto;
-import java.util.function.BiConsumer;
-import java.nio.file.Files;
-import java.util.HashSet;
-import dev.nightjar.server.config.Keys;
-import java.util.List;
-import dev.nightjar.api.NightjarException;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.nightjar.api.Quota;
-import java.util.Set;
-import java.util.stream.Stream;
-import dev.nightjar.wire.Text;
-import dev.nightjar.server.config.TextFile;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.api.Quota;
+import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.mosquitto.Directives.Directive;
+import dev.nightjar.wire.Text;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Carries the listeners over, each with its TLS and security settings. */
 final class ListenerImport {
@@ -44,10 +46,12 @@ final class ListenerImport {
         List<Table> tables = conf.listeners.stream().map(this::read).toList();
         for (Table table : tables) {
             Optional<Table> twin = tables.stream()
-                    .filter(other -> other.port == table.port && Set.of(ANY_IPV4, ANY_IPV6).equals(new HashSet<>(List.of(other.address, table.address))))
+                    .filter(other -> other.port == table.port
+                            && Set.of(ANY_IPV4, ANY_IPV6).equals(new HashSet<>(List.of(other.address, table.address))))
                     .findFirst();
             if (twin.isPresent() && !twin.get().settings.equals(table.settings)) {
-                throw table.head.cannotCarry("a listener on :: takes IPv4 too, so both on this port need the same settings");
+                throw table.head.cannotCarry(
+                        "a listener on :: takes IPv4 too, so both on this port need the same settings");
             }
             if (twin.isEmpty() && table.address.equals(ANY_IPV6)) {
                 note.accept(table.head, "a listener on :: takes IPv4 too");
@@ -68,7 +72,9 @@ final class ListenerImport {
     private void carryDefault() {
         Directives block = conf.defaultListener;
         Optional<Directive> opener = block.untaken().stream()
-                .filter(directive -> !OPENS_NOTHING.matcher(directive.name() + " " + directive.word()).matches())
+                .filter(directive -> !OPENS_NOTHING
+                        .matcher(directive.name() + " " + directive.word())
+                        .matches())
                 .findFirst();
         Optional<Directive> port = block.take("port");
         Optional<Directive> address = block.take("bind_address");
@@ -78,7 +84,9 @@ final class ListenerImport {
             return;
         }
         if (!conf.listeners.isEmpty() && !named) {
-            note.accept(opener.orElseThrow(), "it stands before the first listener, so as in Mosquitto it opens one more, on port 1883");
+            note.accept(
+                    opener.orElseThrow(),
+                    "it stands before the first listener, so as in Mosquitto it opens one more, on port 1883");
         }
         boolean localOnly = conf.listeners.isEmpty() && !named;
         long number = port.map(Directive::number).orElse(1883L);
@@ -90,7 +98,8 @@ final class ListenerImport {
         Directive head = listener.take("listener").orElseThrow();
         long port = head.part("the port", head.rest()).number();
         if (port == 0) {
-            throw head.line().mistake("Nightjar has no Unix sockets; remove this listener, or give it a port and 127.0.0.1");
+            throw head.line()
+                    .mistake("Nightjar has no Unix sockets; remove this listener, or give it a port and 127.0.0.1");
         }
         String address = head.words().size() > 1 ? head.words().get(1) : ANY_IPV4;
         return new Table(head, port, address, settings(listener, port, address, false));
@@ -98,7 +107,8 @@ final class ListenerImport {
 
     private String settings(Directives listener, long port, String address, boolean localOnly) {
         var table = new TomlText();
-        Optional<Directive> protocol = listener.take("protocol").filter(directive -> !directive.word().equals("mqtt"));
+        Optional<Directive> protocol =
+                listener.take("protocol").filter(directive -> !directive.word().equals("mqtt"));
         protocol.filter(directive -> !directive.word().equals("websockets")).ifPresent(directive -> {
             throw directive.line().mistake("Nightjar has no protocol " + Text.quote(directive.word()));
         });
@@ -107,9 +117,11 @@ final class ListenerImport {
         listener.take("socket_domain")
                 .filter(domain -> !domain.word().equals("ipv4") && (!address.contains(":") || address.equals(ANY_IPV6)))
                 .ifPresent(domain -> {
-                    throw domain.line().mistake("without an IPv6 address of its own, this listener would open on IPv4 too");
+                    throw domain.line()
+                            .mistake("without an IPv6 address of its own, this listener would open on IPv4 too");
                 });
-        listener.positive("max_connections").ifPresent(count -> table.set(requireNonNull(Keys.QUOTAS.get(Quota.CONNECTIONS)), count));
+        listener.positive("max_connections")
+                .ifPresent(count -> table.set(requireNonNull(Keys.QUOTAS.get(Quota.CONNECTIONS)), count));
         listener.take("max_qos").ifPresent(qos -> table.set(Keys.MAX_QOS, qos.number()));
         boolean namedByCertificate = certificate.isPresent() && carryTls(listener, certificate.get(), table);
         if (certificate.isEmpty()) {
@@ -120,11 +132,15 @@ final class ListenerImport {
             throw new NightjarException("the listener on port " + port
                     + " admits nobody by means that Nightjar has; give it a password_file or allow_anonymous true");
         }
-        List<String> origins = listener.takeAll("websockets_origin").stream().map(Directive::value).toList();
+        List<String> origins = listener.takeAll("websockets_origin").stream()
+                .map(Directive::value)
+                .toList();
         if (!origins.isEmpty()) {
             table.set(Keys.ALLOWED_ORIGINS, origins);
         } else if (protocol.isPresent() && anonymous) {
-            note.accept(protocol.get(), "web pages from other machines reach this anonymous listener only once allowed_origins names them");
+            note.accept(
+                    protocol.get(),
+                    "web pages from other machines reach this anonymous listener only once allowed_origins names them");
         }
         return table.toString();
     }
@@ -152,8 +168,11 @@ final class ListenerImport {
 
     /** A repeated directive replaces the earlier one, but a plugin's file is consulted beside any other. */
     private Optional<Directive> onlyFile(String name, Directives listener) {
-        List<Directive> all = Stream.of(conf.global, listener).flatMap(block -> block.takeAll(name).stream()).toList();
-        if (all.stream().map(Directive::path).distinct().count() > 1 && all.stream().anyMatch(each -> !each.line().text().startsWith(name))) {
+        List<Directive> all = Stream.of(conf.global, listener)
+                .flatMap(block -> block.takeAll(name).stream())
+                .toList();
+        if (all.stream().map(Directive::path).distinct().count() > 1
+                && all.stream().anyMatch(each -> !each.line().text().startsWith(name))) {
             throw all.get(all.size() - 1).cannotCarry("a listener has only one such file, so merge them");
         }
         return all.stream().reduce((earlier, later) -> later);
@@ -181,9 +200,9 @@ final class ListenerImport {
                 .filter(version -> version.word().equals("tlsv1.3"))
                 .ifPresent(version -> table.set(Keys.TLS_MIN_VERSION, "1.3"));
         Optional<Directive> folder = listener.take("capath");
- Optional<Directive> authorities = listener.take("cafile").or(() -> folder);
- // OpenSSL completes the server's own chain from the authorities.
- authorities.ifPresent(file -> table.set(Keys.INTERMEDIATES, file.path()));
+        Optional<Directive> authorities = listener.take("cafile").or(() -> folder);
+        // OpenSSL completes the server's own chain from the authorities.
+        authorities.ifPresent(file -> table.set(Keys.INTERMEDIATES, file.path()));
         Optional<Directive> revoked = listener.take("crlfile");
         String identity = listener.takeSwitch("use_identity_as_username") ? "common_name" : "none";
         identity = listener.takeSwitch("use_subject_as_username") && identity.equals("none") ? "subject" : identity;
@@ -199,16 +218,12 @@ final class ListenerImport {
         table.set(
                 Keys.CLIENT_CA,
                 authorities
-                        .orElseThrow(
-                                () -> certificate
-                                        .line()
-                                        .mistake(
-                                                "require_certificate needs a cafile or a capath"))
+                        .orElseThrow(() -> certificate.line().mistake("require_certificate needs a cafile or a capath"))
                         .path());
         table.set(Keys.CERTIFICATE_IDENTITY, identity);
         revoked.ifPresent(list -> table.set(Keys.CRL_FILE, list.path()));
-        folder.filter(directive -> !authorities.equals(folder)).ifPresent(directive -> note.accept(directive, "only the authorities in cafile are trusted"));
+        folder.filter(directive -> !authorities.equals(folder))
+                .ifPresent(directive -> note.accept(directive, "only the authorities in cafile are trusted"));
         return !identity.equals("none");
     }
-
 }

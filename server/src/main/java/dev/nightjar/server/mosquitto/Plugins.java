@@ -1,17 +1,19 @@
 package dev.nightjar.server.mosquitto;
+
+import dev.nightjar.server.mosquitto.Directives.Directive;
+import dev.nightjar.wire.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import dev.nightjar.wire.Text;
-import dev.nightjar.server.mosquitto.Directives.Directive;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the two plugins that only read a password file or an ACL file into the directives for those, and refuses any other. */
 final class Plugins {
-    private static final Pattern FILE_PLUGIN = Pattern.compile("(?:.*[/\\\\])?mosquitto_(password_file|acl_file)\\.(?:so|dll|dylib)");
+    private static final Pattern FILE_PLUGIN =
+            Pattern.compile("(?:.*[/\\\\])?mosquitto_(password_file|acl_file)\\.(?:so|dll|dylib)");
 
     private static final class Plugin {
         final Directive head;
@@ -20,7 +22,9 @@ final class Plugins {
         final String setting;
 
         final List<Directives> users = new ArrayList<>();
-        @Nullable Directive file;
+
+        @Nullable
+        Directive file;
 
         Plugin(Directive head, String path) {
             var known = FILE_PLUGIN.matcher(path);
@@ -38,8 +42,10 @@ final class Plugins {
     /** Takes a directive about plugins, with the block to which the plugin would apply. */
     void read(Directive directive, Directives block) {
         switch (directive.name()) {
-            case "plugin", "global_plugin" -> load(directive, directive.value()).users.add(block);
-            case "plugin_load" -> byName.put(directive.word(), load(directive, directive.value().replaceFirst("\\S+\\s*", "")));
+            case "plugin", "global_plugin" ->
+                load(directive, directive.value()).users.add(block);
+            case "plugin_load" ->
+                byName.put(directive.word(), load(directive, directive.value().replaceFirst("\\S+\\s*", "")));
             case "plugin_use" ->
                 Optional.ofNullable(byName.get(directive.value()))
                         .orElseThrow(() -> directive.line().mistake("no plugin_load gives this name"))

@@ -9,11 +9,15 @@ import org.tomlj.Toml;
 final class TomlText {
     private final StringBuilder text = new StringBuilder();
 
-    boolean has(Setting<?> setting) { return text.toString().lines().anyMatch(line -> line.startsWith(setting.key() + " = ")); }
+    boolean has(Setting<?> setting) {
+        return text.toString().lines().anyMatch(line -> line.startsWith(setting.key() + " = "));
+    }
 
- void append(String lines) { text.append(lines); }
+    void append(String lines) {
+        text.append(lines);
+    }
 
- void table(String name) {
+    void table(String name) {
         text.append("\n[[").append(name).append("]]\n");
     }
 

@@ -1,8 +1,8 @@
 package dev.nightjar.server.plumbing;
-import dev.nightjar.net.HostAndPort;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.nightjar.net.HostAndPort;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.ByteBuffer;
@@ -36,7 +36,8 @@ public final class Encodings {
     public static URI httpAddress(String url) {
         try {
             var address = new URI(url);
-            if (HostAndPort.of(address).isEmpty() || !List.of("http", "https").contains(String.valueOf(address.getScheme()))) {
+            if (HostAndPort.of(address).isEmpty()
+                    || !List.of("http", "https").contains(String.valueOf(address.getScheme()))) {
                 throw new URISyntaxException(url, "it has no such scheme, or no host");
             }
             return address;

@@ -1,43 +1,44 @@
 package dev.nightjar.server.plumbing;
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
+
 import dev.nightjar.net.HostAndPort;
+import dev.nightjar.wire.Text;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import dev.nightjar.wire.Text;
-import java.util.concurrent.TimeUnit;
+import java.net.ConnectException;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
-import java.net.ConnectException;
-import org.apache.hc.core5.util.Timeout;
-import org.apache.hc.core5.util.TimeValue;
-import org.apache.hc.core5.ssl.SSLContexts;
-import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.client5.http.classic.methods.HttpGet;
+import org.apache.hc.client5.http.classic.methods.HttpPost;
+import org.apache.hc.client5.http.classic.methods.HttpUriRequestBase;
+import org.apache.hc.client5.http.config.ConnectionConfig;
+import org.apache.hc.client5.http.config.RequestConfig;
+import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
+import org.apache.hc.client5.http.impl.classic.HttpClients;
+import org.apache.hc.client5.http.impl.io.ManagedHttpClientConnectionFactory;
+import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
+import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
+import org.apache.hc.client5.http.ssl.HostnameVerificationPolicy;
+import org.apache.hc.core5.http.ClassicHttpResponse;
+import org.apache.hc.core5.http.Header;
+import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.io.SocketConfig;
 import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
 import org.apache.hc.core5.http.message.BasicHeader;
-import org.apache.hc.core5.http.ClassicHttpResponse;
-import org.apache.hc.core5.http.HttpResponse;
-import org.apache.hc.core5.http.Header;
-import org.apache.hc.client5.http.ssl.HostnameVerificationPolicy;
-import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
-import org.apache.hc.client5.http.impl.io.ManagedHttpClientConnectionFactory;
-import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
-import org.apache.hc.client5.http.impl.classic.HttpClients;
-import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
-import org.apache.hc.client5.http.config.ConnectionConfig;
-import org.apache.hc.client5.http.config.RequestConfig;
-import org.apache.hc.client5.http.classic.methods.HttpUriRequestBase;
-import org.apache.hc.client5.http.classic.methods.HttpPost;
-import org.apache.hc.client5.http.classic.methods.HttpGet;
+import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.ssl.SSLContexts;
+import org.apache.hc.core5.util.TimeValue;
+import org.apache.hc.core5.util.Timeout;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An address to call, with the headers that every request has. Once set up, any thread may use it. The JDK's own client would not
@@ -45,7 +46,8 @@ import org.apache.hc.client5.http.classic.methods.HttpGet;
  */
 public final class HttpEndpoint implements AutoCloseable {
     private static final Pattern HEADER_NAME = Pattern.compile(
-            "(?!(connection|content-length|expect|host|transfer-encoding|upgrade)$)[\\w!#$%&'*+.^`|~-]+", Pattern.CASE_INSENSITIVE);
+            "(?!(connection|content-length|expect|host|transfer-encoding|upgrade)$)[\\w!#$%&'*+.^`|~-]+",
+            Pattern.CASE_INSENSITIVE);
     private static final Pattern HEADER_VALUE = Pattern.compile("[\\t -~\\xA0-\\xFF]*");
     private static final int MOST_CONNECTIONS = 64;
 
@@ -95,25 +97,34 @@ public final class HttpEndpoint implements AutoCloseable {
     }
 
     /** The same for a POST, which follows none. */
-    public Answer post(String suffix, Map<String, String> headers, byte[] body, int mostBytes, Duration timeout) throws IOException {
+    public Answer post(String suffix, Map<String, String> headers, byte[] body, int mostBytes, Duration timeout)
+            throws IOException {
         var request = new HttpPost(suffix.isEmpty() ? url : URI.create(url + suffix));
         request.setEntity(new ByteArrayEntity(body, null));
         return send(request, headers, mostBytes, timeout);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
-    private Answer send(HttpUriRequestBase request, Map<String, String> headers, int mostBytes, Duration timeout) throws IOException {
+    private Answer send(HttpUriRequestBase request, Map<String, String> headers, int mostBytes, Duration timeout)
+            throws IOException {
         commonHeaders.forEach(request::addHeader);
         headers.forEach(request::setHeader);
-        request.setConfig(RequestConfig.custom().setRedirectsEnabled(request instanceof HttpGet).setProtocolUpgradeEnabled(false).setAuthenticationEnabled(false).build());
-        CompletableFuture<Boolean> late = new CompletableFuture<Boolean>().completeOnTimeout(true, timeout.toMillis(), TimeUnit.MILLISECONDS);
+        request.setConfig(RequestConfig.custom()
+                .setRedirectsEnabled(request instanceof HttpGet)
+                .setProtocolUpgradeEnabled(false)
+                .setAuthenticationEnabled(false)
+                .build());
+        CompletableFuture<Boolean> late =
+                new CompletableFuture<Boolean>().completeOnTimeout(true, timeout.toMillis(), TimeUnit.MILLISECONDS);
         late.thenAccept(isLate -> {
             if (isLate) {
                 request.cancel();
             }
         });
         try (ClassicHttpResponse response = client().executeOpen(null, request, null)) {
-            InputStream in = response.getEntity() == null ? InputStream.nullInputStream() : response.getEntity().getContent();
+            InputStream in = response.getEntity() == null
+                    ? InputStream.nullInputStream()
+                    : response.getEntity().getContent();
             byte[] body = in.readNBytes(mostBytes);
             if (body.length == mostBytes) {
                 request.cancel(); // Closing would read all the rest.
@@ -139,13 +150,22 @@ public final class HttpEndpoint implements AutoCloseable {
                     .setConnectionManager(PoolingHttpClientConnectionManagerBuilder.create()
                             .setMaxConnPerRoute(MOST_CONNECTIONS)
                             .setMaxConnTotal(MOST_CONNECTIONS)
-                            .setDefaultSocketConfig(SocketConfig.custom().setSoTimeout(Timeout.INFINITE).build())
-                            .setDefaultConnectionConfig(ConnectionConfig.custom().setValidateAfterInactivity(CHECK_AFTER).build())
+                            .setDefaultSocketConfig(SocketConfig.custom()
+                                    .setSoTimeout(Timeout.INFINITE)
+                                    .build())
+                            .setDefaultConnectionConfig(ConnectionConfig.custom()
+                                    .setValidateAfterInactivity(CHECK_AFTER)
+                                    .build())
                             .setConnectionFactory(ManagedHttpClientConnectionFactory.builder()
-                                    .http1Config(Http1Config.custom().setMaxLineLength(32 << 10).setMaxHeaderCount(200).build())
+                                    .http1Config(Http1Config.custom()
+                                            .setMaxLineLength(32 << 10)
+                                            .setMaxHeaderCount(200)
+                                            .build())
                                     .build())
                             .setTlsSocketStrategy(new DefaultClientTlsStrategy(
-                                    authorities != null ? authorities : SSLContexts.createSystemDefault(), HostnameVerificationPolicy.BUILTIN, null))
+                                    authorities != null ? authorities : SSLContexts.createSystemDefault(),
+                                    HostnameVerificationPolicy.BUILTIN,
+                                    null))
                             .build())
                     .setUserAgent("Nightjar")
                     .disableAutomaticRetries()

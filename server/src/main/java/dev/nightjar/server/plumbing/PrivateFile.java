@@ -1,12 +1,11 @@
 package dev.nightjar.server.plumbing;
-import java.nio.channels.FileChannel;
-import java.util.function.Supplier;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.storage.Disk;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -14,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Writes files that hold secrets. */
 public final class PrivateFile {
@@ -23,8 +23,8 @@ public final class PrivateFile {
     public static void write(Path file, List<String> lines) {
         try {
             Path target = locate(file);
- Path folder = requireNonNull(target.getParent());
- Path fresh = Files.createTempFile(folder, ".nightjar", ".new");
+            Path folder = requireNonNull(target.getParent());
+            Path fresh = Files.createTempFile(folder, ".nightjar", ".new");
             try {
                 Files.write(fresh, lines, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
                 copyAccess(target, fresh);
@@ -39,30 +39,34 @@ public final class PrivateFile {
     }
 
     /** Runs an edit while no other process does. Writing replaces the file, so the lock is on one beside it. */
- public static <T> T whileLocked(Path file, Supplier<T> edit) {
- try {
- Path target = locate(file);
- Path lock = target.resolveSibling("." + target.getFileName() + ".lock");
- boolean isNew = !Files.exists(lock);
- try (var channel = FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
- if (isNew) { copyAccess(target, lock); }
- channel.lock(); // Closing releases it.
- return edit.get();
- }
- } catch (IOException e) {
- throw new NightjarException("cannot lock " + file + ": " + e, e);
- }
- }
+    public static <T> T whileLocked(Path file, Supplier<T> edit) {
+        try {
+            Path target = locate(file);
+            Path lock = target.resolveSibling("." + target.getFileName() + ".lock");
+            boolean isNew = !Files.exists(lock);
+            try (var channel = FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+                if (isNew) {
+                    copyAccess(target, lock);
+                }
+                channel.lock(); // Closing releases it.
+                return edit.get();
+            }
+        } catch (IOException e) {
+            throw new NightjarException("cannot lock " + file + ": " + e, e);
+        }
+    }
 
- /** Follows links, and makes the folder if it is missing. */
- private static Path locate(Path file) throws IOException {
- Path target = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
- Path folder = requireNonNull(target.getParent());
- if (!Files.isDirectory(folder)) { Files.createDirectories(folder); }
- return target;
- }
+    /** Follows links, and makes the folder if it is missing. */
+    private static Path locate(Path file) throws IOException {
+        Path target = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
+        Path folder = requireNonNull(target.getParent());
+        if (!Files.isDirectory(folder)) {
+            Files.createDirectories(folder);
+        }
+        return target;
+    }
 
- private static void copyAccess(Path from, Path to) throws IOException {
+    private static void copyAccess(Path from, Path to) throws IOException {
         PosixFileAttributeView view = Files.getFileAttributeView(to, PosixFileAttributeView.class);
         if (view != null && Files.exists(from)) {
             PosixFileAttributes old = Files.readAttributes(from, PosixFileAttributes.class);

@@ -1,5 +1,4 @@
 package dev.nightjar.server.route;
-import java.util.Optional;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -14,6 +13,7 @@ import io.cloudevents.jackson.JsonCloudEventData;
 import java.net.URI;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Makes CloudEvents in Azure Event Grid's schema.
@@ -22,19 +22,26 @@ import java.util.List;
  * @param asBytes whether the data will be an HTTP body, rather than part of a JSON event
  */
 record EventMaker(String feedId, URI source, List<Enrichment> enrichments, boolean asBytes) {
- private static final String PUBLISHED = "MQTT.EventPublished";
- private static final String SESSION_EVENT = "Microsoft.EventGrid.MQTTClientSession";
- private static final String CLIENT_ID = "mqttclientid";
- private static final String IDENTITY = "mqttidentity";
+    private static final String PUBLISHED = "MQTT.EventPublished";
+    private static final String SESSION_EVENT = "Microsoft.EventGrid.MQTTClientSession";
+    private static final String CLIENT_ID = "mqttclientid";
+    private static final String IDENTITY = "mqttidentity";
 
- boolean isResent(Feed.Entry entry) { return entry.clientId().equals(feedId); }
+    boolean isResent(Feed.Entry entry) {
+        return entry.clientId().equals(feedId);
+    }
 
     CloudEvent make(Feed.Entry entry) {
         Message message = entry.message();
         Optional<CloudEvent> own = OwnEvents.in(message, asBytes).map(CloudEventBuilder::build);
- if (own.isPresent() && isResent(entry)) { return own.get(); }
- CloudEventBuilder event = message.topic().equals(Feed.CLIENT_EVENTS) ? lifecycle(entry)
- : own.filter(claimed -> !speaksAsBroker(claimed)).map(claimed -> passedThrough(claimed, entry)).orElseGet(() -> published(entry));
+        if (own.isPresent() && isResent(entry)) {
+            return own.get();
+        }
+        CloudEventBuilder event = message.topic().equals(Feed.CLIENT_EVENTS)
+                ? lifecycle(entry)
+                : own.filter(claimed -> !speaksAsBroker(claimed))
+                        .map(claimed -> passedThrough(claimed, entry))
+                        .orElseGet(() -> published(entry));
         for (Enrichment enrichment : enrichments) {
             Object value = enrichment.valueFor(entry);
             if (value instanceof Integer number) {
@@ -47,19 +54,21 @@ record EventMaker(String feedId, URI source, List<Enrichment> enrichments, boole
     }
 
     /** Such an event is delivered as the data of an ordinary one, where it cannot be mistaken for the broker's. */
- private boolean speaksAsBroker(CloudEvent event) {
- String type = event.getType().strip();
- return event.getSource().toString().equalsIgnoreCase(source.toString())
- || type.equalsIgnoreCase(PUBLISHED)
- || type.regionMatches(true, 0, SESSION_EVENT, 0, SESSION_EVENT.length());
- }
+    private boolean speaksAsBroker(CloudEvent event) {
+        String type = event.getType().strip();
+        return event.getSource().toString().equalsIgnoreCase(source.toString())
+                || type.equalsIgnoreCase(PUBLISHED)
+                || type.regionMatches(true, 0, SESSION_EVENT, 0, SESSION_EVENT.length());
+    }
 
- private static CloudEventBuilder passedThrough(CloudEvent event, Feed.Entry entry) {
- CloudEventBuilder builder = CloudEventBuilder.v1(event).withExtension(CLIENT_ID, entry.clientId());
- return entry.identity() == null ? builder.withoutExtension(IDENTITY) : builder.withExtension(IDENTITY, entry.identity());
- }
+    private static CloudEventBuilder passedThrough(CloudEvent event, Feed.Entry entry) {
+        CloudEventBuilder builder = CloudEventBuilder.v1(event).withExtension(CLIENT_ID, entry.clientId());
+        return entry.identity() == null
+                ? builder.withoutExtension(IDENTITY)
+                : builder.withExtension(IDENTITY, entry.identity());
+    }
 
- private CloudEventBuilder begin(Feed.Entry entry, String type, String subject) {
+    private CloudEventBuilder begin(Feed.Entry entry, String type, String subject) {
         return CloudEventBuilder.v1()
                 .withId(entry.id())
                 .withSource(source)
@@ -96,7 +105,8 @@ record EventMaker(String feedId, URI source, List<Enrichment> enrichments, boole
                             Enrichment.userProperty(message, "by").equals("broker")));
         }
         return begin(
-                        entry, SESSION_EVENT + (connected ? "Connected" : "Disconnected"),
+                        entry,
+                        SESSION_EVENT + (connected ? "Connected" : "Disconnected"),
                         "clients/" + name + "/sessions/" + entry.clientId())
                 .withData("application/json", JsonCloudEventData.wrap(data));
     }

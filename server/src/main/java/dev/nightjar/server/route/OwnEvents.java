@@ -28,7 +28,6 @@ import org.slf4j.LoggerFactory;
 /** Recognises messages that already are CloudEvents. One that only claims to be is treated as any other. */
 final class OwnEvents {
     private static final Logger LOG = LoggerFactory.getLogger(OwnEvents.class);
-    
 
     private static final Set<String> REQUIRED = Set.of("specversion", "id", "source", "type");
     private static final ObjectMapper JSON = new ObjectMapper(JsonFactory.builder()
@@ -67,8 +66,11 @@ final class OwnEvents {
         if (data != null) {
             String type = Objects.requireNonNullElse(event.getDataContentType(), "application/json");
             boolean asItIs = EventData.takesJsonValue(type) || (data.isTextual() && !asBytes);
- CloudEventData kept = asItIs ? JsonCloudEventData.wrap(data)
- : BytesCloudEventData.wrap((data.isTextual() && !EventData.isJson(type) ? data.textValue() : data.toString()).getBytes(UTF_8));
+            CloudEventData kept = asItIs
+                    ? JsonCloudEventData.wrap(data)
+                    : BytesCloudEventData.wrap(
+                            (data.isTextual() && !EventData.isJson(type) ? data.textValue() : data.toString())
+                                    .getBytes(UTF_8));
             builder.withData(asBytes ? type : event.getDataContentType(), kept);
         }
         return builder;
@@ -84,9 +86,15 @@ final class OwnEvents {
         }
         CloudEventBuilder builder = CloudEventBuilder.v1();
         String type = EventData.contentType(message).orElse(attributes.get("datacontenttype"));
- attributes.forEach(builder::withContextAttribute);
- Optional.ofNullable(type).ifPresent(builder::withDataContentType);
- builder.withData(asBytes ? BytesCloudEventData.wrap(message.payload()) : EventData.of(type == null ? message : message.toBuilder().contentType(type).build()));
+        attributes.forEach(builder::withContextAttribute);
+        Optional.ofNullable(type).ifPresent(builder::withDataContentType);
+        builder.withData(
+                asBytes
+                        ? BytesCloudEventData.wrap(message.payload())
+                        : EventData.of(
+                                type == null
+                                        ? message
+                                        : message.toBuilder().contentType(type).build()));
         return Optional.of(CloudEventBuilder.v1(builder.build()));
     }
 }

@@ -1,14 +1,15 @@
 package dev.nightjar.server.route;
-import java.util.Arrays;
+
 import dev.nightjar.DeadLetters;
-import java.time.Duration;
+import dev.nightjar.Nightjar;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.InvalidMessageException;
-import io.cloudevents.jackson.JsonFormat;
-import java.util.List;
 import dev.nightjar.api.Message;
-import dev.nightjar.Nightjar;
 import dev.nightjar.api.Sender;
+import io.cloudevents.jackson.JsonFormat;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 
 /** Keeps the events that an endpoint rejects as dead letters, and tells whoever subscribes. */
 final class Rejections implements AutoCloseable {
@@ -31,9 +32,12 @@ final class Rejections implements AutoCloseable {
                 .userProperty("route", plan.name)
                 .userProperty("status", Integer.toString(status));
         Message.Builder whole = letter.build().toBuilder()
-                .userProperty("topic", plan.events.isResent(entry) ? Enrichment.userProperty(message, "topic") : message.topic())
+                .userProperty(
+                        "topic",
+                        plan.events.isResent(entry) ? Enrichment.userProperty(message, "topic") : message.topic())
                 .payload(message.payload());
-        plan.pack(Mode.STRUCTURED, List.of(entry)).ifPresent(event -> whole.contentType(JsonFormat.CONTENT_TYPE).payload(event.body()));
+        plan.pack(Mode.STRUCTURED, List.of(entry))
+                .ifPresent(event -> whole.contentType(JsonFormat.CONTENT_TYPE).payload(event.body()));
         stored.add(entry.id(), whole.build().toBuilder().expiry(KEPT).build());
         announce(whole.build(), letter, message.payload());
     }

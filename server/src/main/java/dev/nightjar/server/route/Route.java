@@ -1,7 +1,7 @@
 package dev.nightjar.server.route;
-import dev.nightjar.DeadLetters;
 
 import dev.nightjar.Admin;
+import dev.nightjar.DeadLetters;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Feed;
@@ -128,11 +128,15 @@ public final class Route implements AutoCloseable {
         closing.await(millis, TimeUnit.MILLISECONDS);
     }
 
-    public String name() { return plan.name; }
+    public String name() {
+        return plan.name;
+    }
 
- public DeadLetters deadLetters() { return rejections.stored; }
+    public DeadLetters deadLetters() {
+        return rejections.stored;
+    }
 
- /** Asks the broker, and so blocks. */
+    /** Asks the broker, and so blocks. */
     public Status status() {
         return new Status(
                 plan.name,
@@ -157,7 +161,7 @@ public final class Route implements AutoCloseable {
         }
         thread.interrupt();
         plan.webhook.close();
- feed.close();
- rejections.close();
+        feed.close();
+        rejections.close();
     }
 }

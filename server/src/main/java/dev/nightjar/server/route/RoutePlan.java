@@ -1,6 +1,6 @@
 package dev.nightjar.server.route;
-import dev.nightjar.Admin;
 
+import dev.nightjar.Admin;
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Feed;
 import dev.nightjar.server.config.RouteKeys;
@@ -45,7 +45,8 @@ public final class RoutePlan {
         mode = Mode.valueOf(route.get(RouteKeys.MODE).toUpperCase(Locale.ROOT));
         batchEvents = mode == Mode.BATCH ? (int) route.within(RouteKeys.BATCH_EVENTS, 1, 5000) : 1;
         longestRetry = Duration.ofSeconds(route.within(RouteKeys.LONGEST_RETRY, 1, 3600));
-        events = new EventMaker(Admin.feedId(name),
+        events = new EventMaker(
+                Admin.feedId(name),
                 route.use(RouteKeys.SOURCE, URI::create).orElseThrow(),
                 route.use(RouteKeys.ENRICH, RoutePlan::enrichments).orElse(List.of()),
                 mode == Mode.BINARY);

@@ -26,8 +26,8 @@ final class Webhook {
     private static final Set<Integer> BAD_EVENT = Set.of(400, 413, 422, 431);
     private static final Duration LONGEST_RETRY_AFTER = Duration.ofHours(1);
 
- /** An answer's body is read only so that its connection can be used again. */
- private static final int READ_BYTES = 64 << 10;
+    /** An answer's body is read only so that its connection can be used again. */
+    private static final int READ_BYTES = 64 << 10;
 
     /** What came of one attempt. */
     sealed interface Answer {}
@@ -64,9 +64,11 @@ final class Webhook {
         return endpoint.address();
     }
 
-    void close() { endpoint.close(); }
+    void close() {
+        endpoint.close();
+    }
 
- Answer post(Mode.Parcel parcel) {
+    Answer post(Mode.Parcel parcel) {
         var headers = new HashMap<>(parcel.headers());
         if (secret != null) {
             String seconds = Long.toString(Instant.now().getEpochSecond());
@@ -92,9 +94,7 @@ final class Webhook {
                 ? new Rejected(status)
                 : new Failed(
                         "it answered with status " + status,
-                        response.header("retry-after")
-                                .map(Webhook::retryAfter)
-                                .orElse(Duration.ZERO));
+                        response.header("retry-after").map(Webhook::retryAfter).orElse(Duration.ZERO));
     }
 
     private static Duration retryAfter(String text) {

@@ -1,17 +1,18 @@
 package dev.nightjar.server.tls;
-import java.security.GeneralSecurityException;
-import java.io.IOException;
-import java.util.List;
+
 import dev.nightjar.api.NightjarException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import javax.net.ssl.SSLContext;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
-import io.netty.handler.ssl.JdkSslContext;
-import io.netty.handler.ssl.ApplicationProtocolConfig;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /** TLS for connections to other servers. Unless told otherwise, it trusts the JVM's authorities and verifies the host's name. */
 public final class ClientTls {
@@ -70,7 +71,8 @@ public final class ClientTls {
 
     public SslContext build() {
         try {
-            return builder.trustManager(new ServerTrust(ClientTrust.trusting(authorities), pinned, verifiesName)).build();
+            return builder.trustManager(new ServerTrust(ClientTrust.trusting(authorities), pinned, verifiesName))
+                    .build();
         } catch (GeneralSecurityException | IOException e) {
             throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
         }

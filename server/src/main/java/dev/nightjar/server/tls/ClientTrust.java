@@ -1,6 +1,4 @@
 package dev.nightjar.server.tls;
-import org.jspecify.annotations.Nullable;
-import javax.net.ssl.X509ExtendedTrustManager;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
@@ -18,7 +16,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509ExtendedTrustManager;
 import javax.net.ssl.X509TrustManager;
+import org.jspecify.annotations.Nullable;
 
 /** Which client certificates are good: those from certain authorities that no list revokes. */
 public final class ClientTrust {
@@ -31,19 +31,21 @@ public final class ClientTrust {
     }
 
     /** Trusts the authorities in a file or, given none, the JVM's. */
- static X509ExtendedTrustManager trusting(@Nullable Path file) throws GeneralSecurityException, IOException {
- KeyStore anchors = null;
- if (file != null) {
- anchors = KeyStore.getInstance(KeyStore.getDefaultType());
- anchors.load(null, null);
- for (X509Certificate authority : Pem.certificates(file)) { anchors.setCertificateEntry("authority " + anchors.size(), authority); }
- }
- TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
- factory.init(anchors);
- return (X509ExtendedTrustManager) factory.getTrustManagers()[0];
- }
+    static X509ExtendedTrustManager trusting(@Nullable Path file) throws GeneralSecurityException, IOException {
+        KeyStore anchors = null;
+        if (file != null) {
+            anchors = KeyStore.getInstance(KeyStore.getDefaultType());
+            anchors.load(null, null);
+            for (X509Certificate authority : Pem.certificates(file)) {
+                anchors.setCertificateEntry("authority " + anchors.size(), authority);
+            }
+        }
+        TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
+        factory.init(anchors);
+        return (X509ExtendedTrustManager) factory.getTrustManagers()[0];
+    }
 
- private static List<CRL> readRevocations(Path file) {
+    private static List<CRL> readRevocations(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             List<CRL> lists =
                     List.copyOf(CertificateFactory.getInstance("X.509").generateCRLs(in));

@@ -1,59 +1,69 @@
 package dev.nightjar.server.tls;
-import org.jspecify.annotations.Nullable;
-import java.security.Provider;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.nio.file.Files;
-import java.security.GeneralSecurityException;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.config.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
-import javax.net.ssl.KeyManagerFactory;
-import java.util.List;
-import dev.nightjar.api.NightjarException;
-import java.util.Optional;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.PrivateKey;
-import java.util.stream.Stream;
-import dev.nightjar.server.config.TextFile;
-import java.security.cert.X509Certificate;
-import java.security.SignatureException;
+import java.security.GeneralSecurityException;
 import java.security.InvalidKeyException;
-import java.security.Signature;
 import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.Provider;
+import java.security.Signature;
+import java.security.SignatureException;
+import java.security.cert.X509Certificate;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import javax.net.ssl.KeyManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /** A private key with the certificates that go with it. */
 public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
     public static KeyAndChain fromPem(Path certificate, Path key, String password) {
         PrivateKey privateKey = Pem.privateKey(key, password);
- List<X509Certificate> all = Pem.certificates(certificate);
- X509Certificate own = all.stream().filter(each -> matches(privateKey, each)).findFirst()
- .orElseThrow(() -> new NightjarException("the key in " + key + " belongs to no certificate in " + certificate));
- return new KeyAndChain(privateKey, List.of(own)).completedFrom(all);
- }
+        List<X509Certificate> all = Pem.certificates(certificate);
+        X509Certificate own = all.stream()
+                .filter(each -> matches(privateKey, each))
+                .findFirst()
+                .orElseThrow(() ->
+                        new NightjarException("the key in " + key + " belongs to no certificate in " + certificate));
+        return new KeyAndChain(privateKey, List.of(own)).completedFrom(all);
+    }
 
- /** Extends the chain by the issuer of its last certificate for as long as one is among these, whatever their order. */
- public KeyAndChain completedFrom(List<X509Certificate> candidates) {
- var ordered = new ArrayList<>(chain);
- for (Optional<X509Certificate> next; (next = nextIn(ordered, candidates)).isPresent(); ) {
- ordered.add(next.get());
- }
- return new KeyAndChain(key, List.copyOf(ordered));
- }
+    /** Extends the chain by the issuer of its last certificate for as long as one is among these, whatever their order. */
+    public KeyAndChain completedFrom(List<X509Certificate> candidates) {
+        return nextIn(chain, candidates)
+                .map(issuer -> new KeyAndChain(
+                                key,
+                                Stream.concat(chain.stream(), Stream.of(issuer)).toList())
+                        .completedFrom(candidates))
+                .orElse(this);
+    }
 
- private static Optional<X509Certificate> nextIn(List<X509Certificate> chain, List<X509Certificate> candidates) {
- X509Certificate last = chain.get(chain.size() - 1);
- return isIssuedBy(last, last) ? Optional.empty() : candidates.stream().filter(each -> !chain.contains(each) && isIssuedBy(last, each)).findFirst();
- }
+    private static Optional<X509Certificate> nextIn(List<X509Certificate> chain, List<X509Certificate> candidates) {
+        X509Certificate last = chain.get(chain.size() - 1);
+        return isIssuedBy(last, last)
+                ? Optional.empty()
+                : candidates.stream()
+                        .filter(each -> !chain.contains(each) && isIssuedBy(last, each))
+                        .findFirst();
+    }
 
- private static boolean isIssuedBy(X509Certificate certificate, X509Certificate issuer) {
- try {
- if (!certificate.getIssuerX500Principal().equals(issuer.getSubjectX500Principal())) { return false; }
- certificate.verify(issuer.getPublicKey());
- return true;
- } catch (GeneralSecurityException e) {
- return false;
- }
- }
+    private static boolean isIssuedBy(X509Certificate certificate, X509Certificate issuer) {
+        try {
+            if (!certificate.getIssuerX500Principal().equals(issuer.getSubjectX500Principal())) {
+                return false;
+            }
+            certificate.verify(issuer.getPublicKey());
+            return true;
+        } catch (GeneralSecurityException e) {
+            return false;
+        }
+    }
 
     public static KeyAndChain fromPkcs12(Path file, String password) {
         try (InputStream in = Files.newInputStream(file)) {
@@ -76,15 +86,19 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
         }
     }
 
-    public KeyManagerFactory managers() { return managers(null); }
+    public KeyManagerFactory managers() {
+        return managers(null);
+    }
 
- /** Takes the provider of TLS, if that is not the JDK's. */
- KeyManagerFactory managers(@Nullable Provider provider) {
+    /** Takes the provider of TLS, if that is not the JDK's. */
+    KeyManagerFactory managers(@Nullable Provider provider) {
         try {
             KeyStore store = KeyStore.getInstance("PKCS12");
             store.load(null, null);
             store.setKeyEntry("own", key, new char[0], chain.toArray(X509Certificate[]::new));
-            var managers = provider == null ? KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm()) : KeyManagerFactory.getInstance("PKIX", provider);
+            var managers = provider == null
+                    ? KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm())
+                    : KeyManagerFactory.getInstance("PKIX", provider);
             managers.init(store, new char[0]);
             return managers;
         } catch (GeneralSecurityException | IOException e) {
@@ -100,10 +114,10 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
                     algorithm.equals("RSA") ? "SHA256withRSA" : algorithm.equals("EC") ? "SHA256withECDSA" : algorithm);
             signature.initSign(key);
             signature.update((byte) 0);
- byte[] signed = signature.sign();
+            byte[] signed = signature.sign();
             signature.initVerify(certificate.getPublicKey());
             signature.update((byte) 0);
- return signature.verify(signed);
+            return signature.verify(signed);
         } catch (InvalidKeyException | SignatureException e) {
             return false;
         } catch (GeneralSecurityException e) {

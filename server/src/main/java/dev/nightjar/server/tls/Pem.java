@@ -1,20 +1,20 @@
 package dev.nightjar.server.tls;
-import java.nio.file.Files;
-import java.util.LinkedHashSet;
-import java.util.stream.Stream;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
 import java.io.IOException;
 import java.io.StringReader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.PrivateKey;
 import java.security.PublicKey;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
@@ -36,7 +36,10 @@ public final class Pem {
     private Pem() {}
 
     /** Reads a file, or the files that OpenSSL would find in a folder by their hashes or their endings. */
- public static List<X509Certificate> certificates(Path file) { var certificates = new LinkedHashSet<X509Certificate>(); try { for (Object block : Files.isDirectory(file) ? blocksInFolder(file) : blocks(file)) {
+    public static List<X509Certificate> certificates(Path file) {
+        var certificates = new LinkedHashSet<X509Certificate>();
+        try {
+            for (Object block : Files.isDirectory(file) ? blocksInFolder(file) : blocks(file)) {
                 if (block instanceof X509CertificateHolder certificate) {
                     certificates.add(new JcaX509CertificateConverter().getCertificate(certificate));
                 }
@@ -103,14 +106,18 @@ public final class Pem {
     }
 
     private static List<Object> blocksInFolder(Path folder) {
- try (Stream<Path> files = Files.list(folder)) {
- return files.filter(file -> Files.isRegularFile(file) && file.toString().matches(".*\\.(pem|crt|\\d+)")).sorted().flatMap(file -> blocks(file).stream()).toList();
- } catch (IOException e) {
- throw TextFile.unreadable(folder, e);
- }
- }
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.filter(
+                            file -> Files.isRegularFile(file) && file.toString().matches(".*\\.(pem|crt|\\d+)"))
+                    .sorted()
+                    .flatMap(file -> blocks(file).stream())
+                    .toList();
+        } catch (IOException e) {
+            throw TextFile.unreadable(folder, e);
+        }
+    }
 
- private static List<Object> blocks(Path file) {
+    private static List<Object> blocks(Path file) {
         String text = TextFile.lines(file).stream().map(TextFile.Line::text).collect(Collectors.joining("\n"));
         var blocks = new ArrayList<>();
         try (var parser = new PEMParser(new StringReader(text))) {

@@ -1,23 +1,25 @@
 package dev.nightjar.server.tls;
-import org.bouncycastle.jce.provider.BouncyCastleProvider;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.List;
-import java.util.Map;
+
 import dev.nightjar.api.NightjarException;
-import javax.net.ssl.SSLException;
+import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
-import java.util.stream.Stream;
 import io.netty.handler.ssl.SupportedCipherSuiteFilter;
-import io.netty.handler.ssl.OpenSsl;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.bouncycastle.jce.provider.BouncyCastleProvider;
 import org.bouncycastle.jsse.provider.BouncyCastleJsseProvider;
 
 /** One listener's key and settings in each TLS library. A client gets the fastest library that can serve it. */
 public final class ServerContexts {
     /** It logs every handshake. The reference keeps the level from being collected. */
-    private static final java.util.logging.Logger BOUNCY_CASTLE_LOG = java.util.logging.Logger.getLogger("org.bouncycastle");
+    private static final java.util.logging.Logger BOUNCY_CASTLE_LOG =
+            java.util.logging.Logger.getLogger("org.bouncycastle");
 
     private final KeyAndChain own;
     private final TlsLibrary fastest;
@@ -52,16 +54,22 @@ public final class ServerContexts {
 
     private SslContext make(TlsLibrary library) {
         SslContextBuilder builder = switch (library) {
- case BORINGSSL -> SslContextBuilder.forServer(own.key(), own.chain()).sslProvider(SslProvider.OPENSSL);
- case JDK -> SslContextBuilder.forServer(own.managers()).sslProvider(SslProvider.JDK);
- case BOUNCY_CASTLE -> {
- BOUNCY_CASTLE_LOG.setLevel(java.util.logging.Level.OFF);
- var provider = new BouncyCastleJsseProvider(new BouncyCastleProvider());
- yield SslContextBuilder.forServer(own.managers(provider)).sslProvider(SslProvider.JDK).sslContextProvider(provider);
- }
- };
+            case BORINGSSL ->
+                SslContextBuilder.forServer(own.key(), own.chain()).sslProvider(SslProvider.OPENSSL);
+            case JDK -> SslContextBuilder.forServer(own.managers()).sslProvider(SslProvider.JDK);
+            case BOUNCY_CASTLE -> {
+                BOUNCY_CASTLE_LOG.setLevel(java.util.logging.Level.OFF);
+                var provider = new BouncyCastleJsseProvider(new BouncyCastleProvider());
+                yield SslContextBuilder.forServer(own.managers(provider))
+                        .sslProvider(SslProvider.JDK)
+                        .sslContextProvider(provider);
+            }
+        };
         settings.accept(builder.ciphers(
-                Stream.of(Suite.values()).filter(suite -> library.atLeast(suite.fastest) == library).map(Suite::name).toList(),
+                Stream.of(Suite.values())
+                        .filter(suite -> library.atLeast(suite.fastest) == library)
+                        .map(Suite::name)
+                        .toList(),
                 SupportedCipherSuiteFilter.INSTANCE));
         try {
             return builder.build();

@@ -1,5 +1,4 @@
 package dev.nightjar.server.tls;
-import javax.net.ssl.X509TrustManager;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.Keys;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.X509TrustManager;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,9 +63,11 @@ public final class ServerTls {
     }
 
     public static List<String> versions(Section section) {
-        return versionsFrom(section.get(Keys.TLS_MIN_VERSION)); }
+        return versionsFrom(section.get(Keys.TLS_MIN_VERSION));
+    }
 
- public static List<String> versionsFrom(String oldest) { return oldest.equals("1.2") ? List.of("TLSv1.3", "TLSv1.2") : List.of("TLSv1.3");
+    public static List<String> versionsFrom(String oldest) {
+        return oldest.equals("1.2") ? List.of("TLSv1.3", "TLSv1.2") : List.of("TLSv1.3");
     }
 
     private static void requireKey(Section section) {
@@ -76,33 +78,43 @@ public final class ServerTls {
 
     private static KeyAndChain own(Section section) {
         String password = section.find(Keys.KEY_PASSWORD).orElse("");
-        KeyAndChain own = section.has(Keys.KEYSTORE) ? KeyAndChain.fromPkcs12(section.get(Keys.KEYSTORE), password)
+        KeyAndChain own = section.has(Keys.KEYSTORE)
+                ? KeyAndChain.fromPkcs12(section.get(Keys.KEYSTORE), password)
                 : KeyAndChain.fromPem(
                         section.get(Keys.CERTIFICATE),
                         section.find(Keys.KEY).orElse(section.get(Keys.CERTIFICATE)),
                         password);
- return section.find(Keys.INTERMEDIATES).map(Pem::certificates).map(own::completedFrom).orElse(own);
+        return section.find(Keys.INTERMEDIATES)
+                .map(Pem::certificates)
+                .map(own::completedFrom)
+                .orElse(own);
     }
 
     private static ServerContexts load(Section listener) {
         try {
             KeyAndChain own = own(listener);
-            
+
             if (own.chain().get(0).getNotAfter().toInstant().isBefore(Instant.now())) {
                 LOG.warn(
                         "The certificate of port {} has expired, so clients will refuse it",
                         listener.get(Keys.LISTENER_PORT));
             }
-            X509TrustManager clients = listener.has(Keys.CLIENT_CA) ? new ClientTrust(listener.get(Keys.CLIENT_CA), Optional.empty()).authorities : null;
- // No ClientHello tells which key the client's certificate will have, and BoringSSL takes too few kinds.
- String library = listener.get(Keys.TLS_LIBRARY);
- boolean needsJdk = library.equals("jdk") || (library.equals("auto") && clients != null);
- return new ServerContexts(own, needsJdk ? TlsLibrary.JDK : TlsLibrary.BORINGSSL, builder -> {
- builder.protocols(versions(listener));
- if (clients != null) {
- builder.trustManager(clients).clientAuth(listener.get(Keys.CLIENT_CERTIFICATE).equals("required") ? ClientAuth.REQUIRE : ClientAuth.OPTIONAL);
- }
- });
+            X509TrustManager clients = listener.has(Keys.CLIENT_CA)
+                    ? new ClientTrust(listener.get(Keys.CLIENT_CA), Optional.empty()).authorities
+                    : null;
+            // No ClientHello tells which key the client's certificate will have, and BoringSSL takes too few kinds.
+            String library = listener.get(Keys.TLS_LIBRARY);
+            boolean needsJdk = library.equals("jdk") || (library.equals("auto") && clients != null);
+            return new ServerContexts(own, needsJdk ? TlsLibrary.JDK : TlsLibrary.BORINGSSL, builder -> {
+                builder.protocols(versions(listener));
+                if (clients != null) {
+                    builder.trustManager(clients)
+                            .clientAuth(
+                                    listener.get(Keys.CLIENT_CERTIFICATE).equals("required")
+                                            ? ClientAuth.REQUIRE
+                                            : ClientAuth.OPTIONAL);
+                }
+            });
         } catch (GeneralSecurityException | IOException | NightjarException e) {
             throw listener.mistake("cannot use its TLS files: " + e.getMessage());
         }

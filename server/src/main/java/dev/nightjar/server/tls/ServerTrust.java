@@ -1,13 +1,14 @@
 package dev.nightjar.server.tls;
-import java.security.cert.CertificateException;
-import java.util.Collection;
-import org.bouncycastle.asn1.x509.GeneralName;
-import java.util.List;
-import javax.net.ssl.SSLSocket;
+
 import java.net.Socket;
+import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.util.Collection;
+import java.util.List;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.X509ExtendedTrustManager;
+import org.bouncycastle.asn1.x509.GeneralName;
 
 /** Which servers a client believes: one with a pinned certificate, or one that an authority vouches for under the right name. */
 final class ServerTrust extends X509ExtendedTrustManager {
@@ -54,7 +55,9 @@ final class ServerTrust extends X509ExtendedTrustManager {
         Collection<List<?>> alternatives = certificate.getSubjectAlternativeNames();
         boolean namesHost = alternatives == null
                 ? host.equalsIgnoreCase(Certificates.commonName(List.of(certificate)))
-                : alternatives.stream().anyMatch(name -> name.get(0).equals(GeneralName.dNSName) && host.equalsIgnoreCase((String) name.get(1)));
+                : alternatives.stream()
+                        .anyMatch(name ->
+                                name.get(0).equals(GeneralName.dNSName) && host.equalsIgnoreCase((String) name.get(1)));
         return pinned.isEmpty() && verifiesName && !namesHost;
     }
 

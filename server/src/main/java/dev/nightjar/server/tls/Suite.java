@@ -1,4 +1,5 @@
 package dev.nightjar.server.tls;
+
 import java.security.PrivateKey;
 
 /** The cipher suites that listeners take, best first, with the number of each and the fastest library that has it. */
@@ -26,7 +27,7 @@ enum Suite {
     TLS_ECDHE_ECDSA_WITH_AES_256_CCM(0xC0AD, TlsLibrary.BOUNCY_CASTLE),
     TLS_ECDHE_ECDSA_WITH_AES_128_CCM_8(0xC0AE, TlsLibrary.BOUNCY_CASTLE),
     TLS_ECDHE_ECDSA_WITH_AES_256_CCM_8(0xC0AF, TlsLibrary.BOUNCY_CASTLE),
-    
+
     TLS_RSA_WITH_AES_128_GCM_SHA256(0x009C, TlsLibrary.BORINGSSL),
     TLS_RSA_WITH_AES_256_GCM_SHA384(0x009D, TlsLibrary.BORINGSSL),
     TLS_RSA_WITH_AES_128_CBC_SHA(0x002F, TlsLibrary.BORINGSSL),

@@ -1,13 +1,14 @@
 package dev.nightjar.server.tls;
+
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.io.ByteArrayInputStream;
-import org.bouncycastle.tls.TlsExtensionsUtils;
-import org.bouncycastle.tls.ProtocolVersion;
 import org.bouncycastle.tls.ClientHello;
+import org.bouncycastle.tls.ProtocolVersion;
+import org.bouncycastle.tls.TlsExtensionsUtils;
 
 /**
  * What a ClientHello asks of the server.
@@ -23,7 +24,8 @@ record TlsOffer(List<Suite> suites, boolean limitsFragments) {
             boolean tls13 = versions != null && ProtocolVersion.contains(versions, ProtocolVersion.TLSv13);
             return Optional.of(new TlsOffer(
                     Stream.of(Suite.values())
-                            .filter(suite -> suite.isForTls13() == tls13 && IntStream.of(parsed.getCipherSuites()).anyMatch(code -> code == suite.code))
+                            .filter(suite -> suite.isForTls13() == tls13
+                                    && IntStream.of(parsed.getCipherSuites()).anyMatch(code -> code == suite.code))
                             .toList(),
                     TlsExtensionsUtils.getMaxFragmentLengthExtension(parsed.getExtensions()) >= 0));
         } catch (IOException e) {

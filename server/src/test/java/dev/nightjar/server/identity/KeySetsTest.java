@@ -1,20 +1,22 @@
 package dev.nightjar.server.identity;
-import java.util.concurrent.atomic.AtomicReference;
-import com.nimbusds.jose.jwk.Curve;
-import java.time.Duration;
-import com.nimbusds.jose.jwk.gen.ECKeyGenerator;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import com.nimbusds.jose.JOSEException;
-import com.nimbusds.jose.jwk.JWKSet;
-import com.nimbusds.jose.JWSAlgorithm;
-import com.nimbusds.jose.JWSHeader;
-import java.util.concurrent.Semaphore;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.nimbusds.jose.JOSEException;
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.JWSHeader;
+import com.nimbusds.jose.jwk.Curve;
+import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jose.jwk.gen.ECKeyGenerator;
 import com.sun.net.httpserver.HttpServer;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Test;
 
 class KeySetsTest {
     @Test
@@ -31,7 +33,8 @@ class KeySetsTest {
         });
         server.start();
         try {
-            TokenKeys keys = KeySets.fetched("http://127.0.0.1:" + server.getAddress().getPort(), Duration.ofMillis(500));
+            TokenKeys keys =
+                    KeySets.fetched("http://127.0.0.1:" + server.getAddress().getPort(), Duration.ofMillis(500));
             assertThat(keys.candidatesFor(header("old"))).hasSize(1);
             published.set("");
             while (!requests.tryAcquire(4, 10, TimeUnit.MILLISECONDS)) {
