@@ -179,13 +179,16 @@ public final class Admin {
         return figures.retainedCount();
     }
 
-    /** Deletes the retained messages that match a filter, or all, and returns how many. Subscribers are not told. */
+    /** Deletes the retained messages that match a filter, or all, and returns how many. Subscribers are not told, and dead letters stay. */
     public long deleteRetained(@Nullable String filter) {
         long deleted = 0;
         for (Iterator<Retained.Value> values = inspector.retained(filter).iterator(); values.hasNext(); ) {
             var topics = new ArrayList<String>();
             while (values.hasNext() && topics.size() < DELETED_AT_ONCE) {
-                topics.add(values.next().message().topic());
+                Retained.Value value = values.next();
+                if (!value.isDeadLetter()) {
+                    topics.add(value.message().topic());
+                }
             }
             deleted += Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics)));
         }

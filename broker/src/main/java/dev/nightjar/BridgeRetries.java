@@ -111,8 +111,8 @@ final class BridgeRetries implements AutoCloseable {
         long now = Clock.SYSTEM.steadyMillis();
         long longest = metHangUps ? LONGEST_WAIT_AFTER_HANG_UPS_MILLIS : LONGEST_WAIT_MILLIS;
         // The wait grows with the age of the trouble, and leaves the bridge most of its time for other messages.
-        Thread.sleep(Math.max(
-                SHORTEST_WAIT_MILLIS, Math.min(longest, Math.max((now - troubledSinceMillis) / 4, 4 * (now - began)))));
+        long wait = Math.min(longest, Math.max(SHORTEST_WAIT_MILLIS, (now - troubledSinceMillis) / 4));
+        Thread.sleep(Math.max(wait, Math.min(LONGEST_WAIT_AFTER_HANG_UPS_MILLIS, 4 * (now - began))));
         if (count.get() == 0) {
             newLetters.tryAcquire(LONGEST_WAIT_MILLIS, TimeUnit.MILLISECONDS);
         }

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The dead letters of one bridge or feed. Each is retained one level below a topic, under its id, and only that session's count.
+ * The dead letters of one bridge or feed. Each is retained one level below a topic, under its id. What others retain there is ignored.
  * Methods block, and throw {@link RefusedException} while the store cannot be used.
  */
 public final class DeadLetters {

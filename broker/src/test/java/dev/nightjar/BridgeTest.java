@@ -258,9 +258,11 @@ class BridgeTest {
                 start(builder -> builder.limit(Limit.STORE_BYTES, 1 << 20).limit(Limit.RECEIVE_MAXIMUM, 20));
         Hello reader = Hello.durable("reader");
         TestClient.connect(hub.port(), reader).subscribe("full", qos).disconnect();
-        while (hub.publish(message("full", " ".repeat(10_000), 1))
-                .handle((done, refusal) -> refusal == null)
-                .join()) {}
+        assertThat(IntStream.range(0, 200)
+                        .anyMatch(i -> hub.publish(message("full", " ".repeat(10_000), 1))
+                                .handle((done, refusal) -> refusal != null)
+                                .join()))
+                .isTrue();
         BlockingQueue<Message> others = listen(hub, "other");
         Nightjar edge =
                 start(Bridge.to("b", hub.uri().toString()).protocolLevel(level).topic(BridgeTopic.of(OUT, "#")));
@@ -274,6 +276,18 @@ class BridgeTest {
             assertThat(state.problem()).contains("dead letters", level == 5 ? "0x97" : "hangs up");
             assertThat(state.deadLetters()).isEqualTo(25);
         }));
+        String letter = edge.admin()
+                .deadLettersOfBridge("b")
+                .orElseThrow()
+                .list(null)
+                .findFirst()
+                .orElseThrow()
+                .letter()
+                .topic();
+        try (var stranger = TestClient.connect(edge.port(), Hello.of("stranger"))) {
+            stranger.publish(retained(letter, "", 1));
+        }
+        assertThat(edge.admin().deleteRetained("$dead-letter/#")).isZero();
         hub.admin().purge("reader");
         try (var client = TestClient.connect(hub.port(), reader)) {
             List<String> arrived =

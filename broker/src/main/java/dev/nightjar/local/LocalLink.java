@@ -290,8 +290,8 @@ final class LocalLink implements Link {
     }
 
     /** Must be called on the loop. See {@link Connection#afterBackpressure}. */
-    void afterBackpressure(Runnable task) {
-        requireNonNull(connection).afterBackpressure(task);
+    void afterBackpressure(List<byte[]> topics, Runnable task) {
+        requireNonNull(connection).afterBackpressure(topics, task);
     }
 
     @Override

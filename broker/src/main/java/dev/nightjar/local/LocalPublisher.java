@@ -3,6 +3,7 @@ package dev.nightjar.local;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.session.Loop;
 import dev.nightjar.wire.Bytes;
+import dev.nightjar.wire.Frame;
 import dev.nightjar.wire.PacketIds;
 import dev.nightjar.wire.PacketType;
 import dev.nightjar.wire.Publication;
@@ -14,7 +15,9 @@ import dev.nightjar.wire.Version;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -22,7 +25,12 @@ import java.util.function.Consumer;
 /** Publishes the embedding program's messages in order, over one in-process connection. It hears the broker on its loop. */
 final class LocalPublisher implements LocalLink.Receiver {
     /** A PUBLISH whose packet id, if it needs one, is still to be filled in. */
-    record Packet(byte[] bytes, int qos, int packetIdAt) {}
+    record Packet(byte[] bytes, int qos, int packetIdAt) {
+        byte[] topic() {
+            int lengthAt = Frame.headerSize(Frame.measure(bytes, 0, bytes.length));
+            return Arrays.copyOfRange(bytes, lengthAt + 2, lengthAt + 2 + Bytes.getU16(bytes, lengthAt));
+        }
+    }
 
     /**
      * How a sender's connections are made.
@@ -35,12 +43,16 @@ final class LocalPublisher implements LocalLink.Receiver {
     private static final class Batch {
         final CompletableFuture<List<ReasonCode>> result = new CompletableFuture<>();
         final ReasonCode[] receipts;
+        final List<byte[]> topics = new ArrayList<>();
         int answered;
 
         Batch(int size) {
             receipts = new ReasonCode[size];
         }
     }
+
+    /** So many of a call's topics decide whether it waits for their subscribers. */
+    private static final int SAMPLED_TOPICS = 16;
 
     private final LocalLink link;
     private final Executor callbacks;
@@ -51,6 +63,7 @@ final class LocalPublisher implements LocalLink.Receiver {
     private final ConcurrentLinkedQueue<Batch> open = new ConcurrentLinkedQueue<>();
 
     private final List<Batch> answered = new ArrayList<>();
+    private final Set<Runnable> waitingForSubscribers = ConcurrentHashMap.newKeySet();
     private int lastPacketId;
 
     LocalPublisher(Loop loop, Plan plan, Consumer<Publication> onMessage) {
@@ -94,6 +107,9 @@ final class LocalPublisher implements LocalLink.Receiver {
 
     synchronized CompletableFuture<List<ReasonCode>> publish(List<Packet> packets) {
         var batch = new Batch(packets.size());
+        for (int i = 0; link.isShared() && i < packets.size(); i += 1 + packets.size() / SAMPLED_TOPICS) {
+            batch.topics.add(packets.get(i).topic());
+        }
         open.add(batch);
         for (Packet packet : packets) {
             if (packet.qos > 0) {
@@ -137,7 +153,8 @@ final class LocalPublisher implements LocalLink.Receiver {
             // Each on its own, since a callback may wait for the next.
             Runnable complete = () -> callbacks.execute(() -> batch.result.complete(receipts));
             if (link.isShared() && receipts.contains(ReasonCode.SUCCESS)) {
-                link.afterBackpressure(complete);
+                waitingForSubscribers.add(complete);
+                link.afterBackpressure(batch.topics, () -> endWait(complete));
             } else {
                 complete.run();
             }
@@ -145,8 +162,15 @@ final class LocalPublisher implements LocalLink.Receiver {
         answered.clear();
     }
 
+    private void endWait(Runnable complete) {
+        if (waitingForSubscribers.remove(complete)) {
+            complete.run();
+        }
+    }
+
     @Override
     public synchronized void onClosed() {
+        waitingForSubscribers.forEach(this::endWait);
         open.forEach(batch -> callbacks.execute(() -> batch.result.completeExceptionally(link.failure())));
         open.clear();
     }

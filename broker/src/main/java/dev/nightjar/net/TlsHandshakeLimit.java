@@ -25,7 +25,7 @@ final class TlsHandshakeLimit extends ChannelInboundHandlerAdapter {
     }
 
     /** Returns the handler that hears the handshake end, and so must follow the TLS handler. */
-    ChannelHandler lifter() {
+    ChannelHandler afterHandshake() {
         return new ChannelInboundHandlerAdapter() {
             @Override
             public void userEventTriggered(ChannelHandlerContext context, Object event) {

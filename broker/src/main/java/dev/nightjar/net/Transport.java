@@ -195,7 +195,7 @@ public final class Transport implements AutoCloseable {
         }
         if (endpoint.tls() != null) {
             var limit = new TlsHandshakeLimit();
-            pipeline.addLast(limit, new TlsChoice(endpoint.tls(), handshakes), limit.lifter());
+            pipeline.addLast(limit, new TlsChoice(endpoint.tls(), handshakes), limit.afterHandshake());
         }
         if (endpoint.origins() != null) {
             WebSocketUpgrade.addTo(pipeline, link, endpoint.origins(), frameLimit);

@@ -56,7 +56,6 @@ final class WebSocketUpgrade extends SimpleChannelInboundHandler<FullHttpRequest
                         context,
                         HttpResponseStatus.BAD_REQUEST,
                         "this port takes MQTT over WebSocket, and that was no valid HTTP request");
-
             } else if (!Origins.isFromLibrary(request.headers())
                     && !origins.admit(
                             origin, link.address(), !link.certificates().isEmpty())) {

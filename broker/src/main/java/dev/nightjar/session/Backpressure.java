@@ -6,18 +6,23 @@ import dev.nightjar.topic.Matcher;
 import dev.nightjar.topic.SubscriptionIndex;
 import dev.nightjar.topic.Topic;
 import dev.nightjar.wire.Publication;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
 /** One loop's publishers that wait for their subscribers, and the way to find out how far behind those are. */
 final class Backpressure {
+    /** One of the callers that share a connection, and which wait each on its own. */
+    private record Caller(List<byte[]> topics, String sender, Runnable resume) {}
+
     private final Router router;
     private final Topic topic = new Topic();
     private final Publication named = new Publication();
     private final Matcher<Outbox> connected;
     private Matcher<Holder> holders = new Matcher<>(new SubscriptionIndex<>(), topic);
     private final Set<PublisherPace> waiting = new LinkedHashSet<>();
+    private final List<Caller> waitingCallers = new ArrayList<>();
     private long lagVersion;
     private long reviewedVersion;
 
@@ -51,6 +56,15 @@ final class Backpressure {
         lagVersion++;
     }
 
+    /** Runs a task at once or, if all who read some topics are behind, when that is over. */
+    void afterWaiting(List<byte[]> topics, String sender, Runnable task) {
+        if (bestLag(topics, sender) == Lag.BEHIND) {
+            waitingCallers.add(new Caller(topics, sender, task));
+        } else {
+            task.run();
+        }
+    }
+
     void add(PublisherPace publisher) {
         waiting.add(publisher);
     }
@@ -69,5 +83,8 @@ final class Backpressure {
     void reviewAll() {
         reviewedVersion = lagVersion;
         List.copyOf(waiting).forEach(PublisherPace::review);
+        List<Caller> callers = List.copyOf(waitingCallers);
+        waitingCallers.clear();
+        callers.forEach(caller -> afterWaiting(caller.topics, caller.sender, caller.resume));
     }
 }

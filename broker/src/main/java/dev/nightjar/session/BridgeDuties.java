@@ -55,6 +55,7 @@ final class BridgeDuties {
     private final @Nullable RetainedConflicts conflicts;
     private @Nullable RetainedResync resync;
     private int ownPackets;
+    private long arrivals;
     private boolean askedForAll;
     private boolean allGranted = true;
 
@@ -140,7 +141,13 @@ final class BridgeDuties {
 
     /** Renames an incoming message, and tells whether it is to be published. */
     boolean letsIn(Crossing crossing, Publication message) {
+        arrivals++;
         return refusals.letsIn(crossing, message) && !(message.retain() && resync != null && resync.isRepeat(message));
+    }
+
+    /** Counts the messages that have come on this connection, whatever became of them. */
+    long arrivals() {
+        return arrivals;
     }
 
     void receivedRetained(Publication value) {
@@ -259,10 +266,16 @@ final class BridgeDuties {
 
     private void caughtUp(boolean surely) {
         loop.timers.cancel(timers.get("silence"));
-        if (resync != null && surely && allGranted && welcome.retains()) {
-            resync.finish(welcome.sessionPresent() && bridging.hasOneAddress(), welcome.tracesRoutes());
+        loop.timers.cancel(timers.get("catch up"));
+        RetainedResync replay = resync;
+        if (replay != null && surely && allGranted && welcome.retains()) {
+            replay.afterLateValues(() -> {
+                resync = null;
+                replay.finish(welcome.sessionPresent() && bridging.hasOneAddress(), welcome.tracesRoutes());
+            });
+        } else {
+            resync = null;
         }
-        resync = null;
         if (conflicts != null) {
             conflicts.otherSideCaughtUp();
         }

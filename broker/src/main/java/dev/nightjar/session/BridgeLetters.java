@@ -3,6 +3,7 @@ package dev.nightjar.session;
 import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Origin;
+import dev.nightjar.state.Retained;
 import dev.nightjar.wire.Text;
 import java.util.HashMap;
 import java.util.List;
@@ -36,7 +37,7 @@ public final class BridgeLetters {
 
     /** Returns the topic below which the letters are retained. */
     public String topic() {
-        return "$dead-letter/" + Bridging.sessionId(plan);
+        return Retained.DEAD_LETTERS + Bridging.sessionId(plan);
     }
 
     /** Hears the reason for each new letter, on the event loop. */
@@ -47,8 +48,8 @@ public final class BridgeLetters {
     void setAside(Origin origin, long position, String reason, boolean isRetried) {
         String topic = retried.get(position);
         if (topic == null) {
-            // The ids sort in the order of the queue.
-            topic = String.format(Locale.ROOT, "%s/%013d-%012d", topic(), loop.nowMillis, position);
+            // The ids sort in the order of the queue. The time keeps them apart if that is ever made anew.
+            topic = String.format(Locale.ROOT, "%s/%012d-%d", topic(), position, loop.nowMillis);
             warn("sets a message aside as a dead letter, because " + reason);
             onSetAside.accept(reason);
         }

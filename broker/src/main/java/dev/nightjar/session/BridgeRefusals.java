@@ -49,9 +49,9 @@ final class BridgeRefusals {
     }
 
     void start() {
-        duties.outbox().setWindow(hangUps.needCare() ? 0 : fullWindow);
-        if (hangUps.needCare()) {
-            duties.roundTrips.ping(() -> duties.outbox().setWindow(hangUps.needCare() ? 1 : fullWindow));
+        duties.outbox().setWindow(hangUps.areRecent() ? 0 : fullWindow);
+        if (hangUps.areRecent()) {
+            duties.roundTrips.ping(() -> duties.outbox().setWindow(hangUps.areRecent() ? 1 : fullWindow));
         }
     }
 
@@ -92,7 +92,7 @@ final class BridgeRefusals {
             return setAside(position, HANGS_UP, true);
         }
         Outbox.Sent sent = duties.outbox().write(message, grant, allowed, position, duplicate && allowed > 0);
-        if (sent == Outbox.Sent.AWAITING_ACK && hangUps.needCare()) {
+        if (sent == Outbox.Sent.AWAITING_ACK && hangUps.areRecent()) {
             alone = position;
         } else if (sent == Outbox.Sent.TOO_LARGE && position != InFlight.NOT_QUEUED) {
             return setAside(position, "it exceeds the other broker's Maximum Packet Size", false);
@@ -109,11 +109,11 @@ final class BridgeRefusals {
     }
 
     /** Hears the answer to a delivery, and tells whether it is a refusal. */
-    boolean setsAside(int ack, long position) {
+    boolean setAsideIfRefused(int ack, long position) {
         if (Ack.type(ack) == PacketType.PUBCOMP) {
             return false;
         }
-        if (hangUps.needCare()) {
+        if (hangUps.areRecent()) {
             hangUps.answered();
             alone = -1;
             duties.outbox().setWindow(fullWindow);

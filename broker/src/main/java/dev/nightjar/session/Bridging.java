@@ -70,11 +70,12 @@ public final class Bridging {
     /** Any thread may call this. */
     public BridgeInfo describe(Optional<SessionInfo> session, long deadLetters, String lastRefusal) {
         boolean connected = session.map(SessionInfo::connected).orElse(false);
-        String problem = connected || lastComplaint.isEmpty()
-                ? (deadLetters == 0
-                        ? null
-                        : "messages are set aside as dead letters, the latest because " + lastRefusal)
-                : lastComplaint;
+        String problem = null;
+        if (!connected) {
+            problem = lastComplaint.isEmpty() ? "it has not connected yet" : lastComplaint;
+        } else if (deadLetters > 0) {
+            problem = "messages are set aside as dead letters, the latest because " + lastRefusal;
+        }
         return new BridgeInfo(
                 plan.name(),
                 farSide().dial.target(),
@@ -174,16 +175,16 @@ public final class Bridging {
                 .log("The bridge {} is down at {}", Text.quote(plan.name()), complaint);
         lastComplaint = complaint;
         // A broker that hangs up at a message is not down, and the other messages are waiting.
-        boolean probed = hangUps.takeQuickRetry();
+        boolean retriesAtOnce = hangUps.takeQuickRetry();
         long lastedMillis = isConnectedHere() ? loop.steadyMillis - connectedAtMillis : 0;
         connectedAtMillis = NOT_CONNECTED;
 
-        if (lastedMillis >= STEADY_MILLIS || probed) {
+        if (lastedMillis >= STEADY_MILLIS || retriesAtOnce) {
             retryMillis = FIRST_RETRY_MILLIS;
         }
-        address = probed ? address : lastedMillis >= STEADY_MILLIS ? 0 : (address + 1) % addresses.size();
+        address = retriesAtOnce ? address : lastedMillis >= STEADY_MILLIS ? 0 : (address + 1) % addresses.size();
         long waitMillis = 0;
-        if (probed || address == 0) {
+        if (retriesAtOnce || address == 0) {
             // Spread out, so that a fleet does not return all at once.
             waitMillis = ThreadLocalRandom.current().nextLong(retryMillis / 2, retryMillis + 1);
             retryMillis = Math.min(2 * retryMillis, 1000L * plan.longestRetrySeconds());

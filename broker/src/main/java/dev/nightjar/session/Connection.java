@@ -164,7 +164,6 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
                 evict(Ending.byBroker(evict.reason(), evict.explanation()));
             } else if (effect instanceof Effect.Dropped) {
                 abort(Ending.DROPPED);
-
             } else if (session != null && ending == null) {
                 session.outbox.onQueueEffect(effect);
             }
@@ -296,12 +295,12 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         waitFor(over);
     }
 
-    /** Runs a task once this connection's subscribers are not all behind. That paces the callers of a shared link one by one. */
-    public void afterBackpressure(Runnable task) {
+    /** Runs a task once the subscribers of some topics are not all behind. That paces the callers of a shared link one by one. */
+    public void afterBackpressure(List<byte[]> topics, Runnable task) {
         if (session == null) {
             task.run();
         } else {
-            session.inbound.pace().afterWaiting(task);
+            loop.backpressure.afterWaiting(topics, session.origin.clientId(), task);
         }
     }
 

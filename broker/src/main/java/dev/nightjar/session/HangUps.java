@@ -9,7 +9,7 @@ import java.util.Map;
  * that it ended with messages unanswered, the bridge is careful: it makes sure that the link works, and sends only one.
  */
 final class HangUps {
-    private static final int TO_SET_ASIDE = 2;
+    private static final int HANG_UPS_BEFORE_SETTING_ASIDE = 2;
     private static final int MOST_KINDS = 10_000;
 
     /** A broker that has hung up at this many messages in a row takes none, so there is no hurry. */
@@ -26,9 +26,9 @@ final class HangUps {
     private int inARow;
     private boolean isNew;
     private long suspect = -1;
-    private int atSuspect;
+    private int hangUpsAtSuspect;
 
-    boolean needCare() {
+    boolean areRecent() {
         return inARow > 0;
     }
 
@@ -44,7 +44,7 @@ final class HangUps {
         inARow++;
         isNew = true;
         if (position >= 0) {
-            atSuspect = position == suspect ? atSuspect + 1 : 1;
+            hangUpsAtSuspect = position == suspect ? hangUpsAtSuspect + 1 : 1;
             suspect = position;
         }
     }
@@ -56,7 +56,7 @@ final class HangUps {
 
     /** Tells whether the other broker keeps hanging up at this message. If so, it is expected to refuse the like of it. */
     boolean areCausedBy(Publication message, long position) {
-        boolean caused = position == suspect && atSuspect >= TO_SET_ASIDE;
+        boolean caused = position == suspect && hangUpsAtSuspect >= HANG_UPS_BEFORE_SETTING_ASIDE;
         if (caused && smallestRefused.size() < MOST_KINDS) {
             smallestRefused.merge(Kind.of(message), message.payloadLength(), Math::min);
         }

@@ -207,12 +207,14 @@ final class Inbound {
             loop.router.publish(session.origin, message);
         }
         if (!connection.isEnding()) {
-            pace().published(message);
+            if (!connection.link.isShared()) {
+                pace().published(message);
+            }
         }
     }
 
     /** Many clients never publish, so it is made when it is needed. */
-    PublisherPace pace() {
+    private PublisherPace pace() {
         if (pace == null) {
             pace = new PublisherPace(connection, session.origin.clientId());
         }

@@ -20,6 +20,9 @@ final class LagWatch {
     /** What a client must take within that time not to count as stalled. */
     private static final long PROGRESS_BYTES = 32 << 10;
 
+    /** A backlog that does not shrink over so many checks is fed by publishers that do not wait, so the others need not. */
+    private static final int MOST_CHECKS_WITHOUT_GAIN = 4;
+
     private static final long WARNING_INTERVAL_MILLIS = 60_000;
 
     private final Outbox outbox;
@@ -28,6 +31,8 @@ final class LagWatch {
     private final long limitBytes;
     private long backlogBytes;
     private long behindBytes;
+    private long leastBacklogBytes;
+    private int checksWithoutGain;
     private Timers.@Nullable Timer patience;
     private long quietUntilMillis = Long.MIN_VALUE;
 
@@ -43,6 +48,7 @@ final class LagWatch {
         if (outbox.lag() == Lag.NONE) {
             behindBytes = Math.min(limitBytes / 2, loop.memory.isTight() ? BEHIND_BYTES_WHEN_TIGHT : BEHIND_BYTES);
             if (bytes > behindBytes) {
+                leastBacklogBytes = Long.MAX_VALUE;
                 awaitProgress();
             }
         }
@@ -67,7 +73,9 @@ final class LagWatch {
         announce(Lag.BEHIND);
         long wanted = session.connection.output.sentBytes() + PROGRESS_BYTES;
         patience = loop.timers.at(loop.steadyMillis + PATIENCE_MILLIS, () -> {
-            if (session.connection.output.sentBytes() < wanted) {
+            checksWithoutGain = backlogBytes < leastBacklogBytes ? 0 : checksWithoutGain + 1;
+            leastBacklogBytes = Math.min(leastBacklogBytes, backlogBytes);
+            if (session.connection.output.sentBytes() < wanted || checksWithoutGain == MOST_CHECKS_WITHOUT_GAIN) {
                 warn();
                 announce(Lag.STALLED);
             } else if (backlogBytes > behindBytes) {

@@ -229,7 +229,7 @@ final class Outbox extends Recipient {
         if (trace != null && number != InFlight.UNKNOWN) {
             trace.acknowledged(ack);
         }
-        if (duties != null && number != InFlight.UNKNOWN && duties.refusals.setsAside(ack, number)) {
+        if (duties != null && number != InFlight.UNKNOWN && duties.refusals.setAsideIfRefused(ack, number)) {
             inFlight.close(number);
             connection.markBusy();
             return;

@@ -88,18 +88,7 @@ final class PublisherPace {
         } else if (resumption == null) {
             resumption = new Signal();
             loop.backpressure.add(this);
-            if (!connection.link.isShared()) {
-                connection.waitFor(resumption);
-            }
-        }
-    }
-
-    /** Runs a task at once or, if the publisher is to wait, when that is over. */
-    void afterWaiting(Runnable task) {
-        if (resumption == null) {
-            task.run();
-        } else {
-            resumption.then(task);
+            connection.waitFor(resumption);
         }
     }
 

@@ -93,7 +93,6 @@ public final class Quotas {
         if (connections >= limits.getOrDefault(Quota.CONNECTIONS, Long.MAX_VALUE)) {
             throw exceeded(ReasonCode.QUOTA_EXCEEDED, Quota.CONNECTIONS, "connections");
         }
-
         Rate own = connectsByAddress.computeIfAbsent(host, unused -> rate(Quota.CONNECT_RATE_PER_ADDRESS, nowMillis));
         if (connectsByAddress.size() > REMEMBERED_ADDRESSES) {
             connectsByAddress.remove(connectsByAddress.keySet().iterator().next());

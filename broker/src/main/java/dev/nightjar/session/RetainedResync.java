@@ -21,7 +21,9 @@ final class RetainedResync {
     private static final int HEAP_BYTES_PER_TOPIC = 4096;
 
     /** Mosquitto by default drops what exceeds this many queued messages, so a longer replay may be incomplete. */
-    private static final int SURELY_COMPLETE_VALUES = 1000;
+    private static final int SURELY_COMPLETE_MESSAGES = 1000;
+
+    private static final long LATE_VALUE_MILLIS = 2000;
 
     private final Connection connection;
     private final BridgeDuties duties;
@@ -33,7 +35,7 @@ final class RetainedResync {
     private final Map<String, Long> awaited = new HashMap<>();
 
     private final Set<String> sent = new HashSet<>();
-    private long receivedValues;
+    private boolean caughtUp;
 
     RetainedResync(Connection connection, BridgeDuties duties, BridgePlan plan) {
         this.connection = connection;
@@ -65,9 +67,22 @@ final class RetainedResync {
      * topic, and the repeat then arrives in its place.
      */
     boolean isRepeat(Publication value) {
-        receivedValues++;
+
         Long known = awaited.remove(value.topic());
-        return known != null && known == value.payloadChecksum();
+        return !caughtUp && known != null && known == value.payloadChecksum();
+    }
+
+    /** Hears that the link has fallen silent. The task runs once no missing value has turned up for a while. */
+    void afterLateValues(Runnable task) {
+        caughtUp = true;
+        int missing = awaited.size();
+        duties.after("late values", LATE_VALUE_MILLIS, () -> {
+            if (awaited.size() == missing) {
+                task.run();
+            } else {
+                afterLateValues(task);
+            }
+        });
     }
 
     /**
@@ -85,7 +100,7 @@ final class RetainedResync {
         Predicate<String> leaves = plan.localSubscriptions().stream()
                 .map(subscription -> FilterBits.test(subscription.filter()))
                 .reduce(topic -> false, Predicate::or);
-        boolean complete = replaysAll || receivedValues < SURELY_COMPLETE_VALUES;
+        boolean complete = replaysAll || duties.arrivals() < SURELY_COMPLETE_MESSAGES;
         scan(
                 value -> {
                     String topic = value.message().topic();

@@ -41,10 +41,9 @@ final class RoundTrips {
                 "silence",
                 SPACING_MILLIS,
                 () -> connection.replies.afterAnswers(() -> {
-                    long received = duties.inbound().messages();
+                    long received = duties.arrivals();
                     ping(() -> {
-                        boolean silent =
-                                received == duties.inbound().messages() && !connection.input.hasWaitingPackets();
+                        boolean silent = received == duties.arrivals() && !connection.input.hasWaitingPackets();
                         if (silent && tripsLeft == 1) {
                             task.run();
                         } else {

@@ -19,7 +19,7 @@ final class BridgeQueues {
         this.retained = retained;
     }
 
-    /** The value may have come from the other broker, which would drop it if it still said so. */
+    /** The value goes without the brokers that it has passed, since the other one would take it for an echo. */
     void addRetainedValue(SessionState bridge, String topic) {
         Retained.Value value = retained.get(topic);
         Publication message = value == null

@@ -23,7 +23,6 @@ final class Distribution {
     void toAll(Publisher publisher, Burst burst, Run run, Audience<Holder> audience, boolean mayShed) {
         retain(publisher, run, mayShed);
         Sharing sharing = audience.size() > 1 ? Sharing.SAME_COMMIT : Sharing.NONE;
-
         for (int i = 0; i < audience.size(); i++) {
             queue(publisher, run, audience.recipient(i), audience.grant(i), sharing, mayShed);
         }

@@ -38,7 +38,6 @@ final class Publishing {
         PacketIds refused = command.refused();
         PacketIds unheard = command.unheard();
         boolean program = session.id.startsWith(OwnIds.LOCAL);
-
         int at = command.recordAt();
         int idAt = command.packetIdAt();
         while (at < burst.records().length && !fanOuts.hasAnyOf(session.id)) {

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The retained messages, stored in the order of their topics' levels. */
 public final class Retained {
+    /** Begins the topics of dead letters, unless a feed chooses others. */
+    public static final String DEAD_LETTERS = "$dead-letter/";
+
     /** Precedes a user name. No record begins with it. */
     private static final int NAMED = 0x80;
 
@@ -30,6 +33,12 @@ public final class Retained {
             long publishedAtMillis,
             @Nullable String username,
             Publication message) {
+        /** Tells whether it is a dead letter, which only its own commands may replace or delete. */
+        public boolean isDeadLetter() {
+            return publisher.startsWith(OwnIds.FEED)
+                    || (publisher.startsWith(OwnIds.BRIDGE) && message.topic().startsWith(DEAD_LETTERS));
+        }
+
         static Value of(byte[] stored) {
             var in = Reader.of(stored);
             var value = new Value(in.text(), in.i64(), readUsername(in), new Publication());
@@ -50,11 +59,23 @@ public final class Retained {
 
     /** Replaces the topic's value [MQTT-3.3.1-5], or with an empty payload removes it [MQTT-3.3.1-6]. */
     void put(Publication message, Publisher publisher) {
+        if (wouldReplaceDeadLetter(message)) {
+            return;
+        }
         if (message.payloadLength() == 0) {
             remove(message);
         } else {
             store(message, publisher);
         }
+    }
+
+    private boolean wouldReplaceDeadLetter(Publication message) {
+        // The first byte spares nearly all messages the decoding of their topics.
+        Value old =
+                message.topicData()[message.topicAt()] == '$' && message.topic().startsWith(DEAD_LETTERS)
+                        ? get(message.topic())
+                        : null;
+        return old != null && old.isDeadLetter();
     }
 
     /** Replaces the topic's value, also by one without a payload. */

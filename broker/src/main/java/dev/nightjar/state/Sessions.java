@@ -9,6 +9,7 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.queue.Progress;
 import dev.nightjar.queue.Queue;
 import dev.nightjar.store.CommitBudget;
+import dev.nightjar.topic.Lag;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Connect;
 import java.util.ArrayDeque;
@@ -68,7 +69,6 @@ final class Sessions {
 
     /** Loads the sessions. Unless a snapshot kept their connections, those that had one lose it now, so their wills are owed. */
     void restore() {
-
         for (SessionState session : SessionRecords.loadAll(step, subscribing::restore)) {
             register(session);
             lastVisitNumber = Math.max(lastVisitNumber, session.visitNumber);
@@ -99,6 +99,13 @@ final class Sessions {
             drop(awaited.iterator().next());
         }
         inOrder.values().stream().filter(SessionState::isSending).forEach(SessionRecords::savePresence);
+    }
+
+    void inherit(Sessions earlier) {
+        departed = earlier.departed;
+        earlier.byId.values().stream()
+                .filter(before -> before.lag() != Lag.NONE)
+                .forEach(before -> byId.getOrDefault(before.id, before).setLag(before.lag()));
     }
 
     boolean isAnyAwaited() {
@@ -267,7 +274,6 @@ final class Sessions {
     }
 
     private void grant(Command.Claim claim, @Nullable SessionState existing) {
-
         SessionState session = existing != null
                 ? existing
                 : register(
@@ -276,7 +282,6 @@ final class Sessions {
         lastVisitNumber = Math.max(lastVisitNumber + 1, VISITS_PER_MILLI * step.wallMillis);
         session.visitNumber = lastVisitNumber;
         session.visit = claim.visit();
-
         session.identity = claim.identity();
         session.principal = session.durable ? claim.principal() : null;
         session.awaitsScreening = false;

@@ -108,7 +108,7 @@ public final class StateMachine {
 
     /** Takes over what is only looked at. No batch may have been applied yet. */
     public void inherit(StateMachine earlier) {
-        sessions.departed = earlier.sessions.departed;
+        sessions.inherit(earlier.sessions);
         retained.tally = earlier.retained.tally;
         forecasts = earlier.forecasts;
         step.storedQueues.inheritGrowth(earlier.step.storedQueues);

@@ -5,7 +5,7 @@ import java.util.function.Predicate;
 /**
  * The form of a bridge's dead letter: the message itself, retained under another topic, with five user properties before its own.
  *
- * @param retained whether the message was
+ * @param retained whether the message had the retain flag
  */
 public record BridgeLetter(String bridge, String topic, String reason, boolean retried, boolean retained) {
     public Publication wrap(Publication message, String letterTopic) {

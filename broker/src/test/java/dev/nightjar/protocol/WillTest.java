@@ -110,11 +110,16 @@ class WillTest {
 
     @Test
     void aWillIsQueuedEvenWhereMessagesAreRefusedForLackOfRoom() {
-        rig.store = new FlakyStore(1 << 20);
-        rig.client(Hello.durable("reader")).subscribe("t", 1).disconnect();
-        TestClient mortal = rig.client(Hello.of("mortal").will(message("t", "gone", 1), 0));
-        while (mortal.publish("t", "x".repeat(10_000), 1) == 0) {}
+        var small = new Rig();
+        small.store = new FlakyStore(1 << 20);
+        small.client(Hello.durable("reader")).subscribe("t", 1).disconnect();
+        TestClient mortal = small.client(Hello.of("mortal").will(message("t", "gone", 1), 0));
+        int answer = 0;
+        for (int i = 0; i < 110 && answer == 0; i++) {
+            answer = mortal.publish("t", "x".repeat(10_000), 1);
+        }
+        assertThat(answer).isEqualTo(0x97);
         mortal.close();
-        assertThat(rig.client(Hello.durable("reader")).receiveTexts()).endsWith("gone");
+        assertThat(small.client(Hello.durable("reader")).receiveTexts()).endsWith("gone");
     }
 }

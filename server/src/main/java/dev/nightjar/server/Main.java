@@ -117,12 +117,14 @@ public final class Main {
     private static String describe(ParameterException mistake, List<String> arguments) {
         if (mistake instanceof UnmatchedArgumentException unknown) {
             String word = unknown.getUnmatched().get(0);
-            if (word.startsWith("-")
-                    || !mistake.getCommandLine().getSubcommands().isEmpty()) {
+            int at = arguments.lastIndexOf(word);
+            boolean followsPassword = at >= 2 && arguments.get(at - 2).matches("-P|--.*(pw|password|secret|key).*");
+            if (!followsPassword
+                    && (word.startsWith("-")
+                            || !mistake.getCommandLine().getSubcommands().isEmpty())) {
                 return "unknown argument " + Text.quote(word.replaceFirst("(?s)^(-[^-]|[^=]*).*", "$1"));
             }
-            return "argument " + (arguments.lastIndexOf(word) + 1)
-                    + " belongs to no flag; if a value has spaces, put it in quotes";
+            return "argument " + (at + 1) + " belongs to no flag; if a value has spaces, put it in quotes";
         }
         if (mistake.getValue() != null
                 && mistake.getArgSpec() instanceof OptionSpec option

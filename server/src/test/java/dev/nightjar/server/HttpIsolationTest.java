@@ -113,6 +113,7 @@ class HttpIsolationTest {
                 var slow = served.client(Hello.of("slow").receiveMaximum(1)).subscribe("slow", 1);
                 var healthy = served.client(Hello.of("healthy")).subscribe("other", 1)) {
             Sender sender = served.broker.sender("callers", Runnable::run);
+            served.client(Hello.durable("away")).subscribe("stored", 1).disconnect();
             var held = new ArrayList<CompletableFuture<?>>();
             // It takes enough not to count as stalled, and a tenth of what it is offered.
             for (int round = 0; round < 20; round++) {
@@ -121,6 +122,7 @@ class HttpIsolationTest {
                 assertThat(sender.publish(List.of(Packets.message("nobody", "", 1)))
                                 .join())
                         .containsExactly(ReasonCode.NO_MATCHING_SUBSCRIBERS);
+                sender.publish(List.of(Packets.message("stored", "", 1))).join();
             }
             sender.publish(List.of(Packets.message("other", "m", 1))).join();
             assertThat(healthy.receive().text()).isEqualTo("m");

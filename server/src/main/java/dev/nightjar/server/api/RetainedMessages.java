@@ -40,7 +40,10 @@ final class RetainedMessages {
                 Operation.view(ONE, call -> detail(find(call))),
                 Operation.act(HttpMethod.DELETE, ONE, call -> {
                     find(call);
-                    admin.deleteRetained(call.path("topic"));
+                    if (admin.deleteRetained(call.path("topic")) == 0) {
+                        throw Problem.notFound(
+                                "only dead letters are retained there; delete them at their bridge or route");
+                    }
                 }));
     }
 
@@ -55,7 +58,6 @@ final class RetainedMessages {
     /** As in EMQX, the topic may be a filter, and then the first match is found. */
     private RetainedInfo find(Call call) {
         String topic = call.path("topic");
-
         return admin.retained(topic, 0)
                 .findFirst()
                 .orElseThrow(() -> Problem.notFound("nothing is retained at " + Text.quote(topic)));

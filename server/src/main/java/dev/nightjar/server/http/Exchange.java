@@ -99,7 +99,7 @@ final class Exchange {
             byte[] bytes = body == null ? new byte[0] : body.getBytes();
             body = null;
             handler.apply(bytes).whenComplete(this::finish);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             finish(null, e);
         }
     }

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,18 +66,23 @@ final class HttpLoop extends VerticleBase {
     private Router router(Sender sender) {
         Router router = Router.router(vertx);
         for (Operation operation : plan.operations()) {
-            router.route(operation.method(), operation.path()).handler(request -> handle(request, operation, sender));
+            router.route(operation.method(), operation.path())
+                    .handler(request -> handle(
+                            request, (connection, charge) -> admit(request, operation, sender, connection, charge)));
         }
         Map.of(
                         400, Problem.badRequest("the URL or the Host header is not valid"),
                         404, Problem.notFound("there is no such path; /api/v5/openapi.json lists them"),
                         405, new Problem(405, "METHOD_NOT_ALLOWED", "this path does not take this method"))
                 .forEach((status, problem) -> router.errorHandler(
-                        status, request -> Exchange.fail(request, new Charge(plan.budget()), problem)));
+                        status,
+                        request -> handle(request, (connection, charge) -> {
+                            throw problem;
+                        })));
         return router;
     }
 
-    private void handle(RoutingContext request, Operation operation, Sender sender) {
+    private void handle(RoutingContext request, BiConsumer<ConnectionMeter, Charge> handler) {
         ConnectionMeter connection = own.meterOf(request.request().connection());
         if (connection == null) {
             return;
@@ -84,22 +90,28 @@ final class HttpLoop extends VerticleBase {
         connection.onHead(request.request());
         var charge = new Charge(plan.budget());
         try {
-            ApiKeys.Key key =
-                    operation.need() == Need.NOTHING ? null : plan.guard().admit(request.request(), operation);
-            if (key != null && !strangers.isEmpty()) {
-                stopWatching(request.request().connection());
-            }
-            new Exchange(
-                            request,
-                            connection,
-                            charge,
-                            key == null ? STRANGER_BODY_BYTES : plan.budget().largestBodyBytes(),
-                            body -> operation.handler().apply(new Call(request, key, body, sender, charge)))
-                    .start();
+            handler.accept(connection, charge);
         } catch (RuntimeException e) {
-            request.request().handler(unwanted -> connection.onProgress());
+            if (!request.request().isEnded()) {
+                request.request().handler(unwanted -> connection.onProgress());
+            }
             Exchange.fail(request, charge, Exchange.problem(e));
         }
+    }
+
+    private void admit(
+            RoutingContext request, Operation operation, Sender sender, ConnectionMeter connection, Charge charge) {
+        ApiKeys.Key key = operation.need() == Need.NOTHING ? null : plan.guard().admit(request.request(), operation);
+        if (key != null && !strangers.isEmpty()) {
+            stopWatching(request.request().connection());
+        }
+        new Exchange(
+                        request,
+                        connection,
+                        charge,
+                        key == null ? STRANGER_BODY_BYTES : plan.budget().largestBodyBytes(),
+                        body -> operation.handler().apply(new Call(request, key, body, sender, charge)))
+                .start();
     }
 
     private void onConnection(HttpConnection connection) {

@@ -21,10 +21,10 @@ final class BridgeImport {
 
     /** What changes only how the bridge behaves, and not whether it gets in or whom it trusts. */
     private static final Pattern HARMLESS = Pattern.compile(
-            "local_.*|round_robin|start_type|idle_timeout|threshold|bridge_(attempt_unsubscribe|max_topic_alias|max_packet_size|receive_maximum|reload_type|session_expiry_interval|tcp_.*)");
+            "local_.*|round_robin|start_type|idle_timeout|threshold|bridge_(attempt_unsubscribe|max_topic_alias|receive_maximum|reload_type|session_expiry_interval|tcp_.*)");
 
     private static final Pattern AS_NIGHTJAR_DOES = Pattern.compile(
-            "(local_cleansession|round_robin|bridge_require_ocsp|bridge_attempt_unsubscribe) (false|0)|start_type automatic");
+            "(local_cleansession|round_robin|bridge_require_ocsp|bridge_attempt_unsubscribe|bridge_max_packet_size) (false|0)|start_type automatic");
 
     private final Directives block;
     private final TomlText toml;

@@ -72,7 +72,10 @@ public final class Import {
                 .map(Directive::seconds)
                 .ifPresent(seconds ->
                         toml.set(limit(Limit.MAX_SESSION_EXPIRY_SECONDS), Math.min(seconds, Connect.FOREVER - 1)));
-        global.positive("max_keepalive").ifPresent(seconds -> toml.set(Keys.MAX_KEEP_ALIVE, seconds));
+        // The highest value was once the default, and then meant no limit.
+        global.positive("max_keepalive")
+                .filter(seconds -> seconds < 65_535)
+                .ifPresent(seconds -> toml.set(Keys.MAX_KEEP_ALIVE, seconds));
         if (global.isOff("retain_available")) {
             toml.set(Keys.RETAIN_AVAILABLE, false);
         }

@@ -29,7 +29,10 @@ final class Plugins {
         Plugin(Directive head, String path) {
             var known = FILE_PLUGIN.matcher(path);
             if (!known.matches()) {
-                throw head.cannotCarry("Nightjar would not do what " + Text.quote(path) + " does");
+                throw head.line()
+                        .mistake(
+                                "the plugin " + Text.quote(path)
+                                        + " cannot be carried over, and may decide who gets in. Import the file without it, and then set up its checks as docs/security.md describes");
             }
             this.head = head;
             setting = known.group(1);
@@ -54,7 +57,7 @@ final class Plugins {
             default -> {
                 Plugin last = all.isEmpty() ? null : all.get(all.size() - 1);
                 if (last == null || !directive.name().equals("plugin_opt_" + last.setting)) {
-                    throw directive.cannotCarry("it is no option of a plugin that can");
+                    throw directive.cannotCarry("it is no option of the plugins for a password file or an ACL file");
                 }
                 last.file = directive;
             }

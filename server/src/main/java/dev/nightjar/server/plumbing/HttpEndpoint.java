@@ -1,10 +1,12 @@
 package dev.nightjar.server.plumbing;
 
 import dev.nightjar.net.HostAndPort;
+import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.wire.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;
+import java.net.ProxySelector;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
@@ -35,7 +37,6 @@ import org.apache.hc.core5.http.io.SocketConfig;
 import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
 import org.apache.hc.core5.http.message.BasicHeader;
 import org.apache.hc.core5.io.CloseMode;
-import org.apache.hc.core5.ssl.SSLContexts;
 import org.apache.hc.core5.util.TimeValue;
 import org.apache.hc.core5.util.Timeout;
 import org.jspecify.annotations.Nullable;
@@ -163,10 +164,18 @@ public final class HttpEndpoint implements AutoCloseable {
                                             .build())
                                     .build())
                             .setTlsSocketStrategy(new DefaultClientTlsStrategy(
-                                    authorities != null ? authorities : SSLContexts.createSystemDefault(),
+                                    authorities != null ? authorities : ClientTls.trusting(null),
                                     HostnameVerificationPolicy.BUILTIN,
                                     null))
                             .build())
+                    .setProxySelector(ProxySelector.getDefault())
+                    .addRequestInterceptorFirst((request, body, context) -> {
+                        if (url.getScheme().equalsIgnoreCase("https")
+                                && !"https".equalsIgnoreCase(request.getScheme())
+                                && !request.getMethod().equals("CONNECT")) {
+                            throw new IOException("it redirects from HTTPS to HTTP");
+                        }
+                    })
                     .setUserAgent("Nightjar")
                     .disableAutomaticRetries()
                     .disableCookieManagement()

@@ -78,8 +78,8 @@ public final class ClientTls {
         }
     }
 
-    /** Returns a context for HTTP clients that trusts the authorities in a file. */
-    public static SSLContext trusting(Path authorities) {
+    /** Returns a context for HTTP clients that trusts the authorities in a file, or the JVM's. */
+    public static SSLContext trusting(@Nullable Path authorities) {
         return ((JdkSslContext) new ClientTls().authorities(authorities).build()).context();
     }
 }
