@@ -32,6 +32,9 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
     private static final long STUCK_BYTES = 1024;
     private static final long STUCK_MILLIS = 500;
 
+    /** Among connections that are quiet for less than about this long, size alone decides which gives memory back. */
+    private static final long BUSY_MILLIS = 10;
+
     final Loop loop;
     final long id;
     final Link link;
@@ -312,6 +315,7 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
 
     @Override
     public void gathering(int bufferBytes) {
+        wroteAtMillis = loop.steadyMillis;
         loop.gathering(bufferBytes);
         markBusy();
     }
@@ -379,7 +383,12 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         return session == null ? List.of() : session.outbox.listBacklog(from);
     }
 
-    long quietMillis() {
+    /** Returns what it holds, weighted by how long it has done nothing about that. */
+    long burden() {
+        return heldBytes() * (BUSY_MILLIS + Math.min(quietMillis(), STUCK_MILLIS));
+    }
+
+    private long quietMillis() {
         return loop.steadyMillis - Math.max(heardAtMillis, wroteAtMillis);
     }
 

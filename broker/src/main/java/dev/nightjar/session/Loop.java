@@ -280,14 +280,13 @@ public final class Loop {
         }
     }
 
-    /** If memory is exhausted, takes it back: first from stuck connections, then the heaviest, and of about equals the one quiet for longest. */
+    /** If memory is exhausted, takes it back: first from stuck connections, then from those that hold most and do least. */
     void relieveMemory() {
         if (memory.isExhausted()) {
             Iterator<Connection> holders = connections.values().stream()
                     .filter(connection -> connection.heldBytes() > 0)
                     .sorted(Comparator.comparing(Connection::isStuck)
-                            .thenComparingLong(connection -> Long.highestOneBit(connection.heldBytes()))
-                            .thenComparingLong(Connection::quietMillis)
+                            .thenComparingLong(Connection::burden)
                             .reversed())
                     .iterator();
             while (holders.hasNext() && !memory.isRelieved()) {

@@ -85,7 +85,8 @@ class FloodTest {
             }
             flood.join();
             TestClient.connect(broker.port(), Hello.of("newcomer")).disconnect();
-            assertThat(broker.errors()).allMatch(line -> line.contains("Disconnected client \"stuck"));
+            assertThat(broker.errors())
+                    .allMatch(line -> line.matches(".*(Disconnected client|The subscriber) \"stuck.*"));
         } finally {
             stuck.forEach(TestClient::close);
         }

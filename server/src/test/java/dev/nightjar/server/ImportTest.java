@@ -99,7 +99,7 @@ class ImportTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            listener 1;allow_anonymous true;plugin dynamic_security.so | conf:3: "plugin" cannot be carried over
+            listener 1;allow_anonymous true;plugin dynamic_security.so | conf:3: the plugin "dynamic_security.so" cannot be carried over
             listener 1;allow_anonymous true;mount_point tenant/ | "mount_point" cannot be carried over
             listener 1;allow_anonymous true;bind_interface lo | "bind_interface" cannot be carried over
             listener 1;allow_anonymous true;psk_hint x | "psk_hint" cannot be carried over
