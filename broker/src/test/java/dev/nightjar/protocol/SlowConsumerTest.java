@@ -106,6 +106,24 @@ class SlowConsumerTest {
     }
 
     @Test
+    void aPublisherDoesNotWaitForABacklogThatAnotherKeepsFilling() {
+        TestClient slow = rig.client("slow").subscribe("other", 0).subscribe("t", 0);
+        slow.link().holdAtMost(1);
+        TestClient healthy = rig.client("healthy").subscribe("other", 0);
+        TestClient paced = rig.client("paced");
+        TestClient unpaced = rig.client("unpaced");
+        flood(paced, 3, 0);
+        assertThat(paced.link().isReading()).isFalse();
+        for (int round = 0; round < 20; round++) {
+            unpaced.pipeline(100, n -> message("other", KILOBYTE, 0));
+            assertThat(healthy.receiveAll()).hasSize(100);
+            IntStream.range(0, 50).forEach(i -> slow.receive());
+            rig.passMillis(100);
+        }
+        assertThat(paced.link().isReading()).isTrue();
+    }
+
+    @Test
     void aNewSubscriberEndsThePauseThatASlowOneCaused() {
         stuck("stuck", 0);
         TestClient publisher = rig.client("publisher");

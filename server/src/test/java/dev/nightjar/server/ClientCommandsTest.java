@@ -158,6 +158,7 @@ class ClientCommandsTest {
             pub -t a/# -n | 2 | wildcard
             pub -t t -n -k hunter2 | 2 | --keepalive
             pub -t t -n -u ann -P my hunter2 | 2 | belongs to no flag
+            pub -t t -n -u ann -P my --hunter2 | 2 | belongs to no flag
             pub -t t -n -Zhunter2 | 2 | "-Z"
             pub -t t -n --utf8=hunter2 | 2 | --utf8
             pub -t t -n -V 311 --expiry 1 | 2 | properties need MQTT 5

@@ -119,11 +119,19 @@ class ImportTest {
             listener 1;allow_anonymous true;socket_domain ipv6 | would open on IPv4 too
             listener 0 /run/socket | no Unix sockets
             connection c;address h;topic a sideways | conf:3: the direction must be
+            connection c;address h;bridge_max_packet_size 9 | "bridge_max_packet_size" cannot be carried over
             acl_file a;per_listener_settings true | must come before
             """)
     void whatWouldBeMoreOpenFails(String conf, String words) {
         assertThatThrownBy(() -> of(conf.replace(';', '\n')))
                 .isInstanceOf(NightjarException.class)
                 .hasMessageContaining(words);
+    }
+
+    @Test
+    void theHighestKeepAliveIsNoLimit() throws IOException {
+        String open = "listener 1\nallow_anonymous true\n";
+        assertThat(of(open + "max_keepalive 65534").toml()).contains("max_keep_alive_seconds = 65534");
+        assertThat(of(open + "max_keepalive 65535").toml()).doesNotContain("max_keep_alive_seconds");
     }
 }
