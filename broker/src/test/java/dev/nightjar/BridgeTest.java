@@ -317,6 +317,9 @@ class BridgeTest {
         Stream.of("t/both", "t/quiet", "t/deleted", "t/fought", "t/same", "in/deleted", "in/quiet")
                 .forEach(topic -> hub.publish(retained(topic, "old", 1)).join());
         Eventually.holds(() -> assertThat(values(edge)).hasSize(7));
+        // A message whose PUBACK is cut off is rightly sent again, which would look like a repeated value below.
+        Eventually.holds(() ->
+                assertThat(hub.admin().session("b").orElseThrow().queued()).isZero());
         cable.cut();
         awaitState(edge, "0");
         awaitState(hub, "0");
