@@ -18,7 +18,6 @@ import dev.nightjar.api.RefusedException;
 import dev.nightjar.session.Engine;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.OwnIds;
-import dev.nightjar.state.Retained;
 import dev.nightjar.state.Slice;
 import dev.nightjar.state.StateView;
 import dev.nightjar.topic.Levels;
@@ -26,9 +25,7 @@ import dev.nightjar.watch.SeenTopics;
 import dev.nightjar.wire.Messages;
 import dev.nightjar.wire.Subscription;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -181,18 +178,13 @@ public final class Admin {
 
     /** Deletes the retained messages that match a filter, or all, and returns how many. Subscribers are not told, and dead letters stay. */
     public long deleteRetained(@Nullable String filter) {
-        long deleted = 0;
-        for (Iterator<Retained.Value> values = inspector.retained(filter).iterator(); values.hasNext(); ) {
-            var topics = new ArrayList<String>();
-            while (values.hasNext() && topics.size() < DELETED_AT_ONCE) {
-                Retained.Value value = values.next();
-                if (!value.isDeadLetter()) {
-                    topics.add(value.message().topic());
-                }
-            }
-            deleted += Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics)));
-        }
-        return deleted;
+        return Inspector.sumOverBatches(
+                inspector
+                        .retained(filter)
+                        .filter(value -> !value.isDeadLetter())
+                        .map(value -> value.message().topic()),
+                DELETED_AT_ONCE,
+                topics -> Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics))));
     }
 
     /** Ends a client's connection with 0x98, and leaves its session. Returns false if there is no such session. */

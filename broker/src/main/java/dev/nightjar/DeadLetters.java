@@ -10,8 +10,6 @@ import dev.nightjar.state.Command;
 import dev.nightjar.state.Retained;
 import dev.nightjar.wire.Messages;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
@@ -40,7 +38,7 @@ public final class DeadLetters {
     }
 
     /**
-     * Stores a letter under an id, which replaces its topic, and returns once it is on disk. No subscriber is told. Its user
+     * Stores a letter under an id, whatever topic the message has, and returns once it is on disk. No subscriber is told. Its user
      * properties {@code topic}, and {@code reason} or {@code status}, describe it in lists.
      */
     public void add(String id, Message letter) {
@@ -104,16 +102,10 @@ public final class DeadLetters {
     /** Leaves out those that are stored meanwhile, since a letter that is sent again may come straight back. */
     private long forEachBatch(@Nullable String id, ToLongFunction<List<String>> action) {
         Instant began = Instant.ofEpochMilli(engine.now().wallMillis());
-        long count = 0;
-        for (Iterator<DeadLetter> rest =
-                        list(id).filter(letter -> !letter.time().isAfter(began)).iterator();
-                rest.hasNext(); ) {
-            var topics = new ArrayList<String>();
-            while (rest.hasNext() && topics.size() < AT_ONCE) {
-                topics.add(rest.next().letter().topic());
-            }
-            count += action.applyAsLong(topics);
-        }
-        return count;
+        return Inspector.sumOverBatches(
+                list(id).filter(letter -> !letter.time().isAfter(began))
+                        .map(letter -> letter.letter().topic()),
+                AT_ONCE,
+                action);
     }
 }

@@ -8,6 +8,7 @@ import dev.nightjar.state.Slice;
 import dev.nightjar.state.StateView;
 import dev.nightjar.wire.Bytes;
 import dev.nightjar.wire.Subscription;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -19,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +64,19 @@ final class Inspector {
             }
         };
         return StreamSupport.stream(spliterator, false);
+    }
+
+    /** Passes a long list to an action a batch at a time, and adds up the counts that it returns. */
+    static <T> long sumOverBatches(Stream<T> items, int batchSize, ToLongFunction<List<T>> action) {
+        long sum = 0;
+        for (Iterator<T> rest = items.iterator(); rest.hasNext(); ) {
+            var batch = new ArrayList<T>();
+            while (batch.size() < batchSize && rest.hasNext()) {
+                batch.add(rest.next());
+            }
+            sum += action.applyAsLong(batch);
+        }
+        return sum;
     }
 
     Stream<Retained.Value> retained(@Nullable String filter) {

@@ -1,5 +1,7 @@
 package dev.nightjar.net;
 
+import dev.nightjar.io.LogThrottle;
+import dev.nightjar.log.Clock;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.epoll.Epoll;
@@ -20,7 +22,7 @@ import org.slf4j.LoggerFactory;
 public final class Descriptors {
     private static final Logger LOG = LoggerFactory.getLogger(Descriptors.class);
     private static final long FOR_CLIENTS = Epoll.isAvailable() ? allButReserve() : Long.MAX_VALUE;
-    private static volatile long quietUntilNanos = System.nanoTime();
+    private static final LogThrottle WARNINGS = new LogThrottle(TimeUnit.MINUTES.toMillis(1));
 
     private Descriptors() {}
 
@@ -38,8 +40,7 @@ public final class Descriptors {
     /** Tells whether a new connection must be closed, and says so in the log once a minute. */
     public static boolean areScarce() {
         boolean scarce = FOR_CLIENTS != Long.MAX_VALUE && lowestFree() >= FOR_CLIENTS;
-        if (scarce && System.nanoTime() - quietUntilNanos >= 0) {
-            quietUntilNanos = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+        if (scarce && WARNINGS.allows(Clock.SYSTEM.steadyMillis())) {
             LOG.warn("New connections are closed, because {} files are open; raise ulimit -n", FOR_CLIENTS);
         }
         return scarce;

@@ -13,7 +13,7 @@ import java.util.Set;
 
 /** One loop's publishers that wait for their subscribers, and the way to find out how far behind those are. */
 final class Backpressure {
-    /** One of the callers that share a connection, and which wait each on its own. */
+    /** A call on a shared connection, such as an HTTP publish, whose result waits for its subscribers. */
     private record Caller(List<byte[]> topics, String sender, Runnable resume) {}
 
     private final Router router;

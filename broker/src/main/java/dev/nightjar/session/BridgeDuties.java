@@ -131,10 +131,6 @@ final class BridgeDuties {
         return requireNonNull(session).outbox;
     }
 
-    Inbound inbound() {
-        return requireNonNull(session).inbound;
-    }
-
     Origin origin() {
         return requireNonNull(session).origin;
     }
@@ -174,7 +170,7 @@ final class BridgeDuties {
     /** Publishes as if the other broker had sent the message. */
     void publishHere(Publication message) {
         loop.router.select(message);
-        inbound().log(message, 0);
+        requireNonNull(session).inbound.log(message, 0);
     }
 
     void after(String purpose, long millis, Runnable task) {

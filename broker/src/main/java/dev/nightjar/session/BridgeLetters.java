@@ -1,6 +1,7 @@
 package dev.nightjar.session;
 
 import dev.nightjar.bridge.BridgePlan;
+import dev.nightjar.io.LogThrottle;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.Origin;
 import dev.nightjar.state.Retained;
@@ -27,7 +28,7 @@ public final class BridgeLetters {
     private final Map<Long, String> retried = new HashMap<>();
 
     private volatile Consumer<String> onSetAside = reason -> {};
-    private long quietUntilMillis = Long.MIN_VALUE;
+    private final LogThrottle warnings = new LogThrottle(WARNING_INTERVAL_MILLIS);
 
     BridgeLetters(Loop loop, BridgePlan plan, HangUps hangUps) {
         this.loop = loop;
@@ -48,7 +49,7 @@ public final class BridgeLetters {
     void setAside(Origin origin, long position, String reason, boolean isRetried) {
         String topic = retried.get(position);
         if (topic == null) {
-            // The ids sort in the order of the queue. The time keeps them apart if that is ever made anew.
+            // The ids sort in the order of the queue. The time keeps them unique if a new queue reuses the positions.
             topic = String.format(Locale.ROOT, "%s/%012d-%d", topic(), position, loop.nowMillis);
             warn("sets a message aside as a dead letter, because " + reason);
             onSetAside.accept(reason);
@@ -57,8 +58,7 @@ public final class BridgeLetters {
     }
 
     void warn(String what) {
-        if (loop.steadyMillis >= quietUntilMillis) {
-            quietUntilMillis = loop.steadyMillis + WARNING_INTERVAL_MILLIS;
+        if (warnings.allows(loop.steadyMillis)) {
             LOG.warn("The bridge {} {}", Text.quote(plan.name()), what);
         }
     }

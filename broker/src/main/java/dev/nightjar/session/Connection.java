@@ -383,8 +383,8 @@ public final class Connection implements Terminal, Input.Listener, Output.Owner 
         return session == null ? List.of() : session.outbox.listBacklog(from);
     }
 
-    /** Returns what it holds, weighted by how long it has done nothing about that. */
-    long burden() {
+    /** Returns the memory that it holds, weighted by the time since it last sent or took any bytes. */
+    long weightedHeldBytes() {
         return heldBytes() * (BUSY_MILLIS + Math.min(quietMillis(), STUCK_MILLIS));
     }
 

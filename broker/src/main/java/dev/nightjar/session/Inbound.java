@@ -206,10 +206,8 @@ final class Inbound {
             fanOut.publishedDirectly(loop.router.matchedDeliveries());
             loop.router.publish(session.origin, message);
         }
-        if (!connection.isEnding()) {
-            if (!connection.link.isShared()) {
-                pace().published(message);
-            }
+        if (!connection.isEnding() && !connection.link.isShared()) {
+            pace().published(message);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.nightjar.session;
 
+import dev.nightjar.io.LogThrottle;
 import dev.nightjar.state.Command;
 import dev.nightjar.state.OwnIds;
 import dev.nightjar.topic.Lag;
@@ -20,7 +21,7 @@ final class LagWatch {
     /** What a client must take within that time not to count as stalled. */
     private static final long PROGRESS_BYTES = 32 << 10;
 
-    /** A backlog that does not shrink over so many checks is fed by publishers that do not wait, so the others need not. */
+    /** If a backlog has not shrunk in this many checks, unpaused publishers keep filling it, and pausing the others is useless. */
     private static final int MOST_CHECKS_WITHOUT_GAIN = 4;
 
     private static final long WARNING_INTERVAL_MILLIS = 60_000;
@@ -34,7 +35,7 @@ final class LagWatch {
     private long leastBacklogBytes;
     private int checksWithoutGain;
     private Timers.@Nullable Timer patience;
-    private long quietUntilMillis = Long.MIN_VALUE;
+    private final LogThrottle warnings = new LogThrottle(WARNING_INTERVAL_MILLIS);
 
     LagWatch(Outbox outbox, Session session, long limitBytes) {
         this.outbox = outbox;
@@ -97,8 +98,7 @@ final class LagWatch {
     }
 
     private void warn() {
-        if (loop.steadyMillis >= quietUntilMillis) {
-            quietUntilMillis = loop.steadyMillis + WARNING_INTERVAL_MILLIS;
+        if (warnings.allows(loop.steadyMillis)) {
             LOG.warn(
                     "The subscriber {} is slow and falls behind: {} bytes wait for it. Past {} bytes it loses QoS 0 messages, and any other disconnects it.",
                     Text.quote(OwnIds.shown(session.origin.clientId())),

@@ -280,13 +280,13 @@ public final class Loop {
         }
     }
 
-    /** If memory is exhausted, takes it back: first from stuck connections, then from those that hold most and do least. */
+    /** If memory is exhausted, takes it back: first from stuck connections, then from those that hold the most and have been quiet the longest. */
     void relieveMemory() {
         if (memory.isExhausted()) {
             Iterator<Connection> holders = connections.values().stream()
                     .filter(connection -> connection.heldBytes() > 0)
                     .sorted(Comparator.comparing(Connection::isStuck)
-                            .thenComparingLong(Connection::burden)
+                            .thenComparingLong(Connection::weightedHeldBytes)
                             .reversed())
                     .iterator();
             while (holders.hasNext() && !memory.isRelieved()) {

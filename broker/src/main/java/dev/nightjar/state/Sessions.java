@@ -103,9 +103,12 @@ final class Sessions {
 
     void inherit(Sessions earlier) {
         departed = earlier.departed;
-        earlier.byId.values().stream()
-                .filter(before -> before.lag() != Lag.NONE)
-                .forEach(before -> byId.getOrDefault(before.id, before).setLag(before.lag()));
+        for (SessionState before : earlier.byId.values()) {
+            SessionState session = before.lag() == Lag.NONE ? null : byId.get(before.id);
+            if (session != null) {
+                session.setLag(before.lag());
+            }
+        }
     }
 
     boolean isAnyAwaited() {

@@ -44,9 +44,7 @@ final class PendingMessages {
     }
 
     private LongFunction<Stream<QueuedMessage>> waiting(SessionInfo session) {
-        long sentUpTo = connection(session)
-                .map(ConnectionInfo::sentUpTo)
-                .orElseGet(() -> admin.sentEarlier(session.clientId()));
+        long sentUpTo = sentUpTo(session, connection(session));
         return from ->
                 Stream.concat(admin.queue(session.clientId(), Math.max(from, sentUpTo)), admin.backlog(session, from));
     }
@@ -59,8 +57,12 @@ final class PendingMessages {
                     "NOT_IMPLEMENTED",
                     "a transient session's messages are not kept once they are sent; inflight_cnt counts them");
         }
-        long sentUpTo = connection.map(ConnectionInfo::sentUpTo).orElseGet(() -> admin.sentEarlier(session.clientId()));
+        long sentUpTo = sentUpTo(session, connection);
         return from -> admin.queue(session.clientId(), from).takeWhile(message -> message.position() < sentUpTo);
+    }
+
+    private long sentUpTo(SessionInfo session, Optional<ConnectionInfo> connection) {
+        return connection.map(ConnectionInfo::sentUpTo).orElseGet(() -> admin.sentEarlier(session.clientId()));
     }
 
     private Optional<ConnectionInfo> connection(SessionInfo session) {

@@ -1,5 +1,7 @@
 package dev.nightjar.server.http;
 
+import dev.nightjar.io.LogThrottle;
+import dev.nightjar.log.Clock;
 import io.vertx.core.http.HttpConnection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -22,7 +24,7 @@ final class HttpConnections {
     private final HttpBudget budget;
     private final Map<HttpConnection, ConnectionMeter> meters = new HashMap<>();
     private final Set<ConnectionMeter> idle = new LinkedHashSet<>();
-    private long quietUntilNanos = System.nanoTime();
+    private final LogThrottle warnings = new LogThrottle(TimeUnit.MINUTES.toMillis(1));
 
     HttpConnections(HttpBudget budget) {
         this.budget = budget;
@@ -70,8 +72,7 @@ final class HttpConnections {
 
     private void evictOldest() {
         idle.iterator().next().evict();
-        if (System.nanoTime() - quietUntilNanos >= 0) {
-            quietUntilNanos = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+        if (warnings.allows(Clock.SYSTEM.steadyMillis())) {
             LOG.warn("Idle HTTP connections are closed, because HTTP has used much of its share of the heap");
         }
     }

@@ -1,6 +1,8 @@
 package dev.nightjar.server.http;
 
 import dev.nightjar.api.Sender;
+import dev.nightjar.io.LogThrottle;
+import dev.nightjar.log.Clock;
 import dev.nightjar.net.Descriptors;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -38,7 +40,7 @@ final class HttpLoop extends VerticleBase {
     private final HttpConnections own;
     private final Map<HttpConnection, Long> strangers = new HashMap<>();
 
-    private long quietUntilNanos = System.nanoTime();
+    private final LogThrottle warnings = new LogThrottle(TimeUnit.MINUTES.toMillis(1));
 
     HttpLoop(HttpService.Plan plan, AtomicInteger connections) {
         this.plan = plan;
@@ -130,8 +132,7 @@ final class HttpLoop extends VerticleBase {
 
     private boolean isOneTooMany() {
         boolean tooMany = connections.incrementAndGet() > plan.mostConnections();
-        if (tooMany && System.nanoTime() - quietUntilNanos >= 0) {
-            quietUntilNanos = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+        if (tooMany && warnings.allows(Clock.SYSTEM.steadyMillis())) {
             LOG.warn(
                     "New HTTP connections are closed, because {} are open; raise http_max_connections",
                     plan.mostConnections());

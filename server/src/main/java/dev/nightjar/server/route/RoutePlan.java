@@ -5,6 +5,7 @@ import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Feed;
 import dev.nightjar.server.config.RouteKeys;
 import dev.nightjar.server.config.Section;
+import dev.nightjar.state.Retained;
 import dev.nightjar.topic.FilterBits;
 import dev.nightjar.wire.Text;
 import java.net.URI;
@@ -51,7 +52,7 @@ public final class RoutePlan {
                 route.use(RouteKeys.ENRICH, RoutePlan::enrichments).orElse(List.of()),
                 mode == Mode.BINARY);
         webhook = new Webhook(route, mode);
-        deadLetterTopic = route.find(RouteKeys.DEAD_LETTER_TOPIC).orElse("$dead-letter/" + name);
+        deadLetterTopic = route.find(RouteKeys.DEAD_LETTER_TOPIC).orElse(Retained.DEAD_LETTERS + name);
         for (String topic : List.of(deadLetterTopic, deadLetterTopic + "/" + name)) {
             if (route.make(() -> filters.stream().anyMatch(FilterBits.covering(topic)))) {
                 throw route.mistake("has a filter that matches its own dead letters");

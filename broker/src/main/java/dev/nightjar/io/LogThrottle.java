@@ -1,0 +1,20 @@
+package dev.nightjar.io;
+
+/** Spaces out a log line that could otherwise repeat without end. Threads that race may each get one line through. */
+public final class LogThrottle {
+    private final long intervalMillis;
+    private volatile long quietUntilMillis = Long.MIN_VALUE;
+
+    public LogThrottle(long intervalMillis) {
+        this.intervalMillis = intervalMillis;
+    }
+
+    /** Tells whether the line may be logged at this steady time, and if so begins the next interval. */
+    public boolean allows(long nowMillis) {
+        boolean allowed = nowMillis >= quietUntilMillis;
+        if (allowed) {
+            quietUntilMillis = nowMillis + intervalMillis;
+        }
+        return allowed;
+    }
+}
