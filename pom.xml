@@ -18,6 +18,8 @@
   </licenses>
 
   <modules>
+    <module>common</module>
+    <module>mqtt</module>
     <module>broker</module>
     <module>storage</module>
     <module>cluster</module>
@@ -112,6 +114,10 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <!-- Tests run on the class path. -->
+            <useModulePath>false</useModulePath>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
@@ -129,6 +135,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
+            <useModulePath>false</useModulePath>
             <runOrder>alphabetical</runOrder>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
@@ -155,7 +162,7 @@
             <configuration>
               <showWarnings>true</showWarnings>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-serial,-classfile,-try,-options</arg>
+                <arg>-Xlint:all,-processing,-serial,-classfile,-try,-options,-exports</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>
@@ -210,16 +217,6 @@
               <doclint>all,-missing</doclint>
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
-              <sourceFileIncludes>
-                <include>dev/nightjar/*.java</include>
-                <include>dev/nightjar/access/*.java</include>
-                <include>dev/nightjar/admin/*.java</include>
-                <include>dev/nightjar/api/*.java</include>
-                <include>dev/nightjar/bridge/BridgeTopic.java</include>
-                <include>dev/nightjar/cluster/*.java</include>
-                <include>dev/nightjar/junit/*.java</include>
-                <include>dev/nightjar/storage/Backups.java</include>
-              </sourceFileIncludes>
             </configuration>
             <executions>
               <execution>

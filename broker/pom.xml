@@ -19,6 +19,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.nightjar</groupId>
+      <artifactId>nightjar-mqtt</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-handler</artifactId>
     </dependency>

@@ -15,15 +15,15 @@ import dev.nightjar.admin.TopicLevels;
 import dev.nightjar.admin.Trace;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.RefusedException;
-import dev.nightjar.session.Engine;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.OwnIds;
-import dev.nightjar.state.Slice;
-import dev.nightjar.state.StateView;
-import dev.nightjar.topic.Levels;
-import dev.nightjar.watch.SeenTopics;
-import dev.nightjar.wire.Messages;
-import dev.nightjar.wire.Subscription;
+import dev.nightjar.internal.network.Descriptors;
+import dev.nightjar.internal.observe.SeenTopics;
+import dev.nightjar.internal.origin.OwnIds;
+import dev.nightjar.internal.session.Engine;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.Slice;
+import dev.nightjar.internal.state.StateView;
+import dev.nightjar.mqtt.TopicFilter;
+import dev.nightjar.mqtt.codec.Messages;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -47,21 +47,26 @@ public final class Admin {
 
     private final Engine engine;
     private final Inspector inspector;
-    private final Figures figures;
-    private final Watching watching;
+    private final MetricsCollector figures;
+    private final TraceControl watching;
     private final List<BridgeRetries> bridges;
 
     Admin(Engine engine, List<BridgeRetries> bridges, ScheduledExecutorService timer, Executor background) {
-        watching = new Watching(engine, timer);
+        watching = new TraceControl(engine, timer);
         this.engine = engine;
         this.bridges = bridges;
         inspector = new Inspector(engine);
-        figures = new Figures(engine, inspector, background);
+        figures = new MetricsCollector(engine, inspector, background);
     }
 
     /** Tells whether the broker can commit, and so serve clients. */
     public boolean isReady() {
         return engine.log().isReady();
+    }
+
+    /** Tells whether so many files are open that a new connection could take the last descriptors, which the store needs. */
+    public static boolean isShortOfFileDescriptors() {
+        return Descriptors.areScarce();
     }
 
     public String node() {
@@ -189,19 +194,19 @@ public final class Admin {
 
     /** Ends a client's connection with 0x98, and leaves its session. Returns false if there is no such session. */
     public boolean disconnect(String clientId) {
-        return intervene(clientId, Command.Measure.DISCONNECT) >= 0;
+        return intervene(clientId, Command.SessionAction.DISCONNECT) >= 0;
     }
 
     /** Disconnects a client, and ends its session too. The broker's own sessions are only disconnected. */
     public boolean endSession(String clientId) {
-        return intervene(clientId, Command.Measure.END) >= 0;
+        return intervene(clientId, Command.SessionAction.END) >= 0;
     }
 
     /** Ends whichever of these sessions exist, a thousand to a commit. */
     public void endSessions(List<String> clientIds) {
         for (int from = 0; from < clientIds.size(); from += DELETED_AT_ONCE) {
             clientIds.subList(from, Math.min(clientIds.size(), from + DELETED_AT_ONCE)).stream()
-                    .map(id -> order(id, Command.Measure.END))
+                    .map(id -> order(id, Command.SessionAction.END))
                     .toList()
                     .forEach(Inspector::await);
         }
@@ -212,18 +217,18 @@ public final class Admin {
      * that it may have seen stay, so that their exchanges finish.
      */
     public OptionalLong purge(String clientId) {
-        long count = intervene(clientId, Command.Measure.PURGE);
+        long count = intervene(clientId, Command.SessionAction.PURGE);
         return count < 0 ? OptionalLong.empty() : OptionalLong.of(count);
     }
 
-    private long intervene(String clientId, Command.Measure measure) {
+    private long intervene(String clientId, Command.SessionAction measure) {
         return Inspector.await(order(clientId, measure));
     }
 
-    private CompletableFuture<Long> order(String clientId, Command.Measure measure) {
+    private CompletableFuture<Long> order(String clientId, Command.SessionAction measure) {
         return clientId.getBytes(UTF_8).length > 0xFFFF
                 ? CompletableFuture.completedFuture(-1L)
-                : engine.order(ticket -> new Command.Intervene(ticket, clientId, measure));
+                : engine.order(ticket -> new Command.AdministerSession(ticket, clientId, measure));
     }
 
     /**
@@ -257,10 +262,8 @@ public final class Admin {
      * @throws RefusedException if eight traces are running
      */
     public Trace trace(@Nullable String filter, @Nullable String clientId, Duration duration, int mostEvents) {
-        if (filter != null && !Levels.withinLimit(Subscription.checked(filter))) {
-            throw new IllegalArgumentException("a filter has more than " + Levels.LIMIT + " levels");
-        }
-        return watching.trace(filter == null ? null : Subscription.topicFilter(filter), clientId, duration, mostEvents);
+        return watching.trace(
+                filter == null ? null : TopicFilter.of(filter).withoutShareName(), clientId, duration, mostEvents);
     }
 
     public List<BridgeInfo> bridges() {

@@ -2,11 +2,11 @@ package dev.nightjar;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.nightjar.bridge.BridgePlan;
 import dev.nightjar.bridge.BridgeTopic;
-import dev.nightjar.net.Remote;
-import dev.nightjar.wire.Text;
-import dev.nightjar.wire.Version;
+import dev.nightjar.internal.bridge.BridgeConfig;
+import dev.nightjar.internal.network.RemoteAddress;
+import dev.nightjar.mqtt.codec.Version;
+import dev.nightjar.util.Text;
 import io.netty.handler.ssl.SslContext;
 import java.util.ArrayList;
 import java.util.List;
@@ -144,20 +144,20 @@ public final class Bridge {
         return this;
     }
 
-    List<Remote> remotes() {
+    List<RemoteAddress> remotes() {
         return addresses.stream()
-                .map(address -> new Remote(address, tls, serverName))
+                .map(address -> new RemoteAddress(address, tls, serverName))
                 .toList();
     }
 
-    BridgePlan toPlan() {
+    BridgeConfig toPlan() {
         if (topics.isEmpty()) {
             throw new IllegalArgumentException("the bridge " + Text.quote(name) + " has no topic");
         }
         if (password != null && username == null && version != Version.V5) {
             throw new IllegalArgumentException("before MQTT 5, a password needs a user name");
         }
-        var plan = new BridgePlan(
+        var plan = new BridgeConfig(
                 name,
                 List.copyOf(topics),
                 version,

@@ -5,10 +5,10 @@ import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.UserProperty;
-import dev.nightjar.session.Engine;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.Retained;
-import dev.nightjar.wire.Messages;
+import dev.nightjar.internal.session.Engine;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.Retained;
+import dev.nightjar.mqtt.codec.Messages;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * Methods block, and throw {@link RefusedException} while the store cannot be used.
  */
 public final class DeadLetters {
+    /** Begins the topics of dead letters, unless a feed's reader chooses others. */
+    public static final String TOPIC_PREFIX = Retained.DEAD_LETTERS;
+
     private static final int AT_ONCE = 256;
 
     private final Engine engine;

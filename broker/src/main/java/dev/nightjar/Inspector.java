@@ -1,13 +1,13 @@
 package dev.nightjar;
 
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.session.Engine;
-import dev.nightjar.session.Loop;
-import dev.nightjar.state.Retained;
-import dev.nightjar.state.Slice;
-import dev.nightjar.state.StateView;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Subscription;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.session.Engine;
+import dev.nightjar.internal.session.Loop;
+import dev.nightjar.internal.state.Retained;
+import dev.nightjar.internal.state.Slice;
+import dev.nightjar.internal.state.StateView;
+import dev.nightjar.mqtt.TopicFilter;
+import dev.nightjar.mqtt.codec.Bytes;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -80,7 +80,7 @@ final class Inspector {
     }
 
     Stream<Retained.Value> retained(@Nullable String filter) {
-        String checked = filter == null ? null : Subscription.checked(filter);
+        String checked = filter == null ? null : TopicFilter.of(filter).toString();
         return list(Bytes.NONE, (view, position) -> view.retained(checked, position));
     }
 

@@ -9,17 +9,17 @@ import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Response;
 import dev.nightjar.api.Sender;
 import dev.nightjar.api.Subscriber;
-import dev.nightjar.bridge.BridgePlan;
-import dev.nightjar.local.LocalClients;
-import dev.nightjar.local.LocalSender;
-import dev.nightjar.net.Endpoint;
-import dev.nightjar.net.Remote;
-import dev.nightjar.net.Transport;
-import dev.nightjar.session.Bridging;
-import dev.nightjar.session.Engine;
-import dev.nightjar.session.Loop;
-import dev.nightjar.session.Settings;
-import dev.nightjar.wire.Text;
+import dev.nightjar.internal.bridge.BridgeConfig;
+import dev.nightjar.internal.inprocess.LocalClients;
+import dev.nightjar.internal.inprocess.LocalSender;
+import dev.nightjar.internal.network.Endpoint;
+import dev.nightjar.internal.network.RemoteAddress;
+import dev.nightjar.internal.network.Transport;
+import dev.nightjar.internal.session.Bridging;
+import dev.nightjar.internal.session.Engine;
+import dev.nightjar.internal.session.Loop;
+import dev.nightjar.internal.session.Settings;
+import dev.nightjar.util.Text;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -115,7 +115,7 @@ public final class Nightjar implements AutoCloseable {
         }
     }
 
-    private void startBridge(BridgePlan plan, List<Remote> remotes) {
+    private void startBridge(BridgeConfig plan, List<RemoteAddress> remotes) {
         int number = bridges.size() % engine.loops().size();
         var bridging = new Bridging(
                 engine.loops().get(number),

@@ -1,32 +1,34 @@
 package dev.nightjar;
+import java.security.Provider;
 
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
+import dev.nightjar.api.ClusterNode;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.bridge.BridgePlan;
-import dev.nightjar.log.Clock;
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.log.Committer;
-import dev.nightjar.log.LocalCommitLog;
-import dev.nightjar.net.Endpoint;
-import dev.nightjar.net.Remote;
-import dev.nightjar.session.Bridging;
-import dev.nightjar.session.Loop;
-import dev.nightjar.session.Settings;
-import dev.nightjar.state.Command;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreProvider;
-import dev.nightjar.topic.Levels;
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Text;
+import dev.nightjar.internal.bridge.BridgeConfig;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.commitlog.Committer;
+import dev.nightjar.internal.commitlog.LocalCommitLog;
+import dev.nightjar.internal.network.Endpoint;
+import dev.nightjar.internal.network.RemoteAddress;
+import dev.nightjar.internal.session.Bridging;
+import dev.nightjar.internal.session.Loop;
+import dev.nightjar.internal.session.Settings;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreProvider;
+import dev.nightjar.internal.time.Clock;
+import dev.nightjar.mqtt.TopicFilter;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -53,7 +55,7 @@ public final class NightjarBuilder {
     private final Listener main = Listener.tcp(1883);
 
     private final List<Listener> others = new ArrayList<>();
-    private final Map<BridgePlan, List<Remote>> bridges = new LinkedHashMap<>();
+    private final Map<BridgeConfig, List<RemoteAddress>> bridges = new LinkedHashMap<>();
     private final Map<String, List<Subscription>> feeds = new LinkedHashMap<>();
     private Duration systemTopicInterval = Duration.ZERO;
     private CommitLog.@Nullable Provider cluster;
@@ -99,8 +101,8 @@ public final class NightjarBuilder {
     }
 
     /** Makes the broker a node of a cluster, which {@code dev.nightjar.cluster.Cluster} describes. */
-    public NightjarBuilder cluster(CommitLog.Provider cluster) {
-        this.cluster = cluster;
+    public NightjarBuilder cluster(ClusterNode node) {
+        cluster = node.unwrap(CommitLog.Provider.class);
         return this;
     }
 
@@ -141,7 +143,7 @@ public final class NightjarBuilder {
 
     /** Adds a bridge as it is described now, or throws {@link IllegalArgumentException} if that is not valid. */
     public NightjarBuilder bridge(Bridge bridge) {
-        BridgePlan plan = bridge.toPlan();
+        BridgeConfig plan = bridge.toPlan();
         if (bridges.keySet().stream().anyMatch(other -> other.name().equals(plan.name()))) {
             throw new IllegalArgumentException("there are two bridges named " + Text.quote(plan.name()));
         }
@@ -149,7 +151,7 @@ public final class NightjarBuilder {
         return this;
     }
 
-    Map<BridgePlan, List<Remote>> bridges() {
+    Map<BridgeConfig, List<RemoteAddress>> bridges() {
         return bridges;
     }
 
@@ -162,15 +164,13 @@ public final class NightjarBuilder {
         if (!name.matches("[^/+#\\p{Cntrl}]{1,100}") || feeds.containsKey(name)) {
             throw new IllegalArgumentException("it needs a name of its own, of up to 100 characters without /, + or #");
         }
-        if (filters.stream()
-                .anyMatch(
-                        filter -> Subscription.isShared(Subscription.checked(filter)) || !Levels.withinLimit(filter))) {
-            throw new IllegalArgumentException("a filter is shared, or has more than " + Levels.LIMIT + " levels");
+        if (filters.stream().anyMatch(filter -> TopicFilter.of(filter).isShared())) {
+            throw new IllegalArgumentException("a filter is shared");
         }
         feeds.put(
                 name,
                 filters.stream()
-                        .map(filter -> new Subscription(filter, false, Grant.of(1, false, 0)))
+                        .map(filter -> new Subscription(filter, false, DeliveryOptions.of(1, false, 0)))
                         .toList());
         return this;
     }
@@ -243,8 +243,8 @@ public final class NightjarBuilder {
     }
 
     CommitLog openLog(Settings settings, Threads threads, CommitLog.Listener listener) {
-        var plan =
-                new CommitLog.Plan(settings.bounds(), settings.clock(), new Command.KeepStanding(standingSessions()));
+        var plan = new CommitLog.Config(
+                settings.stateLimits(), settings.clock(), new Command.ConfigureSessions(standingSessions()));
         if (cluster != null) {
             if (dataDirectory == null) {
                 throw new NightjarException("a cluster's node needs a data folder, so it cannot be in memory");

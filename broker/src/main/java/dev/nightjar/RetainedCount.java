@@ -1,8 +1,8 @@
 package dev.nightjar;
 
-import dev.nightjar.log.Clock;
-import dev.nightjar.state.RetainedTally;
-import dev.nightjar.state.StateView;
+import dev.nightjar.internal.state.RetainedTally;
+import dev.nightjar.internal.state.StateView;
+import dev.nightjar.internal.time.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;

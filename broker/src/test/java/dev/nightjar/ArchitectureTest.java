@@ -22,7 +22,7 @@ class ArchitectureTest {
     void onlyTheTransportKnowsChannels() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("..net")
+                .resideOutsideOfPackage("..network")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.netty.channel..")

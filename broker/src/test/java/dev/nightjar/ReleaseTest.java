@@ -2,13 +2,15 @@ package dev.nightjar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.api.ClusterNode;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.Sender;
-import dev.nightjar.log.Committer;
-import dev.nightjar.log.LocalCommitLog;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.commitlog.Committer;
+import dev.nightjar.internal.commitlog.LocalCommitLog;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Store;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -53,11 +55,15 @@ class ReleaseTest {
                     }
                     return method.invoke(memory, arguments);
                 });
-        try (var broker = Nightjar.builder()
-                        .port(0)
-                        .cluster((folder, limit, plan, threads, listener) ->
-                                new LocalCommitLog(new Committer(store, plan, listener), threads))
-                        .start();
+        CommitLog.Provider log = (directory, limit, config, threads, listener) ->
+                new LocalCommitLog(new Committer(store, config, listener), threads);
+        var node = new ClusterNode() {
+            @Override
+            public <T> T unwrap(Class<T> type) {
+                return type.cast(log);
+            }
+        };
+        try (var broker = Nightjar.builder().port(0).cluster(node).start();
                 var client = TestClient.connect(broker.port(), Hello.of("c"))) {
             failing.set(true);
             client.pipeline(1, i -> Packets.retained("t", "m", 1));

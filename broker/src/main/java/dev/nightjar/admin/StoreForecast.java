@@ -1,6 +1,6 @@
 package dev.nightjar.admin;
 
-import dev.nightjar.store.Room;
+import dev.nightjar.internal.store.Room;
 import java.util.List;
 import java.util.OptionalLong;
 

@@ -1,10 +1,7 @@
 package dev.nightjar.bridge;
 
-import dev.nightjar.topic.Levels;
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.RetainHandling;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Text;
+import dev.nightjar.mqtt.TopicFilter;
+import dev.nightjar.util.Text;
 import java.util.List;
 
 /**
@@ -27,10 +24,8 @@ public record BridgeTopic(Direction direction, String pattern, int qos, String l
             if (prefix.contains("+") || prefix.contains("#")) {
                 throw new IllegalArgumentException("the prefix " + Text.quote(prefix) + " has a wildcard");
             }
-            String filter = Subscription.checked(prefix + pattern);
-            if (Subscription.isShared(filter) || !Levels.withinLimit(filter)) {
-                throw new IllegalArgumentException(
-                        "the filter " + Text.quote(filter) + " is shared or has too many levels");
+            if (TopicFilter.of(prefix + pattern).isShared()) {
+                throw new IllegalArgumentException("the filter " + Text.quote(prefix + pattern) + " is shared");
             }
         }
     }
@@ -42,23 +37,5 @@ public record BridgeTopic(Direction direction, String pattern, int qos, String l
 
     public BridgeTopic withPrefixes(String local, String remote) {
         return new BridgeTopic(direction, pattern, qos, local, remote);
-    }
-
-    String prefix(boolean local) {
-        return local ? localPrefix : remotePrefix;
-    }
-
-    /** Tells whether messages leave the local side, or else the remote one. */
-    boolean leaves(boolean local) {
-        return direction != (local ? Direction.IN : Direction.OUT);
-    }
-
-    /** No Local stops echoes, and Retain As Published carries retained values and their deletion. */
-    Subscription subscription(boolean local) {
-        return new Subscription(
-                prefix(local) + pattern,
-                true,
-                Grant.of(qos, true, 0),
-                local ? RetainHandling.IF_NEW : RetainHandling.ALWAYS);
     }
 }

@@ -1,4 +1,4 @@
-/** What a bridge carries, and under which names. Knows no connection. */
+/** Which topics cross a bridge. Part of the public API. */
 @NullMarked
 package dev.nightjar.bridge;
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.Message;
-import dev.nightjar.state.StateView;
+import dev.nightjar.internal.state.StateView;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Rig;
@@ -136,7 +136,7 @@ class BoundedCommitTest {
         rig.client("publisher").publish(retained("large", large, 1));
         List<TestClient> crowd = crowd();
         crowd.forEach(client -> client.subscribe("large", 1));
-        assertThat(rig.inspect(StateView::figures).get(Metric.STORE_BYTES)).isLessThan(3L * large.length());
+        assertThat(rig.inspect(StateView::metrics).get(Metric.STORE_BYTES)).isLessThan(3L * large.length());
         crowd.forEach(client -> assertThat(client.receiveTexts()).containsExactly(large));
     }
 

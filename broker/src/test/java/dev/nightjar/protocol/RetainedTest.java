@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
-import dev.nightjar.state.RetainedTally;
-import dev.nightjar.state.StateView;
+import dev.nightjar.internal.state.RetainedTally;
+import dev.nightjar.internal.state.StateView;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
-import dev.nightjar.session.Loop;
+import dev.nightjar.internal.session.Loop;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Logs;
 import dev.nightjar.testing.Rig;

@@ -1,9 +1,9 @@
 package dev.nightjar.testing;
 
-import dev.nightjar.io.Link;
-import dev.nightjar.session.Access;
-import dev.nightjar.session.Connection;
-import dev.nightjar.session.Loop;
+import dev.nightjar.internal.session.Access;
+import dev.nightjar.internal.session.Connection;
+import dev.nightjar.internal.session.Loop;
+import dev.nightjar.mqtt.io.Link;
 import java.io.ByteArrayOutputStream;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -1,11 +1,11 @@
 package dev.nightjar.testing;
 
-import dev.nightjar.store.Change;
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Room;
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreException;
+import dev.nightjar.internal.store.Change;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HexFormat;

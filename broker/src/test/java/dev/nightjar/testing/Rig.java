@@ -11,23 +11,23 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
-import dev.nightjar.io.Moment;
-import dev.nightjar.log.Clock;
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.log.Committer;
-import dev.nightjar.session.Access;
-import dev.nightjar.session.Engine;
-import dev.nightjar.session.Loop;
-import dev.nightjar.session.LoopExecutor;
-import dev.nightjar.session.Quotas;
-import dev.nightjar.session.Restrictions;
-import dev.nightjar.session.Settings;
-import dev.nightjar.state.Bounds;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.CommitRules;
-import dev.nightjar.state.StateView;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.commitlog.Committer;
+import dev.nightjar.internal.session.Access;
+import dev.nightjar.internal.session.Engine;
+import dev.nightjar.internal.session.Loop;
+import dev.nightjar.internal.session.LoopExecutor;
+import dev.nightjar.internal.session.Quotas;
+import dev.nightjar.internal.session.Restrictions;
+import dev.nightjar.internal.session.Settings;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.CommitRules;
+import dev.nightjar.internal.state.StateLimits;
+import dev.nightjar.internal.state.StateView;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.internal.time.Clock;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -44,11 +44,11 @@ public final class Rig {
     public static final String SINGLE_NODE = "single-node";
 
     /** One batch as the state machine got it. */
-    public record Batch(List<Command> commands, Moment time) {}
+    public record Batch(List<Command> commands, BrokerTime time) {}
 
     /** Stands for the single node's log, where a module provides one as a service. Each loop is then a node of its own. */
     public interface Nodes {
-        CommitLog open(int node, Store store, CommitLog.Plan plan, CommitLog.Listener listener);
+        CommitLog open(int node, Store store, CommitLog.Config plan, CommitLog.Listener listener);
 
         /** Commits one step, and tells whether there was anything to do. */
         boolean commit();
@@ -110,11 +110,11 @@ public final class Rig {
         return new Settings(limits, heapBytes, clock, Runnable::run, Runnable::run, events, onPublish);
     }
 
-    public Bounds bounds() {
-        Bounds usual = settings().bounds();
+    public StateLimits bounds() {
+        StateLimits usual = settings().stateLimits();
         return commitAllowanceBytes == 0
                 ? usual
-                : new Bounds(
+                : new StateLimits(
                         usual.sessions(),
                         usual.queuedPerSession(),
                         usual.transientBytes(),
@@ -133,7 +133,7 @@ public final class Rig {
             executors.add(queue::add);
         }
         Settings settings = settings();
-        var plan = new CommitLog.Plan(bounds(), settings.clock(), new Command.KeepStanding(Map.of()));
+        var plan = new CommitLog.Config(bounds(), settings.clock(), new Command.ConfigureSessions(Map.of()));
         engines.clear();
         if (nodes == null) {
             engines.add(new Engine(settings, executors, listener -> localLog(plan, listener)));
@@ -150,7 +150,7 @@ public final class Rig {
         settleUnlessStepping();
     }
 
-    private CommitLog localLog(CommitLog.Plan plan, CommitLog.Listener listener) {
+    private CommitLog localLog(CommitLog.Config plan, CommitLog.Listener listener) {
         committer = new Committer(store, plan, listener);
         return new CommitLog() {
             @Override
@@ -170,7 +170,7 @@ public final class Rig {
             }
 
             @Override
-            public Map<Metric, Long> figures() {
+            public Map<Metric, Long> metrics() {
                 return Map.of();
             }
 

@@ -6,7 +6,7 @@ import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Message;
-import dev.nightjar.store.Room;
+import dev.nightjar.internal.store.Room;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import java.time.Duration;
 import java.util.ArrayList;

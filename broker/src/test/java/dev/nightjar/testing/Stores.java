@@ -1,7 +1,7 @@
 package dev.nightjar.testing;
 
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.Store;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.SortedMap;

@@ -13,7 +13,7 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.UNSUBACK;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Message;
-import dev.nightjar.wire.Connect;
+import dev.nightjar.mqtt.codec.Connect;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

@@ -1,13 +1,14 @@
 package dev.nightjar.cluster;
 
+import dev.nightjar.api.ClusterNode;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cluster.raft.LogReplay;
 import dev.nightjar.cluster.raft.RaftNode;
-import dev.nightjar.log.CommitLog;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.store.StoreException;
 import dev.nightjar.storage.Backups;
-import dev.nightjar.storage.Disk;
 import dev.nightjar.storage.ReplicaFolder;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * Nightjar.builder().dataDirectory(Path.of("a")).cluster(new Cluster("a", peers)).start();
  * }</pre>
  */
-public final class Cluster implements CommitLog.Provider {
+public final class Cluster implements ClusterNode {
     public static final long USUAL_SNAPSHOT_BYTES = 256 << 20;
 
     /**
@@ -68,8 +69,12 @@ public final class Cluster implements CommitLog.Provider {
     }
 
     @Override
-    public CommitLog open(
-            Path path, long limitBytes, CommitLog.Plan plan, ThreadFactory threads, CommitLog.Listener listener) {
+    public <T> T unwrap(Class<T> type) {
+        return type.cast((CommitLog.Provider) this::open);
+    }
+
+    private CommitLog open(
+            Path path, long limitBytes, CommitLog.Config plan, ThreadFactory threads, CommitLog.Listener listener) {
         var folder = new ReplicaFolder(path, limitBytes, threads);
         try {
             var started = new RaftNode(
@@ -104,7 +109,7 @@ public final class Cluster implements CommitLog.Provider {
             folder.allowBackupsWhile(() -> true);
             Backups.backUp(dataFolder, file);
         } catch (IOException e) {
-            throw Disk.failure("read the cluster's log in " + dataFolder, e);
+            throw StoreException.of("read the cluster's log in " + dataFolder, e);
         }
     }
 

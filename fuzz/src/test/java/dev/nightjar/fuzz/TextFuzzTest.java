@@ -7,6 +7,10 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.mqtt.TopicFilter;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.topic.FilterSet;
+import dev.nightjar.mqtt.topic.Levels;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Mistake;
 import dev.nightjar.server.identity.AclFile;
@@ -16,9 +20,6 @@ import dev.nightjar.server.route.Enrichment;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
-import dev.nightjar.topic.FilterBits;
-import dev.nightjar.topic.Levels;
-import dev.nightjar.wire.Subscription;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -111,8 +112,8 @@ class TextFuzzTest {
         String[] parts = (new String(Objects.toString(lines, "").getBytes(UTF_8), UTF_8) + "\n").split("\n", -1);
         Predicate<String> covering;
         try {
-            covering = FilterBits.covering(parts[1]);
-            Subscription.checked(parts[0]);
+            covering = FilterSet.covering(parts[1]);
+            TopicFilter.of(parts[0]).toString();
         } catch (IllegalArgumentException refused) {
             return;
         }

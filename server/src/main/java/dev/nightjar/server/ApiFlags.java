@@ -5,14 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.net.HostAndPort;
-import dev.nightjar.net.Origins;
 import dev.nightjar.server.http.ApiKeys;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Reply;
 import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.server.plumbing.HttpEndpoint;
 import dev.nightjar.server.tls.ClientTls;
+import dev.nightjar.util.HostAndPort;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -98,7 +97,7 @@ final class ApiFlags {
         if (keys != null) {
             return keys;
         }
-        if (!Origins.isLocal(HostAndPort.of(url).orElseThrow().host())) {
+        if (!HostAndPort.isLoopback(HostAndPort.of(url).orElseThrow().host())) {
             throw new IllegalArgumentException("a broker on another machine needs --api-keys-file");
         }
         return HttpAssembly.keyFile(data.settings());

@@ -9,7 +9,7 @@ import dev.nightjar.server.client.Sub;
 import dev.nightjar.server.client.TimedOut;
 import dev.nightjar.server.config.Mistake;
 import dev.nightjar.server.config.Nearest;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -7,7 +7,7 @@ import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.identity.PasswordFile;
 import dev.nightjar.server.identity.PasswordHash;
 import dev.nightjar.server.plumbing.PrivateFile;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.io.BufferedReader;
 import java.io.Console;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.http.Json;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

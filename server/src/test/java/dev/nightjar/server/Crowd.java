@@ -3,10 +3,10 @@ package dev.nightjar.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
-import dev.nightjar.wire.Writer;
 import io.netty.handler.codec.mqtt.MqttMessageType;
 import java.io.IOException;
 import java.net.InetAddress;

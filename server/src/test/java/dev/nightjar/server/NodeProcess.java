@@ -2,10 +2,10 @@ package dev.nightjar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.storage.Disk;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

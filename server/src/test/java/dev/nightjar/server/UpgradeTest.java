@@ -2,19 +2,19 @@ package dev.nightjar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.queue.Queue;
-import dev.nightjar.queue.QueueStore;
-import dev.nightjar.queue.Run;
+import dev.nightjar.internal.queue.MessageRange;
+import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.queue.QueueStore;
+import dev.nightjar.internal.store.CommitBudget;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.storage.Backups;
-import dev.nightjar.storage.Disk;
 import dev.nightjar.storage.RocksStores;
-import dev.nightjar.store.CommitBudget;
-import dev.nightjar.store.Store;
-import dev.nightjar.store.Transaction;
 import dev.nightjar.testing.Device;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -99,11 +99,11 @@ class UpgradeTest {
         try (Store store = new RocksStores().open(restored, 0, Executors.defaultThreadFactory())) {
             for (Queue queue : new QueueStore(new Transaction(store, new CommitBudget())).all()) {
                 var text = new StringBuilder(queue.progress().head() + " to " + queue.tail());
-                for (Run run :
-                        queue.peek(queue.progress().head(), Integer.MAX_VALUE).runs()) {
-                    LongStream.range(run.first(), run.end())
-                            .mapToObj(number -> run.slice(number, number + 1))
-                            .filter(one -> queue.progress().settled().firstAbsent(one.first()) == one.first())
+                for (MessageRange range :
+                        queue.peek(queue.progress().head(), Integer.MAX_VALUE).ranges()) {
+                    LongStream.range(range.first(), range.end())
+                            .mapToObj(number -> range.slice(number, number + 1))
+                            .filter(one -> queue.progress().acknowledged().firstAbsent(one.first()) == one.first())
                             .forEach(one -> text.append(' ')
                                     .append(one.first())
                                     .append(':')

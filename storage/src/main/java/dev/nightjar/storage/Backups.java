@@ -1,10 +1,12 @@
 package dev.nightjar.storage;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.log.Clock;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.journal.Journal;
 import dev.nightjar.storage.journal.Volume;
-import dev.nightjar.store.Store;
+import dev.nightjar.util.Disk;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -27,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies a data folder's state to and from one zip file. */
 public final class Backups {
+    /** The name of the one file that a server keeps in the data directory beside those of the store. */
+    public static final String API_KEYS_FILE = "api-keys";
+
     private static final Pattern DATABASE_FILE = Pattern.compile(DataFolder.DATABASE + "/[A-Za-z0-9][A-Za-z0-9.-]*");
 
     private Backups() {}
@@ -59,7 +64,7 @@ public final class Backups {
         } catch (FileAlreadyExistsException e) {
             throw new NightjarException(file + " already exists", e);
         } catch (IOException e) {
-            throw Disk.failure("back up to " + file, e);
+            throw StoreException.of("back up to " + file, e);
         }
     }
 
@@ -105,7 +110,7 @@ public final class Backups {
         } catch (ZipException | EOFException e) {
             throw new NightjarException(file + " is damaged or is not a Nightjar backup: " + e.getMessage(), e);
         } catch (IOException e) {
-            throw Disk.failure("restore from " + file, e);
+            throw StoreException.of("restore from " + file, e);
         }
     }
 

@@ -1,8 +1,8 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,8 @@ package dev.nightjar.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.store.StoreException;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -63,7 +64,7 @@ final class DataFolder implements AutoCloseable {
                 throw e;
             }
         } catch (IOException e) {
-            throw Disk.failure("use the data folder " + folder, e);
+            throw StoreException.of("use the data folder " + folder, e);
         }
     }
 
@@ -149,7 +150,7 @@ final class DataFolder implements AutoCloseable {
                 path.resolve(LOCK),
                 path.resolve(FORMAT_FILE),
                 path.resolve("lost+found"),
-                path.resolve(RocksStores.KEY_FILE),
+                path.resolve(Backups.API_KEYS_FILE),
                 database(),
                 cluster(),
                 journal(),

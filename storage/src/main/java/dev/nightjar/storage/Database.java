@@ -1,8 +1,9 @@
 package dev.nightjar.storage;
 
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
 import dev.nightjar.storage.journal.DamageException;
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreException;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,6 +2,7 @@ package dev.nightjar.storage;
 
 import com.sun.nio.file.ExtendedOpenOption;
 import dev.nightjar.storage.journal.Volume;
+import dev.nightjar.util.Disk;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;

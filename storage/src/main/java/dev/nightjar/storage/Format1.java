@@ -1,8 +1,8 @@
 package dev.nightjar.storage;
 
+import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.storage.journal.DamageException;
-import dev.nightjar.store.KeySpace;
-import dev.nightjar.wire.Bytes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package dev.nightjar.storage;
 
+import dev.nightjar.internal.store.Pressure;
+import dev.nightjar.internal.store.StoreException;
 import dev.nightjar.storage.journal.IoTask;
-import dev.nightjar.store.Pressure;
-import dev.nightjar.store.StoreException;
 import java.io.IOException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;

@@ -2,7 +2,8 @@ package dev.nightjar.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.store.StoreException;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ final class NativeLibrary {
         try {
             folder = Files.createTempDirectory(PREFIX + ProcessHandle.current().pid() + "-");
         } catch (IOException e) {
-            throw Disk.failure("use the temp folder, from which RocksDB is loaded", e);
+            throw StoreException.of("use the temp folder, from which RocksDB is loaded", e);
         }
         try {
             NativeLibraryLoader.getInstance().loadLibrary(folder.toString());

@@ -1,8 +1,9 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.store.KeySpace;
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreException;
+import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,7 +71,7 @@ public final class ReplicaFolder implements AutoCloseable {
             }
             Disk.rename(staging, folder.cluster());
         } catch (IOException e) {
-            throw Disk.failure("use the data folder " + folder.path, e);
+            throw StoreException.of("use the data folder " + folder.path, e);
         }
     }
 
@@ -129,7 +130,7 @@ public final class ReplicaFolder implements AutoCloseable {
             Disk.rename(seed().orElseThrow(), retired);
             return retired;
         } catch (IOException e) {
-            throw Disk.failure("rename the seed in " + folder.cluster(), e);
+            throw StoreException.of("rename the seed in " + folder.cluster(), e);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.nightjar.storage;
 
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

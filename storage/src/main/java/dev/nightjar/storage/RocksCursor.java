@@ -2,8 +2,8 @@ package dev.nightjar.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreException;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.ReadOptions;

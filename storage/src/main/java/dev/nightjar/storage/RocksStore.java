@@ -2,15 +2,16 @@ package dev.nightjar.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.log.Clock;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.journal.DamageException;
 import dev.nightjar.storage.journal.IoTask;
 import dev.nightjar.storage.journal.Journal;
 import dev.nightjar.storage.journal.Volume;
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.Room;
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreException;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -77,7 +78,7 @@ final class RocksStore implements Store {
                     throw DataFolder.damaged(folder.path, String.valueOf(e.getMessage()));
                 }
                 throw e instanceof IOException io
-                        ? Disk.failure("use the data folder " + folder.path, io)
+                        ? StoreException.of("use the data folder " + folder.path, io)
                         : (RuntimeException) e;
             }
         }

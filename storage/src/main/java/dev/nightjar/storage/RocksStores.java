@@ -1,15 +1,13 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreException;
-import dev.nightjar.store.StoreProvider;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.store.StoreProvider;
 import java.nio.file.Path;
 import java.util.concurrent.ThreadFactory;
 
 /** Lets the broker find this module. */
 public final class RocksStores implements StoreProvider {
-    /** The one file that a server keeps in the data folder beside the store's own. */
-    public static final String KEY_FILE = "api-keys";
 
     @Override
     public Store open(Path folder, long limitBytes, ThreadFactory threads) {

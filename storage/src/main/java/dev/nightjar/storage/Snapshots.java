@@ -1,6 +1,7 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.store.StoreException;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,8 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.store.Room;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -70,7 +72,7 @@ final class Space {
             }
             reachableBytes = tableBytes + journalBytes + usableBytes;
         } catch (IOException e) {
-            throw Disk.failure("measure the data folder " + folder.path, e);
+            throw StoreException.of("measure the data folder " + folder.path, e);
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.store.Store;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

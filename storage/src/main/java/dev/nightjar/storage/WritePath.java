@@ -1,10 +1,10 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.log.Clock;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.journal.Journal;
 import dev.nightjar.storage.journal.JournalReader;
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.StoreException;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

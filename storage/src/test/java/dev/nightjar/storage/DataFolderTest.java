@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreException;
 import dev.nightjar.storage.journal.Volume;
-import dev.nightjar.store.Store;
-import dev.nightjar.store.StoreException;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Stores;

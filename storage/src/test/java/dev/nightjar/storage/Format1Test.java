@@ -3,7 +3,7 @@ package dev.nightjar.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.store.Store;
 import dev.nightjar.testing.Stores;
 import java.io.IOException;
 import java.nio.ByteBuffer;

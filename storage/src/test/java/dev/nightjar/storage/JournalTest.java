@@ -3,7 +3,7 @@ package dev.nightjar.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.nightjar.log.Clock;
+import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.journal.Journal;
 import dev.nightjar.storage.journal.JournalReader;
 import dev.nightjar.storage.journal.Volume;

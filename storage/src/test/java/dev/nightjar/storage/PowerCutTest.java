@@ -2,12 +2,12 @@ package dev.nightjar.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.log.Clock;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.journal.Journal;
 import dev.nightjar.storage.journal.Volume;
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Store;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.Stores;
 import java.io.IOException;

@@ -2,12 +2,12 @@ package dev.nightjar.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.state.Bounds;
-import dev.nightjar.state.Outcome;
-import dev.nightjar.state.StateMachine;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Room;
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.state.Outcome;
+import dev.nightjar.internal.state.StateLimits;
+import dev.nightjar.internal.state.StateMachine;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.Store;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.Simulation;
 import dev.nightjar.testing.Stores;
@@ -27,14 +27,14 @@ class SameStateTest {
     void oneCommandStreamLeavesTheSameStateInMemoryAndInRocksDb(long seed) {
         var simulation = new Simulation(seed, Set.of(Simulation.Hazard.SMALL_COMMITS));
         simulation.run(6000);
-        Bounds bounds = simulation.rig.bounds();
+        StateLimits limits = simulation.rig.bounds();
         var room = new Room(0, Long.MAX_VALUE, 0);
         try (Store memory = new MemoryStore(Long.MAX_VALUE);
                 Store rocks = new RocksStores().open(folder, 4 << 20, Executors.defaultThreadFactory())) {
             var inMemory = new StateMachine(
-                    memory, bounds, simulation.rig.history.get(0).time());
+                    memory, limits, simulation.rig.history.get(0).time());
             var onDisk = new StateMachine(
-                    rocks, bounds, simulation.rig.history.get(0).time());
+                    rocks, limits, simulation.rig.history.get(0).time());
             for (Rig.Batch batch : simulation.rig.history) {
                 Outcome expected = inMemory.apply(batch.commands(), batch.time(), room);
                 Outcome actual = onDisk.apply(batch.commands(), batch.time(), room);

@@ -1,8 +1,8 @@
 package dev.nightjar.storage;
 
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Store;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

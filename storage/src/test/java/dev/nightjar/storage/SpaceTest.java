@@ -9,6 +9,7 @@ import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

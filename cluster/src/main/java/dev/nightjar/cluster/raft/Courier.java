@@ -1,7 +1,7 @@
 package dev.nightjar.cluster.raft;
 
 import dev.nightjar.cluster.replica.Member;
-import dev.nightjar.log.Clock;
+import dev.nightjar.internal.time.Clock;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

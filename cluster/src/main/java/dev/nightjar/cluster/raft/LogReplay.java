@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cluster.replica.Member;
-import dev.nightjar.log.Clock;
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.state.Bounds;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.CommitRules;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.CommitRules;
+import dev.nightjar.internal.state.StateLimits;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.ReplicaFolder;
-import dev.nightjar.store.StoreException;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -36,8 +36,10 @@ public final class LogReplay implements Member.Driver {
     public LogReplay(ReplicaFolder folder) {
         this.folder = folder;
         // A member that proposes nothing has no use for limits, bridges or feeds of its own.
-        var plan = new CommitLog.Plan(
-                new Bounds(0, 0, 0, 0, CommitRules.forHeap(0)), Clock.SYSTEM, new Command.KeepStanding(Map.of()));
+        var plan = new CommitLog.Config(
+                new StateLimits(0, 0, 0, 0, CommitRules.forHeap(0)),
+                Clock.SYSTEM,
+                new Command.ConfigureSessions(Map.of()));
         member = new Member("", folder.store(), plan, null, (effects, bytes) -> {}, this);
     }
 

@@ -3,7 +3,7 @@ package dev.nightjar.cluster.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;

@@ -2,7 +2,7 @@ package dev.nightjar.cluster.raft;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package dev.nightjar.cluster.raft;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.storage.Disk;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Disk;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

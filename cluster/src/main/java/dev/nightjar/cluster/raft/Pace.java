@@ -1,6 +1,6 @@
 package dev.nightjar.cluster.raft;
 
-import dev.nightjar.log.CommitLog;
+import dev.nightjar.internal.commitlog.CommitLog;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 

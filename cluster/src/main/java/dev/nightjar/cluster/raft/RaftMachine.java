@@ -3,10 +3,10 @@ package dev.nightjar.cluster.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.cluster.replica.Member;
-import dev.nightjar.storage.Disk;
 import dev.nightjar.storage.ReplicaFolder;
 import dev.nightjar.storage.journal.IoTask;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Disk;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

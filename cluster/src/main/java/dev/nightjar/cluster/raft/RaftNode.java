@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cluster.replica.Member;
 import dev.nightjar.cluster.replica.Seed;
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.storage.Disk;
+import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.storage.ReplicaFolder;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,7 +71,7 @@ public final class RaftNode implements Member.Driver, Admission.Candidate {
     public RaftNode(
             Options options,
             ReplicaFolder folder,
-            CommitLog.Plan plan,
+            CommitLog.Config plan,
             ThreadFactory threads,
             CommitLog.Listener listener)
             throws IOException {

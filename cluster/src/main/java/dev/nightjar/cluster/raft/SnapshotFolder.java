@@ -2,7 +2,7 @@ package dev.nightjar.cluster.raft;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.storage.Disk;
+import dev.nightjar.util.Disk;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package dev.nightjar.cluster.raft;
 
-import dev.nightjar.storage.Disk;
-import dev.nightjar.store.StoreException;
-import dev.nightjar.wire.Bytes;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

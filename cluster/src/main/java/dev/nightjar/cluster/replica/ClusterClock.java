@@ -1,7 +1,7 @@
 package dev.nightjar.cluster.replica;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.log.Clock;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.internal.time.Clock;
 
 /**
  * One node's reading of the cluster's time. It runs on the node's steady clock from the latest time that the log has shown, so
@@ -33,12 +33,12 @@ final class ClusterClock {
     }
 
     /** Returns a time that the cluster has reached for certain. */
-    synchronized Moment now() {
-        return new Moment(clock.steadyMillis() + offsetMillis, clock.wallMillis());
+    synchronized BrokerTime now() {
+        return new BrokerTime(clock.steadyMillis() + offsetMillis, clock.wallMillis());
     }
 
     /** Returns the time for a leader's stamp. If all nodes were down, only the time of day can tell for how long. */
-    synchronized Moment nowAsLeader() {
+    synchronized BrokerTime nowAsLeader() {
         if (!isCurrent) {
             observe(clock.wallMillis() - ownSkewMillis, ownSkewMillis, true);
         }

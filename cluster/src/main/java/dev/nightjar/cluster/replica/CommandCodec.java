@@ -1,19 +1,19 @@
 package dev.nightjar.cluster.replica;
 
-import dev.nightjar.access.Rules;
 import dev.nightjar.api.Discard;
-import dev.nightjar.queue.SequenceSet;
-import dev.nightjar.state.Burst;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.Origin;
-import dev.nightjar.state.Visits;
-import dev.nightjar.store.StoreException;
-import dev.nightjar.topic.Lag;
-import dev.nightjar.wire.PacketIds;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Will;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.access.RuleSet;
+import dev.nightjar.internal.origin.Origin;
+import dev.nightjar.internal.queue.SequenceSet;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.PublishBatch;
+import dev.nightjar.internal.state.Visits;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.mqtt.codec.PacketIds;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.codec.Will;
+import dev.nightjar.mqtt.codec.Writer;
+import dev.nightjar.mqtt.topic.Lag;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -30,16 +30,16 @@ final class CommandCodec {
                             .i64(own.origin().connection())
                             .string(own.origin().clientId()),
                     own);
-        } else if (command instanceof Command.Screen screen) {
+        } else if (command instanceof Command.SweepQueue screen) {
             Visits.write(out.u8('s').string(screen.clientId()).optionalString(screen.identity()), screen.principal());
             screen.rules().write(out);
         } else if (command instanceof Command.DeleteRetained delete) {
             out.u8('d').i64(delete.ticket()).list(delete.topics(), out::string);
-        } else if (command instanceof Command.Intervene order) {
+        } else if (command instanceof Command.AdministerSession order) {
             out.u8('i')
                     .i64(order.ticket())
                     .string(order.clientId())
-                    .string(order.measure().name());
+                    .string(order.action().name());
         } else if (command instanceof Command.StoreDeadLetter letter) {
             out.u8('l').i64(letter.ticket()).string(letter.sessionId()).block(letter.record());
         } else if (command instanceof Command.ResendDeadLetter resend) {
@@ -51,18 +51,20 @@ final class CommandCodec {
         }
     }
 
-    static Command read(Reader in, int seat) {
+    static Command read(Reader in, int nodeEpoch) {
         int letter = in.u8();
         return switch (letter) {
-            case 'o' -> readOwn(new Origin(Origin.seated(in.i64(), seat), in.text()), in);
-            case 's' -> new Command.Screen(in.text(), in.optionalText(), Visits.readPrincipal(in), Rules.read(in));
-            case 'd' -> new Command.DeleteRetained(Origin.seated(in.i64(), seat), in.list(in::text));
+            case 'o' -> readOwn(Origin.decode(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.text()), in);
+            case 's' ->
+                new Command.SweepQueue(in.text(), in.optionalText(), Visits.readPrincipal(in), RuleSet.read(in));
+            case 'd' -> new Command.DeleteRetained(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.list(in::text));
             case 'i' ->
-                new Command.Intervene(Origin.seated(in.i64(), seat), in.text(), Command.Measure.valueOf(in.text()));
-            case 'l' -> new Command.StoreDeadLetter(Origin.seated(in.i64(), seat), in.text(), in.block());
-            case 'r' -> new Command.ResendDeadLetter(Origin.seated(in.i64(), seat), in.text(), in.text());
+                new Command.AdministerSession(
+                        Origin.withNodeEpoch(in.i64(), nodeEpoch), in.text(), Command.SessionAction.valueOf(in.text()));
+            case 'l' -> new Command.StoreDeadLetter(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.text(), in.block());
+            case 'r' -> new Command.ResendDeadLetter(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.text(), in.text());
             // Before format 3, this paused a publisher. It names no session, and so does nothing now.
-            case 'w' -> new Command.SetLag(new Origin(in.i64(), ""), in.flag() ? Lag.BEHIND : Lag.NONE);
+            case 'w' -> new Command.SetLag(Origin.decode(in.i64(), ""), in.flag() ? Lag.BEHIND : Lag.NONE);
             case 't' -> new Command.Tick();
             default -> throw unknown(letter);
         };
@@ -70,24 +72,24 @@ final class CommandCodec {
 
     private static void writeOwn(Writer out, Command.OfConnection command) {
         if (command instanceof Command.Publish publish) {
-            out.u8('p').block(publish.burst().records()).block(publish.packetIds());
+            out.u8('p').block(publish.batch().records()).block(publish.packetIds());
         } else if (command instanceof Command.PublishRest rest) {
             writeOwn(out.u8('m'), rest.publish());
             out.u32(rest.recordAt())
                     .u32(rest.packetIdAt())
                     .block(rest.refused().toBytes())
-                    .block(rest.unheard().toBytes());
-        } else if (command instanceof Command.Settle settle) {
+                    .block(rest.unmatched().toBytes());
+        } else if (command instanceof Command.Acknowledge settle) {
             settle.numbers().write(out.u8('s'));
-        } else if (command instanceof Command.Received received) {
+        } else if (command instanceof Command.PubrecReceived received) {
             received.numbers().write(out.u8('v'));
-        } else if (command instanceof Command.Release release) {
+        } else if (command instanceof Command.ReleasePacketIds release) {
             release.packetIds().write(out.u8('e'));
-        } else if (command instanceof Command.Read read) {
+        } else if (command instanceof Command.ReadQueue read) {
             out.u8('r').i64(read.from());
         } else if (command instanceof Command.SetLag change) {
             out.u8('g').string(change.lag().name());
-        } else if (command instanceof Command.SetAside aside) {
+        } else if (command instanceof Command.MoveToDeadLetters aside) {
             out.u8('x')
                     .i64(aside.position())
                     .string(aside.topic())
@@ -95,13 +97,13 @@ final class CommandCodec {
                     .flag(aside.retried());
         } else if (command instanceof Command.QueueRetained value) {
             out.u8('q').string(value.topic());
-        } else if (command instanceof Command.Decline decline) {
+        } else if (command instanceof Command.Reassign decline) {
             out.u8('d').i64(decline.position()).string(decline.cause().name());
         } else if (command instanceof Command.AddSubscriptions add) {
             write(write(out.u8('a'), add.subscriptions()), add.toReplay());
         } else if (command instanceof Command.RemoveSubscriptions remove) {
             out.u8('u').list(remove.filters(), out::string);
-        } else if (command instanceof Command.Leave leave) {
+        } else if (command instanceof Command.CloseSession leave) {
             Visits.write(
                     out.u8('l')
                             .flag(leave.keepWill())
@@ -109,14 +111,14 @@ final class CommandCodec {
                             .i64(leave.sentUpTo()),
                     leave.departure());
         } else {
-            write(out.u8('c'), (Command.Claim) command);
+            write(out.u8('c'), (Command.OpenSession) command);
         }
     }
 
     private static Command readOwn(Origin origin, Reader in) {
         int letter = in.u8();
         return switch (letter) {
-            case 'p' -> new Command.Publish(new Burst(origin, in.block()), in.block());
+            case 'p' -> new Command.Publish(new PublishBatch(origin, in.block()), in.block());
             case 'm' ->
                 new Command.PublishRest(
                         (Command.Publish) readOwn(origin, in),
@@ -124,29 +126,29 @@ final class CommandCodec {
                         (int) in.u32(),
                         PacketIds.of(in.block()),
                         PacketIds.of(in.block()));
-            case 's' -> new Command.Settle(origin, SequenceSet.read(in));
-            case 'v' -> new Command.Received(origin, SequenceSet.read(in));
-            case 'e' -> new Command.Release(origin, SequenceSet.read(in));
-            case 'r' -> new Command.Read(origin, in.i64());
-            case 'd' -> new Command.Decline(origin, in.i64(), Discard.valueOf(in.text()));
+            case 's' -> new Command.Acknowledge(origin, SequenceSet.read(in));
+            case 'v' -> new Command.PubrecReceived(origin, SequenceSet.read(in));
+            case 'e' -> new Command.ReleasePacketIds(origin, SequenceSet.read(in));
+            case 'r' -> new Command.ReadQueue(origin, in.i64());
+            case 'd' -> new Command.Reassign(origin, in.i64(), Discard.valueOf(in.text()));
             case 'g' -> new Command.SetLag(origin, Lag.valueOf(in.text()));
-            case 'x' -> new Command.SetAside(origin, in.i64(), in.text(), in.text(), in.flag());
+            case 'x' -> new Command.MoveToDeadLetters(origin, in.i64(), in.text(), in.text(), in.flag());
             case 'q' -> new Command.QueueRetained(origin, in.text());
             case 'a' -> new Command.AddSubscriptions(origin, readSubscriptions(in), readSubscriptions(in));
             case 'u' -> new Command.RemoveSubscriptions(origin, in.list(in::text));
-            case 'l' -> new Command.Leave(origin, in.flag(), in.i64(), in.i64(), Visits.readDeparture(in));
+            case 'l' -> new Command.CloseSession(origin, in.flag(), in.i64(), in.i64(), Visits.readDeparture(in));
             case 'c' -> readClaim(origin, in);
             default -> throw unknown(letter);
         };
     }
 
-    private static void write(Writer out, Command.Claim claim) {
+    private static void write(Writer out, Command.OpenSession claim) {
         out.optionalString(claim.identity());
         optional(out, claim.principal(), principal -> Visits.write(out, principal));
         out.flag(claim.cleanStart())
                 .u32(claim.expirySeconds())
                 .u16(claim.receiveMaximum())
-                .flag(claim.hearsRefusals());
+                .flag(claim.canBeRefused());
         optional(
                 out,
                 claim.will(),
@@ -154,8 +156,8 @@ final class CommandCodec {
         optional(out, claim.visit(), visit -> Visits.write(out, visit));
     }
 
-    private static Command.Claim readClaim(Origin origin, Reader in) {
-        return new Command.Claim(
+    private static Command.OpenSession readClaim(Origin origin, Reader in) {
+        return new Command.OpenSession(
                 origin,
                 in.optionalText(),
                 in.flag() ? Visits.readPrincipal(in) : null,

@@ -1,8 +1,8 @@
 package dev.nightjar.cluster.replica;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
 
 /**
  * What the leader puts before each entry.
@@ -10,7 +10,7 @@ import dev.nightjar.wire.Writer;
  * @param time the cluster's time and the leader's time of day when it took the entry
  * @param checkpoint whether it asks for a snapshot
  */
-public record LeaderStamp(Moment time, boolean checkpoint) {
+public record LeaderStamp(BrokerTime time, boolean checkpoint) {
     private static final int CHECKPOINT = 1;
     /** Not set in format 1, where the time of day was the cluster's time. */
     private static final int HAS_CLUSTER_TIME = 2;
@@ -27,6 +27,6 @@ public record LeaderStamp(Moment time, boolean checkpoint) {
         long wallMillis = in.i64();
         int flags = in.u8();
         long millis = (flags & HAS_CLUSTER_TIME) != 0 ? in.i64() : wallMillis;
-        return new LeaderStamp(new Moment(millis, wallMillis), (flags & CHECKPOINT) != 0);
+        return new LeaderStamp(new BrokerTime(millis, wallMillis), (flags & CHECKPOINT) != 0);
     }
 }

@@ -2,12 +2,12 @@ package dev.nightjar.cluster.replica;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.store.Room;
-import dev.nightjar.store.StoreException;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
 import java.security.SecureRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,7 @@ record LogEntry(
         long incarnation,
         long sequence,
         Room room,
-        @Nullable Moment time,
+        @Nullable BrokerTime time,
         byte[] body) {
     private static final int FORMAT = 2;
     private static final SecureRandom MASKS = new SecureRandom();
@@ -96,7 +96,7 @@ record LogEntry(
                 in.i64(),
                 in.i64(),
                 readRoom(in),
-                format == 1 ? null : new Moment(in.i64(), in.i64()),
+                format == 1 ? null : new BrokerTime(in.i64(), in.i64()),
                 in.rest());
     }
 

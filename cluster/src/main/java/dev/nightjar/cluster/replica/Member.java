@@ -5,16 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.Listener;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.log.Clock;
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.log.CommitTimes;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.Effect;
-import dev.nightjar.state.Origin;
-import dev.nightjar.state.StateView;
-import dev.nightjar.store.Store;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Text;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.commitlog.CommitTimes;
+import dev.nightjar.internal.origin.Origin;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.Effect;
+import dev.nightjar.internal.state.StateView;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.time.Clock;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.util.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -78,11 +78,11 @@ public final class Member implements CommitLog {
     private int checkpointOverdue = -1;
     private long amplifiedBytes;
     private volatile long proposedAtNanos;
-    private volatile int seat;
+    private volatile int nodeEpoch;
     private volatile boolean caughtUp;
     private volatile Set<String> duties = Set.of();
 
-    public Member(String name, Store store, Plan plan, @Nullable Seed seed, Listener listener, Driver driver) {
+    public Member(String name, Store store, Config plan, @Nullable Seed seed, Listener listener, Driver driver) {
         this.name = name;
         this.store = store;
         this.listener = listener;
@@ -93,7 +93,7 @@ public final class Member implements CommitLog {
         startedAtMillis = clock.steadyMillis();
         proposals = new Proposals(
                 name,
-                new Profile(plan.bounds(), plan.standing().subscriptions()),
+                new Profile(plan.limits(), plan.sessions().subscriptions()),
                 store::room,
                 clusterClock::now,
                 seed);
@@ -110,7 +110,7 @@ public final class Member implements CommitLog {
     /** Returns what is to be sent, if anything. It must be called several times a second. */
     public @Nullable Proposal proposal() {
         long nowMillis = clock.steadyMillis();
-        if (seat == 0
+        if (nodeEpoch == 0
                 ? nowMillis - startedAtMillis >= JOINING_MILLIS
                 : proposals.pendingMillis(nowMillis) >= PATIENCE_MILLIS) {
             locked(this::refuseIfStuck);
@@ -122,8 +122,10 @@ public final class Member implements CommitLog {
     }
 
     private void refuseIfStuck() {
-        if (seat == 0) {
-            proposals.dropSubmissions().ifPresent(bytes -> listener.committed(List.of(new Effect.Failed()), bytes));
+        if (nodeEpoch == 0) {
+            proposals
+                    .dropSubmissions()
+                    .ifPresent(bytes -> listener.committed(List.of(new Effect.CommitFailed()), bytes));
         } else if (proposals.pendingMillis(clock.steadyMillis()) >= PATIENCE_MILLIS) {
             giveUpSeat("it has committed nothing for " + PATIENCE_MILLIS / 1000 + " s");
         }
@@ -132,7 +134,7 @@ public final class Member implements CommitLog {
     /** Ends every connection unanswered, and begins to join again. */
     public void giveUpSeat(String why) {
         locked(() -> {
-            if (seat != 0) {
+            if (nodeEpoch != 0) {
                 LOG.warn("This node disconnects its clients until it has joined the cluster again, because {}", why);
             }
             unseat();
@@ -140,10 +142,10 @@ public final class Member implements CommitLog {
     }
 
     private void unseat() {
-        seat = 0;
+        nodeEpoch = 0;
         duties = Set.of();
         long bytes = proposals.restart() + proposals.dropSubmissions().orElse(0);
-        listener.committed(List.of(new Effect.Failed()), bytes);
+        listener.committed(List.of(new Effect.CommitFailed()), bytes);
         driver.wake();
     }
 
@@ -200,7 +202,7 @@ public final class Member implements CommitLog {
     private void gather(List<Effect> effects) {
         unreleased.addAll(effects);
         for (Effect effect : effects) {
-            amplifiedBytes += effect instanceof Effect.Backpressure load ? load.amplifiedBytes() : 0;
+            amplifiedBytes += effect instanceof Effect.CommitLoad load ? load.amplifiedBytes() : 0;
         }
     }
 
@@ -208,24 +210,24 @@ public final class Member implements CommitLog {
     private void release(long bytes) {
 
         Roster.Node own = replica.roster.nodes.get(name);
-        int present = own != null && own.incarnation == proposals.incarnation() ? own.seat : 0;
+        int present = own != null && own.incarnation == proposals.incarnation() ? own.nodeEpoch : 0;
         caughtUp = (caughtUp || present != 0) && !replica.isSeeding();
         clusterClock.observe(replica.roster.time.millis(), replica.roster.skewMillisOf(name), present != 0);
         listener.clockSet(clusterClock.offsetMillis() + replica.roster.shiftMillis);
         List<Effect> effects = unreleased;
         unreleased = new ArrayList<>();
         effects.removeIf(effect -> effect instanceof Effect.OnConnection on
-                ? present == 0 || Origin.seatOf(on.connection()) != present
-                : present == 0 && !(effect instanceof Effect.Started));
-        if (seat == 0 && present != 0) {
-            effects.add(0, new Effect.Seated(present, replica.roster.clusterId));
+                ? present == 0 || Origin.nodeEpochOf(on.connection()) != present
+                : present == 0 && !(effect instanceof Effect.StateLoaded));
+        if (nodeEpoch == 0 && present != 0) {
+            effects.add(0, new Effect.JoinedCluster(present, replica.roster.clusterId));
             LOG.info("This node has joined the cluster as {}", Text.quote(name));
         }
         listener.committed(effects, bytes);
-        if (seat != 0 && present == 0) {
+        if (nodeEpoch != 0 && present == 0) {
             giveUpSeat("the others have given it up");
         } else if (present != 0) {
-            seat = present;
+            nodeEpoch = present;
             duties = replica.roster.dutiesOf(requireNonNull(own));
         }
     }
@@ -241,7 +243,7 @@ public final class Member implements CommitLog {
     /** Goes on from a snapshot, which the given step puts into the store. */
     public void restore(Runnable resetStore) {
         locked(() -> {
-            if (seat != 0) {
+            if (nodeEpoch != 0) {
                 giveUpSeat("it fell so far behind that it needs a snapshot");
             }
             proposals.restart();
@@ -273,7 +275,7 @@ public final class Member implements CommitLog {
         var clients = new TreeMap<String, Long>();
         locked(() -> replica.roster
                 .seated()
-                .forEach(node -> clients.put(node.name, replica.view().clientsAt(node.seat))));
+                .forEach(node -> clients.put(node.name, replica.view().clientsAt(node.nodeEpoch))));
         return clients;
     }
 
@@ -281,7 +283,7 @@ public final class Member implements CommitLog {
     public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
         return CompletableFuture.supplyAsync(
                 () -> {
-                    if (seat == 0) {
+                    if (nodeEpoch == 0) {
                         throw CommitLog.unavailable();
                     }
                     return question.apply(replica.view());
@@ -304,18 +306,18 @@ public final class Member implements CommitLog {
     }
 
     @Override
-    public boolean isInChargeOf(String sessionId) {
+    public boolean ownsSession(String sessionId) {
         return duties.contains(sessionId);
     }
 
     @Override
     public boolean isReady() {
-        return seat != 0;
+        return nodeEpoch != 0;
     }
 
     @Override
-    public Map<Metric, Long> figures() {
-        return times.figures();
+    public Map<Metric, Long> metrics() {
+        return times.metrics();
     }
 
     @Override

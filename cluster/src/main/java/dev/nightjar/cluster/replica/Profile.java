@@ -1,16 +1,16 @@
 package dev.nightjar.cluster.replica;
 
-import dev.nightjar.state.Bounds;
-import dev.nightjar.state.CommitRules;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.state.CommitRules;
+import dev.nightjar.internal.state.StateLimits;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.codec.Writer;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** What a node's configuration means for the shared state. */
-record Profile(Bounds bounds, Map<String, List<Subscription>> standing) {
+record Profile(StateLimits limits, Map<String, List<Subscription>> standing) {
     /** A node may have one session for each KiB of its heap, which is how format 1 tells the heap. */
     private static final long HEAP_BYTES_PER_SESSION = 1024;
 
@@ -21,23 +21,24 @@ record Profile(Bounds bounds, Map<String, List<Subscription>> standing) {
 
     private static Profile format1(long sessions, long queuedPerSession, Map<String, List<Subscription>> standing) {
         long heapBytes = Math.min(sessions, Integer.MAX_VALUE) * HEAP_BYTES_PER_SESSION;
-        return new Profile(new Bounds(sessions, queuedPerSession, 0, 0, CommitRules.ofFormat1(heapBytes)), standing);
+        return new Profile(
+                new StateLimits(sessions, queuedPerSession, 0, 0, CommitRules.ofFormat1(heapBytes)), standing);
     }
 
     private Profile with(long maxExpirySeconds, CommitRules commits) {
         return new Profile(
-                new Bounds(bounds.sessions(), bounds.queuedPerSession(), 0, maxExpirySeconds, commits), standing);
+                new StateLimits(limits.sessions(), limits.queuedPerSession(), 0, maxExpirySeconds, commits), standing);
     }
 
     Writer write(Writer out) {
-        return out.i64(bounds.sessions())
-                .i64(bounds.queuedPerSession())
+        return out.i64(limits.sessions())
+                .i64(limits.queuedPerSession())
                 .list(
                         standing.entrySet(),
                         session -> CommandCodec.write(out.string(session.getKey()), session.getValue()))
-                .i64(bounds.maxExpirySeconds())
-                .i64(bounds.commits().allowanceBytes())
-                .u8(bounds.commits().format());
+                .i64(limits.maxExpirySeconds())
+                .i64(limits.commits().allowanceBytes())
+                .u8(limits.commits().format());
     }
 
     static Profile read(Reader in, boolean format1) {

@@ -2,11 +2,11 @@ package dev.nightjar.cluster.replica;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.state.Command;
-import dev.nightjar.store.Room;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.Writer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
@@ -33,7 +33,7 @@ final class Proposals {
     private final String node;
     private final Profile profile;
     private final Supplier<Room> room;
-    private final Supplier<Moment> time;
+    private final Supplier<BrokerTime> time;
     private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
 
     // Guarded by this, which loops never wait for.
@@ -47,7 +47,7 @@ final class Proposals {
     private long madeAtMillis;
     private boolean leaving;
 
-    Proposals(String node, Profile profile, Supplier<Room> room, Supplier<Moment> time, @Nullable Seed seed) {
+    Proposals(String node, Profile profile, Supplier<Room> room, Supplier<BrokerTime> time, @Nullable Seed seed) {
         this.time = time;
         this.node = node;
         this.profile = profile;

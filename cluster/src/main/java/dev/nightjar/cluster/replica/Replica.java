@@ -1,17 +1,17 @@
 package dev.nightjar.cluster.replica;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.Effect;
-import dev.nightjar.state.Origin;
-import dev.nightjar.state.StateMachine;
-import dev.nightjar.state.StateView;
-import dev.nightjar.state.StoredClock;
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.KeySpace;
-import dev.nightjar.store.Store;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.origin.Origin;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.Effect;
+import dev.nightjar.internal.state.StateMachine;
+import dev.nightjar.internal.state.StateView;
+import dev.nightjar.internal.state.StoredClock;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -64,7 +64,7 @@ final class Replica {
         return loaded;
     }
 
-    Reception apply(LogEntry entry, Moment stamped) {
+    Reception apply(LogEntry entry, BrokerTime stamped) {
         roster.advanceTo(stamped, entry.time());
         var commands = new ArrayList<Command>();
         Reception reception = receive(entry, commands);
@@ -72,7 +72,7 @@ final class Replica {
             if (roster.silentMillis(node) >= DEPARTED_MILLIS) {
                 unseat(node, commands);
             } else if (roster.silentMillis(node) >= OVERDUE_MILLIS) {
-                commands.add(new Command.Lose(node.seat, true));
+                commands.add(new Command.DropConnections(node.nodeEpoch, true));
             }
         }
         run(commands);
@@ -81,7 +81,7 @@ final class Replica {
 
     private void run(List<Command> commands) {
         if (roster.seeder.isEmpty()) {
-            machine.setBounds(roster.bounds());
+            machine.setLimits(roster.bounds());
             effects.accept(
                     machine.apply(commands, roster.stateTime(), roster.room()).effects());
         }
@@ -96,7 +96,7 @@ final class Replica {
         if (node == null
                 || !known
                 || entry.sequence() != node.sequence + 1
-                || (node.seat == 0 && !node.name.equals(roster.seeder))) {
+                || (node.nodeEpoch == 0 && !node.name.equals(roster.seeder))) {
             return Reception.IGNORED;
         }
         roster.hear(node, entry);
@@ -115,7 +115,7 @@ final class Replica {
             case SEED_END -> endSeed(body.i64());
             default -> {
                 while (body.hasMore()) {
-                    commands.add(CommandCodec.read(body, node.seat));
+                    commands.add(CommandCodec.read(body, node.nodeEpoch));
                 }
             }
         }
@@ -135,10 +135,10 @@ final class Replica {
     }
 
     private static void unseat(Roster.Node node, List<Command> commands) {
-        if (node.seat != 0) {
-            commands.add(new Command.Lose(node.seat, false));
+        if (node.nodeEpoch != 0) {
+            commands.add(new Command.DropConnections(node.nodeEpoch, false));
         }
-        node.seat = 0;
+        node.nodeEpoch = 0;
         node.parts = new Writer();
     }
 
@@ -152,7 +152,7 @@ final class Replica {
                 : !roster.seeder.equals(entry.node())) {
             return Reception.SEED_REFUSED;
         }
-        roster.nodes.values().forEach(node -> node.seat = 0);
+        roster.nodes.values().forEach(node -> node.nodeEpoch = 0);
         Roster.Node seeder = roster.open(entry);
         seeder.profile = entry.time() == null ? seeder.profile : Profile.SEEDING;
         roster.seeder = seeder.name;
@@ -204,7 +204,7 @@ final class Replica {
 
     StateView view() {
         return machine.view(connection -> roster.seated()
-                .filter(node -> node.seat == Origin.seatOf(connection))
+                .filter(node -> node.nodeEpoch == Origin.nodeEpochOf(connection))
                 .map(node -> node.name)
                 .findFirst()
                 .orElse(""));

@@ -1,14 +1,14 @@
 package dev.nightjar.cluster.replica;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.state.Bounds;
-import dev.nightjar.state.Command;
-import dev.nightjar.state.CommitRules;
-import dev.nightjar.state.Lanes;
-import dev.nightjar.store.Room;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.CommitRules;
+import dev.nightjar.internal.state.IndexPartitions;
+import dev.nightjar.internal.state.StateLimits;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.codec.Writer;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -27,7 +27,7 @@ final class Roster {
     /** Begins what is stored since format 2, in the place of format 1's cluster id, which is 0 or negative. */
     private static final long FORMAT = 2;
 
-    private static final int GENERATIONS = (1 << 23) / Lanes.MOST_NODES - 1;
+    private static final int GENERATIONS = (1 << 23) / IndexPartitions.MOST_NODES - 1;
 
     static final class Node {
         final String name;
@@ -35,7 +35,7 @@ final class Roster {
         long sequence;
 
         /** 0 while the node is away. */
-        int seat;
+        int nodeEpoch;
 
         long joinNumber;
         long heardAt;
@@ -54,7 +54,7 @@ final class Roster {
     final Map<String, Node> nodes = new TreeMap<>();
     long clusterId;
     /** The cluster's time, which never jumps, and the leader's time of day. */
-    Moment time = new Moment(0, 0);
+    BrokerTime time = new BrokerTime(0, 0);
 
     /** How far the state's deadlines are from the cluster's time, because they came with a single node's data. */
     long shiftMillis;
@@ -70,17 +70,17 @@ final class Roster {
     private long joins;
 
     /** A node that outlived the leader may know better than a restarted one how much time has passed. */
-    void advanceTo(Moment leaders, @Nullable Moment proposers) {
+    void advanceTo(BrokerTime leaders, @Nullable BrokerTime proposers) {
         long millis = proposers == null
                 ? leaders.millis()
                 : Math.max(time.millis(), Math.max(leaders.millis(), proposers.millis()));
         ticks += Math.max(0, Math.min(millis - time.millis(), LONGEST_STEP_MILLIS));
-        time = new Moment(millis, leaders.wallMillis());
+        time = new BrokerTime(millis, leaders.wallMillis());
     }
 
     /** Returns the time that the state machine goes by. */
-    Moment stateTime() {
-        return new Moment(time.millis() + shiftMillis, time.wallMillis());
+    BrokerTime stateTime() {
+        return new BrokerTime(time.millis() + shiftMillis, time.wallMillis());
     }
 
     long skewMillisOf(String name) {
@@ -95,7 +95,7 @@ final class Roster {
         node.skewMillis = skewMillis;
         node.incarnation = entry.incarnation();
         node.parts = new Writer();
-        node.seat = 0;
+        node.nodeEpoch = 0;
         hear(node, entry);
         clusterId = clusterId != 0 ? clusterId : entry.incarnation();
         return node;
@@ -118,15 +118,15 @@ final class Roster {
     /** Gives a node a seat that no earlier one had, in a lane that no other has. With all lanes taken, it gets none. */
     void seat(Node node) {
         node.joinNumber = ++joins;
-        node.seat = IntStream.range(0, Lanes.MOST_NODES)
-                .filter(lane -> seated().noneMatch(other -> other.seat % Lanes.MOST_NODES == lane))
-                .map(lane -> (int) (1 + joins % GENERATIONS) * Lanes.MOST_NODES + lane)
+        node.nodeEpoch = IntStream.range(0, IndexPartitions.MOST_NODES)
+                .filter(lane -> seated().noneMatch(other -> other.nodeEpoch % IndexPartitions.MOST_NODES == lane))
+                .map(lane -> (int) (1 + joins % GENERATIONS) * IndexPartitions.MOST_NODES + lane)
                 .findFirst()
                 .orElse(0);
     }
 
     Stream<Node> seated() {
-        return nodes.values().stream().filter(node -> node.seat != 0);
+        return nodes.values().stream().filter(node -> node.nodeEpoch != 0);
     }
 
     private Stream<Node> oldestFirst() {
@@ -141,31 +141,31 @@ final class Roster {
     }
 
     /** Returns as many sessions as the smallest heap holds, and the limits of the node that joined last. */
-    Bounds bounds() {
-        List<Bounds> present = oldestFirst()
-                .filter(node -> node.seat != 0)
-                .map(node -> node.profile.bounds())
+    StateLimits bounds() {
+        List<StateLimits> present = oldestFirst()
+                .filter(node -> node.nodeEpoch != 0)
+                .map(node -> node.profile.limits())
                 .toList();
-        Bounds newest = present.isEmpty() ? Profile.NONE.bounds() : present.get(present.size() - 1);
-        long sessions = present.stream().mapToLong(Bounds::sessions).min().orElse(newest.sessions());
-        return new Bounds(sessions, newest.queuedPerSession(), 0, newest.maxExpirySeconds(), commitRules());
+        StateLimits newest = present.isEmpty() ? Profile.NONE.limits() : present.get(present.size() - 1);
+        long sessions = present.stream().mapToLong(StateLimits::sessions).min().orElse(newest.sessions());
+        return new StateLimits(sessions, newest.queuedPerSession(), 0, newest.maxExpirySeconds(), commitRules());
     }
 
     /** Returns the rules of the smallest heap. A node that is away counts too, since it will apply the same entries. */
     private CommitRules commitRules() {
         return nodes.values().stream()
-                .map(node -> node.profile.bounds().commits())
+                .map(node -> node.profile.limits().commits())
                 .min(Comparator.comparingInt(CommitRules::format)
                         .reversed()
                         .thenComparingLong(CommitRules::allowanceBytes))
-                .orElse(Profile.NONE.bounds().commits());
+                .orElse(Profile.NONE.limits().commits());
     }
 
     /** Returns the bridges and feeds of all nodes, also of those that are away. Where they differ, the latest to join counts. */
-    Command.KeepStanding standing() {
+    Command.ConfigureSessions standing() {
         var all = new TreeMap<String, List<Subscription>>();
         oldestFirst().forEach(node -> all.putAll(node.profile.standing()));
-        return new Command.KeepStanding(all);
+        return new Command.ConfigureSessions(all);
     }
 
     /** Returns the bridges and feeds that a node must work off: those that no node with an older seat has. */
@@ -189,7 +189,7 @@ final class Roster {
                     out.string(node.name)
                             .i64(node.incarnation)
                             .i64(node.sequence)
-                            .u32(node.seat)
+                            .u32(node.nodeEpoch)
                             .i64(node.joinNumber)
                             .i64(node.heardAt);
                     node.profile
@@ -215,7 +215,7 @@ final class Roster {
         roster.ticks = in.i64();
         roster.joins = in.i64();
         in.list(() -> readNode(in, format1)).forEach(node -> roster.nodes.put(node.name, node));
-        roster.time = new Moment(format1 ? wallMillis : in.i64(), wallMillis);
+        roster.time = new BrokerTime(format1 ? wallMillis : in.i64(), wallMillis);
         if (!format1) {
             roster.shiftMillis = in.i64();
             roster.deferred = in.list(() -> CommandCodec.read(in, 0)); // Their connections have their seats already.
@@ -227,7 +227,7 @@ final class Roster {
         var node = new Node(in.text());
         node.incarnation = in.i64();
         node.sequence = in.i64();
-        node.seat = (int) in.u32();
+        node.nodeEpoch = (int) in.u32();
         node.joinNumber = in.i64();
         node.heardAt = in.i64();
         node.room = LogEntry.readRoom(in);

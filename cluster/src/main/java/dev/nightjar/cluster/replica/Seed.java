@@ -1,10 +1,10 @@
 package dev.nightjar.cluster.replica;
 
-import dev.nightjar.store.Changes;
-import dev.nightjar.store.KeySpace;
-import dev.nightjar.store.Store;
-import dev.nightjar.wire.Reader;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.function.Function;

@@ -2,8 +2,8 @@ package dev.nightjar.cluster.raft;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.state.Effect;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.state.Effect;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

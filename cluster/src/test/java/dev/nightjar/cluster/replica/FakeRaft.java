@@ -3,12 +3,12 @@ package dev.nightjar.cluster.replica;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.log.CommitLog;
-import dev.nightjar.store.MemoryStore;
-import dev.nightjar.store.Store;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.store.MemoryStore;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.Stores;
-import dev.nightjar.wire.Writer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -30,13 +30,13 @@ public final class FakeRaft implements Rig.Nodes {
     private final List<byte[]> sinceSnapshot = new ArrayList<>();
     private final List<NavigableMap<byte[], byte[]>> copies = new ArrayList<>();
     private NavigableMap<byte[], byte[]> snapshot = new TreeMap<>(Store.KEY_ORDER);
-    private CommitLog.Plan plan;
+    private CommitLog.Config plan;
     private Member witness;
     private int turn;
     private long entries;
 
     @Override
-    public CommitLog open(int node, Store store, CommitLog.Plan plan, CommitLog.Listener listener) {
+    public CommitLog open(int node, Store store, CommitLog.Config plan, CommitLog.Listener listener) {
         this.plan = plan;
         if (node == 0) {
             members.clear();

@@ -3,9 +3,9 @@ package dev.nightjar.cluster.replica;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.store.Room;
-import dev.nightjar.wire.Reader;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.mqtt.codec.Reader;
 import org.junit.jupiter.api.Test;
 
 class LogEntryTest {
@@ -13,7 +13,7 @@ class LogEntryTest {
     @Test
     void noPayloadAppearsInTheLogAsItWasSent() {
         byte[] body = "looks like an entry of the log".getBytes(UTF_8);
-        var entry = new LogEntry(LogEntry.Kind.COMMANDS, "a", 1, 2, new Room(3, 4, 5), new Moment(6, 7), body);
+        var entry = new LogEntry(LogEntry.Kind.COMMANDS, "a", 1, 2, new Room(3, 4, 5), new BrokerTime(6, 7), body);
         byte[] stored = entry.toBytes();
         assertThat(stored).isNotEqualTo(entry.toBytes());
         assertThat(new String(stored, UTF_8)).doesNotContain("looks like");

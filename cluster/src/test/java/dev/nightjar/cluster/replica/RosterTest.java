@@ -2,9 +2,9 @@ package dev.nightjar.cluster.replica;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.io.Moment;
-import dev.nightjar.store.Room;
-import dev.nightjar.wire.Bytes;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.time.BrokerTime;
+import dev.nightjar.mqtt.codec.Bytes;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -13,8 +13,8 @@ class RosterTest {
     private final Roster roster = new Roster();
 
     private Roster.Node join(int number) {
-        Roster.Node node = roster.open(
-                new LogEntry(LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), new Moment(0, 0), Bytes.NONE));
+        Roster.Node node = roster.open(new LogEntry(
+                LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), new BrokerTime(0, 0), Bytes.NONE));
         roster.seat(node);
         return node;
     }
@@ -22,9 +22,9 @@ class RosterTest {
     @Test
     void sixtyOneNodesGetSeatsAndAFurtherOneOnlyOnceAnotherHasLeft() {
         List<Roster.Node> seated = IntStream.range(0, 61).mapToObj(this::join).toList();
-        assertThat(seated).map(node -> node.seat).doesNotContain(0).doesNotHaveDuplicates();
-        assertThat(join(61).seat).isZero();
-        seated.get(7).seat = 0;
-        assertThat(join(61).seat).isPositive();
+        assertThat(seated).map(node -> node.nodeEpoch).doesNotContain(0).doesNotHaveDuplicates();
+        assertThat(join(61).nodeEpoch).isZero();
+        seated.get(7).nodeEpoch = 0;
+        assertThat(join(61).nodeEpoch).isPositive();
     }
 }

@@ -2,9 +2,9 @@ package dev.nightjar.server.api;
 
 import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.mqtt.topic.Levels;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Problem;
-import dev.nightjar.topic.Levels;
 import java.util.function.Supplier;
 
 /** What all ways to publish over HTTP refuse, and EMQX's words for it. */

@@ -9,7 +9,7 @@ import dev.nightjar.server.http.Need;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Problem;
 import dev.nightjar.server.http.Reply;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.Optional;

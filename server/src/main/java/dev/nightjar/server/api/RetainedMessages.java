@@ -10,7 +10,7 @@ import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Problem;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
 import java.util.Locale;

@@ -3,11 +3,11 @@ package dev.nightjar.server.api;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.Admin;
 import dev.nightjar.admin.SubscriptionInfo;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.topic.FilterSet;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Operation;
-import dev.nightjar.topic.FilterBits;
-import dev.nightjar.wire.Subscription;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -34,7 +34,7 @@ final class SubscriptionList {
         Optional<Boolean> durable = call.choice("durable", "true", "false").map(Boolean::valueOf);
         Optional<String> exact = call.query("topic");
         Optional<String> group = call.query("share_group").map(name -> SHARED + name + "/");
-        Optional<Predicate<String>> matching = call.query("match_topic").map(FilterBits::covering);
+        Optional<Predicate<String>> matching = call.query("match_topic").map(FilterSet::covering);
         return subscription -> {
             String filter = subscription.filter();
             return (qos < 0 || subscription.qos() == qos)

@@ -1,8 +1,8 @@
 package dev.nightjar.server.bench;
 
 import com.nimbusds.jose.util.JSONObjectUtils;
+import dev.nightjar.mqtt.codec.Version;
 import dev.nightjar.server.client.BrokerFlags;
-import dev.nightjar.wire.Version;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;

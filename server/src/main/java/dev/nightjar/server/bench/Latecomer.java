@@ -1,10 +1,10 @@
 package dev.nightjar.server.bench;
 
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Welcome;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.ConnAck;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Subscription;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,14 +26,16 @@ final class Latecomer extends Participant {
     }
 
     @Override
-    public void onWelcome(Welcome welcome) {
-        super.onWelcome(welcome);
+    public void onWelcome(ConnAck connAck) {
+        super.onWelcome(connAck);
         subscribedAtNanos = System.nanoTime();
-        session().subscribe(List.of(new Subscription(run.name + "/#", false, Grant.of(0, false, 0))), Bytes.NONE);
+        session()
+                .subscribe(
+                        List.of(new Subscription(run.name + "/#", false, DeliveryOptions.of(0, false, 0))), Bytes.NONE);
     }
 
     @Override
-    public void onMessage(Publication message, int ack) {
+    public void onMessage(MessageView message, int ack) {
         if (perSecond < 0 && topics.add(message.topic()) && topics.size() == expected) {
             perSecond = Math.round(expected * 1e9 / (System.nanoTime() - subscribedAtNanos));
             session().unsubscribe(run.name + "/#");
@@ -43,7 +45,7 @@ final class Latecomer extends Participant {
     @Override
     public void onProgress() {
         while (perSecond >= 0 && !topics.isEmpty() && session().hasRoom(1)) {
-            session().publish(Publication.of(topics.remove(), 1, true, Bytes.NONE, Bytes.NONE));
+            session().publish(MessageView.of(topics.remove(), 1, true, Bytes.NONE, Bytes.NONE));
         }
     }
 

@@ -2,11 +2,11 @@ package dev.nightjar.server.bench;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.client.ClientSession;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Suback;
-import dev.nightjar.wire.Welcome;
+import dev.nightjar.mqtt.client.ClientSession;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.ConnAck;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.SubAck;
 import org.jspecify.annotations.Nullable;
 
 /** One connection of a run. */
@@ -35,17 +35,17 @@ abstract class Participant implements ClientSession.Listener {
     }
 
     @Override
-    public void onWelcome(Welcome welcome) {
+    public void onWelcome(ConnAck connAck) {
         run.onReady();
     }
 
     @Override
-    public void onMessage(Publication message, int ack) {
+    public void onMessage(MessageView message, int ack) {
         run.tally.corrupt++;
     }
 
     @Override
-    public void onSubscribed(Suback suback) {}
+    public void onSubscribed(SubAck suback) {}
 
     @Override
     public void onPublished(int ack) {}

@@ -1,11 +1,11 @@
 package dev.nightjar.server.bench;
 
-import dev.nightjar.wire.Ack;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.PacketType;
-import dev.nightjar.wire.Property;
-import dev.nightjar.wire.PropertyList;
-import dev.nightjar.wire.Publication;
+import dev.nightjar.mqtt.codec.Ack;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.PacketType;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.PropertyList;
 import java.util.BitSet;
 import java.util.SplittableRandom;
 
@@ -22,7 +22,7 @@ final class Publisher extends Participant {
 
     private final int number;
     private final Load load;
-    private final Publication message;
+    private final MessageView message;
     private final SplittableRandom random;
     private int sent;
     private int acknowledged;
@@ -44,7 +44,7 @@ final class Publisher extends Participant {
         if (load.aliases) {
             properties.add(Property.TOPIC_ALIAS, "1");
         }
-        message = Publication.of(
+        message = MessageView.of(
                 run.name + "/" + number + "/" + "a".repeat(TOPIC_DIGITS),
                 load.qos,
                 load.retain,

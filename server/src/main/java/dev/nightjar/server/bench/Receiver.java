@@ -1,12 +1,12 @@
 package dev.nightjar.server.bench;
 
 import dev.nightjar.api.ReasonCode;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Suback;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Welcome;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.ConnAck;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.SubAck;
+import dev.nightjar.mqtt.codec.Subscription;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -36,7 +36,7 @@ final class Receiver extends Participant {
     }
 
     @Override
-    public void onWelcome(Welcome welcome) {
+    public void onWelcome(ConnAck connAck) {
         var filters = new ArrayList<String>();
         filters.add(
                 switch (load.shape) {
@@ -57,7 +57,7 @@ final class Receiver extends Participant {
         session()
                 .subscribe(
                         filters.stream()
-                                .map(filter -> new Subscription(filter, false, Grant.of(load.qos, false, 0)))
+                                .map(filter -> new Subscription(filter, false, DeliveryOptions.of(load.qos, false, 0)))
                                 .toList(),
                         Bytes.NONE);
     }
@@ -69,7 +69,7 @@ final class Receiver extends Participant {
     }
 
     @Override
-    public void onSubscribed(Suback suback) {
+    public void onSubscribed(SubAck suback) {
         for (byte code : suback.codes()) {
             if (code < 0) {
                 run.onEnd("a subscription was refused with "
@@ -82,7 +82,7 @@ final class Receiver extends Participant {
     }
 
     @Override
-    public void onMessage(Publication message, int ack) {
+    public void onMessage(MessageView message, int ack) {
         session().acknowledge(ack);
         byte[] data = message.data();
         int at = message.end() - load.size;

@@ -1,13 +1,13 @@
 package dev.nightjar.server.bench;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.client.ClientLoop;
-import dev.nightjar.net.Remote;
+import dev.nightjar.internal.network.ClientLoop;
+import dev.nightjar.internal.network.RemoteAddress;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.server.client.BrokerFlags;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Property;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Writer;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,8 +50,8 @@ final class Trial implements AutoCloseable {
     final List<Publisher> publishers;
     private final List<Receiver> receivers;
     private final BrokerFlags broker;
-    private final Remote publishAt;
-    private final Remote subscribeAt;
+    private final RemoteAddress publishAt;
+    private final RemoteAddress subscribeAt;
     private final Semaphore connecting = new Semaphore(CONNECTING_AT_ONCE);
     private final Semaphore ended = new Semaphore(0);
     private volatile @Nullable String failure;
@@ -86,11 +86,11 @@ final class Trial implements AutoCloseable {
         connecting.release(CONNECTING_AT_ONCE);
     }
 
-    private void connect(Participant participant, Remote remote, boolean cleanStart, byte[] properties)
+    private void connect(Participant participant, RemoteAddress remote, boolean cleanStart, byte[] properties)
             throws InterruptedException {
         awaitConnecting(1);
-        Publication will =
-                load.wills ? Publication.of("gone/" + participant.id, 1, false, Bytes.NONE, new byte[load.size]) : null;
+        MessageView will =
+                load.wills ? MessageView.of("gone/" + participant.id, 1, false, Bytes.NONE, new byte[load.size]) : null;
         loop.connect(
                 remote,
                 broker.greeting(participant.id, cleanStart, properties, will),

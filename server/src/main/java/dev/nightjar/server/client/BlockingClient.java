@@ -5,16 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.api.ReasonCode;
-import dev.nightjar.client.ClientLoop;
-import dev.nightjar.client.ClientSession;
-import dev.nightjar.net.Remote;
-import dev.nightjar.wire.Ack;
-import dev.nightjar.wire.Greeting;
-import dev.nightjar.wire.Messages;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Suback;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Welcome;
+import dev.nightjar.internal.network.ClientLoop;
+import dev.nightjar.internal.network.RemoteAddress;
+import dev.nightjar.mqtt.client.ClientSession;
+import dev.nightjar.mqtt.codec.Ack;
+import dev.nightjar.mqtt.codec.ConnAck;
+import dev.nightjar.mqtt.codec.ConnectRequest;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Messages;
+import dev.nightjar.mqtt.codec.SubAck;
+import dev.nightjar.mqtt.codec.Subscription;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,11 +34,11 @@ final class BlockingClient implements AutoCloseable {
     private final ClientLoop loop = new ClientLoop();
     private final byte[] farewellProperties;
     private final Object lock = new Object();
-    private final ArrayDeque<Publication> unsent = new ArrayDeque<>();
+    private final ArrayDeque<MessageView> unsent = new ArrayDeque<>();
     private final ArrayDeque<Delivery> received = new ArrayDeque<>();
     private @Nullable ClientSession session;
-    private @Nullable Welcome welcome;
-    private @Nullable Suback suback;
+    private @Nullable ConnAck connAck;
+    private @Nullable SubAck suback;
     private @Nullable String refusal;
     private @Nullable String failure;
     private boolean ended;
@@ -51,12 +51,12 @@ final class BlockingClient implements AutoCloseable {
     private long waitedFromNanos = System.nanoTime();
     private long longestWaitNanos;
 
-    BlockingClient(Remote remote, Greeting greeting, byte[] farewellProperties, double seconds) {
+    BlockingClient(RemoteAddress remote, ConnectRequest connect, byte[] farewellProperties, double seconds) {
         longestWaitNanos = (long) (seconds * 1e9);
         this.farewellProperties = farewellProperties;
-        loop.connect(remote, greeting, opened -> update(() -> session = opened), new Hearing());
+        loop.connect(remote, connect, opened -> update(() -> session = opened), new Hearing());
         try {
-            if (!await(() -> welcome != null)) {
+            if (!await(() -> connAck != null)) {
                 throw new TimedOut("the broker did not answer in time");
             }
         } catch (NightjarException e) {
@@ -66,8 +66,8 @@ final class BlockingClient implements AutoCloseable {
         waitedFromNanos = System.nanoTime();
     }
 
-    Welcome welcome() {
-        return requireNonNull(welcome);
+    ConnAck welcome() {
+        return requireNonNull(connAck);
     }
 
     /** Returns once the broker has answered, and throws if it refused any filter. */
@@ -81,7 +81,7 @@ final class BlockingClient implements AutoCloseable {
     }
 
     /** Queues a message, first waiting while many are queued. */
-    void publish(Publication message) {
+    void publish(MessageView message) {
         synchronized (lock) {
             await(() -> unsentBytes < WAITING_BYTES);
             unsent.add(message);
@@ -185,7 +185,7 @@ final class BlockingClient implements AutoCloseable {
         pumping = false;
         ClientSession open = requireNonNull(session);
         while (!unsent.isEmpty() && open.hasRoom(unsent.element().qos())) {
-            Publication message = unsent.remove();
+            MessageView message = unsent.remove();
             unsentBytes -= MESSAGE_BYTES + message.end();
             String notSent = open.publish(message);
             unacknowledged += notSent == null && message.qos() > 0 ? 1 : 0;
@@ -214,12 +214,12 @@ final class BlockingClient implements AutoCloseable {
 
     private final class Hearing implements ClientSession.Listener {
         @Override
-        public void onWelcome(Welcome answer) {
-            update(() -> welcome = answer);
+        public void onWelcome(ConnAck answer) {
+            update(() -> connAck = answer);
         }
 
         @Override
-        public void onMessage(Publication message, int ack) {
+        public void onMessage(MessageView message, int ack) {
             var delivery = new Delivery(
                     Messages.from(message, 0),
                     Messages.subscriptionIdentifiers(message),
@@ -232,7 +232,7 @@ final class BlockingClient implements AutoCloseable {
         }
 
         @Override
-        public void onSubscribed(Suback answer) {
+        public void onSubscribed(SubAck answer) {
             update(() -> suback = answer);
         }
 

@@ -2,12 +2,12 @@ package dev.nightjar.server.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.nightjar.net.Remote;
+import dev.nightjar.internal.network.RemoteAddress;
+import dev.nightjar.mqtt.codec.ConnectRequest;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Version;
 import dev.nightjar.server.tls.ClientTls;
-import dev.nightjar.wire.Greeting;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Text;
-import dev.nightjar.wire.Version;
+import dev.nightjar.util.Text;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslProvider;
 import java.nio.file.Path;
@@ -80,7 +80,7 @@ public final class BrokerFlags {
         tlsLibrary = SslContext.defaultClientProvider();
     }
 
-    public Remote remote() {
+    public RemoteAddress remote() {
         return remote(
                 url != null
                         ? url
@@ -89,8 +89,8 @@ public final class BrokerFlags {
                                 + (port == null ? "" : ":" + port));
     }
 
-    public Remote remote(String address) {
-        return new Remote(
+    public RemoteAddress remote(String address) {
+        return new RemoteAddress(
                 address,
                 authorities == null && certificate == null && key == null
                         ? null
@@ -110,7 +110,7 @@ public final class BrokerFlags {
         };
     }
 
-    public Greeting greeting(String clientId, boolean cleanStart, byte[] properties, @Nullable Publication will) {
+    public ConnectRequest greeting(String clientId, boolean cleanStart, byte[] properties, @Nullable MessageView will) {
         if (keepAliveSeconds < 0 || keepAliveSeconds > 0xFFFF) {
             throw new IllegalArgumentException("-k must be from 0 to 65535");
         }
@@ -118,7 +118,7 @@ public final class BrokerFlags {
             throw new IllegalArgumentException("before MQTT 5, -P needs -u");
         }
         String secret = password != null || username == null ? password : System.getenv("MQTT_PASSWORD");
-        return new Greeting(
+        return new ConnectRequest(
                 version(),
                 false,
                 clientId,

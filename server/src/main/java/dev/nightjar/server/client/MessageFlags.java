@@ -3,12 +3,12 @@ package dev.nightjar.server.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.Connect;
+import dev.nightjar.mqtt.codec.PacketType;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.PropertyList;
 import dev.nightjar.server.config.TextFile;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Connect;
-import dev.nightjar.wire.PacketType;
-import dev.nightjar.wire.Property;
-import dev.nightjar.wire.PropertyList;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

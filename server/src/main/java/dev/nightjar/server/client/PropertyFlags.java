@@ -1,8 +1,8 @@
 package dev.nightjar.server.client;
 
-import dev.nightjar.wire.PacketType;
-import dev.nightjar.wire.PropertyList;
-import dev.nightjar.wire.Version;
+import dev.nightjar.mqtt.codec.PacketType;
+import dev.nightjar.mqtt.codec.PropertyList;
+import dev.nightjar.mqtt.codec.Version;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

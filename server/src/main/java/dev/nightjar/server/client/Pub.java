@@ -1,8 +1,8 @@
 package dev.nightjar.server.client;
 
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Writer;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
@@ -41,8 +41,8 @@ public final class Pub implements Callable<Integer> {
         if (lines && message.sourceCount() > 0) {
             throw new IllegalArgumentException("-l goes with none of -m, -f, -s, -n");
         }
-        Publication only =
-                Publication.of(topic, session.qos(), retain, properties, lines ? Bytes.NONE : message.payload(", -l"));
+        MessageView only =
+                MessageView.of(topic, session.qos(), retain, properties, lines ? Bytes.NONE : message.payload(", -l"));
         try (BlockingClient client = session.connect(Double.POSITIVE_INFINITY)) {
             if (lines) {
                 publishLines(client, properties);
@@ -64,7 +64,7 @@ public final class Pub implements Callable<Integer> {
             } else if (next >= 0 || line.size() > 0) {
                 int length = line.size() > 0 && line.data()[line.size() - 1] == '\r' ? line.size() - 1 : line.size();
                 client.publish(
-                        Publication.of(topic, session.qos(), retain, properties, Arrays.copyOf(line.data(), length)));
+                        MessageView.of(topic, session.qos(), retain, properties, Arrays.copyOf(line.data(), length)));
                 client.throwIfRefused();
                 line.clear();
             }

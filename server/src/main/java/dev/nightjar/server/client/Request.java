@@ -2,15 +2,15 @@ package dev.nightjar.server.client;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.PacketType;
-import dev.nightjar.wire.Properties;
-import dev.nightjar.wire.Property;
-import dev.nightjar.wire.PropertyList;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.RetainHandling;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Text;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.PacketType;
+import dev.nightjar.mqtt.codec.Properties;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.PropertyList;
+import dev.nightjar.mqtt.codec.RetainHandling;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.util.Text;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -61,12 +61,12 @@ public final class Request implements Callable<Integer> {
             var replies = new Subscription(
                     requireNonNull(sent.string(Property.RESPONSE_TOPIC)),
                     true,
-                    Grant.of(session.qos(), false, 0),
+                    DeliveryOptions.of(session.qos(), false, 0),
                     RetainHandling.NEVER);
             client.subscribe(
                     List.of(replies),
                     session.properties.of(PacketType.SUBSCRIBE).toBytes());
-            client.publish(Publication.of(topic, session.qos(), false, properties.toBytes(), payload));
+            client.publish(MessageView.of(topic, session.qos(), false, properties.toBytes(), payload));
             client.flush();
             client.throwIfRefused();
             return awaitReply(client, requireNonNull(sent.binary(Property.CORRELATION_DATA)));

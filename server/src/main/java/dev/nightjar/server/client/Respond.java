@@ -2,13 +2,13 @@ package dev.nightjar.server.client;
 
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.wire.Bytes;
-import dev.nightjar.wire.Property;
-import dev.nightjar.wire.PropertyList;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Text;
-import dev.nightjar.wire.Version;
-import dev.nightjar.wire.Writer;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.PropertyList;
+import dev.nightjar.mqtt.codec.Version;
+import dev.nightjar.mqtt.codec.Writer;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -81,7 +81,7 @@ public final class Respond implements Callable<Integer> {
         request.correlationData()
                 .ifPresent(data -> list.property(Property.CORRELATION_DATA).binary(data));
         byte[] payload = program.isEmpty() ? fixed : run(program, request, list, client.nanosLeft());
-        client.publish(Publication.of(topic, session.qos(), false, list.toBytes(), payload));
+        client.publish(MessageView.of(topic, session.qos(), false, list.toBytes(), payload));
     }
 
     /** A request is acknowledged only once its reply is. */

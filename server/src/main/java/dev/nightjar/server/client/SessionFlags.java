@@ -2,12 +2,12 @@ package dev.nightjar.server.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.nightjar.wire.Connect;
-import dev.nightjar.wire.PacketType;
-import dev.nightjar.wire.Property;
-import dev.nightjar.wire.PropertyList;
-import dev.nightjar.wire.Publication;
-import dev.nightjar.wire.Version;
+import dev.nightjar.mqtt.codec.Connect;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.PacketType;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.PropertyList;
+import dev.nightjar.mqtt.codec.Version;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -92,9 +92,9 @@ final class SessionFlags {
                             ? Long.toString(Connect.FOREVER)
                             : sessionExpiry);
         }
-        Publication will = willTopic == null
+        MessageView will = willTopic == null
                 ? null
-                : Publication.of(
+                : MessageView.of(
                         willTopic,
                         checked(willQos),
                         willRetain,

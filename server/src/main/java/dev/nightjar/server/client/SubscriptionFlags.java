@@ -1,12 +1,13 @@
 package dev.nightjar.server.client;
 
-import dev.nightjar.wire.Grant;
-import dev.nightjar.wire.PacketType;
-import dev.nightjar.wire.Property;
-import dev.nightjar.wire.PropertyList;
-import dev.nightjar.wire.RetainHandling;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Version;
+import dev.nightjar.mqtt.TopicFilter;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.PacketType;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.PropertyList;
+import dev.nightjar.mqtt.codec.RetainHandling;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.codec.Version;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -72,9 +73,9 @@ final class SubscriptionFlags {
         }
         List<Subscription> requests = filters.stream()
                 .map(filter -> new Subscription(
-                        Subscription.checked(filter),
+                        TopicFilter.of(filter).toString(),
                         noLocal,
-                        Grant.of(session.qos(), retainAsPublished, 0),
+                        DeliveryOptions.of(session.qos(), retainAsPublished, 0),
                         RetainHandling.of(retainHandling)))
                 .toList();
         PropertyList list = session.properties.of(PacketType.SUBSCRIBE);

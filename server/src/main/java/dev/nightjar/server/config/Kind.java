@@ -1,6 +1,6 @@
 package dev.nightjar.server.config;
 
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;

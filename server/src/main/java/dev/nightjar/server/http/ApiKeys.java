@@ -7,8 +7,8 @@ import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.plumbing.Crypto;
 import dev.nightjar.server.plumbing.PrivateFile;
 import dev.nightjar.server.plumbing.Words;
-import dev.nightjar.storage.RocksStores;
-import dev.nightjar.wire.Text;
+import dev.nightjar.storage.Backups;
+import dev.nightjar.util.Text;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 
 /** A file of {@code key:secret:role} lines. Secrets are looked up by their digests, so that timing tells nothing about them. */
 public final class ApiKeys {
-    public static final String FILE_NAME = RocksStores.KEY_FILE;
+    public static final String FILE_NAME = Backups.API_KEYS_FILE;
     private static final Logger LOG = LoggerFactory.getLogger(ApiKeys.class);
     private static final String NAMESPACE = "ns";
     private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));

@@ -1,11 +1,12 @@
 package dev.nightjar.server.http;
+import java.security.Key;
 
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Sender;
 import dev.nightjar.server.plumbing.Encodings;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.vertx.ext.web.RoutingContext;
 import java.nio.charset.StandardCharsets;

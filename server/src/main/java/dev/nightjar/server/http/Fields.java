@@ -3,7 +3,7 @@ package dev.nightjar.server.http;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.LongNode;
 import dev.nightjar.server.config.Nearest;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

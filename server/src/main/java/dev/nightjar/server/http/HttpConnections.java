@@ -1,7 +1,6 @@
 package dev.nightjar.server.http;
 
-import dev.nightjar.io.LogThrottle;
-import dev.nightjar.log.Clock;
+import dev.nightjar.util.LogThrottle;
 import io.vertx.core.http.HttpConnection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -72,7 +71,7 @@ final class HttpConnections {
 
     private void evictOldest() {
         idle.iterator().next().evict();
-        if (warnings.allows(Clock.SYSTEM.steadyMillis())) {
+        if (warnings.allowsNow()) {
             LOG.warn("Idle HTTP connections are closed, because HTTP has used much of its share of the heap");
         }
     }

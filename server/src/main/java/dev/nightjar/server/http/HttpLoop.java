@@ -1,9 +1,8 @@
 package dev.nightjar.server.http;
 
+import dev.nightjar.Admin;
 import dev.nightjar.api.Sender;
-import dev.nightjar.io.LogThrottle;
-import dev.nightjar.log.Clock;
-import dev.nightjar.net.Descriptors;
+import dev.nightjar.util.LogThrottle;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpConnection;
@@ -122,7 +121,7 @@ final class HttpLoop extends VerticleBase {
             own.remove(connection);
             stopWatching(connection);
         });
-        if (isOneTooMany() || Descriptors.areScarce()) {
+        if (isOneTooMany() || Admin.isShortOfFileDescriptors()) {
             connection.close();
         } else {
             strangers.put(connection, vertx.setTimer(STRANGER_MILLIS, unused -> connection.close()));
@@ -132,7 +131,7 @@ final class HttpLoop extends VerticleBase {
 
     private boolean isOneTooMany() {
         boolean tooMany = connections.incrementAndGet() > plan.mostConnections();
-        if (tooMany && warnings.allows(Clock.SYSTEM.steadyMillis())) {
+        if (tooMany && warnings.allowsNow()) {
             LOG.warn(
                     "New HTTP connections are closed, because {} are open; raise http_max_connections",
                     plan.mostConnections());

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
+import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.server.config.TextFile;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -61,8 +61,8 @@ public final class AclFile {
             throw line.mistake("the access must be read, write, readwrite or deny, not " + Text.quote(access));
         }
         try {
-            Stream<String> levels =
-                    Stream.of(Subscription.checked(words.get(words.size() - 1)).split("/", -1));
+            Stream<String> levels = Stream.of(
+                    TopicFilter.of(words.get(words.size() - 1)).toString().split("/", -1));
             return new Rule(
                     line,
                     access,

@@ -10,7 +10,7 @@ import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.plumbing.HttpEndpoint;
 import dev.nightjar.server.tls.Certificates;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.text.ParseException;

@@ -3,9 +3,9 @@ package dev.nightjar.server.identity;
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Login;
+import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.server.tls.Certificates;
-import dev.nightjar.wire.Subscription;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -102,9 +102,9 @@ final class Claims {
 
     private void addFilter(boolean allow, Action action, String filter) {
         if (allow) {
-            rules.allow(action, Subscription.checked(filter));
+            rules.allow(action, TopicFilter.of(filter).toString());
         } else {
-            rules.deny(action, Subscription.checked(filter));
+            rules.deny(action, TopicFilter.of(filter).toString());
         }
     }
 

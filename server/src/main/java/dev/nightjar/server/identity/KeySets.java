@@ -19,7 +19,7 @@ import com.nimbusds.jose.proc.SecurityContext;
 import com.nimbusds.jose.util.Resource;
 import dev.nightjar.server.plumbing.Encodings;
 import dev.nightjar.server.plumbing.HttpEndpoint;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.net.MalformedURLException;
 import java.security.Key;

@@ -1,7 +1,7 @@
 package dev.nightjar.server.identity;
 
 import dev.nightjar.server.config.TextFile;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.nightjar.server.identity;
 
+import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.server.plumbing.Crypto;
-import dev.nightjar.wire.Writer;
 import java.security.MessageDigest;
 import java.util.Base64;
 import java.util.concurrent.Semaphore;

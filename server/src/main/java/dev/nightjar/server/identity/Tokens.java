@@ -18,7 +18,7 @@ import dev.nightjar.api.Verdict;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Reloader;
 import dev.nightjar.server.config.Section;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.security.Key;
 import java.text.ParseException;
 import java.time.Instant;

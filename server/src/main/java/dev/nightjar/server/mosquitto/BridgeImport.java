@@ -2,7 +2,7 @@ package dev.nightjar.server.mosquitto;
 
 import dev.nightjar.server.config.BridgeKeys;
 import dev.nightjar.server.mosquitto.Directives.Directive;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.nightjar.server.mosquitto;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.TextFile;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;

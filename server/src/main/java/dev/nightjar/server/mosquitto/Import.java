@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Limit;
+import dev.nightjar.mqtt.codec.Connect;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Setting;
 import dev.nightjar.server.mosquitto.Directives.Directive;
-import dev.nightjar.wire.Connect;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

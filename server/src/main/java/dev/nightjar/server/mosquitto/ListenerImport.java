@@ -7,7 +7,7 @@ import dev.nightjar.api.Quota;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.TextFile;
 import dev.nightjar.server.mosquitto.Directives.Directive;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;

@@ -1,7 +1,7 @@
 package dev.nightjar.server.mosquitto;
 
 import dev.nightjar.server.mosquitto.Directives.Directive;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.nightjar.server.plumbing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.nightjar.net.HostAndPort;
+import dev.nightjar.util.HostAndPort;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.ByteBuffer;

@@ -1,8 +1,8 @@
 package dev.nightjar.server.plumbing;
 
-import dev.nightjar.net.HostAndPort;
 import dev.nightjar.server.tls.ClientTls;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.HostAndPort;
+import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;

@@ -3,7 +3,7 @@ package dev.nightjar.server.plumbing;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.storage.Disk;
+import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

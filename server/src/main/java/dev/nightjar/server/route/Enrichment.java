@@ -3,7 +3,7 @@ package dev.nightjar.server.route;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.UserProperty;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;

@@ -5,7 +5,7 @@ import dev.nightjar.DeadLetters;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Feed;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

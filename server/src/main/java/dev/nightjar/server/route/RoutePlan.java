@@ -1,13 +1,13 @@
 package dev.nightjar.server.route;
 
 import dev.nightjar.Admin;
+import dev.nightjar.DeadLetters;
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Feed;
+import dev.nightjar.mqtt.topic.FilterSet;
 import dev.nightjar.server.config.RouteKeys;
 import dev.nightjar.server.config.Section;
-import dev.nightjar.state.Retained;
-import dev.nightjar.topic.FilterBits;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -52,9 +52,9 @@ public final class RoutePlan {
                 route.use(RouteKeys.ENRICH, RoutePlan::enrichments).orElse(List.of()),
                 mode == Mode.BINARY);
         webhook = new Webhook(route, mode);
-        deadLetterTopic = route.find(RouteKeys.DEAD_LETTER_TOPIC).orElse(Retained.DEAD_LETTERS + name);
+        deadLetterTopic = route.find(RouteKeys.DEAD_LETTER_TOPIC).orElse(DeadLetters.TOPIC_PREFIX + name);
         for (String topic : List.of(deadLetterTopic, deadLetterTopic + "/" + name)) {
-            if (route.make(() -> filters.stream().anyMatch(FilterBits.covering(topic)))) {
+            if (route.make(() -> filters.stream().anyMatch(FilterSet.covering(topic)))) {
                 throw route.mistake("has a filter that matches its own dead letters");
             }
         }

@@ -7,7 +7,7 @@ import dev.nightjar.server.config.Section;
 import dev.nightjar.server.plumbing.Crypto;
 import dev.nightjar.server.plumbing.HttpEndpoint;
 import dev.nightjar.server.tls.ClientTls;
-import dev.nightjar.wire.Text;
+import dev.nightjar.util.Text;
 import io.netty.handler.codec.DateFormatter;
 import java.io.IOException;
 import java.time.Duration;

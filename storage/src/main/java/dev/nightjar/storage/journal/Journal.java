@@ -2,8 +2,8 @@ package dev.nightjar.storage.journal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.log.Clock;
-import dev.nightjar.store.Changes;
+import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.time.Clock;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.nightjar.storage.journal;
 
-import dev.nightjar.store.Changes;
+import dev.nightjar.internal.store.Changes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

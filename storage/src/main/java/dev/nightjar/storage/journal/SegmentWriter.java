@@ -1,7 +1,7 @@
 package dev.nightjar.storage.journal;
 
-import dev.nightjar.store.Change;
-import dev.nightjar.store.Changes;
+import dev.nightjar.internal.store.Change;
+import dev.nightjar.internal.store.Changes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

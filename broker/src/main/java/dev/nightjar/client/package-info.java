@@ -1,5 +1,0 @@
-/** The client's side of MQTT, for the command line. */
-@NullMarked
-package dev.nightjar.client;
-
-import org.jspecify.annotations.NullMarked;

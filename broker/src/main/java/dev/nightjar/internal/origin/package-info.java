@@ -1,0 +1,5 @@
+/** Who a command or a message comes from. */
+@NullMarked
+package dev.nightjar.internal.origin;
+
+import org.jspecify.annotations.NullMarked;

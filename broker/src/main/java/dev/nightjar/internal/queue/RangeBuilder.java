@@ -1,0 +1,60 @@
+package dev.nightjar.internal.queue;
+
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Writer;
+import java.util.function.Consumer;
+
+/** Gathers messages into runs, each as long as they are treated alike. */
+public final class RangeBuilder {
+    /** A message of this size makes a run by itself, so that it is copied once and can be sent from the run's array. */
+    private static final int ALONE_BYTES = 32 << 10;
+
+    private final Consumer<MessageRange> taker;
+    private final int aloneBytes;
+    private final Writer records = new Writer();
+    private int count;
+    private int qos;
+    private long expiresAt;
+
+    /** Format 1 gathered messages of any size. */
+    public RangeBuilder(boolean format1, Consumer<MessageRange> taker) {
+        aloneBytes = format1 ? Integer.MAX_VALUE : ALONE_BYTES;
+        this.taker = taker;
+    }
+
+    public void add(MessageView message) {
+        if (message.recordSize() >= aloneBytes) {
+            flush();
+            taker.accept(MessageRange.of(message));
+            return;
+        }
+        if (message.qos() != qos || message.expiresAt() != expiresAt) {
+            flush();
+            qos = message.qos();
+            expiresAt = message.expiresAt();
+        }
+        int at = records.reserve(message.recordSize());
+        message.writeRecord(records.data(), at);
+        count++;
+    }
+
+    /** Returns how many messages have not been handed on yet. */
+    public int count() {
+        return count;
+    }
+
+    /** Returns their size. */
+    public int size() {
+        return records.size();
+    }
+
+    public void flush() {
+        if (count > 0) {
+            taker.accept(new MessageRange(
+                    0, count, qos, expiresAt, DeliveryOptions.UNCHANGED, null, records.toBytes(), 0, records.size()));
+            records.clear();
+            count = 0;
+        }
+    }
+}

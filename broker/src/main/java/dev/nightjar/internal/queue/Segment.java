@@ -1,0 +1,126 @@
+package dev.nightjar.internal.queue;
+
+import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The runs that one batch added to one queue, stored under one key. */
+final class Segment {
+    private static final int ITEM_BYTES = 16;
+    private static final int EXTRA_BYTES = 48;
+    private static final int MOST_RUNS = 1024;
+    private static final int MOST_BYTES = 256 << 10;
+
+    // The first byte of a stored run. It is numbered only where it does not follow the run before it.
+    private static final int QOS = 0x03;
+    private static final int NUMBERED = 0x04;
+    private static final int EXPIRES = 0x08;
+    private static final int HAS_BODY = 0x10;
+    private static final int DEALT = 0x20;
+
+    /** A run whose records lie in a body or, where the body is 0, in the segment itself. */
+    record Item(MessageRange range, long body, int size) {
+        /** Returns about how much the segment copies from it, beyond a fixed header. */
+        long copiedBytes() {
+            SharedAssignment assignment = range.assignment();
+            return (body == 0 ? size : 0L)
+                    + range.options().identifiersSize()
+                    + (assignment == null ? 0 : assignment.group().length());
+        }
+    }
+
+    final List<Item> items = new ArrayList<>();
+    /** When to look for expired runs. */
+    long sweepAt = MessageView.NEVER;
+
+    /** Roughly the size of the stored value. */
+    long storedBytes;
+
+    private long bytes;
+
+    void add(Item item) {
+        items.add(item);
+        bytes += item.size;
+        storedBytes += ITEM_BYTES + (item.body == 0 ? item.size : 0);
+        sweepAt = Math.min(sweepAt, item.range.expiresAt());
+    }
+
+    boolean isFull() {
+        return items.size() >= MOST_RUNS || bytes >= MOST_BYTES;
+    }
+
+    static byte[] key(long queueId, long end) {
+        return KeySpace.SEGMENT.key().i64(queueId).i64(end).toBytes();
+    }
+
+    static long queueId(byte[] key) {
+        return Bytes.getLong(key, 1);
+    }
+
+    static long end(byte[] key) {
+        return Bytes.getLong(key, 1 + Long.BYTES);
+    }
+
+    byte[] toBytes() {
+        var out = new Writer((int) storedBytes + EXTRA_BYTES * items.size()).i64(sweepAt);
+        long next = -1;
+        for (Item item : items) {
+            MessageRange range = item.range;
+            boolean numbered = range.first() != next;
+            boolean expires = range.expiresAt() != MessageView.NEVER;
+            out.u8(range.qos()
+                    | (numbered ? NUMBERED : 0)
+                    | (expires ? EXPIRES : 0)
+                    | (item.body != 0 ? HAS_BODY : 0)
+                    | (range.assignment() != null ? DEALT : 0));
+            if (numbered) {
+                out.i64(range.first());
+            }
+            if (expires) {
+                out.i64(range.expiresAt());
+            }
+            range.options().write(out);
+            if (range.assignment() != null) {
+                range.assignment().write(out);
+            }
+            out.varint(range.count()).u32(item.size);
+            if (item.body != 0) {
+                out.i64(item.body);
+            } else {
+                out.bytes(range.data(), range.from(), item.size);
+            }
+            next = range.end();
+        }
+        return out.toBytes();
+    }
+
+    static Segment of(byte[] value) {
+        var segment = new Segment();
+        var in = Reader.of(value);
+        long sweepAt = in.i64();
+        for (long next = -1; in.hasMore(); ) {
+            int flags = in.u8();
+            long first = (flags & NUMBERED) != 0 ? in.i64() : next;
+            long expiresAt = (flags & EXPIRES) != 0 ? in.i64() : MessageView.NEVER;
+            DeliveryOptions options = DeliveryOptions.read(in);
+            SharedAssignment assignment = (flags & DEALT) != 0 ? SharedAssignment.read(in) : null;
+            int count = in.varint();
+            int size = (int) in.u32();
+            long body = (flags & HAS_BODY) != 0 ? in.i64() : 0;
+            int from = in.skip(body == 0 ? size : 0);
+            segment.add(new Item(
+                    new MessageRange(
+                            first, count, flags & QOS, expiresAt, options, assignment, value, from, in.position()),
+                    body,
+                    size));
+            next = first + count;
+        }
+        segment.sweepAt = sweepAt;
+        return segment;
+    }
+}

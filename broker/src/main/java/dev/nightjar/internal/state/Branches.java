@@ -1,0 +1,59 @@
+package dev.nightjar.internal.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.admin.TopicLevel;
+import dev.nightjar.api.Message;
+import dev.nightjar.internal.observe.SeenTopics;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Messages;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Lists the names below a retained topic, leaping over each one's branch. */
+final class Branches {
+    /** Past this, names are listed without their values, since commits wait meanwhile. */
+    private static final int READ_BYTES = 2 << 20;
+
+    private Branches() {}
+
+    /** The prefix is empty or ends with a slash. */
+    static List<TopicLevel> list(StateContext step, String prefix, String from, int most) {
+        byte[] stem = LevelKeys.of(prefix);
+        byte[] end = stem.clone();
+        end[end.length - 1]++;
+        var levels = new ArrayList<TopicLevel>();
+        long bytes = 0;
+        try (Store.Cursor cursor = step.transaction.scan(LevelKeys.of(prefix + from), end)) {
+            for (byte[] key; levels.size() < most && (key = cursor.key()) != null; ) {
+                String rest = new String(key, stem.length, key.length - stem.length, UTF_8);
+                int below = rest.indexOf(0);
+                String name = below < 0 ? rest : rest.substring(0, below);
+                byte[] past = LevelKeys.of(prefix + name + (char) 1);
+                Retained.Value value = below < 0 && bytes < READ_BYTES ? Retained.Value.of(cursor.value()) : null;
+                bytes += value == null ? 0 : value.message().end();
+                if (below < 0) {
+                    cursor.next();
+                }
+                byte[] next = cursor.key();
+                boolean hasChildren = next != null && Store.KEY_ORDER.compare(next, past) < 0;
+                if (hasChildren) {
+                    cursor.seek(past);
+                }
+                levels.add(
+                        value == null
+                                ? new TopicLevel(name, hasChildren, below < 0, null, 0, 0, 0)
+                                : level(name, hasChildren, value, step));
+            }
+        }
+        return levels;
+    }
+
+    private static TopicLevel level(String name, boolean hasChildren, Retained.Value value, StateContext step) {
+        Message start =
+                Messages.from(MessageView.of(value.message().recordWithin(SeenTopics.PAYLOAD_BYTES)), step.nowMillis);
+        return new TopicLevel(
+                name, hasChildren, true, start, value.message().payloadLength(), value.publishedAtMillis(), 0);
+    }
+}

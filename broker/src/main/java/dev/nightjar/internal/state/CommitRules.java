@@ -1,0 +1,33 @@
+package dev.nightjar.internal.state;
+
+/**
+ * How work is divided among commits. That decides the places of messages in queues, so all replicas must follow the same rules.
+ *
+ * @param allowanceBytes what each kind of work may spend in one commit
+ * @param format that of the cluster's log that is being applied. A log acknowledges messages by their places, so an old one
+ *     must fill the queues as it did when it was written.
+ */
+public record CommitRules(long allowanceBytes, int format) {
+    public static final int FORMAT = 3;
+
+    private static final long LARGEST_ALLOWANCE_BYTES = 8 << 20;
+    private static final int WILLS_PER_COMMIT = 128;
+
+    public static CommitRules forHeap(long heapBytes) {
+        return new CommitRules(Math.min(LARGEST_ALLOWANCE_BYTES, heapBytes / 64), FORMAT);
+    }
+
+    /** Format 1 had no budget. This one divides only commits that came close to exhausting the heap. */
+    public static CommitRules ofFormat1(long heapBytes) {
+        return new CommitRules(heapBytes / 3, 1);
+    }
+
+    public boolean format1() {
+        return format == 1;
+    }
+
+    /** Returns the least that a will costs. Its transient subscribers are not known here, and may be many. */
+    long willBytes() {
+        return format1() ? 0 : allowanceBytes / WILLS_PER_COMMIT;
+    }
+}

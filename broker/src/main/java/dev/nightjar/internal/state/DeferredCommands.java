@@ -1,0 +1,115 @@
+package dev.nightjar.internal.state;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The commands that a commit had no budget for. None has been answered, so they need not survive a crash. Each client's keep
+ * their order, and clients take turns.
+ */
+final class DeferredCommands {
+    private static final int COMMAND_BYTES = 128;
+    private static final int SUBSCRIPTION_BYTES = 256;
+
+    /** Applies what it can of a command, and returns the rest or null. */
+    interface Attempt {
+        @Nullable
+        Command apply(Command command);
+    }
+
+    private final Map<Object, ArrayDeque<Command>> lines = new LinkedHashMap<>();
+    private long bytes;
+
+    boolean isEmpty() {
+        return lines.isEmpty();
+    }
+
+    /** Returns about how much heap the commands take. */
+    long bytes() {
+        return bytes;
+    }
+
+    /** Attempts a new command, unless an earlier one of its client waits. */
+    void submit(Command command, Attempt attempt) {
+        Command rest = !lines.isEmpty() && lines.containsKey(lineOf(command)) ? command : attempt.apply(command);
+        if (rest != null) {
+            line(rest).addLast(rest);
+            bytes += bytesOf(rest);
+        }
+    }
+
+    /** Puts a command before the others of its client. */
+    void addFirst(Command command) {
+        line(command).addFirst(command);
+        bytes += bytesOf(command);
+    }
+
+    private ArrayDeque<Command> line(Command command) {
+        return lines.computeIfAbsent(lineOf(command), unused -> new ArrayDeque<>(2));
+    }
+
+    /** A client's commands keep their order. Those that only move its deliveries on, and the broker's own, each wait alone. */
+    private static Object lineOf(Command command) {
+        return command instanceof Command.OfConnection own && !(own instanceof Command.OneWay)
+                ? own.origin().clientId()
+                : command;
+    }
+
+    /** Gives each client a turn. Those that got anywhere go to the back. */
+    void resume(Attempt attempt) {
+        for (Object key : List.copyOf(lines.keySet())) {
+            ArrayDeque<Command> line = requireNonNull(lines.get(key));
+            if (advance(line, attempt)) {
+                lines.remove(key);
+                if (!line.isEmpty()) {
+                    lines.put(key, line);
+                }
+            }
+        }
+    }
+
+    private boolean advance(ArrayDeque<Command> line, Attempt attempt) {
+        boolean advanced = false;
+        for (Command next; (next = line.poll()) != null; advanced = true) {
+            bytes -= bytesOf(next);
+            Command rest = attempt.apply(next);
+            if (rest != null) {
+                addFirst(rest);
+                return advanced || !rest.equals(next);
+            }
+        }
+        return advanced;
+    }
+
+    void removeIf(Predicate<Command> unwanted) {
+        lines.values().forEach(line -> line.removeIf(unwanted));
+        lines.values().removeIf(ArrayDeque::isEmpty);
+        bytes = all().stream().mapToLong(DeferredCommands::bytesOf).sum();
+    }
+
+    List<Command> all() {
+        return lines.values().stream().flatMap(ArrayDeque::stream).toList();
+    }
+
+    private static long bytesOf(Command command) {
+        long held = 0;
+        if (command instanceof Command.PublishRest rest) {
+            return bytesOf(rest.publish());
+        } else if (command instanceof Command.Publish publish) {
+            held = publish.batch().records().length;
+        } else if (command instanceof Command.OpenSession claim && claim.will() != null) {
+            held = claim.will().record().length;
+        } else if (command instanceof Command.AddSubscriptions add) {
+            held = (long) SUBSCRIPTION_BYTES * add.subscriptions().size();
+        } else if (command instanceof Command.RemoveSubscriptions remove) {
+            held = (long) SUBSCRIPTION_BYTES * remove.filters().size();
+        }
+        return COMMAND_BYTES + held;
+    }
+}

@@ -1,0 +1,89 @@
+package dev.nightjar.internal.state;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.api.ReasonCode;
+import dev.nightjar.internal.queue.MessageRange;
+import dev.nightjar.internal.queue.Page;
+import dev.nightjar.internal.queue.Progress;
+import dev.nightjar.mqtt.codec.PacketIds;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.topic.SubscriptionIndex;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the state machine tells the event loops, once the batch is committed. Every loop sees them in one order. */
+public sealed interface Effect {
+    /** The state was loaded from the store. Its index says which messages must pass through the log. */
+    record StateLoaded(SubscriptionIndex<QueueOwner> index) implements Effect {}
+
+    /** This process has joined its cluster, and its connections are known there by this seat. */
+    record JoinedCluster(int nodeEpoch, long clusterId) implements Effect {}
+
+    /** Nothing can be committed. Nothing that is unanswered will be answered, so every connection must end. */
+    record CommitFailed() implements Effect {}
+
+    /** Some records of a burst are published, and go to the subscribers that hold no queue for them. */
+    record Deliver(PublishBatch batch, int from, int to) implements Effect {}
+
+    /** A shared group, or a subscriber on another node, has fallen behind or caught up. */
+    record LagChanged() implements Effect {}
+
+    record Discarded(String clientId, Discard cause, long count) implements Effect {}
+
+    /**
+     * Says what the state machine holds or has made beyond its commands, so that new ones can be held back.
+     *
+     * @param deferredBytes the size of all commands that wait for a later commit
+     * @param amplifiedBytes about the size of this commit's effects, where a few commands made many
+     */
+    record CommitLoad(long deferredBytes, long amplifiedBytes) implements Effect {}
+
+    /** The state machine wants a {@link Command.Tick} at this time. */
+    record WakeAt(long millis) implements Effect {}
+
+    /** The state machine wants a {@link Command.SweepQueue} for an offline session. */
+    record RulesWanted(String clientId, @Nullable String identity, Principal principal) implements Effect {}
+
+    /** An effect for one connection. */
+    sealed interface OnConnection extends Effect {
+        long connection();
+    }
+
+    /** The answer to a connection's oldest unanswered command. */
+    sealed interface Answer extends OnConnection {}
+
+    record Done(long connection) implements Answer {}
+
+    /**
+     * Answers a publish.
+     *
+     * @param refused the packet ids of the messages for which there was no room
+     * @param unmatched in a cluster, where no loop knows every subscriber: the ids of those that nobody subscribes to
+     */
+    record Published(long connection, PacketIds refused, PacketIds unmatched) implements Answer {}
+
+    /** Grants a claim, with what the session holds if it was resumed. */
+    record SessionOpened(
+            long connection, boolean durable, @Nullable Resumed resumed) implements Answer {}
+
+    /** A session's subscriptions, the QoS 2 packet ids that await PUBREL, and the state of its queue. */
+    record Resumed(List<Subscription> subscriptions, byte[] awaitingPubrel, Progress progress, long tail) {}
+
+    record SessionRefused(long connection, ReasonCode reason, String explanation) implements Answer {}
+
+    /** The connection must finish what it has read, and leave. */
+    record Disconnect(long connection, ReasonCode reason, String explanation) implements OnConnection {}
+
+    /** Answers an order, whose ticket takes the place of the connection. */
+    record AdminResult(long connection, long count) implements OnConnection {}
+
+    /** The connection no longer has its session, so nothing that it has asked will be answered. */
+    record SessionLost(long connection) implements OnConnection {}
+
+    record Appended(long connection, MessageRange range) implements OnConnection {}
+
+    record PageRead(long connection, Page page) implements OnConnection {}
+
+    /** The session may send up to this sequence number. */
+    record SendLimitMoved(long connection, long sendLimit) implements OnConnection {}
+}

@@ -1,0 +1,81 @@
+package dev.nightjar.internal.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Messages of one publisher that are stored because a commit could not add them to all of their queues.
+ *
+ * @param number its place in the line
+ * @param offset orders the parts of one that had to be split, because subscriptions changed while it waited
+ * @param reached null until it has begun; then the position of the last holder that has it
+ */
+record FanOut(
+        long number,
+        int offset,
+        Publisher publisher,
+        Shedding shedding,
+        @Nullable String reached,
+        byte[] records) {
+    /** When a holder without room goes without the messages. The letters are stored. */
+    enum Shedding {
+        /** The publisher is told that they are taken. */
+        NEVER('n'),
+        AT_QOS_0('0'),
+        AS_A_WILL('w');
+
+        private final char letter;
+
+        Shedding(char letter) {
+            this.letter = letter;
+        }
+
+        static Shedding of(int letter) {
+            return Stream.of(values())
+                    .filter(each -> each.letter == letter)
+                    .findFirst()
+                    .orElseThrow();
+        }
+    }
+
+    byte[] key() {
+        return KeySpace.FAN_OUT.key().i64(number).u32(offset).toBytes();
+    }
+
+    byte[] value() {
+        return publisher
+                .write(new Writer(records.length + 256))
+                .u8(shedding.letter)
+                .block(Objects.requireNonNullElse(reached, "").getBytes(UTF_8))
+                .bytes(records)
+                .toBytes();
+    }
+
+    static FanOut of(byte[] key, byte[] value) {
+        var in = Reader.of(value);
+        Publisher publisher = Publisher.read(in);
+        Shedding shedding = Shedding.of(in.u8());
+
+        String reached = new String(in.block(), UTF_8);
+        return new FanOut(
+                Bytes.getLong(key, 1),
+                Bytes.getInt(key, 1 + Long.BYTES),
+                publisher,
+                shedding,
+                reached.isEmpty() ? null : reached,
+                in.rest());
+    }
+
+    FanOut part(int from, int to, @Nullable String reachedSoFar) {
+        return new FanOut(
+                number, offset + from, publisher, shedding, reachedSoFar, Arrays.copyOfRange(records, from, to));
+    }
+}

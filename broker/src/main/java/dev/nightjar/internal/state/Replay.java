@@ -1,0 +1,19 @@
+package dev.nightjar.internal.state;
+
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.Subscription;
+
+/** A subscription's way through the retained messages that it matches. */
+final class Replay {
+    final Subscription subscription;
+    final LevelKeys keys;
+    /** The key at which to continue; empty at the start. */
+    byte[] position = Bytes.NONE;
+
+    boolean recorded;
+
+    Replay(Subscription subscription) {
+        this.subscription = subscription;
+        keys = new LevelKeys(subscription.topicFilter());
+    }
+}

@@ -1,0 +1,206 @@
+package dev.nightjar.internal.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.internal.origin.OwnIds;
+import dev.nightjar.internal.store.Deadlines;
+import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Writer;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The retained messages, stored in the order of their topics' levels. */
+public final class Retained {
+    /** Begins the topics of dead letters, unless a feed chooses others. */
+    public static final String DEAD_LETTERS = "$dead-letter/";
+
+    /** Precedes a user name. No record begins with it. */
+    private static final int NAMED = 0x80;
+
+    private final StateContext step;
+    private final Deadlines expiries;
+    private final RetainedGaps gaps;
+    private final Writer head = new Writer();
+    RetainedTally tally = new RetainedTally();
+
+    public record Value(
+            String publisher,
+            long publishedAtMillis,
+            @Nullable String username,
+            MessageView message) {
+        /** Tells whether it is a dead letter, which only its own commands may replace or delete. */
+        public boolean isDeadLetter() {
+            return publisher.startsWith(OwnIds.FEED)
+                    || (publisher.startsWith(OwnIds.BRIDGE) && message.topic().startsWith(DEAD_LETTERS));
+        }
+
+        static Value of(byte[] stored) {
+            var in = Reader.of(stored);
+            var value = new Value(in.text(), in.i64(), readUsername(in), new MessageView());
+            value.message.read(stored, in.position());
+            return value;
+        }
+
+        private static @Nullable String readUsername(Reader in) {
+            return (in.data()[in.position()] & NAMED) != 0 ? in.optionalText() : null;
+        }
+    }
+
+    Retained(StateContext step) {
+        this.step = step;
+        gaps = new RetainedGaps(step.transaction);
+        expiries = new Deadlines(step.transaction, KeySpace.RETAINED_EXPIRY);
+    }
+
+    /** Replaces the topic's value [MQTT-3.3.1-5], or with an empty payload removes it [MQTT-3.3.1-6]. */
+    void put(MessageView message, Publisher publisher) {
+        if (wouldReplaceDeadLetter(message)) {
+            return;
+        }
+        if (message.payloadLength() == 0) {
+            remove(message);
+        } else {
+            store(message, publisher);
+        }
+    }
+
+    private boolean wouldReplaceDeadLetter(MessageView message) {
+        // The first byte spares nearly all messages the decoding of their topics.
+        Value old =
+                message.topicData()[message.topicAt()] == '$' && message.topic().startsWith(DEAD_LETTERS)
+                        ? get(message.topic())
+                        : null;
+        return old != null && old.isDeadLetter();
+    }
+
+    /** Replaces the topic's value, also by one without a payload. */
+    void store(MessageView message, Publisher publisher) {
+        byte[] key = LevelKeys.of(message);
+        replacing(key, message);
+        head.clear();
+        head.string(publisher.clientId()).i64(step.wallMillis);
+        String username = publisher.username();
+        if (username != null) {
+            head.u8(NAMED).string(username);
+        }
+        step.budget.spend(head.size());
+        byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
+        message.writeRecord(value, head.size());
+        step.transaction.put(key, value);
+        gaps.filled(key);
+        expiries.add(message.expiresAt(), key);
+    }
+
+    /** Returns the topic's value, unless it has expired. */
+    @Nullable
+    Value get(String topic) {
+        byte[] stored = step.transaction.get(LevelKeys.of(topic));
+        Value value = stored == null ? null : Value.of(stored);
+        return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
+    }
+
+    /** Tells whether the topic had a value. */
+    boolean remove(MessageView message) {
+        byte[] key = LevelKeys.of(message);
+        byte[] old = step.transaction.get(key);
+        if (old != null) {
+            delete(key, old);
+        }
+        return old != null;
+    }
+
+    long removeAll(List<String> topics) {
+        step.requireSync();
+        return topics.stream()
+                .filter(topic -> remove(MessageView.of(topic, 0, true, Bytes.NONE, Bytes.NONE)))
+                .count();
+    }
+
+    private void delete(byte[] key, byte[] old) {
+        expiries.remove(Value.of(old).message.expiresAt(), key);
+        step.transaction.delete(key);
+        step.transaction.freed(old.length);
+        tally.changed(key, -1);
+    }
+
+    private void replacing(byte[] key, MessageView message) {
+        // While nothing expires, writing needs no read.
+        if (expiries.earliestMillis() == MessageView.NEVER
+                && message.expiresAt() == MessageView.NEVER
+                && !tally.wantsReads()) {
+            tally.wroteUnread(key);
+            return;
+        }
+        byte[] old = step.transaction.get(key);
+        if (old == null) {
+            tally.changed(key, 1);
+        } else {
+            expiries.remove(Value.of(old).message.expiresAt(), key);
+        }
+    }
+
+    long nextDeadline() {
+        return expiries.earliestMillis();
+    }
+
+    void sweep() {
+        expiries.handleDue(step.nowMillis, key -> {
+            byte[] old = requireNonNull(step.transaction.get(key));
+            step.discard(OwnIds.shown(Value.of(old).publisher), Discard.EXPIRED, 1);
+            delete(key, old);
+        });
+    }
+
+    boolean mayMatch(LevelKeys filter) {
+        return !gaps.cover(filter.first(), filter.end());
+    }
+
+    /** Begins a search at a position from an earlier one, or at the start if that is empty. */
+    Search search(LevelKeys filter, byte[] position) {
+        return new Search(filter, position);
+    }
+
+    /** Walks the topics that a filter could match, leaping over branches where it cannot. */
+    final class Search implements AutoCloseable {
+        private final LevelKeys filter;
+        private final Store.Cursor cursor;
+
+        private Search(LevelKeys filter, byte[] position) {
+            this.filter = filter;
+            cursor = step.transaction.scan(position.length > 0 ? position : filter.first(), filter.end());
+        }
+
+        boolean isDone() {
+            return cursor.key() == null;
+        }
+
+        /** Looks at one topic, and returns its value if it matches and has not expired. */
+        @Nullable
+        Value step() {
+            byte[] candidate = filter.nextCandidate(requireNonNull(cursor.key()));
+            Value value = candidate == null ? Value.of(cursor.value()) : null;
+            cursor.next();
+            byte[] next = cursor.key();
+            if (candidate != null && next != null && Store.KEY_ORDER.compare(next, candidate) < 0) {
+                cursor.seek(candidate);
+            }
+            return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
+        }
+
+        byte[] position() {
+            byte[] key = cursor.key();
+            return key != null ? key : filter.end();
+        }
+
+        @Override
+        public void close() {
+            cursor.close();
+        }
+    }
+}

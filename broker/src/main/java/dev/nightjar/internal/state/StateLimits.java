@@ -1,0 +1,11 @@
+package dev.nightjar.internal.state;
+
+/**
+ * The limits that the state machine enforces.
+ *
+ * @param queuedPerSession the most messages in a durable session's queue, or 0 for no limit
+ * @param transientBytes the heap for the queues of transient sessions and of their shared groups
+ * @param maxExpirySeconds the longest that a client's session outlives its connection, or 0 for no limit
+ */
+public record StateLimits(
+        long sessions, long queuedPerSession, long transientBytes, long maxExpirySeconds, CommitRules commits) {}

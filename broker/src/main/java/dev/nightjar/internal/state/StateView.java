@@ -1,0 +1,240 @@
+package dev.nightjar.internal.state;
+
+import dev.nightjar.admin.Departure;
+import dev.nightjar.admin.Metric;
+import dev.nightjar.admin.QueuedMessage;
+import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.admin.StoreForecast;
+import dev.nightjar.admin.SubscriptionInfo;
+import dev.nightjar.admin.TopicLevel;
+import dev.nightjar.internal.observe.Observer;
+import dev.nightjar.internal.queue.MessageRange;
+import dev.nightjar.internal.queue.Page;
+import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.store.Room;
+import dev.nightjar.mqtt.codec.FeedEnvelope;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Messages;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the state between two batches, and changes nothing that is stored. Long lists come in slices, so that commits are not held up. */
+public final class StateView {
+    private static final int SLICE_ITEMS = 1000;
+    private static final int SLICE_BYTES = 1 << 20;
+
+    private final StateContext step;
+    private final Sessions sessions;
+    private final Retained retained;
+    private final LongFunction<String> nodes;
+
+    StateView(StateContext step, Sessions sessions, Retained retained, LongFunction<String> nodes) {
+        this.nodes = nodes;
+        this.step = step;
+        this.sessions = sessions;
+        this.retained = retained;
+    }
+
+    public Map<Metric, Long> metrics() {
+        SessionCounters census = step.census;
+        var figures = new EnumMap<Metric, Long>(Metric.class);
+        figures.put(Metric.SESSIONS, census.sessions);
+        figures.put(Metric.CLIENTS_CONNECTED, census.connected);
+        figures.put(Metric.CLIENTS_OFFLINE, census.sessions - census.connected);
+        figures.put(Metric.CLIENTS_PEAK, census.peak);
+        figures.put(Metric.SESSIONS_EXPIRED, census.expired);
+        figures.put(Metric.SUBSCRIPTIONS, census.subscriptions);
+        figures.put(Metric.SHARED_SUBSCRIPTIONS, census.memberships);
+        figures.put(Metric.QUEUED_MESSAGES, step.storedQueues.messages() + step.transientQueues.messages());
+        figures.put(Metric.QUEUED_BYTES, step.storedQueues.bytes() + step.transientQueues.bytes());
+        Room room = step.transaction.room();
+        figures.put(Metric.STORE_BYTES, room.usedBytes());
+        figures.put(Metric.STORE_CAPACITY_BYTES, room.capacityBytes());
+        return figures;
+    }
+
+    public Optional<SessionInfo> session(String clientId) {
+        return Optional.ofNullable(sessions.withId(clientId)).map(this::describe);
+    }
+
+    /** Lists the clients' sessions in the order of their ids. */
+    public Slice<SessionInfo, String> sessions(String from) {
+        return slice(from, session -> List.of(describe(session)));
+    }
+
+    public Slice<SubscriptionInfo, String> subscriptions(String from) {
+        return slice(from, this::subscriptionsOf);
+    }
+
+    public List<SubscriptionInfo> subscriptionsOf(String clientId) {
+        SessionState session = sessions.withId(clientId);
+        return session == null ? List.of() : subscriptionsOf(session);
+    }
+
+    private <T> Slice<T, String> slice(String from, Function<SessionState, List<T>> describe) {
+        var items = new ArrayList<T>();
+        int visited = 0;
+        for (SessionState session : sessions.from(from)) {
+            if (items.size() >= SLICE_ITEMS || ++visited > SLICE_ITEMS) {
+                return new Slice<>(items, session.id);
+            }
+            items.addAll(session.own ? List.of() : describe.apply(session));
+        }
+        return new Slice<>(items, null);
+    }
+
+    private SessionInfo describe(SessionState session) {
+        return describe(
+                session,
+                nodes.apply(session.owner),
+                session.departure != null ? session.departure : sessions.departed.lastOf(session.id));
+    }
+
+    static SessionInfo describe(SessionState session, String node, @Nullable Departure departure) {
+        return new SessionInfo(
+                session.id,
+                node,
+                session.identity,
+                session.isConnected(),
+                session.durable,
+                session.grantedExpirySeconds(),
+                session.receiveMaximum,
+                session.createdAtMillis,
+                session.visitNumber / Sessions.VISITS_PER_MILLI,
+                session.leftAtWallMillis,
+                session.visit,
+                departure,
+                session.subscriptions.size() + session.memberships.size(),
+                session.queued(),
+                session.openBytes(),
+                session.owner);
+    }
+
+    private List<SubscriptionInfo> subscriptionsOf(SessionState session) {
+        return session.allSubscriptions().stream()
+                .map(subscription -> new SubscriptionInfo(
+                        session.id,
+                        nodes.apply(session.owner),
+                        subscription.filter(),
+                        subscription.options().qos(),
+                        subscription.noLocal(),
+                        subscription.options().retainAsPublished(),
+                        subscription.retainHandling().number(),
+                        subscription.options().identifier(),
+                        session.durable))
+                .toList();
+    }
+
+    /** Lists the messages that a session has not acknowledged, from a place in its queue on. */
+    public Slice<QueuedMessage, Long> queue(String clientId, long from, long nowMillis) {
+        SessionState session = sessions.withId(clientId);
+        Queue queue = session == null ? null : session.queue;
+        if (session == null || queue == null) {
+            return new Slice<>(List.of(), null);
+        }
+        Page page = queue.peek(Math.max(from, queue.progress().head()), SLICE_BYTES / 16);
+        var messages = new ArrayList<QueuedMessage>();
+        for (MessageRange range : page.ranges()) {
+            int at = range.from();
+            for (long number = range.first(); number < range.end(); number++) {
+                var message = new MessageView();
+                at = message.read(range.data(), at);
+                if (!queue.progress().acknowledged().contains(number)) {
+                    messages.add(new QueuedMessage(
+                            number,
+                            Messages.from(
+                                    session.feed ? FeedEnvelope.open(message).message() : message, nowMillis)));
+                }
+            }
+        }
+        return new Slice<>(messages, page.to() < queue.tail() ? page.to() : null);
+    }
+
+    /** Tells whether a session has still to acknowledge any of these positions in its queue. */
+    public boolean isAnyOpen(String clientId, List<Long> positions) {
+        Queue queue = queueOf(clientId);
+        return queue != null && positions.stream().anyMatch(queue::isOpen);
+    }
+
+    /** Returns the position below which an earlier connection may have sent a session's messages. */
+    public long sentEarlier(String clientId) {
+        Queue queue = queueOf(clientId);
+        return queue == null ? 0 : queue.progress().sent();
+    }
+
+    private @Nullable Queue queueOf(String clientId) {
+        SessionState session = sessions.withId(clientId);
+        return session == null ? null : session.queue;
+    }
+
+    /** Lists retained messages in the order of their levels: those that match a filter or, without one, all. */
+    public Slice<Retained.Value, byte[]> retained(@Nullable String filter, byte[] position) {
+        var values = new ArrayList<Retained.Value>();
+        try (Retained.Search search = retained.search(new LevelKeys(filter), position)) {
+            for (int visits = 0, bytes = 0; !search.isDone(); visits++) {
+                if (visits == SLICE_ITEMS || bytes >= SLICE_BYTES) {
+                    return new Slice<>(values, search.position());
+                }
+                Retained.Value value = search.step();
+                if (value != null) {
+                    values.add(value);
+                    bytes += value.message().end();
+                }
+            }
+        }
+        return new Slice<>(values, null);
+    }
+
+    public boolean isRetained(String topic) {
+        return retained.get(topic) != null;
+    }
+
+    public RetainedTally.Count retainedCount() {
+        return retained.tally.count();
+    }
+
+    /** Counts retained messages anew for as long as there is time, and tells whether it has come to the end. */
+    public boolean recountRetained(BooleanSupplier hasTime) {
+        return retained.tally.scan(step.transaction, hasTime);
+    }
+
+    /** Returns when the store will be full, with so many of the queues that fill it fastest. */
+    public StoreForecast forecast(int mostQueues) {
+        return Forecasts.of(step, step.transaction.room(), mostQueues);
+    }
+
+    public long clientsAt(int nodeEpoch) {
+        return step.census.byLane[IndexPartitions.ofNode(nodeEpoch)];
+    }
+
+    /** Tells whether nothing is held for any client. */
+    public boolean holdsNothing() {
+        return sessions.from("").stream().noneMatch(session -> session.own ? session.queued() > 0 : session.durable)
+                && retainedLevels("", "", 2).stream()
+                        .allMatch(level -> level.name().equals("$SYS"));
+    }
+
+    public List<SessionInfo> departed() {
+        return sessions.departed.newestFirst().stream()
+                .filter(gone -> sessions.withId(gone.clientId()) == null)
+                .toList();
+    }
+
+    public List<TopicLevel> retainedLevels(String prefix, String from, int most) {
+        return Branches.list(step, prefix, from, most);
+    }
+
+    /** Has the state machine report to an observer, and returns the one that it had. */
+    public Observer observe(Observer observer) {
+        Observer before = step.observer;
+        step.observer = observer;
+        return before;
+    }
+}

@@ -1,0 +1,78 @@
+package dev.nightjar.internal.store;
+
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.MessageView;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A stored list of things to look at again, in order of time. */
+public final class Deadlines {
+    private static final int TAKEN_AT_ONCE = 32;
+    private static final int ROUNDS_PER_BATCH = 32;
+
+    private final Transaction transaction;
+    private final KeySpace space;
+    /** No entry has a lower key. Scans begin here, so that they do not wade through what was deleted. */
+    private byte[] lowestKey;
+
+    public Deadlines(Transaction transaction, KeySpace space) {
+        this.transaction = transaction;
+        this.space = space;
+        lowestKey = space.key(0);
+        takeDue(-1, 0);
+    }
+
+    /** Adds a subject that is not in the list for this time. */
+    public void add(long atMillis, byte[] subject) {
+        if (atMillis != MessageView.NEVER) {
+            byte[] key = key(atMillis, subject);
+            transaction.insert(key, Bytes.NONE);
+            lowestKey = Store.KEY_ORDER.compare(key, lowestKey) < 0 ? key : lowestKey;
+        }
+    }
+
+    public void remove(long atMillis, byte[] subject) {
+        if (atMillis != MessageView.NEVER) {
+            transaction.delete(key(atMillis, subject));
+        }
+    }
+
+    /** Returns a time before which nothing is due, which is {@link MessageView#NEVER} only if the list is empty. */
+    public long earliestMillis() {
+        return Bytes.getLong(lowestKey, 1);
+    }
+
+    /** Handles subjects whose time has come, until the batch has done enough: the rest wait for the next. */
+    public void handleDue(long nowMillis, Consumer<byte[]> handler) {
+        for (int round = 0;
+                round < ROUNDS_PER_BATCH
+                        && earliestMillis() <= nowMillis
+                        && !transaction.isLarge()
+                        && transaction.budget().hasRoom();
+                round++) {
+            takeDue(nowMillis, TAKEN_AT_ONCE).forEach(handler);
+        }
+    }
+
+    private List<byte[]> takeDue(long nowMillis, int most) {
+        var subjects = new ArrayList<byte[]>();
+        try (Store.Cursor cursor = transaction.scan(lowestKey, space.end())) {
+            for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
+                lowestKey = key;
+                if (earliestMillis() > nowMillis || subjects.size() == most) {
+                    return subjects;
+                }
+                subjects.add(Arrays.copyOfRange(key, 1 + Long.BYTES, key.length));
+                transaction.delete(key);
+            }
+        }
+        lowestKey = space.key(MessageView.NEVER);
+        return subjects;
+    }
+
+    private byte[] key(long atMillis, byte[] subject) {
+        return space.key().i64(atMillis).bytes(subject).toBytes();
+    }
+}

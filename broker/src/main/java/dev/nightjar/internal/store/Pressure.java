@@ -1,0 +1,16 @@
+package dev.nightjar.internal.store;
+
+/** How close a store is to its limit. */
+public enum Pressure {
+    NONE,
+    /** Half full: time to say which queues are the largest. */
+    RISING,
+    /** Messages for the largest queues are refused. */
+    HIGH,
+    /** Everything that would need more room is refused. */
+    FULL;
+
+    public boolean atLeast(Pressure other) {
+        return compareTo(other) >= 0;
+    }
+}

@@ -1,0 +1,14 @@
+package dev.nightjar.internal.store;
+
+import java.nio.file.Path;
+import java.util.concurrent.ThreadFactory;
+
+/** Opens stores on disk. The storage module provides one, which the broker finds as a service. */
+public interface StoreProvider {
+    /**
+     * Opens the store in a data folder, or makes one.
+     *
+     * @param limitBytes the size at which it is full, or 0 for the whole disk
+     */
+    Store open(Path folder, long limitBytes, ThreadFactory threads);
+}

@@ -1,0 +1,5 @@
+/** Clocks, which tests replace. */
+@NullMarked
+package dev.nightjar.internal.time;
+
+import org.jspecify.annotations.NullMarked;

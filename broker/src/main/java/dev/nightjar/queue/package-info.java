@@ -1,5 +1,0 @@
-/** Queues of messages on a store, kept as runs so that the cost is per run rather than per message. */
-@NullMarked
-package dev.nightjar.queue;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * The state machine that owns sessions, queues, shared groups, retained messages and wills. It has no clock, thread or
- * randomness of its own: the same commands always lead to the same state.
- */
-@NullMarked
-package dev.nightjar.state;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The ordered key-value interface beneath durable state, and its implementation in memory. */
-@NullMarked
-package dev.nightjar.store;
-
-import org.jspecify.annotations.NullMarked;

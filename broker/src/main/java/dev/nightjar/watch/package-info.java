@@ -1,5 +1,0 @@
-/** Watching messages pass, for traces and the tree of topics. While nobody watches, none of this exists. */
-@NullMarked
-package dev.nightjar.watch;
-
-import org.jspecify.annotations.NullMarked;
