@@ -1,5 +1,4 @@
 package dev.nightjar;
-import java.security.Provider;
 
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;

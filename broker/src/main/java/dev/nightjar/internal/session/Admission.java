@@ -1,5 +1,4 @@
 package dev.nightjar.internal.session;
-import java.net.Socket;
 
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;

@@ -1,5 +1,4 @@
 package dev.nightjar.server.http;
-import java.security.Key;
 
 import static java.util.Objects.requireNonNull;
 
