@@ -17,7 +17,7 @@ import dev.nightjar.api.Message;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.internal.network.Descriptors;
 import dev.nightjar.internal.observe.SeenTopics;
-import dev.nightjar.internal.origin.OwnIds;
+import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.internal.session.Engine;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Slice;
@@ -47,16 +47,16 @@ public final class Admin {
 
     private final Engine engine;
     private final Inspector inspector;
-    private final MetricsCollector figures;
-    private final TraceControl watching;
+    private final MetricsCollector metrics;
+    private final TraceControl traces;
     private final List<BridgeRetries> bridges;
 
     Admin(Engine engine, List<BridgeRetries> bridges, ScheduledExecutorService timer, Executor background) {
-        watching = new TraceControl(engine, timer);
+        traces = new TraceControl(engine, timer);
         this.engine = engine;
         this.bridges = bridges;
         inspector = new Inspector(engine);
-        figures = new MetricsCollector(engine, inspector, background);
+        metrics = new MetricsCollector(engine, inspector, background);
     }
 
     /** Tells whether the broker can commit, and so serve clients. */
@@ -69,12 +69,14 @@ public final class Admin {
         return Descriptors.areScarce();
     }
 
+    /** Returns the name of this node, which is {@code nightjar} outside a cluster. */
     public String node() {
         return engine.log().node();
     }
 
+    /** Returns the current value of every metric. While nothing can be committed, those of the stored state are left out. */
     public Map<Metric, Long> figures() {
-        return figures.all();
+        return metrics.all();
     }
 
     /** Lists the clients' sessions in the order of their ids. */
@@ -92,12 +94,14 @@ public final class Admin {
         return inspector.read(StateView::departed);
     }
 
+    /** Returns the client id of a feed's session. */
     public static String feedId(String name) {
-        return OwnIds.FEED + name;
+        return SessionKind.FEED.clientId(name);
     }
 
+    /** Returns the client id of a bridge's local session. */
     public static String bridgeId(String name) {
-        return OwnIds.BRIDGE + name;
+        return SessionKind.BRIDGE.clientId(name);
     }
 
     /** Returns the connections of those sessions that have one here, by client id. */
@@ -107,10 +111,12 @@ public final class Admin {
         return connections;
     }
 
+    /** Lists the subscriptions of all clients, in the order of their client ids. */
     public Stream<SubscriptionInfo> subscriptions() {
         return inspector.list("", StateView::subscriptions);
     }
 
+    /** Lists the subscriptions of one session. */
     public List<SubscriptionInfo> subscriptions(String clientId) {
         return inspector.read(view -> view.subscriptionsOf(clientId));
     }
@@ -161,14 +167,14 @@ public final class Admin {
         return inspector.read(view -> view.forecast(mostQueues));
     }
 
-    /** Lists retained messages in the order of their levels, after passing over some: those that match a filter, or all. */
+    /** Lists retained messages in the order of their levels, after skipping some: those that match a filter, or all. */
     public Stream<RetainedInfo> retained(@Nullable String filter, long passedOver) {
         return inspector
                 .retained(filter)
                 .skip(passedOver)
                 .map(value -> new RetainedInfo(
                         Messages.from(value.message(), engine.now().millis()),
-                        OwnIds.shown(value.publisher()),
+                        SessionKind.decode(value.publisher()).displayName(value.publisher()),
                         value.username(),
                         value.publishedAtMillis()));
     }
@@ -178,7 +184,7 @@ public final class Admin {
      * count that took long is reused for 50 times as long.
      */
     public long retainedCount() {
-        return figures.retainedCount();
+        return metrics.retainedCount();
     }
 
     /** Deletes the retained messages that match a filter, or all, and returns how many. Subscribers are not told, and dead letters stay. */
@@ -189,7 +195,7 @@ public final class Admin {
                         .filter(value -> !value.isDeadLetter())
                         .map(value -> value.message().topic()),
                 DELETED_AT_ONCE,
-                topics -> Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics))));
+                topics -> Inspector.await(engine.submit(ticket -> new Command.DeleteRetained(ticket, topics))));
     }
 
     /** Ends a client's connection with 0x98, and leaves its session. Returns false if there is no such session. */
@@ -228,7 +234,7 @@ public final class Admin {
     private CompletableFuture<Long> order(String clientId, Command.SessionAction measure) {
         return clientId.getBytes(UTF_8).length > 0xFFFF
                 ? CompletableFuture.completedFuture(-1L)
-                : engine.order(ticket -> new Command.AdministerSession(ticket, clientId, measure));
+                : engine.submit(ticket -> new Command.AdministerSession(ticket, clientId, measure));
     }
 
     /**
@@ -241,7 +247,7 @@ public final class Admin {
         if ((!prefix.isEmpty() && !prefix.endsWith("/")) || from.contains("/") || (prefix + from).indexOf(0) >= 0) {
             throw new IllegalArgumentException("prefix must be empty or end with a slash, and from must be one level");
         }
-        SeenTopics seen = watching.seenTopics();
+        SeenTopics seen = traces.seenTopics();
         long nowMillis = engine.now().millis();
         var byName = new TreeMap<String, TopicLevel>(TopicLevel.ORDER);
         inspector
@@ -262,10 +268,11 @@ public final class Admin {
      * @throws RefusedException if eight traces are running
      */
     public Trace trace(@Nullable String filter, @Nullable String clientId, Duration duration, int mostEvents) {
-        return watching.trace(
+        return traces.trace(
                 filter == null ? null : TopicFilter.of(filter).withoutShareName(), clientId, duration, mostEvents);
     }
 
+    /** Returns the state of each bridge. */
     public List<BridgeInfo> bridges() {
         return bridges.stream()
                 .map(bridge -> bridge.describe(session(bridgeId(bridge.name()))))

@@ -5,15 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.nightjar.bridge.BridgeTopic;
 import dev.nightjar.internal.bridge.BridgeConfig;
 import dev.nightjar.internal.network.RemoteAddress;
+import dev.nightjar.internal.network.Tls;
 import dev.nightjar.mqtt.codec.Version;
 import dev.nightjar.util.Text;
+import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import java.util.ArrayList;
 import java.util.List;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes a bridge to another broker.
+ * Describes a bridge to anremote broker.
  *
  * <pre>{@code
  * Bridge.to("cloud", "mqtts://mqtt.example.com")
@@ -65,7 +68,7 @@ public final class Bridge {
         return this;
     }
 
-    /** Sets the client id at the other broker, where it must be unique. The default is the bridge's name. */
+    /** Sets the client id at the remote broker, where it must be unique. The default is the bridge's name. */
     public Bridge clientId(String id) {
         if (id.isEmpty()) {
             throw new IllegalArgumentException("a bridge's client id cannot be empty");
@@ -74,11 +77,13 @@ public final class Bridge {
         return this;
     }
 
+    /** Sets the user name for logging in at the remote broker. */
     public Bridge username(String user) {
         username = user;
         return this;
     }
 
+    /** Sets the password for logging in at the remote broker. */
     public Bridge password(String secret) {
         password = secret.getBytes(UTF_8);
         return this;
@@ -90,6 +95,12 @@ public final class Bridge {
         return this;
     }
 
+    /** Like {@link #tls(SslContext)}, with a context of the JDK. */
+    public Bridge tls(SSLContext context) {
+        return tls(Tls.adapt(context, true, ClientAuth.NONE));
+    }
+
+    /** Sets the keep-alive, which is 60 s by default. The bridge reconnects after one and a half times that of silence. */
     public Bridge keepAliveSeconds(int seconds) {
         keepAliveSeconds = seconds(seconds);
         return this;
@@ -114,7 +125,7 @@ public final class Bridge {
         return this;
     }
 
-    /** Sets whether the state is published at the other broker too, as it is by default. */
+    /** Sets whether the state is published at the remote broker too, as it is by default. */
     public Bridge reportsRemotely(boolean reports) {
         reportsRemotely = reports;
         return this;
@@ -126,7 +137,7 @@ public final class Bridge {
         return this;
     }
 
-    /** With true, the other broker is asked to keep no session, so incoming messages do not wait there during an outage. */
+    /** With true, the remote broker is asked to keep no session, so incoming messages do not wait there during an outage. */
     public Bridge cleanSession(boolean clean) {
         cleanSession = clean;
         return this;
@@ -150,14 +161,14 @@ public final class Bridge {
                 .toList();
     }
 
-    BridgeConfig toPlan() {
+    BridgeConfig toConfig() {
         if (topics.isEmpty()) {
             throw new IllegalArgumentException("the bridge " + Text.quote(name) + " has no topic");
         }
         if (password != null && username == null && version != Version.V5) {
             throw new IllegalArgumentException("before MQTT 5, a password needs a user name");
         }
-        var plan = new BridgeConfig(
+        var config = new BridgeConfig(
                 name,
                 List.copyOf(topics),
                 version,
@@ -171,7 +182,7 @@ public final class Bridge {
                 retains,
                 cleanSession,
                 setsBridgeBit);
-        plan.state(false); // Throws if the topic is not valid.
-        return plan;
+        config.state(false); // Throws if the topic is not valid.
+        return config;
     }
 }

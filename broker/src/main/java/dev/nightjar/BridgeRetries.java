@@ -3,7 +3,7 @@ package dev.nightjar;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.DeadLetter;
 import dev.nightjar.admin.SessionInfo;
-import dev.nightjar.internal.session.Bridging;
+import dev.nightjar.internal.bridge.BridgeConnector;
 import dev.nightjar.internal.session.Engine;
 import dev.nightjar.internal.time.Clock;
 import dev.nightjar.util.Text;
@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Counts one bridge's dead letters, and retries those whose cause may pass. Each round tries the oldest letter of each topic or,
- * in case that one is at fault, the newest. Where the other broker takes it, the topic's other letters follow in order.
+ * in case that one is at fault, the newest. Where the remote broker takes it, the topic's other letters follow in order.
  */
 final class BridgeRetries implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BridgeRetries.class);
@@ -35,28 +35,28 @@ final class BridgeRetries implements AutoCloseable {
     private static final long SHORTEST_WAIT_MILLIS = 1000;
     private static final long LONGEST_WAIT_MILLIS = 10_000;
 
-    /** A round costs connections where the other broker refuses by hanging up. */
-    private static final long LONGEST_WAIT_AFTER_HANG_UPS_MILLIS = 300_000;
+    /** Where the remote broker refuses by disconnecting, each round costs connections. */
+    private static final long LONGEST_WAIT_AFTER_POISON_MILLIS = 300_000;
 
     /** A letter, without its payload. */
     private record Letter(String id, String topic) {}
 
     final DeadLetters letters;
-    private final Bridging bridge;
+    private final BridgeConnector bridge;
     private final Inspector inspector;
     private final String sessionId;
     private final Thread thread;
     private final Semaphore newLetters = new Semaphore(0);
     private final AtomicLong count = new AtomicLong();
     private volatile String lastReason = "";
-    private long troubledSinceMillis = Clock.SYSTEM.steadyMillis();
+    private long failingSinceMillis = Clock.SYSTEM.steadyMillis();
 
-    BridgeRetries(Bridging bridge, Engine engine, ThreadFactory threads) {
+    BridgeRetries(BridgeConnector bridge, Engine engine, ThreadFactory threads) {
         this.bridge = bridge;
         inspector = new Inspector(engine);
-        sessionId = Admin.bridgeId(bridge.name());
-        letters = new DeadLetters(engine, sessionId, bridge.letters.topic(), this::forgetHangUps);
-        bridge.letters.onSetAside(reason -> {
+        sessionId = bridge.config().sessionId();
+        letters = new DeadLetters(engine, sessionId, bridge.deadLetters().topic(), this::forgetPoisonMessages);
+        bridge.deadLetters().setListener(reason -> {
             lastReason = reason;
             count.incrementAndGet();
             newLetters.release(newLetters.availablePermits() == 0 ? 1 : 0);
@@ -66,7 +66,7 @@ final class BridgeRetries implements AutoCloseable {
     }
 
     String name() {
-        return bridge.name();
+        return bridge.config().name();
     }
 
     BridgeInfo describe(Optional<SessionInfo> session) {
@@ -94,30 +94,31 @@ final class BridgeRetries implements AutoCloseable {
         var oldest = new LinkedHashMap<String, Letter>();
         var newest = new LinkedHashMap<String, Letter>();
         survey(oldest, newest);
-        boolean metHangUps = false;
+        boolean metPoison = false;
         if (!oldest.isEmpty() && bridge.isConnectedHere()) {
-            metHangUps = forgetHangUps();
+            metPoison = forgetPoisonMessages();
             Set<String> taken = retry(List.copyOf(oldest.values()));
-            forgetHangUps();
+            forgetPoisonMessages();
             taken.addAll(retry(newest.values().stream()
                     .filter(letter -> !taken.contains(letter.topic))
                     .toList()));
             if (!taken.isEmpty()) {
                 retryAll(taken);
-                troubledSinceMillis = Clock.SYSTEM.steadyMillis();
+                failingSinceMillis = Clock.SYSTEM.steadyMillis();
                 survey(oldest, newest);
             }
         }
         long now = Clock.SYSTEM.steadyMillis();
-        long longest = metHangUps ? LONGEST_WAIT_AFTER_HANG_UPS_MILLIS : LONGEST_WAIT_MILLIS;
-        // The wait grows with the age of the trouble, and leaves the bridge most of its time for other messages.
-        long wait = Math.min(longest, Math.max(SHORTEST_WAIT_MILLIS, (now - troubledSinceMillis) / 4));
-        Thread.sleep(Math.max(wait, Math.min(LONGEST_WAIT_AFTER_HANG_UPS_MILLIS, 4 * (now - began))));
+        long longest = metPoison ? LONGEST_WAIT_AFTER_POISON_MILLIS : LONGEST_WAIT_MILLIS;
+        // The wait grows with the time since the last success, and leaves the bridge most of its time for other
+        // messages.
+        long wait = Math.min(longest, Math.max(SHORTEST_WAIT_MILLIS, (now - failingSinceMillis) / 4));
+        Thread.sleep(Math.max(wait, Math.min(LONGEST_WAIT_AFTER_POISON_MILLIS, 4 * (now - began))));
         if (count.get() == 0) {
             newLetters.tryAcquire(LONGEST_WAIT_MILLIS, TimeUnit.MILLISECONDS);
         }
         if (oldest.isEmpty() || !bridge.isConnectedHere()) {
-            troubledSinceMillis = Clock.SYSTEM.steadyMillis();
+            failingSinceMillis = Clock.SYSTEM.steadyMillis();
         }
     }
 
@@ -138,8 +139,8 @@ final class BridgeRetries implements AutoCloseable {
         count.addAndGet(found - before);
     }
 
-    private boolean forgetHangUps() {
-        return Inspector.await(bridge.letters.forgetHangUps());
+    private boolean forgetPoisonMessages() {
+        return Inspector.await(bridge.deadLetters().forgetPoisonMessages());
     }
 
     /** Goes on with each topic until one of its letters is refused. */
@@ -161,15 +162,15 @@ final class BridgeRetries implements AutoCloseable {
         }
     }
 
-    /** Sends letters again, waits for the answers, and returns the topics of which the other broker took all. */
+    /** Sends letters again, waits for the answers, and returns the topics of which the remote broker took all. */
     private Set<String> retry(List<Letter> batch) throws InterruptedException {
         Set<String> taken = batch.stream().map(Letter::topic).collect(Collectors.toCollection(HashSet::new));
         if (batch.isEmpty()) {
             return taken;
         }
-        Function<Letter, String> storedAt = letter -> bridge.letters.topic() + "/" + letter.id;
+        Function<Letter, String> storedAt = letter -> bridge.deadLetters().topic() + "/" + letter.id;
         List<Long> positions = Inspector.await(
-                bridge.letters.retry(batch.stream().map(storedAt).toList()));
+                bridge.deadLetters().retry(batch.stream().map(storedAt).toList()));
         for (long millis = 2;
                 inspector.read(view -> view.isAnyOpen(sessionId, positions));
                 millis = Math.min(2 * millis, 500)) {

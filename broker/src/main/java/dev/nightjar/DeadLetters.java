@@ -47,7 +47,7 @@ public final class DeadLetters {
     public void add(String id, Message letter) {
         byte[] record =
                 Messages.toRetained(letter, prefix + id, engine.now().millis()).record();
-        if (Inspector.await(engine.order(ticket -> new Command.StoreDeadLetter(ticket, sessionId, record))) == 0) {
+        if (Inspector.await(engine.submit(ticket -> new Command.StoreDeadLetter(ticket, sessionId, record))) == 0) {
             throw RefusedException.of(ReasonCode.QUOTA_EXCEEDED);
         }
     }
@@ -89,7 +89,7 @@ public final class DeadLetters {
         return forEachBatch(
                 id,
                 topics -> topics.stream()
-                        .map(topic -> engine.order(ticket -> new Command.ResendDeadLetter(ticket, sessionId, topic)))
+                        .map(topic -> engine.submit(ticket -> new Command.ResendDeadLetter(ticket, sessionId, topic)))
                         .toList()
                         .stream()
                         .filter(position -> Inspector.await(position) >= 0)
@@ -99,7 +99,7 @@ public final class DeadLetters {
     /** Deletes all, or the one with an id, and returns how many. */
     public long delete(@Nullable String id) {
         return forEachBatch(
-                id, topics -> Inspector.await(engine.order(ticket -> new Command.DeleteRetained(ticket, topics))));
+                id, topics -> Inspector.await(engine.submit(ticket -> new Command.DeleteRetained(ticket, topics))));
     }
 
     /** Leaves out those that are stored meanwhile, since a letter that is sent again may come straight back. */

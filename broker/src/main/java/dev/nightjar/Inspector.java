@@ -1,8 +1,8 @@
 package dev.nightjar;
 
 import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.session.BrokerLoop;
 import dev.nightjar.internal.session.Engine;
-import dev.nightjar.internal.session.Loop;
 import dev.nightjar.internal.state.Retained;
 import dev.nightjar.internal.state.Slice;
 import dev.nightjar.internal.state.StateView;
@@ -84,9 +84,9 @@ final class Inspector {
         return list(Bytes.NONE, (view, position) -> view.retained(checked, position));
     }
 
-    <T> List<T> askLoops(Function<Loop, T> question) {
+    <T> List<T> askLoops(Function<BrokerLoop, T> question) {
         List<CompletableFuture<T>> answers = engine.loops().stream()
-                .map(loop -> CompletableFuture.supplyAsync(() -> question.apply(loop), loop::post))
+                .map(loop -> CompletableFuture.supplyAsync(() -> question.apply(loop), loop.eventLoop()))
                 .toList();
         return answers.stream().map(Inspector::await).toList();
     }

@@ -5,15 +5,17 @@ import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.api.Quota;
-import dev.nightjar.internal.network.Endpoint;
+import dev.nightjar.internal.connection.ListenerAccess;
+import dev.nightjar.internal.connection.Quotas;
+import dev.nightjar.internal.connection.Restrictions;
+import dev.nightjar.internal.network.ListenerConfig;
 import dev.nightjar.internal.network.Origins;
-import dev.nightjar.internal.session.Access;
-import dev.nightjar.internal.session.Quotas;
-import dev.nightjar.internal.session.Restrictions;
+import dev.nightjar.internal.network.Tls;
 import dev.nightjar.util.Text;
 import io.netty.handler.ipfilter.IpFilterRule;
 import io.netty.handler.ipfilter.IpFilterRuleType;
 import io.netty.handler.ipfilter.IpSubnetFilterRule;
+import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
@@ -24,6 +26,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /** One port to listen on, with its own access settings. Hooks that it does not set are taken from the builder. */
@@ -80,6 +83,18 @@ public final class Listener {
         return tlsByClientHello(hello -> contexts.get());
     }
 
+    /** Adds TLS with a context of the JDK. Clients are not asked for a certificate. */
+    public Listener tls(SSLContext context) {
+        SslContext adapted = Tls.adapt(context, false, ClientAuth.NONE);
+        return tls(() -> adapted);
+    }
+
+    /** Adds TLS with a context of the JDK, and admits only the clients that show a certificate which it trusts. */
+    public Listener mutualTls(SSLContext context) {
+        SslContext adapted = Tls.adapt(context, false, ClientAuth.REQUIRE);
+        return tls(() -> adapted);
+    }
+
     /** Adds TLS with a context that is chosen for each connection, from the body of its ClientHello. The function may block. */
     public Listener tlsByClientHello(Function<byte[], SslContext> contexts) {
         tls = contexts;
@@ -92,16 +107,19 @@ public final class Listener {
         return this;
     }
 
+    /** Sets who decides which clients may connect here, in place of the builder's authenticator. */
     public Listener authenticator(Authenticator authenticator) {
         this.authenticator = authenticator;
         return this;
     }
 
+    /** Sets the authorizer for this listener's clients, in place of the builder's. */
     public Listener authorizer(Authorizer authorizer) {
         this.authorizer = authorizer;
         return this;
     }
 
+    /** Sets the source of access rules for this listener's clients, in place of the builder's. */
     public Listener policy(Policy policy) {
         this.policy = policy;
         return this;
@@ -140,6 +158,7 @@ public final class Listener {
                 IpFilterRuleType.ACCEPT);
     }
 
+    /** Sets one of the optional limits on connections and rates. */
     public Listener quota(Quota quota, long value) {
         if (value < 1 || value > Integer.MAX_VALUE) {
             throw new IllegalArgumentException("a quota must be from 1 to " + Integer.MAX_VALUE + ", not " + value);
@@ -184,17 +203,16 @@ public final class Listener {
         return this;
     }
 
-    Endpoint toEndpoint(int number, Listener defaults) {
+    ListenerConfig toConfig(int number, Listener defaults) {
         var restrictions = new Restrictions(
                 maximumQos, retainAvailable, emptyClientIds, maximumPayloadBytes, maximumKeepAliveSeconds);
-        var access = new Access(
+        var access = new ListenerAccess(
                 number + " " + host + " " + port,
                 authenticator != null ? authenticator : defaults.authenticator,
                 authorizer != null ? authorizer : defaults.authorizer,
                 policy != null ? policy : defaults.policy,
                 new Quotas(quotas),
-                restrictions,
-                false);
+                restrictions);
         var address = new InetSocketAddress(host, port);
         if (address.isUnresolved()) {
             throw new NightjarException("cannot listen on " + Text.quote(host) + ": there is no such host");
@@ -204,7 +222,7 @@ public final class Listener {
                     "refusing to listen on " + host
                             + " without authentication, since anyone who reaches it could connect; configure authentication or allow anonymous clients (--allow-anonymous)");
         }
-        return new Endpoint(
+        return new ListenerConfig(
                 address,
                 tls,
                 webSocket ? new Origins(origins, access.authenticator() != null && !allowAnonymous) : null,

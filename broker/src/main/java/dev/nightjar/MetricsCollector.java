@@ -1,8 +1,8 @@
 package dev.nightjar;
 
 import dev.nightjar.admin.Metric;
+import dev.nightjar.internal.session.BrokerLoop;
 import dev.nightjar.internal.session.Engine;
-import dev.nightjar.internal.session.Loop;
 import dev.nightjar.internal.state.StateView;
 import dev.nightjar.internal.time.Clock;
 import java.util.EnumMap;
@@ -22,7 +22,7 @@ final class MetricsCollector {
         this.inspector = inspector;
     }
 
-    /** While nothing can be committed, the figures of the state are left out. */
+    /** While nothing can be committed, the metrics of the state are left out. */
     Map<Metric, Long> all() {
         var all = new EnumMap<Metric, Long>(Metric.class);
         if (engine.log().isReady()) {
@@ -30,7 +30,7 @@ final class MetricsCollector {
             all.put(Metric.RETAINED_MESSAGES, retainedCount());
         }
         inspector
-                .askLoops(Loop::metrics)
+                .askLoops(BrokerLoop::metrics)
                 .forEach(own -> own.forEach((metric, value) -> all.merge(metric, value, Long::sum)));
         all.putAll(engine.log().metrics());
         all.put(

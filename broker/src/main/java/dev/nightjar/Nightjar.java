@@ -10,14 +10,14 @@ import dev.nightjar.api.Response;
 import dev.nightjar.api.Sender;
 import dev.nightjar.api.Subscriber;
 import dev.nightjar.internal.bridge.BridgeConfig;
-import dev.nightjar.internal.inprocess.LocalClients;
-import dev.nightjar.internal.inprocess.LocalSender;
-import dev.nightjar.internal.network.Endpoint;
+import dev.nightjar.internal.bridge.BridgeConnector;
+import dev.nightjar.internal.connection.Acceptor;
+import dev.nightjar.internal.inprocess.InProcessClients;
+import dev.nightjar.internal.inprocess.InProcessSender;
+import dev.nightjar.internal.network.ListenerConfig;
 import dev.nightjar.internal.network.RemoteAddress;
 import dev.nightjar.internal.network.Transport;
-import dev.nightjar.internal.session.Bridging;
 import dev.nightjar.internal.session.Engine;
-import dev.nightjar.internal.session.Loop;
 import dev.nightjar.internal.session.Settings;
 import dev.nightjar.util.Text;
 import io.netty.util.NetUtil;
@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -70,10 +71,10 @@ public final class Nightjar implements AutoCloseable {
     private final ScheduledExecutorService announcer = threads.timer("sys");
     private final Transport transport;
     private final Engine engine;
-    private final LocalClients localClients;
-    private final LocalSender sender;
+    private final InProcessClients inProcess;
+    private final InProcessSender sender;
     private final Admin admin;
-    private final Set<String> standingSessions;
+    private final Set<String> configuredSessions;
     private final List<BridgeRetries> bridges = new ArrayList<>();
     private final List<InetSocketAddress> addresses = new ArrayList<>();
     private final List<URI> uris = new ArrayList<>();
@@ -83,7 +84,7 @@ public final class Nightjar implements AutoCloseable {
     Nightjar(NightjarBuilder builder) {
         Settings settings =
                 builder.settings(Threads.bounded(workers, WORKERS + builder.valueOf(Limit.WAITING_LOGINS)), reviewers);
-        List<Endpoint> endpoints = builder.endpoints();
+        List<ListenerConfig> endpoints = builder.endpoints();
 
         transport = new Transport(
                 builder.threadCount(), threads.named("loop"), handshakes, settings.limit(Limit.PACKET_BYTES));
@@ -95,19 +96,21 @@ public final class Nightjar implements AutoCloseable {
 
             throw e;
         }
-        localClients = new LocalClients(engine.loops(), handlers, timeouts, settings.limit(Limit.PACKET_BYTES));
-        sender = localClients.sender("program", false, Runnable::run, this::callBack);
+        inProcess = new InProcessClients(engine, handlers, timeouts);
+        sender = inProcess.sender("program", false, Runnable::run, this::callBack);
         admin = new Admin(engine, bridges, timeouts, announcer);
-        standingSessions = builder.standingSessions().keySet();
+        configuredSessions = builder.configuredSessions().keySet();
         try {
-            transport.drive(engine.loops());
+            transport.drive(Acceptor.forLoopsOf(engine));
             builder.bridges().forEach(this::startBridge);
             announceEvery(builder.systemTopicInterval());
-            for (Endpoint endpoint : endpoints) {
-                engine.register(endpoint.access());
-                InetSocketAddress address = transport.listen(endpoint);
+            for (ListenerConfig listener : endpoints) {
+                Optional.ofNullable(listener.access().policy())
+                        .ifPresent(policy ->
+                                engine.registerPolicy(listener.access().name(), policy));
+                InetSocketAddress address = transport.listen(listener);
                 addresses.add(address);
-                uris.add(uri(endpoint, address));
+                uris.add(uri(listener, address));
             }
         } catch (RuntimeException e) {
             close();
@@ -115,26 +118,27 @@ public final class Nightjar implements AutoCloseable {
         }
     }
 
-    private void startBridge(BridgeConfig plan, List<RemoteAddress> remotes) {
+    private void startBridge(BridgeConfig config, List<RemoteAddress> remotes) {
         int number = bridges.size() % engine.loops().size();
-        var bridging = new Bridging(
+        var connector = new BridgeConnector(
+                engine,
                 engine.loops().get(number),
-                plan,
+                config,
                 remotes.stream()
                         .map(remote -> transport.dial(number, remote, reviewers))
                         .toList(),
                 message -> sender.publish(List.of(message)));
-        bridges.add(new BridgeRetries(bridging, engine, threads.named("bridge")));
-        bridging.start();
+        bridges.add(new BridgeRetries(connector, engine, threads.named("bridge")));
+        connector.start();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
     private void announceEvery(Duration interval) {
         if (!interval.isZero()) {
-            var topics = new SystemTopics(interval);
+            var topics = new SystemTopics(interval, version());
             Runnable announce = () -> {
                 try {
-                    engine.announcements().announce(topics.next(admin.figures()));
+                    engine.updateSystemValues(topics.next(admin.figures()));
                 } catch (RuntimeException e) {
                     LOG.debug("$SYS is left as it was", e);
                 }
@@ -148,16 +152,17 @@ public final class Nightjar implements AutoCloseable {
         return Objects.requireNonNullElse(Nightjar.class.getPackage().getImplementationVersion(), "unpackaged");
     }
 
+    /** Starts configuring a broker. */
     public static NightjarBuilder builder() {
         return new NightjarBuilder();
     }
 
-    private static URI uri(Endpoint endpoint, InetSocketAddress address) {
+    private static URI uri(ListenerConfig listener, InetSocketAddress address) {
         InetAddress host =
                 address.getAddress().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : address.getAddress();
-        return URI.create(endpoint.scheme() + "://"
+        return URI.create(listener.scheme() + "://"
                 + NetUtil.toSocketAddressString(NetUtil.toAddressString(host), address.getPort())
-                + (endpoint.origins() != null ? "/mqtt" : ""));
+                + (listener.origins() != null ? "/mqtt" : ""));
     }
 
     /** Returns where the first listener listens, with the port that it got. */
@@ -170,6 +175,7 @@ public final class Nightjar implements AutoCloseable {
         return List.copyOf(addresses);
     }
 
+    /** Returns the port of the first listener. */
     public int port() {
         return address().getPort();
     }
@@ -186,15 +192,15 @@ public final class Nightjar implements AutoCloseable {
 
     /**
      * Asks again about every connected client: the policy for its rules, and the authenticator whether it may stay. Call it
-     * when either has changed its mind.
+     * when either has changed.
      */
     public void reviewAccess() {
         engine.reviewAccess();
     }
 
     /**
-     * Publishes a message. One thread's messages keep their order. The call waits while the broker is a megabyte behind,
-     * except inside a hook.
+     * Publishes a message. One thread's messages keep their order. Except inside a hook, the call blocks while 1 MiB of
+     * earlier messages waits for the broker.
      *
      * @return completes when a client would get its acknowledgement (at QoS 0, once it is passed on), or with a {@link RefusedException}
      * @throws IllegalArgumentException if the topic or a property is not valid, or the message is too large
@@ -216,12 +222,12 @@ public final class Nightjar implements AutoCloseable {
         });
     }
 
-    /** Asks, and returns the first reply. See {@link Sender#request}. */
+    /** Publishes a request, and returns the first reply. See {@link Sender#request}. */
     public CompletableFuture<Message> request(Message message, Duration timeout) {
         return request(message, 1, timeout).thenApply(replies -> replies.get(0).message());
     }
 
-    /** Asks, and gathers replies until there are so many or the time is up. See {@link Sender#request}. */
+    /** Publishes a request, and gathers replies until there are so many or the time is up. See {@link Sender#request}. */
     public CompletableFuture<List<Response>> request(Message message, int replies, Duration timeout) {
         requireOpen();
         return sender.request(message, replies, timeout);
@@ -235,28 +241,30 @@ public final class Nightjar implements AutoCloseable {
      */
     public Sender sender(String name, Executor eventLoop) {
         requireOpen();
-        return localClients.sender(name, true, eventLoop, eventLoop);
+        return inProcess.sender(name, true, eventLoop, eventLoop);
     }
 
     /** Opens a probe, whose messages are said to come from a client of this name. */
     public Probe probe(String name) {
         requireOpen();
-        return localClients.probe(name, this::callBack);
+        return inProcess.probe(name, this::callBack);
     }
 
     /** Opens a feed that the builder was given. Only one reader at a time should. */
     public Feed feed(String name) {
         requireOpen();
-        if (!standingSessions.contains(Admin.feedId(name))) {
+        if (!configuredSessions.contains(Admin.feedId(name))) {
             throw new IllegalArgumentException("there is no feed " + Text.quote(name));
         }
-        return localClients.feed(name);
+        return inProcess.feed(name);
     }
 
+    /** Returns the value of a limit in this broker. */
     public long limit(Limit limit) {
-        return engine.settings.limit(limit);
+        return engine.settings().limit(limit);
     }
 
+    /** Returns the way to look into this broker and to administer it. */
     public Admin admin() {
         return admin;
     }
@@ -270,10 +278,10 @@ public final class Nightjar implements AutoCloseable {
     public Subscriber subscribe(String filter, Consumer<Message> handler) {
         requireOpen();
         requireNotInHook("subscribe");
-        return localClients.subscribe(filter, handler);
+        return inProcess.subscribe(filter, handler);
     }
 
-    /** Returns how many messages the broker has given up since it started, by cause. */
+    /** Returns how many messages the broker has discarded since it started, by cause. */
     public Map<Discard, Long> discards() {
         return engine.discards().totals();
     }
@@ -295,7 +303,7 @@ public final class Nightjar implements AutoCloseable {
             transport.stopListening();
             announcer.shutdownNow();
             bridges.forEach(BridgeRetries::close);
-            localClients.close();
+            inProcess.close();
             stopLoops();
             engine.log().close();
             transport.close();
@@ -316,9 +324,7 @@ public final class Nightjar implements AutoCloseable {
 
     private void stopLoops() {
         try {
-            CompletableFuture.allOf(engine.loops().stream().map(Loop::stop).toArray(CompletableFuture<?>[]::new))
-                    .orTimeout(STOP_SECONDS, TimeUnit.SECONDS)
-                    .join();
+            engine.stop().orTimeout(STOP_SECONDS, TimeUnit.SECONDS).join();
         } catch (CompletionException e) {
             LOG.warn("Some connections did not end within {} s", STOP_SECONDS);
         }

@@ -7,6 +7,7 @@ import dev.nightjar.api.Client;
 import dev.nightjar.api.ClusterNode;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Feed;
+import dev.nightjar.api.Interceptor;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
@@ -14,10 +15,10 @@ import dev.nightjar.internal.bridge.BridgeConfig;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.commitlog.Committer;
 import dev.nightjar.internal.commitlog.LocalCommitLog;
-import dev.nightjar.internal.network.Endpoint;
+import dev.nightjar.internal.network.ListenerConfig;
 import dev.nightjar.internal.network.RemoteAddress;
-import dev.nightjar.internal.session.Bridging;
-import dev.nightjar.internal.session.Loop;
+import dev.nightjar.internal.origin.SessionKind;
+import dev.nightjar.internal.session.BrokerLoop;
 import dev.nightjar.internal.session.Settings;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.store.MemoryStore;
@@ -47,6 +48,8 @@ import org.jspecify.annotations.Nullable;
 /** Configures a broker. With no settings it listens on 127.0.0.1:1883, where anyone may connect, and stores its
  * state in {@code ./nightjar-data}. */
 public final class NightjarBuilder {
+
+    /** Where state is stored unless {@link #dataDirectory} or {@link #inMemory} is called. */
     public static final Path DEFAULT_DATA_DIRECTORY = Path.of("nightjar-data");
 
     private final Map<Limit, Long> limits = new EnumMap<>(Limit.class);
@@ -59,10 +62,11 @@ public final class NightjarBuilder {
     private Duration systemTopicInterval = Duration.ZERO;
     private CommitLog.@Nullable Provider cluster;
     private boolean mainIsWanted;
-    private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), Loop.MOST_LOOPS);
+    private int threadCount = Math.min(Runtime.getRuntime().availableProcessors(), BrokerLoop.MOST_LOOPS);
     private @Nullable Path dataDirectory = DEFAULT_DATA_DIRECTORY;
 
     private @Nullable Events events;
+    private @Nullable Interceptor interceptor;
     private @Nullable BiConsumer<Client, Message> onPublish;
 
     NightjarBuilder() {}
@@ -93,9 +97,9 @@ public final class NightjarBuilder {
         return this;
     }
 
-    /** Sets the folder for the stored state, which needs {@code nightjar-storage} on the class path. */
-    public NightjarBuilder dataDirectory(Path folder) {
-        dataDirectory = folder;
+    /** Sets the directory for the stored state, which needs {@code nightjar-storage} on the class path. */
+    public NightjarBuilder dataDirectory(Path directory) {
+        dataDirectory = directory;
         return this;
     }
 
@@ -107,28 +111,32 @@ public final class NightjarBuilder {
 
     /** Sets the number of event loops. The default is one for each processor. */
     public NightjarBuilder threads(int count) {
-        if (count < 1 || count > Loop.MOST_LOOPS) {
-            throw new IllegalArgumentException("threads must be from 1 to " + Loop.MOST_LOOPS + ", not " + count);
+        if (count < 1 || count > BrokerLoop.MOST_LOOPS) {
+            throw new IllegalArgumentException("threads must be from 1 to " + BrokerLoop.MOST_LOOPS + ", not " + count);
         }
         threadCount = count;
         return this;
     }
 
+    /** Sets a limit, or throws {@link IllegalArgumentException} if the value is out of its range. */
     public NightjarBuilder limit(Limit limit, long value) {
         limits.put(limit, limit.check(value));
         return this;
     }
 
+    /** Sets who decides which clients may connect, and as whom. It may block. Without one, everyone may connect. */
     public NightjarBuilder authenticator(Authenticator authenticator) {
         main.authenticator(authenticator);
         return this;
     }
 
+    /** Sets a hook that is asked about each publish, subscription and delivery, after the rules of any policy. It must not block. */
     public NightjarBuilder authorizer(Authorizer authorizer) {
         main.authorizer(authorizer);
         return this;
     }
 
+    /** Sets the hook that gives each client its access rules, which the broker then applies itself. It must not block. */
     public NightjarBuilder policy(Policy policy) {
         main.policy(policy);
         return this;
@@ -142,11 +150,11 @@ public final class NightjarBuilder {
 
     /** Adds a bridge as it is described now, or throws {@link IllegalArgumentException} if that is not valid. */
     public NightjarBuilder bridge(Bridge bridge) {
-        BridgeConfig plan = bridge.toPlan();
-        if (bridges.keySet().stream().anyMatch(other -> other.name().equals(plan.name()))) {
-            throw new IllegalArgumentException("there are two bridges named " + Text.quote(plan.name()));
+        BridgeConfig config = bridge.toConfig();
+        if (bridges.keySet().stream().anyMatch(other -> other.name().equals(config.name()))) {
+            throw new IllegalArgumentException("there are two bridges named " + Text.quote(config.name()));
         }
-        bridges.put(plan, bridge.remotes());
+        bridges.put(config, bridge.remotes());
         return this;
     }
 
@@ -175,14 +183,14 @@ public final class NightjarBuilder {
     }
 
     /** Returns the subscriptions of every bridge's and feed's session. */
-    Map<String, List<Subscription>> standingSessions() {
+    Map<String, List<Subscription>> configuredSessions() {
         var sessions = new TreeMap<String, List<Subscription>>();
-        bridges.keySet().forEach(plan -> sessions.put(Bridging.sessionId(plan), plan.localSubscriptions()));
-        feeds.forEach((name, subscriptions) -> sessions.put(Admin.feedId(name), subscriptions));
+        bridges.keySet().forEach(config -> sessions.put(config.sessionId(), config.localSubscriptions()));
+        feeds.forEach((name, subscriptions) -> sessions.put(SessionKind.FEED.clientId(name), subscriptions));
         return sessions;
     }
 
-    /** Publishes the broker's figures under {@code $SYS/broker/} at this interval. Zero, the default, does not. */
+    /** Publishes the broker's metrics under {@code $SYS/broker/} at this interval. Zero, the default, does not. */
     public NightjarBuilder systemTopicsEvery(Duration interval) {
         systemTopicInterval = interval;
         return this;
@@ -192,14 +200,21 @@ public final class NightjarBuilder {
         return systemTopicInterval;
     }
 
+    /** Sets the listener for connects, disconnects, subscriptions and discards. It must not block. */
     public NightjarBuilder events(Events events) {
         this.events = events;
         return this;
     }
 
-    /** Hears each authorised PUBLISH as it arrives, under the same rules as {@link Events}. */
+    /** Sets a listener for each message that is published, after the access rules and the interceptor. It must not block. */
     public NightjarBuilder onPublish(BiConsumer<Client, Message> listener) {
         onPublish = listener;
+        return this;
+    }
+
+    /** Sets the hook that can change or drop each message before it is published. */
+    public NightjarBuilder interceptor(Interceptor interceptor) {
+        this.interceptor = interceptor;
         return this;
     }
 
@@ -229,31 +244,32 @@ public final class NightjarBuilder {
                 workers,
                 reviewers,
                 events,
-                onPublish);
+                onPublish,
+                interceptor);
     }
 
-    List<Endpoint> endpoints() {
+    List<ListenerConfig> endpoints() {
         List<Listener> all = Stream.concat(
                         mainIsWanted || others.isEmpty() ? Stream.of(main) : Stream.empty(), others.stream())
                 .toList();
         return IntStream.range(0, all.size())
-                .mapToObj(i -> all.get(i).toEndpoint(i, main))
+                .mapToObj(i -> all.get(i).toConfig(i, main))
                 .toList();
     }
 
     CommitLog openLog(Settings settings, Threads threads, CommitLog.Listener listener) {
-        var plan = new CommitLog.Config(
-                settings.stateLimits(), settings.clock(), new Command.ConfigureSessions(standingSessions()));
+        var config = new CommitLog.Config(
+                settings.stateLimits(), settings.clock(), new Command.ConfigureSessions(configuredSessions()));
         if (cluster != null) {
             if (dataDirectory == null) {
-                throw new NightjarException("a cluster's node needs a data folder, so it cannot be in memory");
+                throw new NightjarException("a cluster's node needs a data directory, so it cannot be in memory");
             }
             return cluster.open(
-                    dataDirectory, settings.limit(Limit.STORE_BYTES), plan, threads.named("cluster"), listener);
+                    dataDirectory, settings.limit(Limit.STORE_BYTES), config, threads.named("cluster"), listener);
         }
         Store store = openStore(settings, threads.named("store"));
         try {
-            return new LocalCommitLog(new Committer(store, plan, listener), threads.named("commit"));
+            return new LocalCommitLog(new Committer(store, config, listener), threads.named("commit"));
         } catch (RuntimeException e) {
             store.close();
             throw e;

@@ -8,7 +8,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Has the retained messages counted anew when their count is not exact. Long scans run seldom, and nobody waits for them. */
+/** Has the retained messages counted again when their count is not exact. Long scans run seldom, and nobody waits for them. */
 final class RetainedCount {
     private static final long QUICK_MILLIS = 50;
     /** How long one slice of a scan holds up commits. */

@@ -7,29 +7,31 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** Words the broker's figures as Mosquitto's {@code $SYS} topics. Each call is one interval later. */
+/** Describes the broker's metrics as Mosquitto's {@code $SYS} topics. Each call is one interval later. */
 final class SystemTopics {
     private static final String ROOT = "$SYS/broker/";
     private static final int[] LOAD_MINUTES = {1, 5, 15};
 
     private final double intervalMinutes;
+    private final String version;
     private final Map<String, Double> loads = new HashMap<>();
     private Map<Metric, Long> before = Map.of();
 
-    SystemTopics(Duration interval) {
+    SystemTopics(Duration interval, String version) {
+        this.version = version;
         intervalMinutes = interval.toMillis() / 60_000.0;
     }
 
-    Map<String, String> next(Map<Metric, Long> figures) {
+    Map<String, String> next(Map<Metric, Long> metrics) {
         var values = new LinkedHashMap<String, String>();
-        values.put(ROOT + "version", "nightjar version " + Nightjar.version());
-        values.put(ROOT + "uptime", figures.get(Metric.UPTIME_SECONDS) + " seconds");
-        figures.forEach((metric, value) -> {
+        values.put(ROOT + "version", "nightjar version " + version);
+        values.put(ROOT + "uptime", metrics.get(Metric.UPTIME_SECONDS) + " seconds");
+        metrics.forEach((metric, value) -> {
             metric.topics().forEach(topic -> values.put(ROOT + topic, value.toString()));
             double perMinute = (value - before.getOrDefault(metric, value)) / intervalMinutes;
             metric.loadTopic().ifPresent(topic -> addLoads(values, ROOT + "load/" + topic, perMinute));
         });
-        before = figures;
+        before = metrics;
         return values;
     }
 

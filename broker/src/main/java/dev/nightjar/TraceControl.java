@@ -76,7 +76,7 @@ final class TraceControl {
         samplingEnd = timer.schedule(this::stopSampling, SAMPLING_SECONDS, TimeUnit.SECONDS);
         if (seen == null) {
             seen = new SeenTopics(
-                    Math.min(SEEN_BYTES, engine.settings.heapBytes() / 32),
+                    Math.min(SEEN_BYTES, engine.settings().heapBytes() / 32),
                     engine.now().millis());
             engine.sample(seen);
         }

@@ -1,7 +1,4 @@
-/**
- * The embeddable broker. Start at {@link dev.nightjar.Nightjar}. This package and {@code dev.nightjar.api} are the
- * public API; every other package is internal and free to change.
- */
+/** The embeddable broker. Start at {@link dev.nightjar.Nightjar}. */
 @NullMarked
 package dev.nightjar;
 

@@ -273,7 +273,7 @@ class BridgeTest {
                         .join());
         assertThat(until(others, "end")).hasSize(100);
         Eventually.holds(() -> assertThat(edge.admin().bridges().get(0)).satisfies(state -> {
-            assertThat(state.problem()).contains("dead letters", level == 5 ? "0x97" : "hangs up");
+            assertThat(state.problem()).contains("dead letters", level == 5 ? "0x97" : "disconnects at it");
             assertThat(state.deadLetters()).isEqualTo(25);
         }));
         String letter = edge.admin()

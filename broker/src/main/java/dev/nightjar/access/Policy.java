@@ -8,6 +8,8 @@ import dev.nightjar.api.Client;
  */
 @FunctionalInterface
 public interface Policy {
+
+    /** Returns the client's rules. If this throws, the client may do nothing. */
     Rules rulesFor(Client client);
 
     /**

@@ -11,5 +11,6 @@ public interface Trace {
     /** Returns why it has stopped, once it has. */
     Optional<String> ending();
 
+    /** Stops recording. The events so far can still be read. */
     void stop();
 }

@@ -3,7 +3,7 @@ package dev.nightjar.admin;
 /**
  * One step of one message.
  *
- * @param fingerprint the same for all steps of a message, and for messages with the same topic and payload
+ * @param fingerprint numbers the messages of a trace: it is the same for all steps of one message, and different for any other
  * @param clientId the publisher for the steps that concern no subscriber
  * @param payloadStart the first bytes of the payload
  */

@@ -5,7 +5,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a session's latest client connected.
+ * How a session's latest client connected: its address, and what its CONNECT said.
  *
  * @param attributes what the authenticator said about it
  */

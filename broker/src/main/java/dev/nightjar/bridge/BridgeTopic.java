@@ -10,12 +10,15 @@ import java.util.List;
  * @param qos the highest QoS at which they cross
  */
 public record BridgeTopic(Direction direction, String pattern, int qos, String localPrefix, String remotePrefix) {
+
+    /** Which way messages travel: {@code OUT} is from this broker to the remote one. */
     public enum Direction {
         IN,
         OUT,
         BOTH
     }
 
+    /** Throws {@link IllegalArgumentException} if the QoS, a prefix or the resulting filter is not valid. */
     public BridgeTopic {
         if (qos < 0 || qos > 2) {
             throw new IllegalArgumentException("qos must be 0, 1 or 2, not " + qos);
@@ -35,6 +38,7 @@ public record BridgeTopic(Direction direction, String pattern, int qos, String l
         return new BridgeTopic(direction, pattern, 2, "", "");
     }
 
+    /** Returns the same topics, behind one prefix at this broker and another at the remote one. */
     public BridgeTopic withPrefixes(String local, String remote) {
         return new BridgeTopic(direction, pattern, qos, local, remote);
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Quota;
-import dev.nightjar.internal.session.Quotas;
+import dev.nightjar.internal.connection.Quotas;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;

@@ -4,7 +4,7 @@ import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.internal.session.Restrictions;
+import dev.nightjar.internal.connection.Restrictions;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
-import dev.nightjar.internal.session.Loop;
+import dev.nightjar.internal.loop.EventLoop;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Logs;
 import dev.nightjar.testing.Rig;
@@ -65,7 +65,7 @@ class SlowConsumerTest {
         TestClient publisher = rig.client("publisher");
         flood(publisher, 3, 0);
         assertThat(publisher.link().isReading()).isFalse();
-        rig.passMillis(500 - 2 * Loop.TICK_MILLIS);
+        rig.passMillis(500 - 2 * EventLoop.TICK_MILLIS);
         assertThat(publisher.link().isReading()).isTrue();
         flood(publisher, 5, 0);
         publisher.ping();
@@ -129,7 +129,7 @@ class SlowConsumerTest {
         TestClient publisher = rig.client("publisher");
         flood(publisher, 3, 0);
         TestClient healthy = rig.client("healthy").subscribe("t", 0);
-        rig.passMillis(Loop.TICK_MILLIS);
+        rig.passMillis(EventLoop.TICK_MILLIS);
         assertThat(healthy.receiveAll()).hasSizeGreaterThan(500);
     }
 

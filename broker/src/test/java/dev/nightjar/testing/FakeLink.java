@@ -1,9 +1,10 @@
 package dev.nightjar.testing;
 
-import dev.nightjar.internal.session.Access;
-import dev.nightjar.internal.session.Connection;
-import dev.nightjar.internal.session.Loop;
+import dev.nightjar.internal.connection.Acceptor;
+import dev.nightjar.internal.connection.ListenerAccess;
+import dev.nightjar.internal.loop.EventLoop;
 import dev.nightjar.mqtt.io.Link;
+import dev.nightjar.mqtt.io.LinkListener;
 import java.io.ByteArrayOutputStream;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -12,20 +13,20 @@ import java.util.ArrayDeque;
 /** Both ends of a connection into a {@link Rig}. Like a socket, it holds only so much that has not been read. */
 public final class FakeLink implements Link, Pipe {
     private final Rig rig;
-    private final Loop loop;
+    private final EventLoop loop;
     private final ByteArrayOutputStream toClient = new ByteArrayOutputStream();
     private final ArrayDeque<byte[]> toBroker = new ArrayDeque<>();
-    private final Connection connection;
+    private final LinkListener connection;
     private int capacity = Integer.MAX_VALUE;
     private boolean stuck;
     private boolean reading = true;
     private boolean clientClosed;
     private boolean brokerClosed;
 
-    FakeLink(Rig rig, Loop loop, Access access) {
+    FakeLink(Rig rig, Acceptor acceptor, ListenerAccess access) {
         this.rig = rig;
-        this.loop = loop;
-        connection = loop.open(this, access);
+        loop = acceptor.loop().eventLoop();
+        connection = acceptor.accept(this, access);
     }
 
     /** Makes the link stick once this many bytes are unread. */
@@ -40,7 +41,7 @@ public final class FakeLink implements Link, Pipe {
     @Override
     public void write(byte[] bytes) {
         toBroker.add(bytes.clone());
-        loop.post(this::forward);
+        loop.execute(this::forward);
         rig.settleUnlessStepping();
     }
 
@@ -48,7 +49,7 @@ public final class FakeLink implements Link, Pipe {
         if (reading && !toBroker.isEmpty()) {
             byte[] bytes = toBroker.remove();
             connection.onBytes(bytes, bytes.length);
-            loop.post(this::forward);
+            loop.execute(this::forward);
             return;
         }
         if (clientClosed && toBroker.isEmpty()) {
@@ -62,7 +63,7 @@ public final class FakeLink implements Link, Pipe {
         toClient.reset();
         if (stuck) {
             stuck = false;
-            loop.post(connection::onWritable);
+            loop.execute(connection::onWritable);
             rig.settleUnlessStepping();
         }
         if (bytes.length == 0 && !brokerClosed && wait) {
@@ -74,7 +75,7 @@ public final class FakeLink implements Link, Pipe {
     @Override
     public void close() {
         clientClosed = true;
-        loop.post(this::forward);
+        loop.execute(this::forward);
         rig.settleUnlessStepping();
     }
 
@@ -92,7 +93,7 @@ public final class FakeLink implements Link, Pipe {
     @Override
     public void setReading(boolean reading) {
         this.reading = reading;
-        loop.post(this::forward);
+        loop.execute(this::forward);
     }
 
     @Override

@@ -9,16 +9,18 @@ import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Events;
+import dev.nightjar.api.Interceptor;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.commitlog.Committer;
-import dev.nightjar.internal.session.Access;
+import dev.nightjar.internal.connection.Acceptor;
+import dev.nightjar.internal.connection.ListenerAccess;
+import dev.nightjar.internal.connection.Quotas;
+import dev.nightjar.internal.connection.Restrictions;
+import dev.nightjar.internal.loop.LoopExecutor;
+import dev.nightjar.internal.session.BrokerLoop;
 import dev.nightjar.internal.session.Engine;
-import dev.nightjar.internal.session.Loop;
-import dev.nightjar.internal.session.LoopExecutor;
-import dev.nightjar.internal.session.Quotas;
-import dev.nightjar.internal.session.Restrictions;
 import dev.nightjar.internal.session.Settings;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.CommitRules;
@@ -68,6 +70,7 @@ public final class Rig {
     public Quotas quotas = new Quotas(Map.of());
     public Restrictions restrictions = Restrictions.NONE;
     public Events events;
+    public Interceptor interceptor;
     public BiConsumer<Client, Message> onPublish;
     /** While set, nothing is committed. */
     public boolean logIsSlow;
@@ -81,6 +84,7 @@ public final class Rig {
     private long wallJumpMillis;
     private final Nodes nodes = ServiceLoader.load(Nodes.class).findFirst().orElse(null);
     private final List<Engine> engines = new ArrayList<>();
+    private List<Acceptor> acceptors;
     private Committer committer;
     private int nextLoop;
 
@@ -91,7 +95,7 @@ public final class Rig {
         return engines;
     }
 
-    private List<Loop> loops() {
+    private List<BrokerLoop> loops() {
         return engines().stream().flatMap(engine -> engine.loops().stream()).toList();
     }
 
@@ -107,7 +111,7 @@ public final class Rig {
                 return millis - 1_900_000_000_000L;
             }
         };
-        return new Settings(limits, heapBytes, clock, Runnable::run, Runnable::run, events, onPublish);
+        return new Settings(limits, heapBytes, clock, Runnable::run, Runnable::run, events, onPublish, interceptor);
     }
 
     public StateLimits bounds() {
@@ -147,6 +151,9 @@ public final class Rig {
             }
             while (nodes.commit()) {}
         }
+        acceptors = engines.stream()
+                .flatMap(engine -> Acceptor.forLoopsOf(engine).stream())
+                .toList();
         settleUnlessStepping();
     }
 
@@ -181,14 +188,13 @@ public final class Rig {
 
     /** Opens a connection, on each loop in turn. */
     public FakeLink link() {
-        Loop loop = loops().get(nextLoop++ % loopCount);
-        return new FakeLink(this, loop, access());
+        ListenerAccess access = access();
+        return new FakeLink(this, acceptors.get(nextLoop++ % loopCount), access);
     }
 
-    private Access access() {
-        var access = new Access("rig", authenticator, authorizer, policy, quotas, restrictions, false);
-        engines().forEach(engine -> engine.register(access));
-        return access;
+    private ListenerAccess access() {
+        engines().stream().filter(engine -> policy != null).forEach(engine -> engine.registerPolicy("rig", policy));
+        return new ListenerAccess("rig", authenticator, authorizer, policy, quotas, restrictions);
     }
 
     public void reviewAccess() {
@@ -266,7 +272,7 @@ public final class Rig {
 
     public void passMillis(long count) {
         millis += count;
-        loops().forEach(loop -> loop.post(loop::tick));
+        loops().forEach(loop -> loop.eventLoop().execute(loop::tick));
         settleUnlessStepping();
     }
 
@@ -303,7 +309,8 @@ public final class Rig {
     }
 
     public void shutDown() {
-        List<CompletableFuture<Void>> stops = loops().stream().map(Loop::stop).toList();
+        List<CompletableFuture<Void>> stops =
+                engines().stream().map(Engine::stop).toList();
         settle();
         assertThat(stops).allMatch(CompletableFuture::isDone);
     }
@@ -319,6 +326,8 @@ public final class Rig {
     }
 
     public long heldBytes() {
-        return loops().stream().mapToLong(Loop::heldBytes).sum();
+        return loops().stream()
+                .mapToLong(loop -> loop.buffers().memory().used())
+                .sum();
     }
 }

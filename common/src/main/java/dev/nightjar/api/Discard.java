@@ -1,6 +1,6 @@
 package dev.nightjar.api;
 
-/** Every reason for which the broker gives up a message. */
+/** Every reason for which the broker discards a message. */
 public enum Discard {
     /** Its Message Expiry Interval passed before it could be sent. */
     EXPIRED,
@@ -17,5 +17,7 @@ public enum Discard {
     /** The session or shared subscription that it waited for ended. */
     SESSION_ENDED,
     /** The administrator emptied its queue. */
-    PURGED
+    PURGED,
+    /** The {@link Interceptor} dropped it, or failed. */
+    INTERCEPTED
 }

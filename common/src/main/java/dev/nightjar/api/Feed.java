@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stored queue of the messages that match some filters, which the program works off at its own pace, in order and at least
+ * A stored queue of the messages that match some filters, which the application consumes at its own pace, in order and at least
  * once. It holds messages of every QoS. One thread uses it.
  */
 public interface Feed extends AutoCloseable {
@@ -37,7 +37,7 @@ public interface Feed extends AutoCloseable {
      */
     List<Entry> peek(int most, long mostBytes) throws InterruptedException;
 
-    /** Is done with the oldest of the entries that {@link #peek} last returned. */
+    /** Removes from the queue the oldest of the entries that {@link #peek} last returned. */
     void acknowledge(int count);
 
     /** Makes {@link #peek} return nothing from now on. Entries can still be acknowledged. Any thread may call it. */

@@ -27,10 +27,12 @@ public enum Limit {
         this.most = most;
     }
 
+    /** Describes the limit in words. */
     public String meaning() {
         return meaning;
     }
 
+    /** Returns the value that applies unless another is set. */
     public long defaultValue() {
         return defaultValue;
     }

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -52,10 +54,12 @@ public final class Message {
         return builder;
     }
 
+    /** Returns the topic name. */
     public String topic() {
         return topic;
     }
 
+    /** Returns a copy of the payload. */
     public byte[] payload() {
         return payload.clone();
     }
@@ -65,10 +69,12 @@ public final class Message {
         return new String(payload, UTF_8);
     }
 
+    /** Returns the QoS: 0, 1 or 2. */
     public int qos() {
         return qos;
     }
 
+    /** Returns the retain flag. */
     public boolean retain() {
         return retain;
     }
@@ -83,20 +89,42 @@ public final class Message {
         return Optional.ofNullable(expiry);
     }
 
+    /** Returns the Content Type property. */
     public Optional<String> contentType() {
         return Optional.ofNullable(contentType);
     }
 
+    /** Returns the Response Topic property, to which a reply should be published. */
     public Optional<String> responseTopic() {
         return Optional.ofNullable(responseTopic);
     }
 
+    /** Returns a copy of the Correlation Data property, which a reply should repeat. */
     public Optional<byte[]> correlationData() {
         return Optional.ofNullable(correlationData).map(byte[]::clone);
     }
 
+    /** Returns the user properties in their order. */
     public List<UserProperty> userProperties() {
         return userProperties;
+    }
+
+    /** Two messages are equal if their topics, payloads, flags and properties are. The expiry is compared too. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Message message
+                && Arrays.equals(payload, message.payload)
+                && Arrays.equals(correlationData, message.correlationData)
+                && otherParts().equals(message.otherParts());
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(Arrays.hashCode(payload), Arrays.hashCode(correlationData), otherParts());
+    }
+
+    private List<Object> otherParts() {
+        return List.of(topic, qos, retain, utf8, expiry(), contentType(), responseTopic(), userProperties);
     }
 
     @Override
@@ -108,8 +136,8 @@ public final class Message {
     public static final class Builder {
         private static final Duration LONGEST_EXPIRY = Duration.ofSeconds(0xFFFF_FFFFL);
 
-        private final String topic;
         private final List<UserProperty> userProperties = new ArrayList<>();
+        private String topic;
         private byte[] payload = {};
         private int qos = 1;
         private boolean retain;
@@ -123,16 +151,25 @@ public final class Message {
             this.topic = requireNonNull(topic, "topic");
         }
 
+        /** Replaces the topic. */
+        public Builder topic(String topic) {
+            this.topic = requireNonNull(topic, "topic");
+            return this;
+        }
+
+        /** Sets the payload to a copy of these bytes. */
         public Builder payload(byte[] bytes) {
             payload = bytes.clone();
             return this;
         }
 
+        /** Sets the payload to this text in UTF-8. */
         public Builder payload(String text) {
             payload = text.getBytes(UTF_8);
             return this;
         }
 
+        /** Sets the QoS: 0, 1 or 2. */
         public Builder qos(int qos) {
             if (qos < 0 || qos > 2) {
                 throw new IllegalArgumentException("QoS must be 0, 1 or 2, not " + qos);
@@ -141,6 +178,7 @@ public final class Message {
             return this;
         }
 
+        /** Sets whether the broker keeps the message for later subscribers. */
         public Builder retain(boolean retain) {
             this.retain = retain;
             return this;
@@ -161,16 +199,19 @@ public final class Message {
             return this;
         }
 
+        /** Sets the Content Type property. */
         public Builder contentType(String contentType) {
             this.contentType = contentType;
             return this;
         }
 
+        /** Sets the topic to which a reply should be published. */
         public Builder responseTopic(String responseTopic) {
             this.responseTopic = responseTopic;
             return this;
         }
 
+        /** Sets the bytes that a reply should repeat. */
         public Builder correlationData(byte[] correlationData) {
             this.correlationData = correlationData.clone();
             return this;
@@ -182,6 +223,7 @@ public final class Message {
             return this;
         }
 
+        /** Returns the message. The topic and the properties are checked when it is published. */
         public Message build() {
             return new Message(this);
         }

@@ -20,6 +20,7 @@ public interface Probe extends AutoCloseable {
     CompletableFuture<Void> subscribe(
             String filter, int qos, boolean noLocal, boolean retainAsPublished, int retainHandling, int identifier);
 
+    /** Removes a subscription, if the probe has it. */
     void unsubscribe(String filter);
 
     /** Publishes as the same client, so that No Local applies. */

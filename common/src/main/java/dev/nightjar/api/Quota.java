@@ -15,6 +15,7 @@ public enum Quota {
         this.meaning = meaning;
     }
 
+    /** Describes the quota in words. */
     public String meaning() {
         return meaning;
     }

@@ -62,10 +62,12 @@ public enum ReasonCode {
         return UNSPECIFIED_ERROR;
     }
 
+    /** Returns the byte on the wire. */
     public int code() {
         return code;
     }
 
+    /** Tells whether the code is 0x80 or above. */
     public boolean isFailure() {
         return code >= 0x80;
     }

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 
 /**
- * The program's own connection for publishing and asking. No method blocks, so the caller must bound what it has under
+ * The application's own connection for publishing and for requests. No method blocks, so the caller must bound what it has under
  * way. Results complete on the executor that it was made with. Callers may share it: slow subscribers delay only the results of
  * their own messages.
  */

@@ -43,6 +43,8 @@ public sealed interface Verdict {
             @Nullable Object attachment,
             Map<String, String> attributes)
             implements Verdict {
+
+        /** Throws {@link IllegalArgumentException} if the identity or the attributes are too long to store. */
         public Allow {
             attributes = Map.copyOf(attributes);
             if (!attributes.isEmpty() && !attributes.toString().matches("[^\\x00]{0,4096}")) {
@@ -54,18 +56,22 @@ public sealed interface Verdict {
             }
         }
 
+        /** Adds the last Authentication Data for the client. */
         public Allow withData(byte[] data) {
             return new Allow(identity, data, expiresAt, attachment, attributes);
         }
 
+        /** Has the client disconnected at this time, unless it has authenticated again by then. */
         public Allow until(@Nullable Instant expiresAt) {
             return new Allow(identity, data, expiresAt, attachment, attributes);
         }
 
+        /** Adds facts about the client, which a {@link Feed} gets with each of its messages. */
         public Allow withAttributes(Map<String, String> attributes) {
             return new Allow(identity, data, expiresAt, attachment, attributes);
         }
 
+        /** Adds an object that hooks then find in {@link Client#attachment()}. */
         public Allow attach(Object attachment) {
             return new Allow(identity, data, expiresAt, attachment, attributes);
         }
@@ -73,6 +79,8 @@ public sealed interface Verdict {
 
     /** Failure. The explanation is logged and sent to the client. */
     record Deny(ReasonCode reason, String explanation) implements Verdict {
+
+        /** Throws {@link IllegalArgumentException} unless the reason code is a failure. */
         public Deny {
             if (!reason.isFailure()) {
                 throw new IllegalArgumentException(reason + " is not a failure");
@@ -86,6 +94,8 @@ public sealed interface Verdict {
     /** Judges the client's answer to a challenge. */
     @FunctionalInterface
     interface Step {
+
+        /** Takes the Authentication Data of the answer. */
         Verdict answer(byte[] data) throws Exception;
     }
 }

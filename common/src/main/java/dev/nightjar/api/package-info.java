@@ -1,4 +1,4 @@
-/** The types that an embedding program uses with {@code dev.nightjar.Nightjar}: messages, hooks and limits. */
+/** The types that an embedding application uses with {@code dev.nightjar.Nightjar}: messages, hooks and limits. */
 @NullMarked
 package dev.nightjar.api;
 

@@ -23,21 +23,21 @@ public final class Disk {
 
     private Disk() {}
 
-    public static void createPrivateFolder(Path folder) throws IOException {
-        Path parent = folder.toAbsolutePath().getParent();
-        if (parent != null && !Files.isDirectory(folder)) {
+    public static void createPrivateFolder(Path directory) throws IOException {
+        Path parent = directory.toAbsolutePath().getParent();
+        if (parent != null && !Files.isDirectory(directory)) {
             Files.createDirectories(parent);
-            FileAttribute<?>[] attributes = isPosix(folder)
+            FileAttribute<?>[] attributes = isPosix(directory)
                     ? new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(OWNER_ONLY)}
                     : new FileAttribute<?>[0];
-            Files.createDirectories(folder, attributes);
+            Files.createDirectories(directory, attributes);
             sync(parent);
         }
     }
 
-    public static void makePrivate(Path folder) throws IOException {
-        if (isPosix(folder) && !Files.getPosixFilePermissions(folder).equals(OWNER_ONLY)) {
-            Files.setPosixFilePermissions(folder, OWNER_ONLY);
+    public static void makePrivate(Path directory) throws IOException {
+        if (isPosix(directory) && !Files.getPosixFilePermissions(directory).equals(OWNER_ONLY)) {
+            Files.setPosixFilePermissions(directory, OWNER_ONLY);
         }
     }
 
@@ -45,11 +45,11 @@ public final class Disk {
         return path.getFileSystem().supportedFileAttributeViews().contains("posix");
     }
 
-    /** Syncs a file or, where the system needs and allows it, a folder's list of names. */
+    /** Syncs a file or, where the system needs and allows it, a directory's list of names. */
     public static void sync(Path path) throws IOException {
-        boolean folder = Files.isDirectory(path);
-        if (!folder || isPosix(path)) {
-            try (var channel = FileChannel.open(path, folder ? StandardOpenOption.READ : StandardOpenOption.WRITE)) {
+        boolean directory = Files.isDirectory(path);
+        if (!directory || isPosix(path)) {
+            try (var channel = FileChannel.open(path, directory ? StandardOpenOption.READ : StandardOpenOption.WRITE)) {
                 channel.force(true);
             }
         }
@@ -61,9 +61,9 @@ public final class Disk {
         sync(requireNonNull(to.toAbsolutePath().getParent()));
     }
 
-    /** Lists a folder, which need not exist. */
-    public static List<Path> list(Path folder) throws IOException {
-        try (Stream<Path> entries = Files.list(folder)) {
+    /** Lists a directory, which need not exist. */
+    public static List<Path> list(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
             return entries.sorted().toList();
         } catch (NoSuchFileException e) {
             return List.of();
@@ -79,7 +79,7 @@ public final class Disk {
         Files.deleteIfExists(path);
     }
 
-    /** Syncs a folder and everything in it. */
+    /** Syncs a directory and everything in it. */
     public static void syncTree(Path top) throws IOException {
         try (Stream<Path> paths = Files.walk(top)) {
             for (Path path : paths.toList()) {

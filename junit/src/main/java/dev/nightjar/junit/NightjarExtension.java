@@ -25,6 +25,7 @@ public final class NightjarExtension implements ParameterResolver {
     private final ExtensionContext.Namespace namespace = ExtensionContext.Namespace.create(this);
     private final Consumer<NightjarBuilder> settings;
 
+    /** Starts brokers with the default settings, in memory and on a free port. */
     public NightjarExtension() {
         this(builder -> {});
     }

@@ -3,6 +3,7 @@ package dev.nightjar.internal.bridge;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.bridge.BridgeTopic;
+import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Subscription;
@@ -25,6 +26,11 @@ public record BridgeConfig(
         boolean retains,
         boolean cleanSession,
         boolean setsBridgeBit) {
+
+    /** Returns the client id of the bridge's local session. */
+    public String sessionId() {
+        return SessionKind.BRIDGE.clientId(name);
+    }
 
     /** Returns the subscriptions of the bridge's local session. */
     public List<Subscription> localSubscriptions() {

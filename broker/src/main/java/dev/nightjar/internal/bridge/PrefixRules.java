@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Gives topics the other side's prefix, by the first rule that matches. */
-public final class PrefixRules {
+final class PrefixRules {
     private final List<FilterSet> filters = new ArrayList<>();
     private final List<byte[]> newPrefixes = new ArrayList<>();
     private final List<Integer> oldLengths = new ArrayList<>();
@@ -34,12 +34,12 @@ public final class PrefixRules {
         changesNames = rules.stream().anyMatch(rule -> !rule.prefix(true).equals(rule.prefix(false)));
     }
 
-    public boolean changesNames() {
+    boolean changesNames() {
         return changesNames;
     }
 
     /** Returns the name on the other side, or null if the topic has none there. */
-    public byte @Nullable [] apply(MessageView message) {
+    byte @Nullable [] apply(MessageView message) {
         topic.set(message);
         if (serial != topic.serial()) {
             serial = topic.serial();

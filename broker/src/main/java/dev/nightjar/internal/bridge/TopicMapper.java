@@ -8,63 +8,61 @@ import dev.nightjar.mqtt.codec.PropertyRewriter;
 import dev.nightjar.mqtt.codec.Via;
 import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.mqtt.topic.Levels;
+import dev.nightjar.mqtt.topic.Topic;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Translates the messages of one connection between brokers: topics, response topics and the brokers passed. */
-public final class TopicMapper {
+/** Translates a bridge's messages between the two brokers: their topics, their response topics and the brokers that they have passed. */
+final class TopicMapper {
     /**
      * One direction. A reply travels the other way, so the rules of that direction name the response topic.
      */
-    private record Way(PrefixRules topics, PrefixRules responseTopics) {
-        static Way from(boolean local, List<BridgeTopic> rules) {
-            return new Way(
+    private record Direction(PrefixRules topics, PrefixRules responseTopics) {
+        static Direction from(boolean local, List<BridgeTopic> rules) {
+            return new Direction(
                     new PrefixRules(TopicRule.of(rules, local), local),
                     new PrefixRules(TopicRule.of(rules, !local), local));
         }
     }
 
-    private final @Nullable Way in;
-    private final @Nullable Way out;
+    private final Direction in;
+    private final Direction out;
+    private final Topic localTopic = new Topic();
     private final @Nullable Via via;
     private final boolean retains;
-    // A message that enters may cause one to leave before it is done with, so each direction has its own copy.
+    // A message that enters may cause one to leave before it has been handled, so each direction has its own copy.
     private final PropertyRewriter entering = new PropertyRewriter();
     private final PropertyRewriter leaving = new PropertyRewriter();
     private final MessageView responseTopic = new MessageView();
 
-    private TopicMapper(@Nullable Way in, @Nullable Way out, @Nullable Via via, boolean retains) {
-        this.in = in;
-        this.out = out;
+    /** Without a {@link Via}, the remote broker is not told which brokers a message has passed. */
+    TopicMapper(List<BridgeTopic> topics, @Nullable Via via, boolean retains) {
+        in = Direction.from(false, topics);
+        out = Direction.from(true, topics);
         this.via = via;
         this.retains = retains;
     }
 
-    /** For the side that dials, which has the rules. */
-    public static TopicMapper byRules(List<BridgeTopic> rules, @Nullable Via via, boolean retains) {
-        return new TopicMapper(Way.from(false, rules), Way.from(true, rules), via, retains);
+    /** Gives an incoming message its local topic, and tells whether a rule covers it. Throws if either topic is not valid. */
+    boolean mapIncomingTopic(MessageView message) {
+        boolean covered = rename(in, message);
+        if (covered) {
+            localTopic.set(message);
+        }
+        return covered;
     }
 
-    /** For the side that another Nightjar dials. */
-    public static TopicMapper tracing(Via via) {
-        return new TopicMapper(null, null, via, true);
-    }
-
-    /** Renames an arriving message, whose packet stays unchanged. Tells whether a rule lets it in. */
-    public boolean renameArrival(MessageView message) {
-        return in == null || rename(in, message);
-    }
-
-    private static boolean rename(Way way, MessageView message) {
-        byte[] name = way.topics.apply(message);
+    private static boolean rename(Direction direction, MessageView message) {
+        byte[] name = direction.topics.apply(message);
         if (name != null) {
             message.setTopic(name, 0, name.length);
         }
         return name != null;
     }
 
-    /** Returns a renamed and accepted message as it is to be published, or null if it has been here before. */
-    public @Nullable MessageView enter(MessageView message) {
+    /** Returns an incoming message, whose topic has been mapped, as it is to be published, or null if it has been here before. */
+    @Nullable
+    MessageView enter(MessageView message) {
         if (via != null && !via.admit(message)) {
             return null;
         }
@@ -73,28 +71,29 @@ public final class TopicMapper {
     }
 
     /** Returns a message as it is to be sent, or null if no rule lets it out. */
-    public @Nullable MessageView leave(MessageView message) {
+    @Nullable
+    MessageView leave(MessageView message) {
         Writer properties = leaving.begin();
         if (via != null) {
             via.write(message, properties);
         }
         MessageView copy =
                 leaving.finish(message, newResponseTopic(out, message, leaving), retains && message.retain());
-        return out == null || rename(out, copy) ? copy : null;
+        return rename(out, copy) ? copy : null;
     }
 
-    /** Hears that the result of {@link #enter} is done with. */
-    public void entered() {
+    /** Must be called when the result of {@link #enter} is no longer needed. */
+    void releaseEntered() {
         entering.release();
     }
 
-    /** Hears that the result of {@link #leave} is done with. */
-    public void left() {
+    /** Must be called when the result of {@link #leave} is no longer needed. */
+    void releaseLeft() {
         leaving.release();
     }
 
-    private byte @Nullable [] newResponseTopic(@Nullable Way way, MessageView message, PropertyRewriter rewriter) {
-        if (way == null || !way.responseTopics.changesNames()) {
+    private byte @Nullable [] newResponseTopic(Direction direction, MessageView message, PropertyRewriter rewriter) {
+        if (!direction.responseTopics.changesNames()) {
             return null;
         }
         byte[] old = rewriter.responseTopic(message);
@@ -102,6 +101,6 @@ public final class TopicMapper {
             return null;
         }
         responseTopic.setTopic(old, 0, old.length);
-        return way.responseTopics.apply(responseTopic);
+        return direction.responseTopics.apply(responseTopic);
     }
 }

@@ -9,7 +9,7 @@ import java.util.List;
 /**
  * One direction of a {@link BridgeTopic}: messages that match the pattern behind one prefix get the other prefix.
  */
-public record TopicRule(BridgeTopic topic, boolean outgoing) {
+record TopicRule(BridgeTopic topic, boolean outgoing) {
     /** Returns the rules by which messages leave this broker or, with false, enter it. */
     static List<TopicRule> of(List<BridgeTopic> topics, boolean outgoing) {
         return topics.stream()

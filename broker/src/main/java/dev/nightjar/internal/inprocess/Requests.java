@@ -7,7 +7,6 @@ import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Response;
 import dev.nightjar.mqtt.codec.MessageView;
-import dev.nightjar.mqtt.codec.Messages;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +34,7 @@ final class Requests {
     private final Executor callbacks;
 
     /** Clients' own reply topics are escaped, so none begins like this and none of them may subscribe here. */
-    private final String prefix = "$reply/$" + LocalLink.randomName() + "/";
+    private final String prefix = "$reply/$" + InProcessConnection.randomName() + "/";
 
     private final Map<String, Waiting> byToken = new ConcurrentHashMap<>();
     private final AtomicLong gatheredBytes = new AtomicLong();
@@ -143,17 +142,18 @@ final class Requests {
         return waiting.result;
     }
 
-    /** A responder that drops the Correlation Data is still known by the topic. */
-    boolean takeIfReply(MessageView publication) {
-        if (!publication.topic().startsWith(prefix)) {
+    /** A responder that drops the Correlation Data is still recognised by the topic. */
+    boolean takeIfReply(Delivery delivery) {
+        MessageView view = delivery.view();
+        if (!view.topic().startsWith(prefix)) {
             return false;
         }
-        Message reply = Messages.from(publication, 0);
+        Message reply = delivery.toMessage(view);
         Waiting waiting = byToken.get(reply.correlationData()
                 .map(data -> new String(data, UTF_8))
                 .orElseGet(() -> reply.topic().substring(prefix.length())));
         if (waiting != null) {
-            waiting.add(reply, REPLY_HEAP_BYTES + publication.recordSize());
+            waiting.add(reply, REPLY_HEAP_BYTES + view.recordSize());
         }
         return true;
     }

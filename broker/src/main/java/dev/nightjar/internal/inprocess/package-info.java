@@ -1,4 +1,4 @@
-/** In-process clients. They are ordinary sessions over a link in memory, so they get the protocol's every guarantee. */
+/** The embedding application's publishers, subscribers and feeds. They use the same sessions as clients on sockets, without any packets. */
 @NullMarked
 package dev.nightjar.internal.inprocess;
 

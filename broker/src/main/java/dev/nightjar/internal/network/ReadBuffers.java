@@ -26,7 +26,7 @@ final class ReadBuffers implements RecvByteBufAllocator, RecvByteBufAllocator.Ex
     /** The links that are closed and still have bytes to write. */
     final AtomicInteger lingering = new AtomicInteger();
 
-    final WriteBuffer writes = new WriteBuffer();
+    final WriteBuffer writeBuffer = new WriteBuffer();
 
     private final Executor loop;
     private final BooleanSupplier sparing;
@@ -75,7 +75,7 @@ final class ReadBuffers implements RecvByteBufAllocator, RecvByteBufAllocator.Ex
 
     void release() {
         direct.unwrap().release();
-        writes.release();
+        writeBuffer.release();
     }
 
     @Override

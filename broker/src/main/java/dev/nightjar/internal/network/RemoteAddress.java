@@ -15,7 +15,7 @@ import java.util.Set;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** Another broker's address. With TLS, its certificate and host name are verified. */
+/** Anremote broker's address. With TLS, its certificate and host name are verified. */
 public final class RemoteAddress {
     private static final Map<String, Integer> PORTS =
             Map.of("mqtt", 1883, "tcp", 1883, "mqtts", 8883, "ssl", 8883, "ws", 80, "wss", 443);

@@ -2,6 +2,7 @@ package dev.nightjar.internal.network;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.internal.bridge.Dialer;
 import dev.nightjar.mqtt.io.Link;
 import dev.nightjar.mqtt.io.LinkListener;
 import dev.nightjar.util.Text;
@@ -43,14 +44,14 @@ final class SocketDialer implements Dialer {
 
     private final Bootstrap bootstrap;
     private final RemoteAddress remote;
-    private final ReadBuffers reads;
+    private final ReadBuffers buffers;
     private final Executor lookups;
     private final int frameLimit;
 
-    SocketDialer(Bootstrap bootstrap, RemoteAddress remote, ReadBuffers reads, Executor lookups, int frameLimit) {
+    SocketDialer(Bootstrap bootstrap, RemoteAddress remote, ReadBuffers buffers, Executor lookups, int frameLimit) {
         this.bootstrap = bootstrap;
         this.remote = remote;
-        this.reads = reads;
+        this.buffers = buffers;
         this.lookups = lookups;
         this.frameLimit = frameLimit;
     }
@@ -65,9 +66,9 @@ final class SocketDialer implements Dialer {
         lookups.execute(() -> {
             try {
                 List<InetAddress> hosts = List.of(InetAddress.getAllByName(remote.host));
-                reads.post(() -> new Attempt(hosts, opened, failed).start());
+                buffers.post(() -> new Attempt(hosts, opened, failed).start());
             } catch (UnknownHostException e) {
-                reads.post(() -> failed.accept("the host name is not known"));
+                buffers.post(() -> failed.accept("the host name is not known"));
             }
         });
     }
@@ -128,12 +129,12 @@ final class SocketDialer implements Dialer {
                 SSLParameters parameters = tls.engine().getSSLParameters();
                 parameters.setEndpointIdentificationAlgorithm("HTTPS");
                 tls.engine().setSSLParameters(parameters);
-                pipeline.addLast(Transport.secured(tls));
+                pipeline.addLast(Tls.withTimeouts(tls));
             }
             if (remote.isWebSocket()) {
                 pipeline.addLast(new HttpClientCodec(), new HttpObjectAggregator(ANSWER_BYTES));
             }
-            reads.applyTo(channel, isLayered());
+            buffers.applyTo(channel, isLayered());
             pipeline.addLast(this);
         }
 
@@ -206,7 +207,7 @@ final class SocketDialer implements Dialer {
         private SocketLink succeed(Channel channel) {
             over = true;
             requireNonNull(timeout).cancel(false);
-            var link = new SocketLink(channel, reads, isLayered(), false, opened);
+            var link = new SocketLink(channel, buffers, isLayered(), false, opened);
             channel.pipeline().addLast("mqtt", link);
             return link;
         }

@@ -38,12 +38,13 @@ import org.slf4j.LoggerFactory;
 
 /** Carries one connection's bytes over a Netty channel, at the end of whatever TLS or WebSocket its pipeline has. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close shows as the channel closing.
-final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
+final class SocketLink extends ChannelInboundHandlerAdapter
+        implements Link, WriteBuffer.Target, WebSocketStream.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(SocketLink.class);
     private static final long LINGER_MILLIS = 5000;
 
     private final Channel channel;
-    private final ReadBuffers reads;
+    private final ReadBuffers buffers;
     private final boolean proxied;
     /** Null where bytes must pass through the pipeline: under TLS or a WebSocket, or without epoll. */
     private final @Nullable Socket bare;
@@ -58,10 +59,14 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     private boolean carriedMqtt;
 
     SocketLink(
-            Channel channel, ReadBuffers reads, boolean layered, boolean proxied, Function<Link, LinkListener> opened) {
+            Channel channel,
+            ReadBuffers buffers,
+            boolean layered,
+            boolean proxied,
+            Function<Link, LinkListener> opened) {
         bare = !layered && channel instanceof UnixChannel unix ? (Socket) unix.fd() : null;
         this.channel = channel;
-        this.reads = reads;
+        this.buffers = buffers;
         this.proxied = proxied;
         address = (InetSocketAddress) channel.remoteAddress();
         connection = opened.apply(this);
@@ -72,7 +77,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
         try {
             if (message instanceof ByteBuf received) {
                 carriedMqtt = true;
-                reads.deliver(received, connection);
+                buffers.deliver(received, connection);
             } else if (message instanceof HAProxyMessage header) {
                 InetAddress source = header.sourceAddress() == null
                         ? null
@@ -90,7 +95,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
         // Netty also reports the changes that a write makes and its flush undoes at once.
         if (stuck && channel.isWritable()) {
             stuck = false;
-            reads.post(connection::onWritable);
+            buffers.post(connection::onWritable);
         }
     }
 
@@ -129,25 +134,27 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
         query = urlQuery;
     }
 
-    void endOfStream() {
-        reads.post(connection::onClosed);
+    @Override
+    public void endOfStream() {
+        buffers.post(connection::onClosed);
     }
 
-    /** Ends the connection because a layer beneath MQTT went wrong. */
-    void fail(String explanation) {
+    @Override
+    public void fail(String explanation) {
         connection.onBroken(explanation);
     }
 
-    void holds(long bytes) {
+    @Override
+    public void holds(long bytes) {
         connection.onLinkHolds(bytes);
     }
 
     @Override
     public void write(byte[] data, int at, int length) {
         if (bare != null && !isQueueing()) {
-            reads.writes.add(this, data, at, length);
+            buffers.writeBuffer.add(this, data, at, length);
         } else {
-            reads.writes.flush(this);
+            buffers.writeBuffer.flush(this);
             queue(ByteBuffer.wrap(data, at, length));
         }
     }
@@ -161,7 +168,8 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
     }
 
     /** Offers bytes to the socket. Netty takes over what is left, and finds any failure again. */
-    void send(ByteBuffer bytes) {
+    @Override
+    public void send(ByteBuffer bytes) {
         try {
             // A closed socket's number may already be another's.
             if (bare != null && !queued && bare.isOpen()) {
@@ -187,7 +195,7 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
 
     @Override
     public boolean flush() {
-        reads.writes.flush(this);
+        buffers.writeBuffer.flush(this);
         if (queued) {
             channel.flush();
         }
@@ -209,11 +217,11 @@ final class SocketLink extends ChannelInboundHandlerAdapter implements Link {
             return;
         }
         channel.config().setAutoRead(true);
-        reads.lingering.incrementAndGet();
+        buffers.lingering.incrementAndGet();
         SslHandler tls = channel.pipeline().get(SslHandler.class);
         (tls != null ? tls.closeOutbound() : channel.pipeline().firstContext().writeAndFlush(Unpooled.EMPTY_BUFFER))
                 .addListener(written -> {
-                    reads.lingering.decrementAndGet();
+                    buffers.lingering.decrementAndGet();
                     ((DuplexChannel) channel).shutdownOutput();
                 });
         channel.pipeline().addFirst(new Drain());

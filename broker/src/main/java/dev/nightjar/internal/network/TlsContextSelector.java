@@ -45,7 +45,7 @@ final class TlsContextSelector extends SslClientHelloHandler<SslContext> {
         if (!choice.isSuccess()) {
             context.fireExceptionCaught(choice.cause());
         } else if (context.channel().isActive() && !context.isRemoved()) {
-            SslHandler tls = Transport.secured(choice.getNow().newHandler(context.alloc(), handshakes));
+            SslHandler tls = Tls.withTimeouts(choice.getNow().newHandler(context.alloc(), handshakes));
             context.pipeline().replace(this, null, tls);
         }
     }

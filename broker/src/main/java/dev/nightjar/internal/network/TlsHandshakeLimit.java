@@ -6,7 +6,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 
-/** While a handshake waits to be computed, Netty keeps all that arrives. This bounds what a stranger can send then. */
+/** While a handshake waits to be computed, Netty keeps all that arrives. This bounds what an unauthenticated peer can send then. */
 final class TlsHandshakeLimit extends ChannelInboundHandlerAdapter {
     private static final int BYTES = 128 << 10;
 
@@ -24,7 +24,7 @@ final class TlsHandshakeLimit extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** Returns the handler that hears the handshake end, and so must follow the TLS handler. */
+    /** Returns the handler that notices the end of the handshake, and so must follow the TLS handler. */
     ChannelHandler afterHandshake() {
         return new ChannelInboundHandlerAdapter() {
             @Override

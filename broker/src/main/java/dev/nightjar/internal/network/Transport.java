@@ -3,8 +3,12 @@ package dev.nightjar.internal.network;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.internal.session.Loop;
-import dev.nightjar.internal.session.LoopExecutor;
+import dev.nightjar.internal.bridge.Dialer;
+import dev.nightjar.internal.connection.Acceptor;
+import dev.nightjar.internal.loop.EventLoop;
+import dev.nightjar.internal.loop.LoopExecutor;
+import dev.nightjar.internal.session.BrokerLoop;
+import dev.nightjar.mqtt.io.MemoryBudget;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -14,7 +18,6 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.DefaultSelectStrategyFactory;
-import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
@@ -29,7 +32,6 @@ import io.netty.channel.socket.SocketProtocolFamily;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.haproxy.HAProxyMessageDecoder;
-import io.netty.handler.ssl.SslHandler;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.EventExecutor;
 import java.net.Inet4Address;
@@ -54,6 +56,8 @@ public final class Transport implements AutoCloseable {
     /** A socket that is answered soon after it was read is still in the processor's cache. */
     private static final int SOCKETS_PER_TURN = 256;
 
+    private static final int SMALLEST_READ_BYTES = 32 << 10;
+    private static final int LARGEST_READ_BYTES = 640 << 10;
     private static final int CLIENT_READ_BYTES = 256 << 10;
     /** A WebSocket frame may hold many packets. */
     private static final long SMALLEST_FRAME_LIMIT = 17 << 20;
@@ -64,7 +68,7 @@ public final class Transport implements AutoCloseable {
     private final EventLoopGroup group;
     private final List<EventExecutor> executors = new ArrayList<>();
     private final Map<EventExecutor, ReadBuffers> reads = new HashMap<>();
-    private final Map<EventExecutor, Loop> driven = new HashMap<>();
+    private final Map<EventExecutor, Acceptor> acceptors = new HashMap<>();
     private final List<Channel> listeners = new ArrayList<>();
 
     /** TLS handshakes are computed on the given executor, so that a storm of them does not delay connected clients. */
@@ -102,22 +106,25 @@ public final class Transport implements AutoCloseable {
         }
     }
 
-    /** Pairs each executor with the loop that was made on it, and starts their clocks. */
+    /** Pairs each executor with the loop that was made on it, and starts their ticks. */
     @SuppressWarnings("FutureReturnValueIgnored") // The ticks end with their executor.
-    public void drive(List<Loop> loops) {
+    public void drive(List<Acceptor> loops) {
         for (int i = 0; i < loops.size(); i++) {
-            Loop loop = loops.get(i);
-            driven.put(executors.get(i), loop);
-            reads.put(executors.get(i), new ReadBuffers(loop::post, loop.readBytes(), loop::readsSparingly));
+            BrokerLoop loop = loops.get(i).loop();
+            MemoryBudget memory = loop.buffers().memory();
+            int readBytes = (int) Math.max(SMALLEST_READ_BYTES, Math.min(LARGEST_READ_BYTES, memory.fairShare() / 32));
+            acceptors.put(executors.get(i), loops.get(i));
+            reads.put(executors.get(i), new ReadBuffers(loop.eventLoop(), readBytes, memory::hasMuchInput));
             executors
                     .get(i)
-                    .scheduleWithFixedDelay(loop::tick, Loop.TICK_MILLIS, Loop.TICK_MILLIS, TimeUnit.MILLISECONDS);
+                    .scheduleWithFixedDelay(
+                            loop::tick, EventLoop.TICK_MILLIS, EventLoop.TICK_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
     /** Accepts connections, and returns the address with the port that it got. */
-    public InetSocketAddress listen(Endpoint endpoint) {
-        InetSocketAddress address = endpoint.address();
+    public InetSocketAddress listen(ListenerConfig listener) {
+        InetSocketAddress address = listener.address();
         var family =
                 address.getAddress() instanceof Inet4Address ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6;
         ChannelFactory<ServerChannel> sockets = () -> epoll
@@ -130,7 +137,7 @@ public final class Transport implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        accept(channel, endpoint);
+                        accept(channel, listener);
                     }
                 });
         setOptions(bootstrap::childOption);
@@ -164,49 +171,44 @@ public final class Transport implements AutoCloseable {
         EventExecutor executor = executors.get(loopNumber);
         ChannelFactory<Channel> sockets = () -> epoll ? new EpollSocketChannel() : new NioSocketChannel();
         var bootstrap = new Bootstrap()
-                .group((EventLoop) executor)
+                .group((EventLoopGroup) executor)
                 .channelFactory(sockets)
                 .disableResolver();
         setOptions(bootstrap::option);
         return new SocketDialer(
                 bootstrap,
                 remote,
-                reads.computeIfAbsent(executor, undriven -> new ReadBuffers(undriven, CLIENT_READ_BYTES, () -> false)),
+                reads.computeIfAbsent(
+                        executor, withoutBroker -> new ReadBuffers(withoutBroker, CLIENT_READ_BYTES, () -> false)),
                 lookups,
                 frameLimit);
     }
 
-    private void accept(Channel channel, Endpoint endpoint) {
-        ReadBuffers loopReads = requireNonNull(reads.get(channel.eventLoop()));
-        boolean layered = endpoint.tls() != null || endpoint.origins() != null;
-        boolean proxied = endpoint.proxies().stream()
+    private void accept(Channel channel, ListenerConfig listener) {
+        ReadBuffers loopBuffers = requireNonNull(reads.get(channel.eventLoop()));
+        boolean layered = listener.tls() != null || listener.origins() != null;
+        boolean proxied = listener.proxies().stream()
                 .anyMatch(range -> range.matches((InetSocketAddress) channel.remoteAddress()));
         var link = new SocketLink(
                 channel,
-                loopReads,
+                loopBuffers,
                 layered,
                 proxied,
-                opened -> requireNonNull(driven.get(channel.eventLoop())).open(opened, endpoint.access()));
+                opened -> requireNonNull(acceptors.get(channel.eventLoop())).accept(opened, listener.access()));
         ChannelPipeline pipeline = channel.pipeline();
 
         if (proxied) {
             pipeline.addLast(new HAProxyMessageDecoder());
         }
-        if (endpoint.tls() != null) {
+        if (listener.tls() != null) {
             var limit = new TlsHandshakeLimit();
-            pipeline.addLast(limit, new TlsContextSelector(endpoint.tls(), handshakes), limit.afterHandshake());
+            pipeline.addLast(limit, new TlsContextSelector(listener.tls(), handshakes), limit.afterHandshake());
         }
-        if (endpoint.origins() != null) {
-            WebSocketUpgrade.addTo(pipeline, link, endpoint.origins(), frameLimit);
+        if (listener.origins() != null) {
+            WebSocketUpgrade.addTo(pipeline, link, listener.origins(), frameLimit);
         }
-        loopReads.applyTo(channel, proxied || layered);
+        loopBuffers.applyTo(channel, proxied || layered);
         pipeline.addLast("mqtt", link);
-    }
-
-    static SslHandler secured(SslHandler tls) {
-        tls.setHandshakeTimeoutMillis(0); // The time-out for connecting covers it.
-        tls.setCloseNotifyFlushTimeoutMillis(LINGER_AT_CLOSE_MILLIS);
-        return tls;
     }
 
     public boolean isOwnThread() {

@@ -19,24 +19,35 @@ import io.netty.handler.codec.http.websocketx.WebSocketFrameDecoder;
 /** Makes one stream of bytes from a WebSocket's binary frames, wherever packets begin and end in them [MQTT-6.0.0-2]. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write shows as the channel closing.
 final class WebSocketStream extends ChannelDuplexHandler {
-    private final SocketLink link;
+    /** Takes what happens to the WebSocket, apart from its bytes. */
+    interface Listener {
+        void endOfStream();
+
+        /** Ends the connection, because a layer beneath MQTT went wrong. */
+        void fail(String explanation);
+
+        /** Reports how many received bytes cannot be passed on yet. */
+        void holds(long bytes);
+    }
+
+    private final Listener link;
     /** About what the frame decoder holds of a frame that has not ended, which counts against the memory budget. */
     private long undecodedBytes;
 
     private boolean decodedAny;
 
-    private WebSocketStream(SocketLink link) {
+    private WebSocketStream(Listener link) {
         this.link = link;
     }
 
     /** Takes a handshake handler's place. */
-    static void replace(ChannelHandler handshake, ChannelPipeline pipeline, SocketLink link) {
+    static void replace(ChannelHandler handshake, ChannelPipeline pipeline, Listener link) {
         var stream = new WebSocketStream(link);
         pipeline.replace(handshake, null, stream);
         pipeline.addBefore(pipeline.context(WebSocketFrameDecoder.class).name(), null, stream.new Meter());
     }
 
-    /** Says goodbye, if the pipeline has a WebSocket. */
+    /** Sends a close frame, if the pipeline has a WebSocket. */
     static void close(ChannelPipeline pipeline) {
         if (pipeline.get(WebSocketStream.class) != null) {
             pipeline.writeAndFlush(new CloseWebSocketFrame(WebSocketCloseStatus.NORMAL_CLOSURE));

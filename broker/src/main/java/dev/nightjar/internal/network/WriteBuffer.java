@@ -10,13 +10,19 @@ import org.jspecify.annotations.Nullable;
  * link at a time, until that link flushes or another one writes.
  */
 final class WriteBuffer {
+    /** A socket. */
+    interface Target {
+        /** Takes all of the bytes, which are valid only during the call. */
+        void send(ByteBuffer bytes);
+    }
+
     private static final int BYTES = 320 << 10;
 
     private final ByteBuf memory = UnpooledByteBufAllocator.DEFAULT.directBuffer(BYTES);
     private final ByteBuffer gathered = memory.nioBuffer(0, BYTES);
-    private @Nullable SocketLink owner;
+    private @Nullable Target owner;
 
-    void add(SocketLink link, byte[] data, int at, int length) {
+    void add(Target link, byte[] data, int at, int length) {
         for (int end = at + length; at < end; ) {
             if (owner != link || !gathered.hasRemaining()) {
                 passOn();
@@ -29,14 +35,14 @@ final class WriteBuffer {
         }
     }
 
-    void flush(SocketLink link) {
+    void flush(Target link) {
         if (owner == link) {
             passOn();
         }
     }
 
     private void passOn() {
-        SocketLink link = owner;
+        Target link = owner;
         owner = null;
         if (link != null) {
             link.send(gathered.flip());

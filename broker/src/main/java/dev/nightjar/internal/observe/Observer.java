@@ -4,7 +4,7 @@ import dev.nightjar.admin.Fate;
 import dev.nightjar.mqtt.codec.MessageView;
 import java.util.function.Supplier;
 
-/** Hears what becomes of messages. It only listens, so the state never depends on it. Each thread has its own. */
+/** Is told what becomes of messages. It changes nothing, so the state never depends on it. Each thread has its own. */
 public interface Observer {
     Observer NONE = new Observer() {};
 
@@ -13,6 +13,6 @@ public interface Observer {
         return false;
     }
 
-    /** Hears of one step of a message. The name is the display name of the subscriber or, if none is concerned, of the publisher. */
+    /** Called with one step of a message. The name is the display name of the subscriber or, if none is concerned, of the publisher. */
     default void onStep(MessageView message, String name, Fate fate, Supplier<String> detail) {}
 }

@@ -24,7 +24,7 @@ public final class Sampler {
         this.seen = seen;
     }
 
-    /** Takes the tick that it last returned for this client, and returns the present one. */
+    /** Offers a message. The caller keeps the returned tick for each client, and passes it in with that client's next message. */
     public int offer(MessageView message, int clientsTick, BrokerTime now) {
         if (clientsTick != tick && firstsTaken < PER_TICK) {
             firstsTaken++;

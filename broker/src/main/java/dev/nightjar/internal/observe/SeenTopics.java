@@ -73,7 +73,7 @@ public final class SeenTopics {
         heapBytes.addAndGet(gone == null ? 0 : -gone.heapBytes());
     }
 
-    /** Tells whether messages or topics have lately been passed over. */
+    /** Tells whether messages or topics have lately been skipped. */
     public boolean isSample(long nowMillis) {
         return nowMillis - thinnedAtMillis < DECAY_MILLIS;
     }

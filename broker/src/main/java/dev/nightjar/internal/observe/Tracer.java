@@ -1,81 +1,72 @@
 package dev.nightjar.internal.observe;
 
 import dev.nightjar.admin.Fate;
-import dev.nightjar.admin.TraceEvent;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.topic.Topic;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's way to the traces that are running. */
-public final class Tracer implements Observer {
+/** Records the steps of messages in the traces that are running. Each thread has its own. */
+final class Tracer {
     private static final int PAYLOAD_BYTES = 200;
     private static final int LONGEST_TEXT = 500;
+
+    /** Records further steps of one message for one client. */
+    interface Steps {
+        void record(Fate fate, String detail);
+    }
 
     private final List<TraceRecording> recordings;
     private final Topic topic = new Topic();
 
-    private Tracer(List<TraceRecording> recordings) {
+    /** Starts at random, so that ids differ from those of other threads and nodes, and from those that are stored. */
+    private long lastId = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2);
+
+    Tracer(List<TraceRecording> recordings) {
         this.recordings = recordings;
     }
 
-    /** Returns null for no traces, which is the one check that the publish path makes. */
-    public static @Nullable Tracer of(List<TraceRecording> recordings) {
-        return recordings.isEmpty() ? null : new Tracer(recordings);
-    }
-
-    @Override
-    public boolean wantsSteps() {
-        return true;
-    }
-
-    @Override
-    public void onStep(MessageView message, String name, Fate fate, Supplier<String> detail) {
-        note(message, name, fate, detail);
-    }
-
-    /** Tells whether any step of a message could be recorded. */
-    public boolean covers(MessageView message) {
+    /** Gives a message its id if a trace covers its topic, and records who will not get it. */
+    void recordPublish(MessageView message, String publisher, Routing routing, boolean logged) {
         topic.set(message);
-        for (TraceRecording recording : recordings) {
-            if (recording.covers(topic)) {
-                return true;
-            }
+        if (recordings.stream().noneMatch(recording -> recording.covers(topic))) {
+            return;
         }
-        return false;
+        message.setId(++lastId);
+        record(message, publisher, Fate.PUBLISHED, () -> "at QoS " + message.qos());
+        if (!routing.hasSubscribers()) {
+            record(message, publisher, Fate.NO_SUBSCRIBER, () -> "no subscription matches the topic");
+        } else if (!logged) { // Otherwise the state machine reports them.
+            routing.offlineSubscribers()
+                    .forEach(subscriber ->
+                            record(message, subscriber, Fate.OFFLINE, () -> "it is offline, and QoS 0 is not queued"));
+        }
     }
 
-    /**
-     * Records a step, if a trace wants it.
-     *
-     * @return what records a later step of the same message for the same client, or null if no trace wanted this one
-     */
-    public @Nullable BiConsumer<Fate, String> note(
-            MessageView message, String clientId, Fate fate, Supplier<String> detail) {
+    /** Records a step, and returns null if no trace wanted it. A message without an id counts as a new one at each step. */
+    @Nullable
+    Steps record(MessageView message, String client, Fate fate, Supplier<String> detail) {
         topic.set(message);
-        BiConsumer<Fate, String> steps = null;
-        for (TraceRecording recording : recordings) {
-            if (recording.covers(topic) && recording.concerns(clientId, message)) {
-                BiConsumer<Fate, String> own = recorder(recording, message, cut(clientId));
-                steps = steps == null ? own : steps.andThen(own);
-            }
+        long id = message.id() != 0 ? message.id() : ++lastId;
+        List<TraceRecording> wanting = recordings.stream()
+                .filter(recording -> recording.covers(topic) && recording.concerns(client, id))
+                .toList();
+        if (wanting.isEmpty()) {
+            return null;
         }
-        if (steps != null) {
-            steps.accept(fate, cut(detail.get()));
-        }
+        var subject = new TraceRecording.Subject(
+                id,
+                cut(message.topic()),
+                message.qos(),
+                message.payloadStart(PAYLOAD_BYTES),
+                message.payloadLength(),
+                cut(client));
+        Steps steps = (laterFate, laterDetail) ->
+                wanting.forEach(recording -> recording.add(subject, laterFate, laterDetail));
+        steps.record(fate, cut(detail.get()));
         return steps;
-    }
-
-    private static BiConsumer<Fate, String> recorder(TraceRecording recording, MessageView message, String clientId) {
-        int fingerprint = message.fingerprint();
-        String name = cut(message.topic());
-        int qos = message.qos();
-        byte[] start = message.payloadStart(PAYLOAD_BYTES);
-        int size = message.payloadLength();
-        return (fate, detail) -> recording.add(new TraceEvent(
-                System.currentTimeMillis(), fingerprint, name, qos, start, size, clientId, fate, detail));
     }
 
     private static String cut(String text) {

@@ -1,4 +1,4 @@
-/** Watching messages pass, for traces and the tree of topics. While nobody watches, none of this exists. */
+/** Metrics, events, discard counts, traces and the sample of topics. The core reports to them through one observer. */
 @NullMarked
 package dev.nightjar.internal.observe;
 

@@ -5,7 +5,7 @@ public final class OwnIds {
     public static final String BRIDGE = "$bridge/";
     public static final String FEED = "$feed/";
 
-    /** The program's publishers and subscribers: this prefix, a name, a slash and a random part. */
+    /** The application's publishers and subscribers: this prefix, a name, a slash and a random part. */
     public static final String LOCAL = "$local/";
 
     private OwnIds() {}

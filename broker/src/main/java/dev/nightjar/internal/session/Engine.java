@@ -1,85 +1,85 @@
 package dev.nightjar.internal.session;
 
 import dev.nightjar.access.Policy;
-import dev.nightjar.api.Client;
-import dev.nightjar.api.Discard;
 import dev.nightjar.internal.commitlog.CommitLog;
-import dev.nightjar.internal.observe.Observer;
-import dev.nightjar.internal.observe.Sampler;
+import dev.nightjar.internal.loop.ByteGate;
+import dev.nightjar.internal.loop.LoopExecutor;
+import dev.nightjar.internal.loop.LoopGroup;
+import dev.nightjar.internal.observe.BrokerObserver;
+import dev.nightjar.internal.observe.DiscardCounts;
 import dev.nightjar.internal.observe.SeenTopics;
 import dev.nightjar.internal.observe.TraceRecording;
-import dev.nightjar.internal.observe.Tracer;
+import dev.nightjar.internal.publish.SystemValues;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Effect;
-import dev.nightjar.internal.state.Principal;
 import dev.nightjar.internal.state.PublishBatch;
+import dev.nightjar.internal.time.BrokerClock;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Via;
 import dev.nightjar.mqtt.topic.SubscriptionIndex;
-import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongFunction;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What the event loops of one broker share, and the one order in which messages and effects reach them. */
+/** Joins the event loops of one broker to each other and to the commit log. Any thread may call it. */
 public final class Engine implements CommitLog.Listener {
-    private static final SocketAddress OFFLINE = InetSocketAddress.createUnresolved("offline", 0);
-    private static final long CROSSING_BYTES_PER_LOOP = 2 << 20;
+    /** What is on its way when a subscriber falls behind still lands in its backlog, so this is kept small. */
+    private static final long FORWARDED_BYTES_PER_LOOP = 2 << 20;
+
     private static final long CLUSTER_TRANSIT_BYTES = 4 << 20;
 
-    public final Settings settings;
-    /** The subscriptions of connected clients, in a lane for each loop. */
-    final SubscriptionIndex<Outbox> index = new SubscriptionIndex<>();
-
-    final AtomicLong memoryUsed = new AtomicLong();
-    final AtomicLong connectionCount = new AtomicLong();
-
-    /** The connections from outside that have sent their CONNECT. */
-    final AtomicLong clientCount = new AtomicLong();
-
-    final AtomicInteger accessVersion = new AtomicInteger();
-    final Via via = new Via();
-
-    final Hooks hooks;
-    final Gate toLog;
-    final Gate toOtherLoops;
-    private final Discards discards = new Discards();
-    private final List<Loop> loops = new ArrayList<>();
-    private final Object postingOrder = new Object();
-    private final Map<String, Policy> policies = new ConcurrentHashMap<>();
-    private final Announcements announcements;
+    private final Settings settings;
+    private final BrokerClock clock;
+    private final LoopGroup eventLoops;
+    private final ByteGate toLog;
+    private final ByteGate toOtherLoops;
+    private final List<BrokerLoop> loops;
     private final CommitLog log;
-    private volatile long clockOffsetMillis;
+    private final DiscardCounts discards = new DiscardCounts();
+    private final SystemValues systemValues = new SystemValues();
+    private final OfflinePolicies policies = new OfflinePolicies();
+    private final AtomicInteger accessVersion = new AtomicInteger();
+    private final Via via = new Via();
+
     /** What the state machine's deferred commands hold of {@link #toLog}. The log reports one commit at a time. */
     private long deferredBytes;
 
     /** Makes a loop on each executor. */
-    public Engine(Settings settings, List<LoopExecutor> executors, Function<CommitLog.Listener, CommitLog> logs) {
+    public Engine(Settings settings, List<LoopExecutor> executors, Function<CommitLog.Listener, CommitLog> openLog) {
         this.settings = settings;
-        hooks = new Hooks(settings);
-        toLog = new Gate(settings.transitBytes());
-        // What is under way when a subscriber falls behind still lands in its backlog, so this is kept small.
-        toOtherLoops = new Gate(Math.min(settings.transitBytes(), executors.size() * CROSSING_BYTES_PER_LOOP));
-        for (LoopExecutor executor : executors) {
-            loops.add(new Loop(this, loops.size(), executors.size(), executor));
-        }
-        announcements = new Announcements(loops.get(0));
-        log = logs.apply(this);
+        clock = new BrokerClock(settings.clock());
+        eventLoops = new LoopGroup(executors, clock);
+        toLog = new ByteGate(settings.transitBytes());
+        toOtherLoops = new ByteGate(Math.min(settings.transitBytes(), executors.size() * FORWARDED_BYTES_PER_LOOP));
+        var shared = new BrokerLoop.Shared(
+                settings,
+                eventLoops,
+                new SubscriptionIndex<>(),
+                toLog,
+                toOtherLoops,
+                new AtomicLong(),
+                new AtomicLong(),
+                discards,
+                systemValues,
+                policies);
+        loops = IntStream.range(0, executors.size())
+                .mapToObj(number -> new BrokerLoop(number, shared, new LoopPeers()))
+                .toList();
+        log = openLog.apply(this);
     }
 
-    public List<Loop> loops() {
+    public Settings settings() {
+        return settings;
+    }
+
+    public List<BrokerLoop> loops() {
         return loops;
     }
 
@@ -88,100 +88,82 @@ public final class Engine implements CommitLog.Listener {
     }
 
     public BrokerTime now() {
-        return new BrokerTime(
-                millisAt(settings.clock().steadyMillis()), settings.clock().wallMillis());
+        return clock.now();
     }
 
-    long millisAt(long steadyMillis) {
-        return steadyMillis + clockOffsetMillis;
-    }
-
-    @Override
-    public void clockSet(long offsetMillis) {
-        clockOffsetMillis = offsetMillis;
-    }
-
-    public Discards discards() {
+    public DiscardCounts discards() {
         return discards;
     }
 
+    /** Returns the name by which remote brokers recognise messages that have passed this one. */
+    public Via via() {
+        return via;
+    }
+
     /** Makes a listener's policy known, for the sessions that came through it and are offline. */
-    public void register(Access access) {
-        if (access.policy() != null) {
-            policies.put(access.name(), access.policy());
-        }
+    public void registerPolicy(String listener, Policy policy) {
+        policies.register(listener, policy);
     }
 
-    public Announcements announcements() {
-        return announcements;
+    /** Publishes those of some {@code $SYS} values that have changed. */
+    public void updateSystemValues(Map<String, String> values) {
+        eventLoops.get(0).execute(() -> systemValues.update(values, loops.get(0).router()));
     }
 
-    /** Submits the order that is made for a ticket. The result completes on an event loop. */
-    public CompletableFuture<Long> order(LongFunction<Command.AdminCommand> order) {
-        return loops.get(0).orders.place(order);
+    /** See {@link AdminCommands#submit}. */
+    public CompletableFuture<Long> submit(LongFunction<Command.AdminCommand> command) {
+        return loops.get(0).adminCommands().submit(command);
     }
 
     /** Has every thread record for exactly these traces. The result completes once they all do. */
     public CompletableFuture<Void> trace(List<TraceRecording> recordings) {
-        return CompletableFuture.allOf(Stream.concat(
-                        loops.stream()
-                                .map(loop -> CompletableFuture.runAsync(
-                                        () -> loop.tracer = Tracer.of(recordings), loop::post)),
-                        Stream.of(log.inspect(view ->
-                                view.observe(Objects.requireNonNullElse(Tracer.of(recordings), Observer.NONE)))))
-                .toArray(CompletableFuture<?>[]::new));
+        var ofStateMachine = new BrokerObserver(discards, null, null);
+        ofStateMachine.trace(recordings);
+        onEachLoop(loop -> loop.observer().trace(recordings));
+        return CompletableFuture.allOf(caughtUp(), log.inspect(view -> view.observe(ofStateMachine)));
     }
 
     /** Starts sampling topics or, with null, stops. */
     public void sample(@Nullable SeenTopics seen) {
-        loops.forEach(loop -> loop.post(() -> loop.sampler = seen == null ? null : new Sampler(seen)));
+        onEachLoop(loop -> loop.observer().sample(seen));
     }
 
     /** Asks the hooks again about every connected client. */
     public void reviewAccess() {
         accessVersion.incrementAndGet();
-        loops.forEach(loop -> loop.post(loop::reviewAccess));
+        onEachLoop(loop -> loop.connections().reviewAccess());
     }
 
-    /** Returns the command that brings an offline session's rules, unless they cannot be known. */
-    Optional<Command> screening(Effect.RulesWanted wanted) {
-        Principal principal = wanted.principal();
-        Policy policy = policies.get(principal.listener());
-        var client = new Client(
-                wanted.clientId(), principal.username(), wanted.identity(), OFFLINE, principal.protocolLevel(), null);
-        return policy == null
-                ? Optional.empty()
-                : Hooks.ask(
-                        "The policy",
-                        () -> new Command.SweepQueue(
-                                client.id(),
-                                client.identity(),
-                                principal,
-                                Permissions.forQueue(client, policy.rulesFor(client))));
+    /** Returns a number that rises with each {@link #reviewAccess()}. */
+    public int accessVersion() {
+        return accessVersion.get();
     }
 
-    void joined(long clusterId) {
-        via.share(clusterId);
-        toLog.narrowTo(CLUSTER_TRANSIT_BYTES);
+    /** Ends every connection with 0x8B. The result completes when the last has closed its session. */
+    public CompletableFuture<Void> stop() {
+        return CompletableFuture.allOf(
+                loops.stream().map(loop -> loop.connections().stop()).toArray(CompletableFuture<?>[]::new));
     }
 
-    void discarded(String clientId, Discard cause, long count) {
-        discards.add(clientId, cause, count);
-        hooks.emit(events -> events.discarded(clientId, cause, count));
+    private void onEachLoop(Consumer<BrokerLoop> task) {
+        loops.forEach(loop -> loop.eventLoop().execute(() -> task.accept(loop)));
+    }
+
+    @Override
+    public void clockSet(long offsetMillis) {
+        clock.setOffset(offsetMillis);
     }
 
     @Override
     public CompletableFuture<Void> caughtUp() {
-        return CompletableFuture.allOf(loops.stream()
-                .map(loop -> CompletableFuture.runAsync(() -> {}, loop::post))
-                .toArray(CompletableFuture<?>[]::new));
+        return eventLoops.caughtUp();
     }
 
     @Override
     public void committed(List<Effect> effects, long bytes) {
-        long concerned = 0;
+        long loopBits = 0;
         for (Effect effect : effects) {
-            concerned |= Loop.concernedBy(effect);
+            loopBits |= BrokerLoop.loopsConcernedBy(effect);
             if (effect instanceof Effect.CommitLoad load) {
                 holdForDeferred(load.deferredBytes());
                 toLog.enter(load.amplifiedBytes());
@@ -190,7 +172,7 @@ public final class Engine implements CommitLog.Listener {
                 holdForDeferred(0);
             }
         }
-        post(concerned, toLog, bytes, loop -> loop.apply(effects));
+        eventLoops.post(loopBits, toLog, bytes, number -> loops.get(number).apply(effects));
     }
 
     private void holdForDeferred(long bytes) {
@@ -199,38 +181,35 @@ public final class Engine implements CommitLog.Listener {
         deferredBytes = bytes;
     }
 
-    /** Hands a burst to other loops, each of which finds its own subscribers. */
-    void cross(PublishBatch batch, long loopBits) {
-        toOtherLoops.enter(batch.records().length);
-        post(
-                loopBits,
-                toOtherLoops,
-                batch.records().length,
-                loop -> loop.router.deliver(batch, 0, batch.records().length, false));
-    }
-
-    private void post(long loopBits, Gate gate, long bytes, Consumer<Loop> task) {
-        long targets = loopBits & (-1L >>> (Long.SIZE - loops.size()));
-        if (targets == 0) {
-            gate.leave(bytes);
-            return;
+    private final class LoopPeers implements BrokerLoop.Peers {
+        @Override
+        public void submit(List<Command> commands, long bytes) {
+            log.submit(commands, bytes);
         }
-        var remaining = new AtomicInteger(Long.bitCount(targets));
-        // Without the lock, a publisher could hear of a commit and send a later message that reaches another loop
-        // first.
-        synchronized (postingOrder) {
-            for (long rest = targets; rest != 0; rest &= rest - 1) {
-                Loop loop = loops.get(Long.numberOfTrailingZeros(rest));
-                loop.post(() -> {
-                    try {
-                        task.accept(loop);
-                    } finally {
-                        if (remaining.decrementAndGet() == 0) {
-                            gate.leave(bytes);
-                        }
-                    }
-                });
-            }
+
+        @Override
+        public void forward(PublishBatch batch, long loopBits) {
+            int bytes = batch.records().length;
+            toOtherLoops.enter(bytes);
+            eventLoops.post(
+                    loopBits,
+                    toOtherLoops,
+                    bytes,
+                    number -> loops.get(number).router().deliver(batch, 0, bytes, false));
+        }
+
+        @Override
+        public void onLagChanged(int exceptLoop) {
+            IntStream.range(0, loops.size())
+                    .filter(number -> number != exceptLoop)
+                    .forEach(number ->
+                            eventLoops.get(number).execute(loops.get(number).backpressure()::onLagChanged));
+        }
+
+        @Override
+        public void onJoinedCluster(long clusterId) {
+            via.share(clusterId);
+            toLog.lowerLimitTo(CLUSTER_TRANSIT_BYTES);
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.nightjar.internal.session;
 
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
+import dev.nightjar.api.Interceptor;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.internal.state.CommitRules;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param heapBytes the heap that the budgets are shares of
  * @param workers runs the authenticator for logins, and rejects them when too many wait
  * @param reviewers runs it for connected clients, and rejects none
- * @param onPublish hears each message that a client may publish, as it arrives
+ * @param onPublish is told of each message that is published
  */
 public record Settings(
         Map<Limit, Long> limits,
@@ -27,7 +28,8 @@ public record Settings(
         Executor workers,
         Executor reviewers,
         @Nullable Events events,
-        @Nullable BiConsumer<Client, Message> onPublish) {
+        @Nullable BiConsumer<Client, Message> onPublish,
+        @Nullable Interceptor interceptor) {
 
     private static final long MIB = 1 << 20;
 
@@ -45,7 +47,7 @@ public record Settings(
         return Math.min(32 * MIB, heapBytes / 32);
     }
 
-    long filtersPerPacket() {
+    public long filtersPerPacket() {
         return heapBytes / 1024;
     }
 

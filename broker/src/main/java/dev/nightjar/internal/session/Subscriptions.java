@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.internal.loop.Connection;
+import dev.nightjar.internal.observe.SessionObserver;
+import dev.nightjar.internal.origin.Origin;
+import dev.nightjar.internal.permissions.Permissions;
+import dev.nightjar.internal.publish.LiveSubscriber;
+import dev.nightjar.internal.publish.Router;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.mqtt.codec.ProtocolViolation;
-import dev.nightjar.mqtt.codec.Reader;
-import dev.nightjar.mqtt.codec.Subscribe;
 import dev.nightjar.mqtt.codec.Subscription;
-import dev.nightjar.mqtt.codec.Unsubscribe;
 import dev.nightjar.mqtt.topic.IndexEntry;
 import dev.nightjar.mqtt.topic.Levels;
 import dev.nightjar.util.Text;
@@ -18,61 +21,71 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connected client's subscriptions. A change is decided when its packet is read, and takes effect when the commit log
- * answers, so that it has one place among the retained updates.
+ * A connected session's subscriptions. A change is decided when it is asked for, and takes effect when the commit log answers, so
+ * that it has one place among the updates of retained messages.
  */
 final class Subscriptions {
     private static final int SLOT_BYTES = 256;
 
-    /** A filter that the client has, and its entry in the index once that is in effect. Shared ones get none. */
+    /** A filter that the client has, and its entry in the index once that is in effect. Shared subscriptions get no entry. */
     private static final class Slot {
         @Nullable
-        IndexEntry<Outbox> entry;
+        IndexEntry<LiveSubscriber> entry;
     }
 
-    private final Session session;
-    private final Loop loop;
-    private final boolean bridge;
+    private final SessionServices services;
+    private final Connection connection;
+    private final Origin origin;
+    private final Permissions permissions;
+    private final SessionObserver observer;
+    private final LiveSubscriber subscriber;
     private final Map<String, Slot> slots = new HashMap<>(2);
-    /** What is in the index only until a change is answered, oldest first. Idle clients need none. */
-    private @Nullable ArrayDeque<Slot> untilAnswered;
 
-    Subscriptions(Session session, boolean bridge) {
-        this.session = session;
-        this.bridge = bridge;
-        loop = session.loop;
+    /** The entries that stay in the index only until their change is answered, oldest first. Null while there are none. */
+    private @Nullable ArrayDeque<Slot> pending;
+
+    Subscriptions(
+            SessionServices services,
+            Connection connection,
+            Origin origin,
+            Permissions permissions,
+            SessionObserver observer,
+            LiveSubscriber subscriber) {
+        this.services = services;
+        this.connection = connection;
+        this.origin = origin;
+        this.permissions = permissions;
+        this.observer = observer;
+        this.subscriber = subscriber;
     }
 
     void restore(List<Subscription> stored) {
         for (Subscription subscription : stored) {
             var slot = new Slot();
             slots.put(subscription.filter(), slot);
-            slot.entry = subscription.isShared() ? null : index(subscription, loop.number());
+            slot.entry = subscription.isShared() ? null : index(subscription, services.partition());
         }
     }
 
-    private IndexEntry<Outbox> index(Subscription subscription, int lane) {
-        loop.engine.announcements().expect(subscription);
-        return loop.engine.index.add(lane, session.outbox, subscription);
+    private IndexEntry<LiveSubscriber> index(Subscription subscription, int partition) {
+        services.systemValues().expect(subscription);
+        return services.index().add(partition, subscriber, subscription);
     }
 
-    void onSubscribe(Reader body) {
-        Subscribe packet =
-                Subscribe.read(body, loop.properties, session.version, bridge, loop.engine.settings.filtersPerPacket());
-        byte[] codes = new byte[packet.subscriptions().size()];
+    void add(List<Subscription> requests, BiConsumer<byte[], @Nullable String> onResult) {
+        byte[] codes = new byte[requests.size()];
         var granted = new ArrayList<Subscription>();
         var grantedSlots = new ArrayList<Slot>();
         var toReplay = new ArrayList<Subscription>();
-        String explanation = null;
+        String lastRefusal = null;
         long bytes = 0;
         for (int i = 0; i < codes.length; i++) {
-            Subscription subscription = session.connection
-                    .access
-                    .restrictions()
-                    .grant(packet.subscriptions().get(i));
+            Subscription subscription = requests.get(i);
             boolean isNew = !slots.containsKey(subscription.filter());
             ProtocolViolation refusal = check(subscription, isNew);
             codes[i] = (byte)
@@ -80,38 +93,33 @@ final class Subscriptions {
                             ? refusal.reason().code()
                             : subscription.options().qos());
             if (refusal != null) {
-                explanation = refusal.explanation();
+                lastRefusal = refusal.explanation();
                 continue;
             }
             bytes += SLOT_BYTES + subscription.filter().length();
             granted.add(subscription);
-            // The mark makes what is published meanwhile follow the subscription through the log.
-            var mark = new Slot();
-            mark.entry = index(subscription, Loop.PENDING_LANE);
-            keepUntilAnswered(mark);
+            // The pending entry makes messages that are published meanwhile follow the subscription through the log.
+            var pendingSlot = new Slot();
+            pendingSlot.entry = index(subscription, Router.PENDING_PARTITION);
+            addPending(pendingSlot);
             grantedSlots.add(slots.computeIfAbsent(subscription.filter(), filter -> new Slot()));
-            if (replays(subscription, isNew)) {
+            if (getsRetained(subscription, isNew)) {
                 toReplay.add(subscription);
             }
         }
-        byte[] suback = session.connection.peer.suback(packet.packetId(), codes, explanation);
-        session.connection.replies.submit(
-                new Command.AddSubscriptions(session.origin, granted, toReplay), bytes, answer -> {
-                    for (int i = 0; i < granted.size() && !session.connection.isEnding(); i++) {
-                        Subscription subscription = granted.get(i);
-                        confirm(takeOldestKept(), grantedSlots.get(i));
-                        loop.engine.hooks.emit(events -> events.subscribed(
-                                session.permissions.client(),
-                                subscription.filter(),
-                                subscription.options().qos()));
-                    }
-                    session.connection.send(suback);
-                    toReplay.forEach(subscription -> loop.engine.announcements().replay(session, subscription));
-                });
+        String explanation = lastRefusal;
+        connection.replies().submit(new Command.AddSubscriptions(origin, granted, toReplay), bytes, answer -> {
+            for (int i = 0; i < granted.size() && !connection.isEnding(); i++) {
+                confirm(takeOldestPending(), grantedSlots.get(i));
+                observer.onSubscribed(permissions.client(), granted.get(i));
+            }
+            onResult.accept(codes, explanation);
+            toReplay.forEach(subscription -> services.systemValues().replay(subscriber, subscription));
+        });
     }
 
     /** Retain Handling decides [MQTT-3.3.1-9, -10, -11], and a shared subscription gets no retained messages. */
-    private static boolean replays(Subscription subscription, boolean isNew) {
+    private static boolean getsRetained(Subscription subscription, boolean isNew) {
         return !subscription.isShared()
                 && switch (subscription.retainHandling()) {
                     case ALWAYS -> true;
@@ -122,12 +130,12 @@ final class Subscriptions {
 
     /** Returns why a subscription is refused, or null. */
     private @Nullable ProtocolViolation check(Subscription subscription, boolean isNew) {
-        Settings settings = loop.engine.settings;
+        Settings settings = services.settings();
         if (!Levels.withinLimit(subscription.topicFilter())) {
             return new ProtocolViolation(
                     ReasonCode.TOPIC_FILTER_INVALID, "a filter has more than " + Levels.LIMIT + " levels");
         }
-        if (!session.permissions.maySubscribe(
+        if (!permissions.maySubscribe(
                 subscription.topicFilter(), subscription.options().qos())) {
             return new ProtocolViolation(
                     ReasonCode.NOT_AUTHORIZED, "the client may not subscribe to " + Text.quote(subscription.filter()));
@@ -137,59 +145,61 @@ final class Subscriptions {
                     ReasonCode.QUOTA_EXCEEDED,
                     "a client may have " + settings.limit(Limit.SUBSCRIPTIONS_PER_CLIENT) + " subscriptions");
         }
-        // A replacement needs memory only until it is answered, so it is still let through when new ones are not.
-        if (loop.router.subscriptionBytes()
+        // A replacement needs memory only until it is answered, so it is still allowed when new subscriptions are not.
+        if (services.publish().router().subscriptionBytes()
                 > settings.subscriptionBytes() + (isNew ? 0 : settings.subscriptionBytes() / 4)) {
             return new ProtocolViolation(ReasonCode.QUOTA_EXCEEDED, "the broker has no memory left for subscriptions");
         }
         return null;
     }
 
-    void onUnsubscribe(Reader body) {
-        Unsubscribe packet =
-                Unsubscribe.read(body, loop.properties, session.version, loop.engine.settings.filtersPerPacket());
-        byte[] codes = new byte[packet.filters().size()];
+    void remove(List<String> filters, Consumer<byte[]> onResult) {
+        byte[] codes = new byte[filters.size()];
         var removed = new ArrayList<String>();
         for (int i = 0; i < codes.length; i++) {
-            Slot slot = slots.remove(packet.filters().get(i));
+            Slot slot = slots.remove(filters.get(i));
             codes[i] = (byte) (slot == null ? ReasonCode.NO_SUBSCRIPTION_EXISTED : ReasonCode.SUCCESS).code();
             if (slot != null) {
-                keepUntilAnswered(slot);
-                removed.add(packet.filters().get(i));
+                addPending(slot);
+                removed.add(filters.get(i));
             }
         }
-        byte[] unsuback = session.connection.peer.unsuback(packet.packetId(), codes);
-        long bytes = unsuback.length + (long) SLOT_BYTES * removed.size();
-        session.connection.replies.submit(new Command.RemoveSubscriptions(session.origin, removed), bytes, answer -> {
-            for (String filter : removed) {
-                deactivate(takeOldestKept());
-                loop.engine.hooks.emit(events -> events.unsubscribed(session.permissions.client(), filter));
-            }
-            session.connection.send(unsuback);
-        });
+        connection
+                .replies()
+                .submit(
+                        new Command.RemoveSubscriptions(origin, removed),
+                        codes.length + (long) SLOT_BYTES * removed.size(),
+                        answer -> {
+                            for (String filter : removed) {
+                                deactivate(takeOldestPending());
+                                observer.onUnsubscribed(permissions.client(), filter);
+                            }
+                            onResult.accept(codes);
+                        });
     }
 
-    private void keepUntilAnswered(Slot slot) {
-        if (untilAnswered == null) {
-            untilAnswered = new ArrayDeque<>(2);
+    private void addPending(Slot slot) {
+        if (pending == null) {
+            pending = new ArrayDeque<>(2);
         }
-        untilAnswered.add(slot);
+        pending.add(slot);
     }
 
-    private Slot takeOldestKept() {
-        ArrayDeque<Slot> kept = requireNonNull(untilAnswered);
-        untilAnswered = kept.size() == 1 ? null : kept;
-        return kept.remove();
+    private Slot takeOldestPending() {
+        ArrayDeque<Slot> all = requireNonNull(pending);
+        pending = all.size() == 1 ? null : all;
+        return all.remove();
     }
 
-    /** Makes a mark the subscription itself, unless that is a shared one, which its group matches. */
-    private void confirm(Slot mark, Slot slot) {
-        IndexEntry<Outbox> entry = requireNonNull(mark.entry);
+    /** Makes a pending entry the subscription itself, unless that is a shared one, which the state machine matches. */
+    private void confirm(Slot pendingSlot, Slot slot) {
+        IndexEntry<LiveSubscriber> entry = requireNonNull(pendingSlot.entry);
         if (entry.subscription().isShared()) {
-            deactivate(mark);
+            deactivate(pendingSlot);
         } else {
-            // The new entry comes before the old one goes, so that other loops never see neither [MQTT-3.8.4-4].
-            loop.engine.index.move(entry, loop.number());
+            // The new entry is added before the old one goes, so that other loops always see one of them
+            // [MQTT-3.8.4-4].
+            services.index().move(entry, services.partition());
             deactivate(slot);
             slot.entry = entry;
         }
@@ -197,15 +207,15 @@ final class Subscriptions {
 
     private void deactivate(Slot slot) {
         if (slot.entry != null) {
-            loop.engine.index.remove(slot.entry);
+            services.index().remove(slot.entry);
             slot.entry = null;
         }
     }
 
     void close() {
         slots.values().forEach(this::deactivate);
-        if (untilAnswered != null) {
-            untilAnswered.forEach(this::deactivate);
+        if (pending != null) {
+            pending.forEach(this::deactivate);
         }
     }
 }

@@ -1,7 +1,4 @@
-/**
- * The protocol, as each event loop runs it for its own connections: without locks, sockets or a clock of its own. One
- * PUBLISH goes from {@link Connection} through {@code Inbound} and {@code Router} to each subscriber's {@code Outbox}.
- */
+/** The typed session that sockets, bridges, feeds and in-process clients all use, and the engine that wires the event loops together. */
 @NullMarked
 package dev.nightjar.internal.session;
 

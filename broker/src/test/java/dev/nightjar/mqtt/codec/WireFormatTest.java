@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -106,8 +107,9 @@ class WireFormatTest {
         var rig = new Rig();
         var heard = new ArrayList<Message>();
         rig.onPublish = (client, published) -> heard.add(published);
+        rig.interceptor = (client, placeholder) -> Optional.of(message);
         TestClient subscriber = rig.client("subscriber").subscribe("#", 2 | RETAIN_AS_PUBLISHED);
-        rig.client("publisher").send(Messages.toPacket(message, 1));
+        rig.client("publisher").publish("place/holder", "", message.qos());
         assertSame(subscriber.receive().message(), message);
         assertSame(heard.get(0), message);
     }

@@ -101,18 +101,18 @@ class MatchingTest {
             for (String name :
                     random.ints(5, 0, topics.size()).mapToObj(topics::get).toList()) {
                 List<IndexEntry<Named>> expected = entries.stream()
-                        .filter(entry -> matches(entry.subscription.filter(), name))
+                        .filter(entry -> matches(entry.subscription().filter(), name))
                         .toList();
                 topic.set(publication(name));
                 assertThat(matcher.match())
                         .isEqualTo(expected.stream()
-                                .mapToLong(entry -> 1L << entry.partition.number)
+                                .mapToLong(entry -> 1L << partitionOf(entry))
                                 .distinct()
                                 .sum());
                 recipients.update("");
                 assertThat(IntStream.range(0, recipients.size()).mapToObj(recipients::recipient))
                         .containsExactlyInAnyOrderElementsOf(expected.stream()
-                                .filter(entry -> entry.partition.number < 2)
+                                .filter(entry -> partitionOf(entry) < 2)
                                 .map(entry -> entry.recipient)
                                 .toList());
             }
@@ -182,5 +182,9 @@ class MatchingTest {
                         .filter(topic -> Stream.of(filters.subList(0, 3), filters.subList(3, 5))
                                 .allMatch(some -> some.stream().anyMatch(filter -> matches(filter, topic))))
                         .toList());
+    }
+
+    private static int partitionOf(IndexEntry<Named> entry) {
+        return ((TrieNode.LinkedEntry<Named>) entry).partition.number;
     }
 }

@@ -1,4 +1,4 @@
-/** The client's side of MQTT, for the command line. */
+/** The client's side of MQTT, which bridges and the command line share. */
 @NullMarked
 package dev.nightjar.mqtt.client;
 

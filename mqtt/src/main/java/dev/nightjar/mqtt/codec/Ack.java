@@ -14,6 +14,16 @@ public final class Ack {
         return type << 24 | reason.code() << 16 | packetId;
     }
 
+    /** Returns the first answer to a PUBLISH: a PUBREC at QoS 2, and otherwise a PUBACK. */
+    public static int forPublish(int qos, int packetId, ReasonCode reason) {
+        return of(qos == 2 ? PacketType.PUBREC : PacketType.PUBACK, packetId, reason);
+    }
+
+    /** Tells whether it is a PUBACK or a PUBREC. */
+    public static boolean answersPublish(int ack) {
+        return type(ack) == PacketType.PUBACK || type(ack) == PacketType.PUBREC;
+    }
+
     public static int type(int ack) {
         return ack >> 24;
     }

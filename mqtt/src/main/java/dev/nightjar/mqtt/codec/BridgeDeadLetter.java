@@ -40,8 +40,7 @@ public record BridgeDeadLetter(String bridge, String topic, String reason, boole
 
     private static MessageView copy(MessageView message, String topic, boolean retain, byte[] properties) {
         MessageView copy = MessageView.of(topic, message.qos, retain, properties, message.payload());
-        copy.expiresAt = message.expiresAt;
-        copy.via = message.via;
+        copy.copyMetadata(message);
         return copy;
     }
 }

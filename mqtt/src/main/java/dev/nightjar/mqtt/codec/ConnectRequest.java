@@ -25,7 +25,9 @@ public record ConnectRequest(
                 | (will == null ? 0 : Connect.HAS_WILL | will.qos << 3 | (will.retain ? Connect.WILL_RETAIN : 0))
                 | (username == null ? 0 : Connect.HAS_USERNAME)
                 | (password == null ? 0 : Connect.HAS_PASSWORD);
-        Writer out = version.write(bridge)
+        Writer out = new Writer()
+                .string(version.protocolName())
+                .u8(version.level() | (bridge ? Version.BRIDGE_BIT : 0))
                 .u8(flags)
                 .u16(keepAliveSeconds)
                 .properties(properties, version)
@@ -44,6 +46,6 @@ public record ConnectRequest(
 
     @Override
     public String toString() {
-        return "Greeting[" + Text.quote(clientId) + "]";
+        return "ConnectRequest[" + Text.quote(clientId) + "]";
     }
 }

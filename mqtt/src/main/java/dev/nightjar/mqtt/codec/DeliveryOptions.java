@@ -1,7 +1,9 @@
 package dev.nightjar.mqtt.codec;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How a message goes to one subscriber: what all of its matching subscriptions add up to. */
@@ -29,20 +31,20 @@ public final class DeliveryOptions {
         this.identifiersSize = ownSize + (others == null ? 0 : others.identifiersSize);
     }
 
-    /** Returns one subscription's grant. An identifier of 0 is none. */
+    /** Returns the options of one subscription. An identifier of 0 is none. */
     public static DeliveryOptions of(int qos, boolean keepsRetain, int identifier) {
         return identifier == 0
                 ? WITHOUT_IDENTIFIER.get(2 * qos + (keepsRetain ? 1 : 0))
                 : new DeliveryOptions(qos, keepsRetain, identifier, null);
     }
 
-    /** Adds one subscription's grant: the highest QoS [MQTT-3.3.4-2] and every identifier [MQTT-3.3.4-4]. */
+    /** Adds an overlapping subscription, which gives the highest QoS [MQTT-3.3.4-2] and every identifier [MQTT-3.3.4-4]. */
     public DeliveryOptions and(DeliveryOptions single) {
         return new DeliveryOptions(
                 Math.max(qos, single.qos), retainAsPublished || single.retainAsPublished, single.identifier, this);
     }
 
-    /** Returns one subscription's grant for replaying retained messages, which keep their flag [MQTT-3.3.1-9]. */
+    /** Returns one subscription's options for sending retained messages, which keep their flag [MQTT-3.3.1-9]. */
     public DeliveryOptions forReplay() {
         return of(qos, true, identifier);
     }
@@ -58,6 +60,14 @@ public final class DeliveryOptions {
 
     public boolean retainAsPublished() {
         return retainAsPublished;
+    }
+
+    /** Returns the identifiers of all the subscriptions that have one. */
+    public List<Integer> identifiers() {
+        return Stream.iterate(this, Objects::nonNull, link -> link.others)
+                .map(DeliveryOptions::identifier)
+                .filter(each -> each != 0)
+                .toList();
     }
 
     public int identifiersSize() {

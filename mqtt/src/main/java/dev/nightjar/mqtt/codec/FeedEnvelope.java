@@ -4,13 +4,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When and from whom a message came. A feed queues each message inside another, whose payload is the stamp, the message's
+ * When and from whom a message came. A feed queues each message inside another, whose payload is the envelope, the message's
  * place in the queue and its record.
  */
 public record FeedEnvelope(
         long millis, String clientId, @Nullable String identity, Map<String, String> attributes) {
     /** A message taken out of its wrapping. */
-    public record Opened(FeedEnvelope stamp, long position, MessageView message) {}
+    public record Opened(FeedEnvelope envelope, long position, MessageView message) {}
 
     /** Returns the records of the wrapped messages, which all have QoS 1. */
     public byte[] wrap(byte[] records, int from, int to, long firstPosition) {
@@ -19,12 +19,12 @@ public record FeedEnvelope(
                 .string(clientId)
                 .optionalString(identity)
                 .strings(attributes);
-        int stampSize = payload.size();
+        int headerSize = payload.size();
         var out = new Writer(2 * (to - from));
         var message = new MessageView();
         for (long position = firstPosition; from < to; position++) {
             int next = message.read(records, from);
-            payload.truncate(stampSize);
+            payload.truncate(headerSize);
             message.data =
                     payload.i64(position).bytes(records, from, next - from).data();
             message.propertiesAt = 0;
@@ -40,7 +40,7 @@ public record FeedEnvelope(
 
     public static Opened open(MessageView wrapped) {
         var in = new Reader().over(wrapped.data, wrapped.payloadAt, wrapped.end);
-        var stamp = new FeedEnvelope(in.i64(), in.text(), in.optionalText(), in.strings());
-        return new Opened(stamp, in.i64(), MessageView.of(in.rest()));
+        var envelope = new FeedEnvelope(in.i64(), in.text(), in.optionalText(), in.strings());
+        return new Opened(envelope, in.i64(), MessageView.of(in.rest()));
     }
 }

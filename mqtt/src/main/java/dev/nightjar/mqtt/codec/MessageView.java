@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A reusable view of one message, wherever its bytes lie: in the PUBLISH that brought it, or in a record. A record is
  * the one form in which messages cross threads, wait in queues and are stored:
  *
- * <pre>flags, [expiry deadline], [brokers passed], topic, properties length, payload length, properties, payload</pre>
+ * <pre>flags, [expiry deadline], [brokers passed], [id], topic, properties length, payload length, properties, payload</pre>
  *
  * The properties are those that subscribers get unchanged, still encoded.
  */
@@ -18,11 +18,11 @@ public final class MessageView {
     /** The deadline of a message that does not expire. */
     public static final long NEVER = Long.MAX_VALUE;
 
-    private static final int FINGERPRINTED_BYTES = 1024;
     private static final int QOS_BITS = 0x03;
     private static final int RETAIN_BIT = 0x04;
     private static final int EXPIRES_BIT = 0x08;
     private static final int VIA_BIT = 0x10;
+    private static final int ID_BIT = 0x20;
 
     private final Reader in = new Reader();
 
@@ -37,6 +37,7 @@ public final class MessageView {
     boolean retain;
     long expiresAt = NEVER;
     byte[] via = Bytes.NONE;
+    long id;
     byte @Nullable [] record;
 
     /** Views the record at a position in an array that never changes, and returns where the next one begins. */
@@ -47,6 +48,7 @@ public final class MessageView {
         retain = (flags & RETAIN_BIT) != 0;
         expiresAt = (flags & EXPIRES_BIT) != 0 ? in.i64() : NEVER;
         via = (flags & VIA_BIT) != 0 ? in.binary() : Bytes.NONE;
+        id = (flags & ID_BIT) != 0 ? in.i64() : 0;
         topicLength = in.u16();
         topicAt = in.skip(topicLength);
         int propertiesLength = in.varint();
@@ -70,7 +72,7 @@ public final class MessageView {
     public static MessageView of(String topic, int qos, boolean retain, byte[] properties, byte[] payload) {
         byte[] name = new Writer().string(topic).toBytes();
         try {
-            Utf8.checkTopic(name, 2, name.length, "the topic");
+            Utf8.checkTopic(name, 2, name.length, "the topic name");
         } catch (ProtocolViolation e) {
             throw new IllegalArgumentException(e.explanation(), e);
         }
@@ -114,13 +116,14 @@ public final class MessageView {
         return shortened;
     }
 
-    /** Returns a checksum of the topic and the start of the payload. */
-    public int fingerprint() {
-        var sum = new CRC32C();
-        sum.update(topicData, topicAt, topicLength);
-        sum.update(payloadLength());
-        sum.update(data, payloadAt, Math.min(payloadLength(), FINGERPRINTED_BYTES));
-        return (int) sum.getValue();
+    /** Returns the number that tells this message from all others, or 0. A message gets one only if something follows its way. */
+    public long id() {
+        return id;
+    }
+
+    public void setId(long id) {
+        this.id = id;
+        record = null;
     }
 
     /** Returns a checksum of the whole payload, with its length. */
@@ -130,7 +133,7 @@ public final class MessageView {
         return sum.getValue() << 32 | payloadLength();
     }
 
-    /** Returns a copy as if it had been published here, and had passed no other broker. */
+    /** Returns a copy as if it had been published here, and had passed no remote broker. */
     public MessageView withoutVia() {
         MessageView copy = of(record());
         copy.via = Bytes.NONE;
@@ -142,6 +145,7 @@ public final class MessageView {
         int lengths = Bytes.varintSize(payloadAt - propertiesAt) + Bytes.varintSize(payloadLength());
         return (expiresAt == NEVER ? 3 : 11)
                 + (via.length == 0 ? 0 : 2 + via.length)
+                + (id == 0 ? 0 : Long.BYTES)
                 + topicLength
                 + lengths
                 + end
@@ -152,12 +156,16 @@ public final class MessageView {
         target[at++] = (byte) (qos
                 | (retain ? RETAIN_BIT : 0)
                 | (expiresAt == NEVER ? 0 : EXPIRES_BIT)
-                | (via.length == 0 ? 0 : VIA_BIT));
+                | (via.length == 0 ? 0 : VIA_BIT)
+                | (id == 0 ? 0 : ID_BIT));
         if (expiresAt != NEVER) {
             at = Bytes.putLong(target, at, expiresAt);
         }
         if (via.length > 0) {
             at = Bytes.put(target, Bytes.putU16(target, at, via.length), via, 0, via.length);
+        }
+        if (id != 0) {
+            at = Bytes.putLong(target, at, id);
         }
         at = Bytes.put(target, Bytes.putU16(target, at, topicLength), topicData, topicAt, topicLength);
         at = Bytes.putVarint(target, at, payloadAt - propertiesAt);
@@ -176,7 +184,15 @@ public final class MessageView {
         return kept;
     }
 
-    /** Lets go of the bytes in view, which may be large. */
+    /** Takes over what another message carries besides its content: its deadline, its id and the brokers that it has passed. */
+    public void copyMetadata(MessageView source) {
+        expiresAt = source.expiresAt;
+        via = source.via;
+        id = source.id;
+        record = null;
+    }
+
+    /** Drops the references to the bytes in view, which may be large. */
     public void clear() {
         topicData = Bytes.NONE;
         data = Bytes.NONE;

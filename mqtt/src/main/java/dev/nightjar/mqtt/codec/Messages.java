@@ -1,6 +1,7 @@
 package dev.nightjar.mqtt.codec;
 
 import dev.nightjar.api.Message;
+import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.UserProperty;
 import java.time.Duration;
 import java.util.List;
@@ -11,6 +12,10 @@ public final class Messages {
     private Messages() {}
 
     public static Message from(MessageView source, long nowMillis) {
+        return toBuilder(source, nowMillis).build();
+    }
+
+    public static Message.Builder toBuilder(MessageView source, long nowMillis) {
 
         var properties = new Properties().scan(source.data, source.propertiesAt, source.payloadAt, PacketType.PUBLISH);
         var message = Message.to(source.topic())
@@ -25,40 +30,42 @@ public final class Messages {
         Optional.ofNullable(properties.string(Property.RESPONSE_TOPIC)).ifPresent(message::responseTopic);
         Optional.ofNullable(properties.binary(Property.CORRELATION_DATA)).ifPresent(message::correlationData);
         properties.userProperties().forEach(property -> message.userProperty(property.name(), property.value()));
-        return message.build();
+        return message;
     }
 
-    /** Writes an MQTT 5 PUBLISH. */
-    public static byte[] toPacket(Message message, int packetId) {
-        Writer properties = properties(message, true);
-        byte[] payload = message.payload();
-        var body =
-                new Writer(8 + message.topic().length() + properties.size() + payload.length).string(message.topic());
-        if (message.qos() > 0) {
-            body.u16(packetId);
+    /** Returns a message without its expiry. Throws if no client could publish its properties or its topic. */
+    public static MessageView toView(Message message) {
+        Writer properties = properties(message);
+        if (properties.size() > 0) {
+            new Properties().scan(properties.data(), 0, properties.size(), PacketType.PUBLISH);
         }
-        return body.properties(properties)
-                .bytes(payload)
-                .toPacket(PacketType.PUBLISH << 4 | message.qos() << 1 | (message.retain() ? 1 : 0));
+        try {
+            return MessageView.of(
+                    message.topic(), message.qos(), message.retain(), properties.toBytes(), message.payload());
+        } catch (IllegalArgumentException e) {
+            throw new ProtocolViolation(ReasonCode.TOPIC_NAME_INVALID, String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Returns the Message Expiry Interval, rounded up, or -1 if there is none. */
+    public static long expirySeconds(Message message) {
+        return message.expiry().map(expiry -> (expiry.toMillis() + 999) / 1000).orElse(-1L);
     }
 
     /** Returns a message as the retained value of a topic. */
     public static MessageView toRetained(Message message, String topic, long nowMillis) {
-        MessageView value = MessageView.of(
-                topic, message.qos(), true, properties(message, false).toBytes(), message.payload());
-        value.expireIn(message.expiry().map(Duration::toSeconds).orElse(-1L), nowMillis);
+        MessageView value =
+                MessageView.of(topic, message.qos(), true, properties(message).toBytes(), message.payload());
+        value.expireIn(expirySeconds(message), nowMillis);
         return value;
     }
 
-    private static Writer properties(Message message, boolean withExpiry) {
+    private static Writer properties(Message message) {
         var properties = new Writer();
         if (message.utf8()) {
             properties.property(Property.PAYLOAD_FORMAT).u8(1);
         }
-        message.expiry()
-                .filter(expiry -> withExpiry)
-                .ifPresent(
-                        expiry -> properties.property(Property.MESSAGE_EXPIRY).u32((expiry.toMillis() + 999) / 1000));
+
         message.contentType()
                 .ifPresent(type -> properties.property(Property.CONTENT_TYPE).string(type));
         message.responseTopic()

@@ -12,7 +12,7 @@ public final class PacketIds {
     private long[] words = EMPTY;
     private int size;
 
-    /** Returns the id for a number from 0 up. Ids follow the numbers round and round. */
+    /** Returns the id for a number from 0 up. The ids wrap around after 65,535. */
     public static int forNumber(long number) {
         return (int) (number % COUNT) + 1;
     }

@@ -20,6 +20,9 @@ public final class PacketType {
     public static final int DISCONNECT = 14;
     public static final int AUTH = 15;
 
+    /** Stands for the will's properties where a packet type is asked for. */
+    static final int WILL = 0;
+
     private static final List<String> NAMES = List.of(
             "the reserved packet type 0",
             "CONNECT",
@@ -62,6 +65,6 @@ public final class PacketType {
 
     /** Returns a packet without a body. */
     public static byte[] bare(int type) {
-        return new Writer().toPacket(firstByte(type));
+        return new byte[] {(byte) firstByte(type), 0};
     }
 }

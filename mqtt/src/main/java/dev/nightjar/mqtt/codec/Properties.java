@@ -8,8 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a packet's properties where they lie and remembers where each is, until the next packet is read. */
 public final class Properties {
-    /** Stands for the will's properties where a packet type is asked for. */
-    static final int WILL = 0;
 
     private final int[] valueAt = new int[Property.ID_LIMIT];
     private final Reader list = new Reader();
@@ -145,16 +143,23 @@ public final class Properties {
         return start;
     }
 
-    /** Cuts a two- or four-byte number out of the list by moving what precedes it, so that the list ends where it did. */
+    /**
+     * Moves a two- or four-byte number to the front of the list, and has the list begin behind it. The packet stays valid, so
+     * it can be read again.
+     */
     void remove(Property property) {
         if (!has(property)) {
             return;
         }
         int size = property.kind == Property.Kind.U16 ? 3 : 5;
         int at = valueAt[property.id] - 1;
+        byte[] data = list.data();
+        long removed = Bytes.word(data, at);
+        System.arraycopy(data, start, data, start + size, at - start);
+        for (int i = 0; i < size; i++) {
+            data[start++] = (byte) (removed >>> (Byte.SIZE * i));
+        }
         present &= ~(1L << property.id);
-        System.arraycopy(list.data(), start, list.data(), start + size, at - start);
-        start += size;
         for (long rest = present; rest != 0; rest &= rest - 1) {
             int id = Long.numberOfTrailingZeros(rest);
             valueAt[id] += valueAt[id] < at ? size : 0;

@@ -13,7 +13,7 @@ import static dev.nightjar.mqtt.codec.PacketType.SUBACK;
 import static dev.nightjar.mqtt.codec.PacketType.SUBSCRIBE;
 import static dev.nightjar.mqtt.codec.PacketType.UNSUBACK;
 import static dev.nightjar.mqtt.codec.PacketType.UNSUBSCRIBE;
-import static dev.nightjar.mqtt.codec.Properties.WILL;
+import static dev.nightjar.mqtt.codec.PacketType.WILL;
 
 import java.util.Arrays;
 import java.util.Locale;

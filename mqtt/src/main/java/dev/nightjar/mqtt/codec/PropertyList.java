@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 /** One packet's properties, as a person types them. Mistakes throw {@link IllegalArgumentException}. */
 public final class PropertyList {
     /** Stands for the will where a packet type is asked for. */
-    public static final int WILL = Properties.WILL;
+    public static final int WILL = PacketType.WILL;
 
     private final int packetType;
     private final Writer list = new Writer();

@@ -2,7 +2,7 @@ package dev.nightjar.mqtt.codec;
 
 import org.jspecify.annotations.Nullable;
 
-/** Makes a copy of a message with other properties. The copy is good until the next one. */
+/** Makes a copy of a message with other properties. The copy is valid until the next one. */
 public final class PropertyRewriter {
     private static final int KEPT_BYTES = 2048;
 
@@ -17,7 +17,7 @@ public final class PropertyRewriter {
         return tail;
     }
 
-    /** Lets go of the last message, which may be large and is in no memory budget here. */
+    /** Drops the references to the last message, which may be large and is not charged to any memory budget here. */
     public void release() {
         copy.clear();
         properties.scan(Bytes.NONE, 0, 0, PacketType.PUBLISH);
@@ -51,9 +51,7 @@ public final class PropertyRewriter {
         copy.setTopic(message.topicData, message.topicAt, message.topicLength);
         copy.qos = message.qos;
         copy.retain = retain;
-        copy.expiresAt = message.expiresAt;
-        copy.via = message.via;
-        copy.record = null;
+        copy.copyMetadata(message);
         return copy;
     }
 }

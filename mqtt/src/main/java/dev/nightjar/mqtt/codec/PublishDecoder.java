@@ -1,22 +1,27 @@
 package dev.nightjar.mqtt.codec;
 
-/** Reads PUBLISH packets in place, one after another, into the same {@link MessageView}. */
+/** Reads PUBLISH packets where they lie, one after another, into the same {@link MessageView}. */
 public final class PublishDecoder {
+    /** Stands for the alias of a packet that has none. */
+    public static final int NO_ALIAS = -1;
+
     private static final int DUP_BIT = 0x08;
 
     private final MessageView message = new MessageView();
     private final Properties properties = new Properties();
+    private final boolean allowsSubscriptionIdentifiers;
     private int packetId;
-    private boolean fromBroker;
+    private int alias;
 
-    public static PublishDecoder forClient() {
-        var decoder = new PublishDecoder();
-        decoder.fromBroker = true;
-        return decoder;
+    public PublishDecoder(boolean allowsSubscriptionIdentifiers) {
+        this.allowsSubscriptionIdentifiers = allowsSubscriptionIdentifiers;
     }
 
-    /** Checks a packet without changing it, except for the topic, which is checked as it is matched. */
-    public MessageView read(int firstByte, Reader in, Version version) {
+    /**
+     * Checks a packet, except for its topic, which is checked as it is matched. The message has only the properties that are
+     * forwarded unchanged, and its lifetime starts now.
+     */
+    public MessageView read(int firstByte, Reader in, Version version, long nowMillis) {
         int qos = firstByte >> 1 & 3;
         if (qos == 3) {
             throw ProtocolViolation.malformed("PUBLISH has QoS 3"); // [MQTT-3.3.1-4]
@@ -26,40 +31,34 @@ public final class PublishDecoder {
         }
         byte[] data = in.data();
         int topicLength = in.u16();
-        int topicAt = in.skip(topicLength);
+        message.setTopic(data, in.skip(topicLength), topicLength);
         packetId = qos == 0 ? 0 : in.packetId();
         properties.read(in, PacketType.PUBLISH, version);
-
-        if (properties.has(Property.SUBSCRIPTION_IDENTIFIER) && !fromBroker) {
+        if (properties.has(Property.SUBSCRIPTION_IDENTIFIER) && !allowsSubscriptionIdentifiers) {
             throw ProtocolViolation.protocolError("a client's PUBLISH has a subscription identifier"); // [MQTT-3.3.4-6]
         }
-        message.setTopic(data, topicAt, topicLength);
-        message.data = data;
-        message.qos = qos;
-        message.retain = (firstByte & 1) != 0;
-        message.payloadAt = in.position();
-        message.end = in.end();
-        return message;
-    }
-
-    /** Leaves only the properties that are forwarded unchanged. This edits the packet, which cannot be read again. */
-    public void accept(long nowMillis) {
+        alias = (int) properties.number(Property.TOPIC_ALIAS, NO_ALIAS);
         message.expireIn(properties.number(Property.MESSAGE_EXPIRY, -1), nowMillis);
         properties.remove(Property.MESSAGE_EXPIRY);
         properties.remove(Property.TOPIC_ALIAS);
+        message.data = data;
+        message.qos = qos;
+        message.retain = (firstByte & 1) != 0;
         message.propertiesAt = properties.start();
+        message.payloadAt = in.position();
+        message.end = in.end();
         message.via = Bytes.NONE;
+        message.id = 0;
+        return message;
     }
 
+    /** Returns the packet id of the last packet, which is 0 at QoS 0. */
     public int packetId() {
         return packetId;
     }
 
-    public boolean hasAlias() {
-        return properties.has(Property.TOPIC_ALIAS);
-    }
-
+    /** Returns the Topic Alias of the last packet, or {@link #NO_ALIAS}. */
     public int alias() {
-        return (int) properties.number(Property.TOPIC_ALIAS, 0);
+        return alias;
     }
 }

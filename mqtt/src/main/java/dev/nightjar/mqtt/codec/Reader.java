@@ -50,7 +50,7 @@ public final class Reader {
         }
     }
 
-    /** Passes over some bytes and returns where they begin. */
+    /** Skips some bytes and returns where they begin. */
     public int skip(int count) {
         int start = at;
         if (count > end - start) {
@@ -121,7 +121,7 @@ public final class Reader {
         return bytes(end - at);
     }
 
-    /** Checks a string, passes over it and returns where its text begins. */
+    /** Checks a string, skips it and returns where its text begins. */
     public int skipString(String what) {
         int start = skip(u16());
         Utf8.checkString(data, start, at, what);
@@ -133,7 +133,7 @@ public final class Reader {
         return new String(data, start, at - start, UTF_8);
     }
 
-    /** Reads what Nightjar wrote itself, unchecked: a store or a replica must not stop at what was once taken for good. */
+    /** Reads what Nightjar wrote itself, unchecked: a store or a replica must not fail on what an earlier version accepted. */
     public String text() {
         return new String(binary(), UTF_8);
     }

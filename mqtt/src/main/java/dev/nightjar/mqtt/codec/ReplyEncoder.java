@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a client can receive, and the control packets written to suit it. Properties that would make a packet exceed
+ * Writes the broker's control packets in the form that one client can receive. Properties that would make a packet exceed
  * its Maximum Packet Size are left out [MQTT-3.1.2-24].
  */
 public record ReplyEncoder(Version version, int maximumPacketSize, boolean wantsProblemInformation) {

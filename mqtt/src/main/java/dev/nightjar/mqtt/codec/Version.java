@@ -10,7 +10,8 @@ public enum Version {
     V3_1_1("MQTT", 4),
     V5("MQTT", 5);
 
-    private static final int BRIDGE_BIT = 0x80;
+    /** Set in the protocol level by a Mosquitto bridge. */
+    static final int BRIDGE_BIT = 0x80;
 
     private final String protocolName;
     private final int level;
@@ -53,8 +54,7 @@ public enum Version {
                 .orElseThrow(() -> new IllegalArgumentException("the protocol level must be 3, 4 or 5, not " + level));
     }
 
-    /** Begins a CONNECT. */
-    Writer write(boolean bridge) {
-        return new Writer().string(protocolName).u8(level | (bridge ? BRIDGE_BIT : 0));
+    String protocolName() {
+        return protocolName;
     }
 }

@@ -24,7 +24,7 @@ public final class Via {
         return HexFormat.of().toHexDigits(id, ID_BYTES).getBytes(UTF_8);
     }
 
-    /** Makes this process go by the name that it shares with the other nodes of its cluster. */
+    /** Makes this process use the name that it shares with the other nodes of its cluster. */
     public void share(long id) {
         own = name(id);
     }

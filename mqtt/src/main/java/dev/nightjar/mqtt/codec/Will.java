@@ -1,5 +1,7 @@
 package dev.nightjar.mqtt.codec;
 
+import java.util.concurrent.ThreadLocalRandom;
+
 /**
  * The message to publish when a connection is lost.
  *
@@ -7,7 +9,7 @@ package dev.nightjar.mqtt.codec;
  */
 public record Will(byte[] record, long delaySeconds, long expirySeconds) {
     static Will read(Reader in, Properties properties, Version version, int qos, boolean retain) {
-        properties.read(in, Properties.WILL, version);
+        properties.read(in, PacketType.WILL, version);
         long delay = properties.number(Property.WILL_DELAY, 0);
         long expiry = properties.number(Property.MESSAGE_EXPIRY, -1);
         properties.remove(Property.WILL_DELAY);
@@ -23,6 +25,8 @@ public record Will(byte[] record, long delaySeconds, long expirySeconds) {
         message.payloadAt = tail.size();
         message.end = tail.bytes(in.binary()).size();
         message.data = tail.data();
+        // The state machine, which publishes wills, has no source of ids.
+        message.id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
         return new Will(message.record(), delay, expiry);
     }
 

@@ -9,7 +9,7 @@ public final class BufferPool {
     private static final int SMALLEST = 64;
     private static final int LARGEST = 2 << 20;
 
-    public final TrafficCounters traffic = new TrafficCounters();
+    private final TrafficCounters traffic = new TrafficCounters();
 
     private final MemoryBudget memory;
     private final List<ArrayDeque<byte[]>> free = new ArrayList<>();
@@ -53,6 +53,10 @@ public final class BufferPool {
 
     private static int sizeClass(int size) {
         return Integer.numberOfLeadingZeros(SMALLEST - 1) - Integer.numberOfLeadingZeros(Math.max(size, SMALLEST) - 1);
+    }
+
+    public TrafficCounters traffic() {
+        return traffic;
     }
 
     public MemoryBudget memory() {

@@ -25,11 +25,6 @@ public interface Link {
         return false;
     }
 
-    /** Tells whether many callers publish through this link, so that no slow subscriber may pause it. */
-    default boolean isShared() {
-        return false;
-    }
-
     /** Returns the certificates that the other side showed and TLS verified. */
     default List<X509Certificate> certificates() {
         return List.of();

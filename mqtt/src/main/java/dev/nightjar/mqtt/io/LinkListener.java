@@ -5,18 +5,18 @@ public interface LinkListener {
     /** Takes received bytes, which it may change and does not keep. */
     void onBytes(byte[] data, int length);
 
-    /** Hears that the link, which had bytes stuck, has sent them. */
+    /** Called when the link, which had bytes stuck, has sent them. */
     void onWritable();
 
-    /** Hears that the link has closed. What was received before is still handled. */
+    /** Called when the link has closed. What was received before is still handled. */
     void onClosed();
 
-    /** Hears that TLS, WebSocket or whatever else lies beneath MQTT has failed. */
+    /** Called when TLS, WebSocket or whatever else lies beneath MQTT has failed. */
     void onBroken(String explanation);
 
-    /** Hears that a proxy has told the link the client's address. */
+    /** Called when a proxy has told the link the client's address. */
     default void onProxyHeader() {}
 
-    /** Hears how many received bytes the link holds that it cannot pass on yet. */
+    /** Reports how many received bytes the link holds that it cannot pass on yet. */
     default void onLinkHolds(long bytes) {}
 }

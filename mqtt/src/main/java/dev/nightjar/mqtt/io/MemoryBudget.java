@@ -77,7 +77,7 @@ public final class MemoryBudget {
         return isOver(8);
     }
 
-    /** Tells whether enough has been given back. */
+    /** Tells whether enough has been freed after it was exhausted. */
     public boolean isRelieved() {
         return !isOver(7);
     }

@@ -6,7 +6,7 @@ import dev.nightjar.mqtt.codec.ProtocolViolation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a connection's bytes into packets and hands them over in order. While it is paused, packets wait, except those
+ * Splits a connection's bytes into packets and hands them over in order. While it is paused, packets wait, except those
  * that may overtake. The end of the stream waits behind them too.
  */
 public final class PacketInput {
@@ -14,12 +14,12 @@ public final class PacketInput {
 
     /** Takes the packets. */
     public interface Listener {
-        /** Handles a packet, whose bytes are good only during the call. Pauses and returns false to get it again later. */
+        /** Handles a packet, whose bytes are valid only during the call. Pauses and returns false to get it again later. */
         boolean onPacket(int firstByte, byte[] data, int bodyAt, int end);
 
         boolean mayOvertake(int packetType);
 
-        /** Hears that nothing more will come, because of a violation or because the other side closed. */
+        /** Called when nothing more will come, because of a violation or because the other side closed. */
         void onEnd(@Nullable ProtocolViolation violation);
     }
 
@@ -45,7 +45,7 @@ public final class PacketInput {
 
     public void accept(byte[] data, int length) {
         receivedBytes += length;
-        buffers.traffic.bytesIn += length;
+        buffers.traffic().bytesIn += length;
         int at = partial == null || ended ? 0 : completePartial(partial, data, length);
         if (!ended && at < length) {
             at = dispatch(data, at, length);
@@ -57,26 +57,26 @@ public final class PacketInput {
         reportEnd();
     }
 
-    private int completePartial(PendingBytes pile, byte[] data, int length) {
+    private int completePartial(PendingBytes pending, byte[] data, int length) {
         int at = 0;
-        for (int size; (size = packetSize(pile.data, 0, pile.size)) != pile.size; ) {
+        for (int size; (size = packetSize(pending.data, 0, pending.size)) != pending.size; ) {
             if (at == length || ended) {
                 return length;
             }
-            int taken = size < 0 ? 1 : Math.min(size - pile.size, length - at);
-            pile.add(data, at, taken, Math.max(size, pile.size + 1));
+            int taken = size < 0 ? 1 : Math.min(size - pending.size, length - at);
+            pending.add(data, at, taken, Math.max(size, pending.size + 1));
             at += taken;
         }
         partial = null;
-        dispatchAll(pile);
+        dispatchAll(pending);
         return at;
     }
 
-    private void dispatchAll(PendingBytes pile) {
+    private void dispatchAll(PendingBytes pending) {
         try {
-            dispatch(pile.data, 0, pile.size);
+            dispatch(pending.data, 0, pending.size);
         } finally {
-            pile.release();
+            pending.release();
         }
     }
 
@@ -100,7 +100,7 @@ public final class PacketInput {
             at = next;
         }
         receivedPackets += handled;
-        buffers.traffic.packetsIn += handled;
+        buffers.traffic().packetsIn += handled;
         return at;
     }
 
@@ -185,10 +185,10 @@ public final class PacketInput {
     /** Undoes one {@link #pause()}. */
     public void resume() {
         if (pauses > 0 && --pauses == 0) {
-            PendingBytes pile = waiting;
+            PendingBytes pending = waiting;
             waiting = null;
-            if (pile != null) {
-                dispatchAll(pile);
+            if (pending != null) {
+                dispatchAll(pending);
             }
             reportEnd();
         }

@@ -3,6 +3,7 @@ package dev.nightjar.mqtt.io;
 import dev.nightjar.mqtt.codec.Ack;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.FixedHeader;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.PublishEncoder;
 import dev.nightjar.mqtt.codec.Version;
@@ -18,13 +19,14 @@ public final class PacketOutput {
     private static final int SMALLEST_FLUSH = 8 << 10;
     private static final int LARGEST_FLUSH = 512 << 10;
 
-    /** Flushes an output before the turn ends. */
+    /** Is told when output has been gathered, and must flush it before the turn ends. */
     public interface Owner {
         void gathering(int bufferBytes);
     }
 
     private final Link link;
     private final BufferPool buffers;
+    private final TrafficCounters traffic;
     private final Owner owner;
     private byte[] buffer = Bytes.NONE;
     private int length;
@@ -44,20 +46,18 @@ public final class PacketOutput {
     private boolean hasRoom = true;
     private boolean closed;
 
-    // Counted here first, and added to the totals once a turn.
-    private int newReplies;
-    private int newMessages;
-    private long newPayloadBytes;
     private long sentPackets;
-    private long sentMessages;
+    /** How many of those are in the totals, which are updated once a turn. */
+    private long countedPackets;
 
     public PacketOutput(Link link, BufferPool buffers, Owner owner) {
         this.link = link;
         this.buffers = buffers;
+        traffic = buffers.traffic();
         this.owner = owner;
     }
 
-    /** Tells whether a message may be written. Replies always may. */
+    /** Tells whether a PUBLISH may be written. Other packets always may. */
     public boolean hasRoom() {
         return hasRoom;
     }
@@ -65,34 +65,39 @@ public final class PacketOutput {
     public void ack(int ack, Version version) {
         reserve(Ack.MOST_BYTES);
         length = Ack.put(buffer, length, ack, version);
-        newReplies++;
+        sentPackets++;
     }
 
     public void packet(byte[] packet) {
         reserve(packet.length);
         length = Bytes.put(buffer, length, packet, 0, packet.length);
-        newReplies += Integer.signum(packet.length);
+        sentPackets += Integer.signum(packet.length);
     }
 
-    public void publish(
+    /** Writes a PUBLISH, unless it would exceed the receiver's Maximum Packet Size [MQTT-3.1.2-25]. The packet id is 0 at QoS 0. */
+    public boolean publish(
             MessageView message,
             DeliveryOptions options,
-            int firstByte,
-            int bodySize,
+            int qos,
             int packetId,
+            boolean duplicate,
             Version version,
+            int maximumPacketSize,
             long nowMillis) {
+        int bodySize = PublishEncoder.bodySize(message, options, qos, version);
+        if (FixedHeader.packetSize(bodySize) > maximumPacketSize) {
+            return false;
+        }
         int tailAt = PublishEncoder.tailAt(message, version);
         int tailSize = message.end() - tailAt;
-        newMessages++;
-        newPayloadBytes += message.payloadLength();
+        sentPackets++;
         boolean large = tailSize >= LARGE_BYTES;
         if (large) {
             owner.gathering(tailSize);
         }
         reserve(5 + bodySize - (large ? tailSize : 0));
         byte[] out = buffer;
-        out[length] = (byte) firstByte;
+        out[length] = (byte) PublishEncoder.firstByte(message, options, qos, duplicate);
         int at = PublishEncoder.putAddress(out, Bytes.putVarint(out, length + 1, bodySize), message, packetId);
         if (version == Version.V5) {
             at = PublishEncoder.putOwnProperties(out, at, message, options, nowMillis);
@@ -101,6 +106,7 @@ public final class PacketOutput {
         if (large) {
             sendLarge(message, tailAt);
         }
+        return true;
     }
 
     private void sendLarge(MessageView message, int tailAt) {
@@ -154,7 +160,7 @@ public final class PacketOutput {
         link.write(data, at, count);
         setLinkBytes(linkBytes + count);
         sentBytes += count;
-        buffers.traffic.bytesOut += count;
+        traffic.bytesOut += count;
         if (linkBytes >= flushBytes()) {
             flushLink();
             flushBytes = Math.max(GATHER_BYTES, Math.min(stuck ? flushBytes / 2 : 2 * flushBytes, LARGEST_FLUSH));
@@ -180,7 +186,8 @@ public final class PacketOutput {
 
     /** Sends what has gathered if the link has room, and gives the buffer back. */
     public void flush() {
-        count();
+        traffic.packetsOut += sentPackets - countedPackets;
+        countedPackets = sentPackets;
         if (length > 0 && hasRoom) {
             writeGathered();
         }
@@ -194,24 +201,8 @@ public final class PacketOutput {
         }
     }
 
-    private void count() {
-        sentPackets += newReplies + newMessages;
-        sentMessages += newMessages;
-        TrafficCounters total = buffers.traffic;
-        total.packetsOut += newReplies + newMessages;
-        total.messagesOut += newMessages;
-        total.payloadBytesOut += newPayloadBytes;
-        newReplies = 0;
-        newMessages = 0;
-        newPayloadBytes = 0;
-    }
-
     public long sentPackets() {
         return sentPackets;
-    }
-
-    public long sentMessages() {
-        return sentMessages;
     }
 
     /** Continues after the link was stuck. */

@@ -1,15 +1,25 @@
 package dev.nightjar.mqtt.io;
 
-/** What one event loop's connections have carried. Only its thread uses it. */
+/** The packets and bytes that one event loop's connections have carried. Only its thread uses it. */
 public final class TrafficCounters {
-    public long sockets;
-    public long connects;
-    public long packetsIn;
-    public long packetsOut;
-    public long messagesIn;
-    public long messagesOut;
-    public long bytesIn;
-    public long bytesOut;
-    public long payloadBytesIn;
-    public long payloadBytesOut;
+    long packetsIn;
+    long packetsOut;
+    long bytesIn;
+    long bytesOut;
+
+    public long packetsIn() {
+        return packetsIn;
+    }
+
+    public long packetsOut() {
+        return packetsOut;
+    }
+
+    public long bytesIn() {
+        return bytesIn;
+    }
+
+    public long bytesOut() {
+        return bytesOut;
+    }
 }

@@ -9,8 +9,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The QoS 1 and 2 deliveries that a client has not completed. Deliveries are numbered, packet ids follow the numbers
- * round and round, and a ring holds one byte of state for each number from the oldest open one on. A durable session's
+ * The QoS 1 and 2 deliveries that a client has not completed. Deliveries are numbered, packet ids follow from the
+ * numbers, and a ring holds one byte of state for each number from the oldest open one on. A durable session's
  * numbers are the positions in its queue.
  */
 public final class InFlight {
@@ -40,6 +40,10 @@ public final class InFlight {
         this.durable = durable;
     }
 
+    public boolean isDurable() {
+        return durable;
+    }
+
     /** Counts the deliveries that take up the client's Receive Maximum. */
     public int size() {
         return size;
@@ -47,7 +51,7 @@ public final class InFlight {
 
     /** Begins a delivery and returns its packet id. */
     public int open(int qos, long position) {
-        long number = durable ? reach(position) : nextNumber();
+        long number = reach(durable ? position : nextNumber());
         states[slot(number)] = (byte) (qos == 1 ? PacketType.PUBACK : PacketType.PUBREC);
         if (!durable && (position != NOT_QUEUED || positions != null)) {
             notePosition(number, position);
@@ -56,12 +60,12 @@ public final class InFlight {
         return packetId(number);
     }
 
-    /** Returns the packet id that {@link #open} last gave. */
-    public int justOpened(long position) {
-        return packetId(durable ? position : oldest + span - 1);
+    /** Returns the packet id that {@link #open} will give next. */
+    public int nextPacketId(long position) {
+        return durable ? PacketIds.forNumber(position) : packetId(nextNumber());
     }
 
-    /** When the ids have gone round, those still in use are passed over [MQTT-2.2.1-4] by giving them the new number. */
+    /** When the ids have wrapped, those still in use are skipped [MQTT-2.2.1-4] by giving them the new number. */
     private long nextNumber() {
         while (span == PacketIds.COUNT) {
             int from = slot(oldest);
@@ -73,7 +77,7 @@ public final class InFlight {
             }
             dropDone();
         }
-        return reach(oldest + span);
+        return oldest + span;
     }
 
     /** Extends the ring to a number. */

@@ -7,16 +7,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Filters that each carry some bits, for access rules. It is filled first, and then only read. */
 public final class FilterSet {
-    // Levels that stand for the client's id and name. No topic can spell them.
-    public static final String CLIENT_ID = "+c";
-    public static final String NAME = "+u";
-
-    private static final Levels PLACEHOLDERS = Levels.of(CLIENT_ID + "/" + NAME);
+    public static final String CLIENT_ID = FilterLookup.CLIENT_ID;
+    public static final String NAME = FilterLookup.NAME;
 
     private final TrieNode<Recipient> root = new TrieNode<>(null, 0, Bytes.NONE);
     private boolean hasPlaceholders;
 
-    /** Returns a test for one valid filter, which one thread may put to valid topics. */
+    /** Returns a test that tells whether a valid filter matches a valid topic. One thread may use it. */
     public static Predicate<String> test(String filter) {
         FilterSet filters = of(filter);
         return topic -> filters.match(Topic.ofFilter(topic), null, null) != 0;
@@ -46,7 +43,7 @@ public final class FilterSet {
         for (int level = 0; level < levels.count(); level++) {
             TrieNode<Recipient> child = node.filterChild(levels, level);
             node = child != null ? child : node.add(levels, level);
-            hasPlaceholders |= levels.key(level) == PLACEHOLDERS.key(0) || levels.key(level) == PLACEHOLDERS.key(1);
+            hasPlaceholders |= FilterLookup.isPlaceholder(levels.key(level));
         }
         long all = node.partitionBits | bits;
         node.partitionBits = all;
@@ -54,50 +51,6 @@ public final class FilterSet {
 
     /** Returns the bits of every filter that matches. A placeholder matches a level that is exactly the given text. */
     public long match(Topic topic, byte @Nullable [] clientId, byte @Nullable [] name) {
-        Lookup lookup = topic.lookup;
-        // The publisher and its subscribers often ask the same filters about the same topic.
-        if (lookup.filters != this || lookup.topicSerial != topic.serial() || hasPlaceholders) {
-            lookup.topicSerial = topic.serial();
-            lookup.filters = this;
-            lookup.clientId = hasPlaceholders ? clientId : null;
-            lookup.name = hasPlaceholders ? name : null;
-            lookup.bits = 0;
-            lookup.search(root, topic.levels);
-        }
-        lookup.allConsulted |= lookup.consulted;
-        return lookup.bits;
-    }
-
-    /** One thread's latest search. */
-    static final class Lookup extends TrieWalk<Recipient> {
-        private @Nullable FilterSet filters;
-        private long topicSerial;
-        private byte @Nullable [] clientId;
-        private byte @Nullable [] name;
-        private long bits;
-        private long allConsulted;
-
-        long takeConsulted() {
-            long levels = allConsulted;
-            allConsulted = 0;
-            return levels;
-        }
-
-        @Override
-        void found(TrieNode<Recipient> node) {
-            bits |= node.partitionBits;
-        }
-
-        @Override
-        void branch(TrieNode<Recipient> node, Levels levels, int level) {
-            if (level > 0 || !levels.isReserved()) { // Or a name could reach into $SYS.
-                if (clientId != null && levels.hasName(level, clientId)) {
-                    walk(node.child(PLACEHOLDERS, 0), levels, level + 1, true);
-                }
-                if (name != null && levels.hasName(level, name)) {
-                    walk(node.child(PLACEHOLDERS, 1), levels, level + 1, true);
-                }
-            }
-        }
+        return topic.lookup.match(root, hasPlaceholders, topic.levels, topic.serial(), clientId, name);
     }
 }

@@ -4,7 +4,7 @@ package dev.nightjar.mqtt.topic;
 public enum Lag {
     /** It is far behind and takes next to nothing, so waiting for it would not help. */
     STALLED,
-    /** It is far behind, and is working that off. */
+    /** It is far behind, and is catching up. */
     BEHIND,
     NONE;
 

@@ -2,11 +2,13 @@ package dev.nightjar.mqtt.topic;
 
 import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.topic.TrieNode.LinkedEntry;
+import dev.nightjar.mqtt.topic.TrieNode.Partition;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Who gets a message: each recipient in some lanes of a match once, however many of its subscriptions match. */
+/** The recipients of a message: each recipient in some partitions of a match once, however many of its subscriptions match. */
 public final class Recipients<R extends Recipient> {
     private final TopicMatcher<R> matcher;
     private final long partitionBits;
@@ -14,7 +16,7 @@ public final class Recipients<R extends Recipient> {
     private final List<DeliveryOptions> grants = new ArrayList<>();
     private long matchSerial = -1;
     private boolean sawNoLocal;
-    private @Nullable R passedOver;
+    private @Nullable R skipped;
     private String sender = "";
 
     public Recipients(TopicMatcher<R> matcher, long partitionBits) {
@@ -22,12 +24,12 @@ public final class Recipients<R extends Recipient> {
         this.partitionBits = partitionBits;
     }
 
-    /** Tells whether this is still the audience for the matcher's last match and the given sender. */
+    /** Tells whether these are still the recipients for the matcher's last match and the given sender. */
     public boolean isCurrent(String senderId) {
         return matchSerial == matcher.serial() && (!sawNoLocal || sender.equals(senderId));
     }
 
-    /** Becomes the audience for the matcher's last match. */
+    /** Finds the recipients for the matcher's last match. */
     public void update(String senderId) {
         if (!isCurrent(senderId)) {
             gather(senderId);
@@ -38,7 +40,7 @@ public final class Recipients<R extends Recipient> {
         matchSerial = matcher.serial();
         sender = senderId;
         sawNoLocal = false;
-        passedOver = null;
+        skipped = null;
         recipients.clear();
         grants.clear();
         for (int i = 0; i < matcher.nodeCount(); i++) {
@@ -46,8 +48,8 @@ public final class Recipients<R extends Recipient> {
                     partition != null;
                     partition = partition.next) {
                 if ((partitionBits >> partition.number & 1) != 0) {
-                    for (IndexEntry<R> entry = partition.first; entry != null; entry = entry.next) {
-                        add(entry.recipient, entry.subscription);
+                    for (LinkedEntry<R> entry = partition.first; entry != null; entry = entry.next) {
+                        add(entry.recipient, entry.subscription());
                     }
                 }
             }
@@ -58,7 +60,7 @@ public final class Recipients<R extends Recipient> {
         if (subscription.noLocal()) {
             sawNoLocal = true;
             if (recipient.clientId().equals(sender)) {
-                passedOver = recipient;
+                skipped = recipient;
                 return; // [MQTT-3.8.3-3]
             }
         }
@@ -74,7 +76,7 @@ public final class Recipients<R extends Recipient> {
 
     /** Tells whether No Local keeps the message from its sender. */
     public boolean leavesOutSender() {
-        return passedOver != null && !recipients.contains(passedOver);
+        return skipped != null && !recipients.contains(skipped);
     }
 
     public int size() {

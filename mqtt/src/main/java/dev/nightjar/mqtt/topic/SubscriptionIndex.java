@@ -5,17 +5,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.topic.TrieNode.LinkedEntry;
+import dev.nightjar.mqtt.topic.TrieNode.Partition;
 
 /**
  * A tree of filters that every thread searches without a lock, through a {@link TopicMatcher} of its own. Subscriptions lie
- * in up to 64 lanes. Any thread can see which lanes match a topic; only a lane's owner sees who is in it.
+ * in up to 64 partitions. Any thread can see which partitions match a topic; only a partition's owner sees who is in it.
  */
 public final class SubscriptionIndex<R extends Recipient> {
     public static final int PARTITIONS = Long.SIZE;
 
     private static final int NODE_BYTES = 88;
     private static final int ENTRY_BYTES = 230;
-    private static final int NOTE_BYTES = 80;
+    private static final int LISTED_ONLY_BYTES = 80;
 
     final TrieNode<R> root = new TrieNode<>(null, 0, Bytes.NONE);
 
@@ -36,14 +38,15 @@ public final class SubscriptionIndex<R extends Recipient> {
             }
             node = child;
         }
-        var entry = new IndexEntry<>(recipient, subscription);
+        var entry = new LinkedEntry<>(recipient, subscription);
         Partition.of(node, partitionNumber).add(entry);
         changed(added);
         return entry;
     }
 
-    /** Moves an entry to another lane, which the caller owns. Other threads see it in at least one of the two. */
-    public synchronized void move(IndexEntry<R> entry, int partitionNumber) {
+    /** Moves an entry to another partition, which the caller owns. Other threads see it in at least one of the two. */
+    public synchronized void move(IndexEntry<R> moved, int partitionNumber) {
+        var entry = (LinkedEntry<R>) moved;
         Partition<R> from = requireNonNull(entry.partition);
         Partition<R> to = Partition.of(from.node, partitionNumber);
         from.remove(entry);
@@ -51,20 +54,21 @@ public final class SubscriptionIndex<R extends Recipient> {
         changed(0);
     }
 
-    /** Accounts for a subscription that is only to be listed, and matches nothing. */
+    /** Accounts for a subscription that matches nothing here, and is only kept to be listed. */
     public IndexEntry<R> listOnly(R recipient, Subscription subscription) {
-        charge(NOTE_BYTES);
+        charge(LISTED_ONLY_BYTES);
         return new IndexEntry<>(recipient, subscription);
     }
 
-    public synchronized void remove(IndexEntry<R> entry) {
-        if (entry.partition == null) {
-            charge(-NOTE_BYTES);
+    public synchronized void remove(IndexEntry<R> removed) {
+        if (!(removed instanceof LinkedEntry<R> entry)) {
+            charge(-LISTED_ONLY_BYTES);
             return;
         }
-        entry.partition.remove(entry);
-        long freed = (long) ENTRY_BYTES + entry.subscription.filter().length();
-        for (TrieNode<R> node = entry.partition.node; node.parent != null && node.isUnused(); node = node.parent) {
+        Partition<R> partition = requireNonNull(entry.partition);
+        partition.remove(entry);
+        long freed = (long) ENTRY_BYTES + entry.subscription().filter().length();
+        for (TrieNode<R> node = partition.node; node.parent != null && node.isUnused(); node = node.parent) {
             node.parent.remove(node);
             freed += NODE_BYTES + node.longName.length;
         }

@@ -7,12 +7,12 @@ import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Utf8;
 import org.jspecify.annotations.Nullable;
 
-/** The topic in hand. Messages mostly come in runs on one topic, so it is checked and split only when it changes. */
+/** The topic of the message that is being handled. Consecutive messages mostly have the same topic, so it is checked and split only when it changes. */
 public final class Topic {
     private static final int SLACK = Long.BYTES;
 
     final Levels levels = new Levels();
-    final FilterSet.Lookup lookup = new FilterSet.Lookup();
+    final FilterLookup lookup = new FilterLookup();
     private byte[] text = new byte[128];
     /** The text before, which the levels compare with while they are split anew. */
     private byte[] spare = new byte[128];
@@ -21,7 +21,7 @@ public final class Topic {
     private long serial;
     private @Nullable String name;
 
-    /** Returns a valid filter, or topic, to look up in {@link FilterSet}. */
+    /** Returns a valid filter, or topic, to look up in {@code FilterSet}. */
     public static Topic ofFilter(String filter) {
         var topic = new Topic();
         topic.text = filter.getBytes(UTF_8);
@@ -30,7 +30,7 @@ public final class Topic {
         return topic;
     }
 
-    /** Takes up a message's topic, and throws if it is not a valid topic name. */
+    /** Switches to a message's topic, and throws if it is not a valid topic name. */
     public void set(MessageView message) {
         int at = message.topicAt();
         int newLength = message.topicLength();
@@ -63,7 +63,7 @@ public final class Topic {
         return serial == earlierSerial || (serial == earlierSerial + 1 && (levels.changed() & levelBits) == 0);
     }
 
-    /** Returns the levels that lookups in {@link FilterSet} have looked at since the last call. */
+    /** Returns the levels that lookups in {@code FilterSet} have looked at since the last call. */
     public long takeConsultedLevels() {
         return lookup.takeConsulted();
     }

@@ -1,7 +1,11 @@
 package dev.nightjar.mqtt.topic;
 
+import dev.nightjar.mqtt.topic.TrieNode.LinkedEntry;
+import dev.nightjar.mqtt.topic.TrieNode.Partition;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /** One thread's search of an index. It keeps its last result while neither the index nor a level that mattered changes. */
 public final class TopicMatcher<R extends Recipient> extends TrieWalk<R> {
@@ -21,7 +25,7 @@ public final class TopicMatcher<R extends Recipient> extends TrieWalk<R> {
         this.topic = topic;
     }
 
-    /** Matches the topic in hand, and returns a bit for each lane with a matching subscription. */
+    /** Matches the current topic, and returns a bit for each partition with a matching subscription. */
     public long match() {
         int version = index.version();
         if (version != indexVersion || !topic.isUnchangedSince(topicSerial, consulted)) {
@@ -62,7 +66,7 @@ public final class TopicMatcher<R extends Recipient> extends TrieWalk<R> {
         foundCount++;
     }
 
-    /** Returns about how many subscriptions the last match found, in all lanes. */
+    /** Returns about how many subscriptions the last match found, in all partitions. */
     public long subscriptions() {
         return subscriptions;
     }
@@ -78,17 +82,17 @@ public final class TopicMatcher<R extends Recipient> extends TrieWalk<R> {
     }
 
     /**
-     * Returns the best lag among a sender's subscribers in some lanes, or {@link Lag#STALLED} if there are none. Other threads
-     * change their lanes meanwhile, so a subscriber that is just coming or going may be missed.
+     * Returns the best lag among a sender's subscribers in some partitions, or {@link Lag#STALLED} if there are none. Other threads
+     * change their partitions meanwhile, so a subscriber that is just coming or going may be missed.
      */
     public Lag bestLag(long partitionMask, String sender) {
         Lag best = Lag.STALLED;
         match();
         for (int i = 0; i < foundCount; i++) {
             for (Partition<R> partition = found.get(i).partitions; partition != null; partition = partition.next) {
-                IndexEntry<R> first = (partitionMask >> partition.number & 1) != 0 ? partition.first : null;
-                for (IndexEntry<R> entry = first; entry != null && best != Lag.NONE; entry = entry.next) {
-                    if (!entry.subscription.noLocal()
+                LinkedEntry<R> first = (partitionMask >> partition.number & 1) != 0 ? partition.first : null;
+                for (LinkedEntry<R> entry = first; entry != null && best != Lag.NONE; entry = entry.next) {
+                    if (!entry.subscription().noLocal()
                             || !entry.recipient.clientId().equals(sender)) {
                         best = best.orBetter(entry.recipient.lag());
                     }
@@ -96,6 +100,22 @@ public final class TopicMatcher<R extends Recipient> extends TrieWalk<R> {
             }
         }
         return best;
+    }
+
+    /** Returns everyone whose subscriptions match, in all partitions. This locks the index, so it is not for every message. */
+    public Set<R> recipients() {
+        var recipients = new LinkedHashSet<R>();
+        synchronized (index) {
+            match();
+            for (TrieNode<R> node : found.subList(0, foundCount)) {
+                for (Partition<R> partition = node.partitions; partition != null; partition = partition.next) {
+                    for (LinkedEntry<R> entry = partition.first; entry != null; entry = entry.next) {
+                        recipients.add(entry.recipient);
+                    }
+                }
+            }
+        }
+        return recipients;
     }
 
     List<TrieNode<R>> nodes() {

@@ -1,6 +1,7 @@
 package dev.nightjar.mqtt.topic;
 
 import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.Subscription;
 import org.jspecify.annotations.Nullable;
 
 /** One level of the filter tree. Changed under the index's lock and read by any thread without one. */
@@ -15,10 +16,10 @@ final class TrieNode<R extends Recipient> {
 
     volatile @Nullable TrieNode<R> anyLevel;
     volatile @Nullable TrieNode<R> anyRest;
-    /** A bit for each lane that has subscriptions with exactly this filter. */
+    /** A bit for each partition that has subscriptions with exactly this filter. */
     volatile long partitionBits;
 
-    /** How many there are, in all lanes. It only estimates work, so a stale value does no harm. */
+    /** How many there are, in all partitions. It only estimates work, so a stale value does no harm. */
     int subscriptions;
 
     volatile @Nullable Partition<R> partitions;
@@ -129,5 +130,87 @@ final class TrieNode<R extends Recipient> {
             partition = partition.next;
         }
         return partition;
+    }
+
+    /** An entry that matches messages, and so is in the list of a partition. */
+    static final class LinkedEntry<R extends Recipient> extends IndexEntry<R> {
+        @Nullable
+        Partition<R> partition;
+
+        @Nullable
+        LinkedEntry<R> previous;
+
+        @Nullable
+        LinkedEntry<R> next;
+
+        LinkedEntry(R recipient, Subscription subscription) {
+            super(recipient, subscription);
+        }
+    }
+
+    /** The subscriptions with this node's filter that one thread owns. Only that thread changes them. Others may read them for an estimate. */
+    static final class Partition<R extends Recipient> {
+        final TrieNode<R> node;
+        final int number;
+        volatile @Nullable Partition<R> next;
+
+        @Nullable
+        LinkedEntry<R> first;
+
+        private Partition(TrieNode<R> node, int number) {
+            this.node = node;
+            this.number = number;
+        }
+
+        static <R extends Recipient> Partition<R> of(TrieNode<R> node, int number) {
+            Partition<R> partition = node.partition(number);
+            if (partition == null) {
+                partition = new Partition<>(node, number);
+                partition.next = node.partitions;
+                node.partitions = partition;
+                long bits = node.partitionBits | 1L << number;
+                node.partitionBits = bits;
+            }
+            return partition;
+        }
+
+        void add(LinkedEntry<R> entry) {
+            node.subscriptions++;
+            entry.partition = this;
+            entry.previous = null;
+            entry.next = first;
+            if (first != null) {
+                first.previous = entry;
+            }
+            first = entry;
+        }
+
+        void remove(LinkedEntry<R> entry) {
+            node.subscriptions--;
+            if (entry.previous == null) {
+                first = entry.next;
+            } else {
+                entry.previous.next = entry.next;
+            }
+            if (entry.next != null) {
+                entry.next.previous = entry.previous;
+            }
+            if (first == null) {
+                leaveNode();
+            }
+        }
+
+        private void leaveNode() {
+            long bits = node.partitionBits & ~(1L << number);
+            node.partitionBits = bits;
+            if (node.partitions == this) {
+                node.partitions = next;
+            }
+            for (Partition<R> partition = node.partitions; partition != null; partition = partition.next) {
+                if (partition.next == this) {
+                    partition.next = next;
+                }
+            }
+        }
     }
 }

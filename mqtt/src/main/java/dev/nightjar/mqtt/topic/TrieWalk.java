@@ -7,7 +7,7 @@ abstract class TrieWalk<R extends Recipient> {
     /** A bit for each level whose text mattered to the last search. The first always does, for its {@code $}. */
     long consulted;
 
-    /** Hears of a filter that matches. */
+    /** Called with a filter that matches. */
     abstract void found(TrieNode<R> node);
 
     /** Follows any further branches that a level may take. */

@@ -1,0 +1,181 @@
+package dev.nightjar.internal.permissions;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.access.Action;
+import dev.nightjar.access.Policy;
+import dev.nightjar.access.Rules;
+import dev.nightjar.api.Authorizer;
+import dev.nightjar.api.Client;
+import dev.nightjar.api.Feed;
+import dev.nightjar.internal.access.RuleSet;
+import dev.nightjar.internal.hooks.Hooks;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Will;
+import dev.nightjar.mqtt.topic.Levels;
+import dev.nightjar.mqtt.topic.Topic;
+import java.net.URLEncoder;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What one client may do, by its listener's policy and authorizer. */
+public final class Permissions {
+    private static final Pattern BRIDGE_STATE = Pattern.compile("\\$SYS/broker/connection/[^/]*/state");
+    private static final String REPLIES = "$reply/";
+    private static final int RECEIVE = Action.RECEIVE.bits();
+    private static final int RETAINING =
+            Action.publishBit(0, true) | Action.publishBit(1, true) | Action.publishBit(2, true);
+
+    private final @Nullable Policy policy;
+    private final @Nullable Authorizer authorizer;
+
+    /** Whether this is one of the broker's own sessions, which may use {@code $SYS} and all reply topics. */
+    private final boolean trusted;
+
+    private final boolean restricted;
+    private Client client;
+    private @Nullable RuleSet rules;
+
+    // The last answer of the rules, and the levels of the topic that it depended on. The next topic most likely has the
+    // same.
+    private @Nullable Topic lastTopic;
+    private long lastSerial;
+    private long lastLevels;
+    private int lastAction;
+    private boolean lastAnswer;
+
+    public Permissions(Client client, @Nullable Policy policy, @Nullable Authorizer authorizer) {
+        this(client, policy, authorizer, false);
+    }
+
+    private Permissions(Client client, @Nullable Policy policy, @Nullable Authorizer authorizer, boolean trusted) {
+        this.client = client;
+        this.policy = policy;
+        this.authorizer = authorizer;
+        this.trusted = trusted;
+        restricted = authorizer != null || policy != null;
+        update(client);
+    }
+
+    /** Returns the permissions of one of the broker's own sessions, to which no rule applies. */
+    public static Permissions trusted(Client client) {
+        return new Permissions(client, null, null, true);
+    }
+
+    public Client client() {
+        return client;
+    }
+
+    /** Asks the policy again. If that fails, nothing is allowed. */
+    public void update(Client current) {
+        client = current;
+        lastTopic = null;
+
+        rules = policy == null
+                ? null
+                : Hooks.ask("The policy", () -> requireNonNull(policy).rulesFor(current))
+                        .orElse(Rules.NONE)
+                        .unwrap(RuleSet.class);
+    }
+
+    /** Tells whether topics must be looked at for deliveries. */
+    public boolean isRestricted() {
+        return restricted;
+    }
+
+    /** Returns the topic under which only this client may read. Its names are escaped so that they fill one level. */
+    public static String replyPrefix(Client client) {
+        return REPLIES + (client.identity() == null ? "" : escape(client.identity()) + ":") + escape(client.id());
+    }
+
+    private static String escape(String name) {
+        return URLEncoder.encode(name, UTF_8).replace("+", "%20");
+    }
+
+    public boolean mayPublish(Will will) {
+        MessageView message = MessageView.of(will.record());
+        var topic = new Topic();
+        topic.set(message);
+        boolean allowed = mayPublish(topic, message.qos(), message.retain());
+        lastTopic = null;
+        return allowed;
+    }
+
+    public boolean mayPublish(Topic topic, int qos, boolean retain) {
+        if (topic.isReserved() && (trusted ? topic.name().equals(Feed.CLIENT_EVENTS) : isBrokersOwn(topic.name()))) {
+            return false;
+        }
+        return !restricted
+                || (rulesAllow(Action.publishBit(qos, retain), topic)
+                        && (authorizer == null || ask(hook -> hook.mayPublish(client, topic.name()))));
+    }
+
+    /** {@code $SYS} is the broker's own, except where bridges report their state. */
+    private static boolean isBrokersOwn(String topic) {
+        return Levels.isSystem(topic) && !BRIDGE_STATE.matcher(topic).matches();
+    }
+
+    public boolean maySubscribe(String filter, int qos) {
+        boolean reply = filter.startsWith(REPLIES) && !trusted;
+        return (reply
+                        ? isOwnReply(filter)
+                        : rules == null || rules.allows(Action.subscribe(qos).bits(), filter))
+                && ask(hook -> hook.maySubscribe(client, filter));
+    }
+
+    public boolean mayReceive(Topic topic) {
+        return rulesAllow(RECEIVE, topic) && (authorizer == null || ask(hook -> hook.mayReceive(client, topic.name())));
+    }
+
+    public String whyNotPublish(Topic topic, int qos, boolean retain) {
+        return isBrokersOwn(topic.name()) ? "$SYS is the broker's own" : whyNot(Action.publishBit(qos, retain), topic);
+    }
+
+    public String whyNotReceive(Topic topic) {
+        return whyNot(RECEIVE, topic);
+    }
+
+    private String whyNot(int action, Topic topic) {
+        return rules == null || rulesAllow(action, topic)
+                ? "the authorizer refused it"
+                : rules.explainRefusal(action, topic);
+    }
+
+    private boolean rulesAllow(int action, Topic topic) {
+        if (rules == null) {
+            return true;
+        }
+        if (action != lastAction || topic != lastTopic || !topic.isUnchangedSince(lastSerial, lastLevels)) {
+            boolean reply = topic.isReserved() && topic.name().startsWith(REPLIES);
+            lastAnswer = (reply && (action & RETAINING) == 0)
+                    ? (action == RECEIVE ? isOwnReply(topic.name()) : !rules.singleOut(action, topic))
+                    : rules.allowedBits(action, topic, null) != 0;
+            lastLevels = topic.takeConsultedLevels() | (topic.isReserved() ? -1 : 1);
+            lastTopic = topic;
+            lastAction = action;
+        }
+        lastSerial = topic.serial();
+        return lastAnswer;
+    }
+
+    private boolean isOwnReply(String topicOrFilter) {
+        return topicOrFilter.startsWith(REPLIES) && (topicOrFilter + "/").startsWith(replyPrefix(client) + "/");
+    }
+
+    /** Returns what decides an offline client's deliveries, as {@link #mayReceive} would by the rules alone. */
+    public static RuleSet forQueue(Client client, Rules rules) {
+        return Rules.builder()
+                .allow(Action.RECEIVE, replyPrefix(client) + "/#")
+                .deny(Action.RECEIVE, REPLIES + "#")
+                .build()
+                .then(rules)
+                .unwrap(RuleSet.class);
+    }
+
+    private boolean ask(Predicate<Authorizer> question) {
+        Authorizer hook = authorizer;
+        return hook == null || Hooks.allows(() -> question.test(hook));
+    }
+}
