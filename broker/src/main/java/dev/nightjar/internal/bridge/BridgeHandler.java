@@ -68,6 +68,7 @@ final class BridgeHandler implements PacketHandler, ClientProtocol.Listener, Ses
     private final Listener listener;
     private final EventLoop loop;
     private final ClientProtocol protocol;
+    private final PublishDecoder decoder = new PublishDecoder(false);
     private @Nullable Open open;
 
     private BridgeHandler(BridgeState state, RemoteBroker remote, PacketChannel channel, Listener listener) {
@@ -79,7 +80,7 @@ final class BridgeHandler implements PacketHandler, ClientProtocol.Listener, Ses
         protocol = new ClientProtocol(
                 connectRequest(state.config(), state.loop().settings(), remote),
                 channel.output(),
-                new PublishDecoder(false),
+                decoder,
                 new Aliases(0, state.loop().buffers().memory()),
                 this);
     }
@@ -116,7 +117,9 @@ final class BridgeHandler implements PacketHandler, ClientProtocol.Listener, Ses
     @Override
     public boolean onPacket(int firstByte, Reader body) {
         boolean handled = protocol.onPacket(firstByte, body, loop.nowMillis());
+        // An idle bridge must not keep its last packet in memory.
         body.over(Bytes.NONE, 0, 0);
+        decoder.release();
         return handled;
     }
 
@@ -195,7 +198,7 @@ final class BridgeHandler implements PacketHandler, ClientProtocol.Listener, Ses
             }
         }
         parts.mapper.releaseEntered();
-        message.clear();
+
         return handled;
     }
 

@@ -3,6 +3,7 @@ package dev.nightjar.internal.observe;
 import dev.nightjar.admin.Fate;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.topic.Topic;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
@@ -30,8 +31,7 @@ final class Tracer {
 
     /** Gives a message its id if a trace covers its topic, and records who will not get it. */
     void recordPublish(MessageView message, String publisher, Routing routing, boolean logged) {
-        topic.set(message);
-        if (recordings.stream().noneMatch(recording -> recording.covers(topic))) {
+        if (!covers(message)) {
             return;
         }
         message.setId(++lastId);
@@ -48,11 +48,16 @@ final class Tracer {
     /** Records a step, and returns null if no trace wanted it. A message without an id counts as a new one at each step. */
     @Nullable
     Steps record(MessageView message, String client, Fate fate, Supplier<String> detail) {
-        topic.set(message);
+        if (!covers(message)) {
+            return null;
+        }
         long id = message.id() != 0 ? message.id() : ++lastId;
-        List<TraceRecording> wanting = recordings.stream()
-                .filter(recording -> recording.covers(topic) && recording.concerns(client, id))
-                .toList();
+        var wanting = new ArrayList<TraceRecording>(0);
+        for (TraceRecording recording : recordings) {
+            if (recording.covers(topic) && recording.concerns(client, id)) {
+                wanting.add(recording);
+            }
+        }
         if (wanting.isEmpty()) {
             return null;
         }
@@ -67,6 +72,16 @@ final class Tracer {
                 wanting.forEach(recording -> recording.add(subject, laterFate, laterDetail));
         steps.record(fate, cut(detail.get()));
         return steps;
+    }
+
+    private boolean covers(MessageView message) {
+        topic.set(message);
+        for (TraceRecording recording : recordings) {
+            if (recording.covers(topic)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static String cut(String text) {

@@ -52,6 +52,12 @@ public final class PublishDecoder {
         return message;
     }
 
+    /** Drops the references to the last packet, which may be large. */
+    public void release() {
+        message.clear();
+        properties.scan(Bytes.NONE, 0, 0, PacketType.PUBLISH);
+    }
+
     /** Returns the packet id of the last packet, which is 0 at QoS 0. */
     public int packetId() {
         return packetId;
