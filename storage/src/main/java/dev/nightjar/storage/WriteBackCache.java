@@ -2,6 +2,7 @@ package dev.nightjar.storage;
 
 import dev.nightjar.internal.store.Change;
 import dev.nightjar.internal.store.Changes;
+import dev.nightjar.internal.store.MergedCursor;
 import dev.nightjar.internal.store.Store;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -45,7 +46,7 @@ final class WriteBackCache {
     Store.Cursor scan(byte[] from, byte[] to) {
         lock.lock();
         try {
-            return new LockedCursor(changes.scan(tables.scan(CheckpointMark.skip(from), to), from, to));
+            return new LockedCursor(MergedCursor.open(changes, tables.scan(CheckpointMark.skip(from), to), from, to));
         } catch (RuntimeException | Error e) {
             lock.unlock();
             throw e;

@@ -13,11 +13,11 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The records of larger runs, each stored once however many queues wait for it. */
+/** The records of larger ranges, each stored once however many queues wait for it. */
 final class Bodies {
     private final Transaction transaction;
-    /** The number of users of each body that this batch touched. */
-    private final Map<Long, Integer> users = new HashMap<>();
+    /** The number of references of each body that this batch touched. */
+    private final Map<Long, Integer> references = new HashMap<>();
 
     private final Set<Long> withStoredCount = new HashSet<>();
     private final RecentBodies recent = new RecentBodies();
@@ -28,18 +28,18 @@ final class Bodies {
         this.transaction = transaction;
     }
 
-    /** Stores a run's records, unless they are known to be stored already, and returns the body's id. */
+    /** Stores a range's records, unless they are known to be stored already, and returns the body's id. */
     long add(MessageRange range, Sharing sharing, LongSupplier newId) {
         MessageRange last = lastAdded;
         if (last == null || !hasSameRecords(last, range)) {
             lastAdded = range;
             lastId = sharing == Sharing.LATER_COMMITS ? findOrInsert(range, newId) : insert(range, newId.getAsLong());
         }
-        users.merge(lastId, 1, Integer::sum);
+        references.merge(lastId, 1, Integer::sum);
         return lastId;
     }
 
-    /** Whether two runs share an array depends on caches, and replicas must not differ by that. */
+    /** Whether two ranges share an array depends on caches, and replicas must not differ by that. */
     private static boolean hasSameRecords(MessageRange one, MessageRange other) {
         return one.size() == other.size()
                 && ((one.data() == other.data() && one.from() == other.from())
@@ -50,7 +50,7 @@ final class Bodies {
         long checksum = RecentBodies.checksum(range);
         Long known = recent.idOf(checksum);
         if (known != null && Arrays.equals(get(known), 0, range.size(), range.data(), range.from(), range.to())) {
-            users.computeIfAbsent(known, this::storedUsers);
+            references.computeIfAbsent(known, this::storedReferences);
             return known;
         }
         long id = insert(range, newId.getAsLong());
@@ -81,13 +81,13 @@ final class Bodies {
     }
 
     void release(long id, int size) {
-        int left = users.computeIfAbsent(id, this::storedUsers) - 1;
-        users.put(id, left);
+        int left = references.computeIfAbsent(id, this::storedReferences) - 1;
+        references.put(id, left);
         transaction.freed(left == 0 ? size : 0);
     }
 
-    private int storedUsers(long id) {
-        byte[] count = transaction.get(KeySpace.BODY_USERS.key(id));
+    private int storedReferences(long id) {
+        byte[] count = transaction.get(KeySpace.BODY_REFERENCES.key(id));
         if (count == null) {
             return 1;
         }
@@ -96,9 +96,9 @@ final class Bodies {
     }
 
     void save() {
-        users.forEach((id, count) -> {
+        references.forEach((id, count) -> {
             if (count > 1) {
-                byte[] key = KeySpace.BODY_USERS.key(id);
+                byte[] key = KeySpace.BODY_REFERENCES.key(id);
                 byte[] value = new Writer().u32(count).toBytes();
                 if (withStoredCount.contains(id)) {
                     transaction.put(key, value);
@@ -106,14 +106,14 @@ final class Bodies {
                     transaction.insert(key, value);
                 }
             } else if (withStoredCount.contains(id)) {
-                transaction.delete(KeySpace.BODY_USERS.key(id));
+                transaction.delete(KeySpace.BODY_REFERENCES.key(id));
             }
             if (count == 0) {
                 transaction.delete(KeySpace.BODY.key(id));
                 recent.forget(id);
             }
         });
-        users.clear();
+        references.clear();
         withStoredCount.clear();
         lastAdded = null;
     }

@@ -26,7 +26,7 @@ public record MessageRange(
         int from,
         int to) {
 
-    /** Makes a run of one record. */
+    /** Makes a range of one record. */
     public static MessageRange of(MessageView message) {
         byte[] record = message.record();
         return new MessageRange(
@@ -66,17 +66,17 @@ public record MessageRange(
                 start, (int) (stop - start), qos, expiresAt, options, assignment, data, sliceFrom, sliceTo);
     }
 
-    /** Returns what follows a slice from the start of this run. */
+    /** Returns what follows a slice from the start of this range. */
     public MessageRange after(MessageRange front) {
         return new MessageRange(
                 front.end(), count - front.count, qos, expiresAt, options, assignment, data, front.to, to);
     }
 
-    /** Returns the stretches of messages that pass a test. */
+    /** Returns the parts of messages that pass a test. */
     List<MessageRange> passing(Predicate<MessageView> test) {
-        var stretches = new ArrayList<MessageRange>();
+        var parts = new ArrayList<MessageRange>();
         var message = new MessageView();
-        int stretchFrom = from;
+        int partFrom = from;
         int length = 0;
         for (int i = 0, at = from; i <= count; i++) {
             int next = i < count ? message.read(data, at) : at;
@@ -84,15 +84,15 @@ public record MessageRange(
                 length++;
             } else {
                 if (length > 0) {
-                    stretches.add(new MessageRange(
-                            first + i - length, length, qos, expiresAt, options, assignment, data, stretchFrom, at));
+                    parts.add(new MessageRange(
+                            first + i - length, length, qos, expiresAt, options, assignment, data, partFrom, at));
                 }
-                stretchFrom = next;
+                partFrom = next;
                 length = 0;
             }
             at = next;
         }
-        return stretches;
+        return parts;
     }
 
     private int skip(int at, long records) {

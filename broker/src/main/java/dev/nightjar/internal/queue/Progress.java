@@ -68,7 +68,7 @@ public final class Progress {
     }
 
     /** Counts the messages from {@code start} to before {@code stop} that are not settled. */
-    long countOpen(long start, long stop) {
+    long countUnacknowledged(long start, long stop) {
         long from = Math.max(start, head);
         return from >= stop ? 0 : stop - from - acknowledged.count(from, stop);
     }

@@ -1,7 +1,6 @@
 package dev.nightjar.internal.queue;
 
 import dev.nightjar.internal.store.CommitBudget;
-import dev.nightjar.internal.store.KeySpace;
 import dev.nightjar.internal.store.Store;
 import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
@@ -10,16 +9,16 @@ import dev.nightjar.mqtt.codec.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that wait for one session or shared group, numbered in the order of their delivery. */
 public final class Queue {
 
-    private static final int RUN_HEAP_BYTES = 64;
+    private static final int RANGE_HEAP_BYTES = 64;
     private static final int PURGE_PAGE_BYTES = 256 << 10;
     private static final long SWEEP_AGAIN_MILLIS = 60_000;
-    private static final long NO_SEGMENT = Long.MAX_VALUE;
+    private static final long NO_CHUNK = Long.MAX_VALUE;
 
     /** The session or group that a queue belongs to. */
     public interface Owner {
@@ -27,44 +26,47 @@ public final class Queue {
 
         /** Tells whether a connection may be sending from the queue. */
         boolean isConnected();
-
-        void expired(long count);
-
-        /** Hears which messages are about to be swept. Loading them is costly. */
-        void expiring(Supplier<MessageRange> run);
     }
 
-    private QueueStore store;
+    /** Hears of messages that expire in a queue, just before they are deleted. */
+    public interface ExpiryListener {
+        /** The stream loads the messages only if it is consumed, which must happen during the call. */
+        void onExpired(Owner owner, long count, Stream<MessageRange> ranges);
+    }
+
+    private ChunkStore store;
+    private List<Queue> changedQueues;
     private long id;
     private @Nullable Owner owner;
     private Progress progress = new Progress();
     private long tail;
-    /** No run from a shared group lies at or past this number. */
-    private long groupsEnd;
+    /** No range from a shared group lies at or past this number. */
+    private long assignedEnd;
 
     private long storedMessages;
     private long storedBytes;
     private long trimmedTo;
-    /** No stored segment ends before this number. */
-    private long firstSegmentEnd = NO_SEGMENT;
+    /** No stored chunk ends before this number. */
+    private long firstChunkEnd = NO_CHUNK;
 
     /** What this batch settled while an older message stayed open. */
-    private @Nullable SequenceSet settledAhead;
+    private @Nullable SequenceSet acknowledgedAhead;
 
-    private @Nullable Segment open;
-    /** Null unless it lists all of the stored segments. */
-    private @Nullable SegmentIndex index;
+    private @Nullable Chunk open;
+    /** Null unless it lists all of the stored chunks. */
+    private @Nullable ChunkIndex index;
 
     /** Since when messages have only been added, and what the queue held then. Neither is stored. */
     private long growingSinceMillis = MessageView.NEVER;
 
     private long bytesBeforeGrowing;
 
-    boolean changed;
+    private boolean changed;
     boolean awaitsTrim;
 
-    Queue(QueueStore store, long id) {
+    Queue(ChunkStore store, List<Queue> changedQueues, long id) {
         this.store = store;
+        this.changedQueues = changedQueues;
         this.id = id;
     }
 
@@ -72,7 +74,7 @@ public final class Queue {
         return id;
     }
 
-    public void belongTo(Owner owner) {
+    void setOwner(Owner owner) {
         this.owner = owner;
     }
 
@@ -84,7 +86,7 @@ public final class Queue {
         return owner != null && owner.isConnected();
     }
 
-    public boolean isIn(QueueStore other) {
+    boolean isIn(ChunkStore other) {
         return store == other;
     }
 
@@ -96,8 +98,8 @@ public final class Queue {
         return tail;
     }
 
-    public long groupsEnd() {
-        return groupsEnd;
+    public long assignedEnd() {
+        return assignedEnd;
     }
 
     /** Counts the messages that are neither settled nor known to have expired. */
@@ -107,12 +109,12 @@ public final class Queue {
     }
 
     /** Tells whether the message with this number is not settled. */
-    public boolean isOpen(long number) {
-        return number < tail && progress.countOpen(number, number + 1) > 0;
+    public boolean isUnacknowledged(long number) {
+        return number < tail && progress.countUnacknowledged(number, number + 1) > 0;
     }
 
     /** Estimates the size of the messages that {@link #size()} counts. */
-    public long openBytes() {
+    public long unacknowledgedBytes() {
         return storedMessages == 0 ? 0 : (long) ((double) storedBytes * size() / storedMessages);
     }
 
@@ -136,13 +138,13 @@ public final class Queue {
         bytesBeforeGrowing = earlier.bytesBeforeGrowing;
     }
 
-    /** Adds a run, and returns it with its sequence numbers. */
+    /** Adds a range, and returns it with its sequence numbers. */
     public MessageRange append(
             MessageRange range, DeliveryOptions options, @Nullable SharedAssignment assignment, Sharing sharing) {
         MessageRange placed = range.placed(tail, options, assignment);
         tail = placed.end();
         if (assignment != null) {
-            groupsEnd = tail;
+            assignedEnd = tail;
         }
         if (growingSinceMillis == MessageView.NEVER) {
             growingSinceMillis = store.nowMillis;
@@ -151,25 +153,17 @@ public final class Queue {
         return store(placed, sharing);
     }
 
-    private Segment.Item item(MessageRange range, Sharing sharing) {
-        var item = new Segment.Item(
-                range, range.size() <= sharing.inlineBytes ? 0 : store.addBody(range, sharing), range.size());
-        store.budget.spend(CommitBudget.APPEND_BYTES + item.copiedBytes());
-        // The stored array takes the place of an equal one, which is then free to go.
-        return sharing == Sharing.LATER_COMMITS ? new Segment.Item(store.load(item), item.body(), item.size()) : item;
-    }
-
     private MessageRange store(MessageRange range, Sharing sharing) {
         if (open == null) {
-            open = new Segment();
+            open = new Chunk();
         }
         long before = open.storedBytes;
-        Segment.Item item = item(range, sharing);
+        Chunk.Item item = store.newItem(range, sharing);
         open.add(item);
-        store.openSegmentBytes += open.storedBytes - before;
+        store.openChunkBytes += open.storedBytes - before;
         resize(range.count(), range.size());
         if (open.isFull()) {
-            closeSegment();
+            closeChunk();
         }
         return item.range();
     }
@@ -179,65 +173,76 @@ public final class Queue {
         storedMessages += messages;
         storedBytes += bytes;
         growingSinceMillis = messages < 0 ? MessageView.NEVER : growingSinceMillis;
-        store.changed(this);
+        markChanged();
     }
 
-    private void closeSegment() {
+    void markChanged() {
+        if (!changed) {
+            changed = true;
+            store.spend(CommitBudget.QUEUE_BYTES);
+            changedQueues.add(this);
+        }
+    }
+
+    private void closeChunk() {
         if (open != null) {
             long end = open.items.get(open.items.size() - 1).range().end();
-            if (firstSegmentEnd == NO_SEGMENT && isSending()) {
-                index = new SegmentIndex();
+            if (firstChunkEnd == NO_CHUNK && isSending()) {
+                index = new ChunkIndex();
             }
             index = index != null && index.add(end) ? index : null;
-            store.insertSegment(Segment.key(id, end), open);
-            store.openSegmentBytes -= open.storedBytes;
-            firstSegmentEnd = Math.min(firstSegmentEnd, end);
+            store.insert(Chunk.key(id, end), open);
+            store.openChunkBytes -= open.storedBytes;
+            firstChunkEnd = Math.min(firstChunkEnd, end);
             open = null;
         }
     }
 
     /** Reads from a sequence number on, until about the given size is reached. */
     public Page read(long from, int mostBytes) {
+        closeChunk();
         Page page = peek(from, mostBytes);
-        page.ranges().forEach(range -> store.budget.spend(CommitBudget.KEY_BYTES + RUN_HEAP_BYTES + range.size()));
+        page.ranges().forEach(range -> store.spend(CommitBudget.KEY_BYTES + RANGE_HEAP_BYTES + range.size()));
         return page;
     }
 
     /** Reads for a trace or a list. That is free, since only some replicas do it. */
     public Page peek(long from, int mostBytes) {
-        closeSegment();
-        var runs = new ArrayList<MessageRange>();
+        var ranges = new ArrayList<MessageRange>();
         long bytes = 0;
-        try (Store.Cursor cursor = segmentsAfter(from)) {
-            for (; cursor.key() != null; cursor.next()) {
-                for (Segment.Item item : Segment.of(cursor.value()).items) {
+        try (Store.Cursor cursor = chunksAfter(from)) {
+            for (boolean isStored = true; isStored; ) {
+                isStored = cursor.key() != null;
+                Chunk chunk = isStored ? Chunk.of(cursor.value()) : open;
+                for (Chunk.Item item : chunk == null ? List.<Chunk.Item>of() : chunk.items) {
                     if (item.range().end() > from) {
                         MessageRange range = store.load(item);
-                        runs.add(range.slice(Math.max(from, range.first()), range.end()));
-                        bytes += RUN_HEAP_BYTES + item.size();
+                        ranges.add(range.slice(Math.max(from, range.first()), range.end()));
+                        bytes += RANGE_HEAP_BYTES + item.size();
                         if (bytes >= mostBytes) {
-                            return new Page(from, runs, range.end());
+                            return new Page(from, ranges, range.end());
                         }
                     }
                 }
+                if (isStored) {
+                    cursor.next();
+                }
             }
         }
-        return new Page(from, runs, tail);
+        return new Page(from, ranges, tail);
     }
 
-    private Store.Cursor segmentsAfter(long number) {
-        return index != null
-                ? index.scan(store.transaction, id, number + 1)
-                : store.transaction.scan(Segment.key(id, number + 1), Segment.key(id, tail + 1));
+    private Store.Cursor chunksAfter(long number) {
+        return store.scan(id, number, tail, index);
     }
 
-    /** Deletes a stored segment, but for the runs that are kept. */
-    private void replaceSegment(byte[] key, Segment old, @Nullable Segment kept) {
-        store.deleteSegment(key, old);
+    /** Deletes a stored chunk, but for the ranges that are kept. */
+    private void replaceChunk(byte[] key, Chunk old, @Nullable Chunk kept) {
+        store.delete(key, old);
         if (kept != null && !kept.items.isEmpty()) {
-            store.insertSegment(key, kept);
+            store.insert(key, kept);
         } else if (index != null) {
-            index.remove(Segment.end(key));
+            index.remove(Chunk.end(key));
         }
     }
 
@@ -245,36 +250,36 @@ public final class Queue {
     public void acknowledge(long start, long stop) {
         progress.acknowledge(start, stop);
         growingSinceMillis = MessageView.NEVER;
-        store.changed(this);
+        markChanged();
         if (progress.head() < start) {
-            settledAhead = settledAhead == null ? new SequenceSet() : settledAhead;
-            settledAhead.add(start, stop);
+            acknowledgedAhead = acknowledgedAhead == null ? new SequenceSet() : acknowledgedAhead;
+            acknowledgedAhead.add(start, stop);
         }
     }
 
-    public void received(SequenceSet numbers) {
+    public void markPubrecReceived(SequenceSet numbers) {
         progress.awaitingPubcomp().addAll(numbers);
-        store.changed(this);
+        markChanged();
     }
 
     /** Tells whether the mark moved, which must then be synced before the session hears of it. */
     public boolean advanceSendLimit() {
-        store.changed(this);
+        markChanged();
         return progress.advanceSendLimit();
     }
 
-    /** Returns the newest of the runs that have not been sent, up to about the given size. */
+    /** Returns the newest of the ranges that have not been sent, up to about the given size. */
     public List<MessageRange> newestUnsent(int mostBytes) {
         long fitting = 1 + mostBytes * storedMessages / Math.max(1, storedBytes);
         long from = Math.max(Math.max(progress.head(), progress.sent()), tail - fitting);
         return peek(from, mostBytes).ranges().stream()
-                .filter(range -> progress.countOpen(range.first(), range.end()) > 0)
+                .filter(range -> progress.countUnacknowledged(range.first(), range.end()) > 0)
                 .toList();
     }
 
     /** Settles everything but the QoS 2 messages that may have been sent, and returns how many that were. */
     public long purge() {
-        closeSegmentAsATraceWould();
+        closeChunk();
         long before = size();
         long unsent = Math.max(progress.head(), progress.sent());
         for (long from = progress.head(); from < unsent; ) {
@@ -291,7 +296,7 @@ public final class Queue {
 
     /** Gives the queue up. Its space comes back over the next batches. */
     public void abandon() {
-        closeSegmentAsATraceWould();
+        closeChunk();
         owner = null;
         acknowledge(progress.head(), tail);
     }
@@ -301,49 +306,59 @@ public final class Queue {
         progress.acknowledge(progress.head(), tail);
     }
 
-    /** {@link #newestUnsent} closes the open segment, and replicas must not differ by whether one was traced. */
-    private void closeSegmentAsATraceWould() {
-        closeSegment();
-    }
-
-    /** Continues in another store, with the same sequence numbers. */
-    public void moveTo(QueueStore target) {
-        List<MessageRange> runs = read(progress.head(), Integer.MAX_VALUE).ranges();
+    /** Deletes all chunks, and returns the messages from the head on. */
+    List<MessageRange> removeAll() {
+        List<MessageRange> ranges = read(progress.head(), Integer.MAX_VALUE).ranges();
         trim(Long.MAX_VALUE, Integer.MAX_VALUE);
-        store.forget(this);
-        store = target;
-        id = target.adopt(this);
-        trimmedTo = progress.head();
-        runs.forEach(range -> store(range, Sharing.NONE));
+        return ranges;
     }
 
-    /** Drops a segment's expired runs, except those that the client may have seen in part. */
-    void sweep(byte[] key, Segment segment, long nowMillis) {
+    /** Continues in another store, under a new id, with what {@link #removeAll} returned. */
+    void refill(ChunkStore target, List<Queue> changedInTarget, List<MessageRange> ranges) {
+        store = target;
+        changedQueues = changedInTarget;
+        id = target.newId();
+        changed = false;
+        awaitsTrim = false;
+        markChanged();
+        trimmedTo = progress.head();
+        ranges.forEach(range -> store(range, Sharing.NONE));
+    }
+
+    /** Drops a chunk's expired ranges, except those that the client may have seen in part. */
+    void expire(byte[] key, Chunk chunk, ExpiryListener listener) {
+        long nowMillis = store.nowMillis;
         boolean sending = isSending();
         long unsent = sending ? progress.sendLimit() : progress.sent();
-        var kept = new Segment();
+        var kept = new Chunk();
         long sweepAt = MessageView.NEVER;
-        long expired = 0;
-        for (Segment.Item item : segment.items) {
+        var expired = new ArrayList<Chunk.Item>();
+        for (Chunk.Item item : chunk.items) {
             MessageRange range = item.range();
             if (range.expiresAt() <= nowMillis && range.first() >= unsent) {
-                long open = progress.countOpen(range.first(), range.end());
-                if (owner != null && open > 0) {
-                    owner.expiring(() -> store.load(item));
-                }
-                expired += open;
-                drop(item);
+                expired.add(item);
             } else {
                 kept.add(item);
                 long again = sending ? nowMillis + SWEEP_AGAIN_MILLIS : MessageView.NEVER;
                 sweepAt = Math.min(sweepAt, range.expiresAt() > nowMillis ? range.expiresAt() : again);
             }
         }
-        kept.sweepAt = sweepAt;
-        replaceSegment(key, segment, kept);
-        if (owner != null && expired > 0) {
-            owner.expired(expired);
+        long count = expired.stream().mapToLong(this::countUnacknowledged).sum();
+        if (owner != null && count > 0) {
+            listener.onExpired(
+                    owner,
+                    count,
+                    expired.stream()
+                            .filter(item -> countUnacknowledged(item) > 0)
+                            .map(store::load));
         }
+        expired.forEach(this::drop);
+        kept.sweepAt = sweepAt;
+        replaceChunk(key, chunk, kept);
+    }
+
+    private long countUnacknowledged(Chunk.Item item) {
+        return progress.countUnacknowledged(item.range().first(), item.range().end());
     }
 
     /**
@@ -351,16 +366,16 @@ public final class Queue {
      * What a shared group dealt stays, since the group may still pass it on.
      */
     public long keepOnly(long from, int mostBytes, Predicate<MessageView> test) {
-        closeSegment();
+        closeChunk();
         long unsent = Math.max(progress.head(), progress.sent());
         long bytes = 0;
-        try (Store.Cursor cursor = segmentsAfter(Math.max(from, unsent))) {
+        try (Store.Cursor cursor = chunksAfter(Math.max(from, unsent))) {
             for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
-                Segment segment = Segment.of(cursor.value());
-                var kept = new Segment();
-                for (Segment.Item item : segment.items) {
+                Chunk chunk = Chunk.of(cursor.value());
+                var kept = new Chunk();
+                for (Chunk.Item item : chunk.items) {
                     bytes += item.size();
-                    store.budget.spend(item.size());
+                    store.spend(item.size());
                     boolean exempt =
                             item.range().first() < unsent || item.range().assignment() != null;
                     keep(
@@ -368,116 +383,118 @@ public final class Queue {
                             item,
                             exempt ? List.of(item.range()) : store.load(item).passing(test));
                 }
-                if (!kept.items.equals(segment.items)) {
-                    replaceSegment(key, segment, kept);
+                if (!kept.items.equals(chunk.items)) {
+                    replaceChunk(key, chunk, kept);
                 }
                 if (bytes >= mostBytes) {
-                    return Segment.end(key);
+                    return Chunk.end(key);
                 }
             }
         }
         return tail;
     }
 
-    private void keep(Segment kept, Segment.Item item, List<MessageRange> parts) {
+    private void keep(Chunk kept, Chunk.Item item, List<MessageRange> parts) {
         if (parts.size() == 1 && parts.get(0).count() == item.range().count()) {
             kept.add(item);
             return;
         }
         drop(item);
         for (MessageRange part : parts) {
-            kept.add(item(part, Sharing.NONE));
+            kept.add(store.newItem(part, Sharing.NONE));
             resize(part.count(), part.size());
         }
     }
 
-    private void drop(Segment.Item item) {
-        store.budget.spend(CommitBudget.APPEND_BYTES);
+    private void drop(Chunk.Item item) {
         store.release(item);
         resize(-item.range().count(), -item.size());
     }
 
-    /** Deletes the segments that end by a number, and returns how much of the allowance of runs is left. */
+    /** Deletes the chunks that end by a number, and returns how much of the allowance of ranges is left. */
     private int trim(long upTo, int allowance) {
-        if (upTo < firstSegmentEnd || allowance <= 0) {
+        if (upTo < firstChunkEnd || allowance <= 0) {
             return allowance;
         }
-        try (Store.Cursor cursor = segmentsAfter(trimmedTo)) {
+        try (Store.Cursor cursor = chunksAfter(trimmedTo)) {
             for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
-                firstSegmentEnd = Segment.end(key);
-                if (firstSegmentEnd > upTo || allowance <= 0) {
+                firstChunkEnd = Chunk.end(key);
+                if (firstChunkEnd > upTo || allowance <= 0) {
                     return allowance;
                 }
-                Segment segment = Segment.of(cursor.value());
-                segment.items.forEach(this::drop);
-                replaceSegment(key, segment, null);
-                trimmedTo = firstSegmentEnd;
-                allowance -= segment.items.size();
+                Chunk chunk = Chunk.of(cursor.value());
+                chunk.items.forEach(this::drop);
+                replaceChunk(key, chunk, null);
+                trimmedTo = firstChunkEnd;
+                allowance -= chunk.items.size();
             }
         }
-        firstSegmentEnd = NO_SEGMENT;
+        firstChunkEnd = NO_CHUNK;
         return allowance;
     }
 
-    /** Deletes the segments in a range that are wholly settled, so that one open message does not pin all after it. */
+    /** Deletes the chunks in a range that are wholly settled, so that one open message does not pin all after it. */
     private void trimAhead(long start, long stop) {
         if (stop <= progress.head()) {
             return;
         }
-        try (Store.Cursor cursor = segmentsAfter(Math.max(start, progress.head()))) {
+        try (Store.Cursor cursor = chunksAfter(Math.max(start, progress.head()))) {
             for (byte[] key;
                     (key = cursor.key()) != null
-                            && Segment.end(key) <= progress.acknowledged().firstAbsent(start);
+                            && Chunk.end(key) <= progress.acknowledged().firstAbsent(start);
                     cursor.next()) {
-                Segment segment = Segment.of(cursor.value());
-                if (progress.countOpen(segment.items.get(0).range().first(), Segment.end(key)) == 0) {
-                    segment.items.forEach(this::drop);
-                    replaceSegment(key, segment, null);
+                Chunk chunk = Chunk.of(cursor.value());
+                if (progress.countUnacknowledged(chunk.items.get(0).range().first(), Chunk.end(key)) == 0) {
+                    chunk.items.forEach(this::drop);
+                    replaceChunk(key, chunk, null);
                 }
             }
         }
     }
 
-    /** Writes what the batch changed, deleting about as many settled runs as allowed, and returns what is left of that. */
-    int save(int allowance) {
-        closeSegment();
+    /** Writes what the batch changed, deleting about as many settled ranges as allowed, and returns what is left of that. */
+    int finishCommit(int allowance) {
+        closeChunk();
         int left = trim(progress.head(), allowance);
-        if (settledAhead != null) {
-            settledAhead.forEach(this::trimAhead);
-            settledAhead = null;
+        if (acknowledgedAhead != null) {
+            acknowledgedAhead.forEach(this::trimAhead);
+            acknowledgedAhead = null;
         }
-        if (!isSending() || firstSegmentEnd == NO_SEGMENT) {
+        if (!isSending() || firstChunkEnd == NO_CHUNK) {
             index = null;
         }
-        if (owner == null && storedMessages == 0) {
-            store.forget(this);
-        } else {
-            var out = new Writer()
-                    .i64(tail)
-                    .i64(groupsEnd)
-                    .i64(storedMessages)
-                    .i64(storedBytes)
-                    .i64(trimmedTo);
-            progress.write(out);
-            store.transaction.put(KeySpace.QUEUE.key(id), out.toBytes());
-        }
+        changed = false;
         return left;
     }
 
-    boolean needsTrim() {
-        return storedMessages > 0 && progress.head() >= firstSegmentEnd;
+    /** Tells whether the queue was abandoned and its last chunk is gone. */
+    boolean isDeleted() {
+        return owner == null && storedMessages == 0;
     }
 
-    static Queue read(QueueStore store, long id, Reader in) {
-        var queue = new Queue(store, id);
-        queue.tail = in.i64();
-        queue.groupsEnd = in.i64();
-        queue.storedMessages = in.i64();
-        queue.storedBytes = in.i64();
-        queue.trimmedTo = in.i64();
-        queue.progress = Progress.read(in);
-        queue.firstSegmentEnd = queue.trimmedTo + 1;
-        store.resized(queue.storedMessages, 0, queue.storedBytes);
-        return queue;
+    byte[] toBytes() {
+        var out = new Writer()
+                .i64(tail)
+                .i64(assignedEnd)
+                .i64(storedMessages)
+                .i64(storedBytes)
+                .i64(trimmedTo);
+        progress.write(out);
+        return out.toBytes();
+    }
+
+    boolean needsTrim() {
+        return storedMessages > 0 && progress.head() >= firstChunkEnd;
+    }
+
+    void load(Reader in) {
+        tail = in.i64();
+        assignedEnd = in.i64();
+        storedMessages = in.i64();
+        storedBytes = in.i64();
+        trimmedTo = in.i64();
+        progress = Progress.read(in);
+        firstChunkEnd = trimmedTo + 1;
+        store.resized(storedMessages, 0, storedBytes);
     }
 }

@@ -3,15 +3,12 @@ package dev.nightjar.internal.queue;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.internal.store.CommitBudget;
-import dev.nightjar.internal.store.Deadlines;
 import dev.nightjar.internal.store.KeySpace;
 import dev.nightjar.internal.store.Pressure;
 import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.StoreException;
 import dev.nightjar.internal.store.Transaction;
-import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Reader;
-import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.util.Text;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,72 +18,74 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** All the queues of one store, and what they have in common: ids, bodies, expiry and the work of saving. */
+/** The queues of one store: creates, loads and saves them, and schedules their clean-up. */
 public final class QueueStore {
-    /** Runs to delete in one batch, beyond one segment for each queue, so that a huge queue goes without a pause. */
+    /** Ranges to delete in one commit, beyond one chunk for each queue, so that deleting a huge queue causes no pause. */
     private static final int TRIMS_PER_BATCH = 8192;
 
     private static final long SMALL_QUEUE_BYTES = 16 << 10;
 
-    final Transaction transaction;
-    final CommitBudget budget;
-    long nowMillis;
-
-    private final Bodies bodies;
-    private final Deadlines expiries;
+    private final Transaction transaction;
+    private final CommitBudget budget;
+    private final ChunkStore chunks;
     private final Map<Long, Queue> queues = new LinkedHashMap<>();
-    private List<Queue> changed = new ArrayList<>();
-    /** The queues that have settled segments left to delete, in the order of their turns. */
+    /** A queue adds itself here at its first change in a commit. */
+    private final List<Queue> changed = new ArrayList<>();
+    /** The queues that have acknowledged chunks left to delete, in the order of their turns. */
     private final ArrayDeque<Queue> untrimmed = new ArrayDeque<>();
 
     private Room room = new Room(0, Long.MAX_VALUE, 0);
-    /** What the segments that are still open will take. */
-    long openSegmentBytes;
 
-    private long nextId;
-    private long savedNextId;
-    private long totalMessages;
-    private long totalBytes;
-    private long occupiedQueues;
-
-    /** Loads the queues. Those that no owner then claims are given up by {@link #abandonUnclaimed()}. */
+    /** Loads the queues. Those that are not then attached to an owner are given up by {@link #abandonUnattached()}. */
     public QueueStore(Transaction transaction) {
         this.transaction = transaction;
         budget = transaction.budget();
-        bodies = new Bodies(transaction);
-        expiries = new Deadlines(transaction, KeySpace.SEGMENT_EXPIRY);
-        byte[] saved = transaction.get(KeySpace.NEXT_ID.key().toBytes());
-        nextId = saved == null ? 1 : Bytes.getLong(saved, 0);
-        savedNextId = nextId;
+        chunks = new ChunkStore(transaction);
         transaction.forEach(KeySpace.QUEUE, (key, value) -> {
-            long id = key.i64();
-            queues.put(id, Queue.read(this, id, Reader.of(value)));
+            var queue = new Queue(chunks, changed, key.i64());
+            queue.load(Reader.of(value));
+            queues.put(queue.id(), queue);
         });
     }
 
     public Queue create(Queue.Owner owner) {
-        var queue = new Queue(this, nextId);
-        queue.belongTo(owner);
-        adopt(queue);
+        var queue = new Queue(chunks, changed, chunks.newId());
+        queue.setOwner(owner);
+        queues.put(queue.id(), queue);
+        queue.markChanged();
         return queue;
     }
 
-    public Queue claim(long id, Queue.Owner owner) {
+    /** Returns a loaded queue, which from now on belongs to this owner. */
+    public Queue attach(long id, Queue.Owner owner) {
         Queue queue = queues.get(id);
         if (queue == null) {
             throw new StoreException("the store has lost the queue of " + Text.quote(owner.name()));
         }
-        queue.belongTo(owner);
+        queue.setOwner(owner);
         return queue;
     }
 
-    /** Takes over what is known of the same queues' growth, which is not stored. */
+    /** Moves a queue to another store. Its messages keep their sequence numbers. */
+    public void move(Queue queue, QueueStore target) {
+        List<MessageRange> ranges = queue.removeAll();
+        forget(queue);
+        queue.refill(target.chunks, target.changed, ranges);
+        target.queues.put(queue.id(), queue);
+    }
+
+    private void forget(Queue queue) {
+        queues.remove(queue.id());
+        transaction.delete(KeySpace.QUEUE.key(queue.id()));
+    }
+
+    /** Copies the growth statistics of the same queues, which are not stored. */
     public void inheritGrowth(QueueStore earlier) {
         queues.forEach(
                 (id, queue) -> Optional.ofNullable(earlier.queues.get(id)).ifPresent(queue::inheritGrowth));
     }
 
-    public void abandonUnclaimed() {
+    public void abandonUnattached() {
         for (Queue queue : queues.values()) {
             if (queue.owner() == null) {
                 queue.abandonLoaded();
@@ -97,26 +96,26 @@ public final class QueueStore {
         }
     }
 
-    /** Tells whether a queue is among the largest: not small, and at least the average of those that hold anything. */
+    /** Tells whether a queue is among the largest: not small, and at least the average of the non-empty ones. */
     public boolean isLarge(Queue queue) {
-        return queue.bytes() > SMALL_QUEUE_BYTES && queue.bytes() >= totalBytes / occupiedQueues;
+        return queue.bytes() > SMALL_QUEUE_BYTES && queue.bytes() >= chunks.totalBytes / chunks.nonEmptyQueues;
     }
 
-    /** Returns the pressure, counting what this batch has added so far. */
+    /** Returns the pressure, counting what this commit has added so far. */
     public Pressure pressure() {
-        return room.pressure(transaction.addedBytes() + openSegmentBytes);
+        return room.pressure(transaction.addedBytes() + chunks.openChunkBytes);
     }
 
     public boolean hasReserve() {
-        return room.hasReserve(transaction.addedBytes() + openSegmentBytes);
+        return room.hasReserve(transaction.addedBytes() + chunks.openChunkBytes);
     }
 
     public long messages() {
-        return totalMessages;
+        return chunks.totalMessages;
     }
 
     public long bytes() {
-        return totalBytes;
+        return chunks.totalBytes;
     }
 
     public Collection<Queue> all() {
@@ -125,13 +124,13 @@ public final class QueueStore {
 
     /** Returns when {@link #begin} or {@link #save} next has work to do. */
     public long nextDeadline() {
-        return changed.isEmpty() && untrimmed.isEmpty() ? expiries.earliestMillis() : 0;
+        return changed.isEmpty() && untrimmed.isEmpty() ? chunks.nextExpiryMillis() : 0;
     }
 
-    /** Begins a batch, and drops some of the runs that have expired, so that they need not wait for a reader. */
-    public void begin(long nowMillis, Room roomNow) {
+    /** Begins a commit, and deletes some expired messages, so that their space does not wait for a reader. */
+    public void begin(long nowMillis, Room roomNow, Queue.ExpiryListener listener) {
         room = roomNow;
-        this.nowMillis = nowMillis;
+        chunks.nowMillis = nowMillis;
         budget.chargeTo(CommitBudget.Work.CLEAN_UP);
         // Half of the allowance is left for expiry.
         for (long turns = budget.allowanceBytes() / 2 / CommitBudget.QUEUE_BYTES;
@@ -140,39 +139,36 @@ public final class QueueStore {
             Queue queue = untrimmed.remove();
             queue.awaitsTrim = false;
             if (queues.get(queue.id()) == queue) {
-                changed(queue);
+                queue.markChanged();
             }
         }
-        expiries.handleDue(nowMillis, key -> {
-            Segment segment = Segment.of(requireNonNull(transaction.get(key)));
-            requireNonNull(queues.get(Segment.queueId(key))).sweep(key, segment, nowMillis);
-        });
+        chunks.forEachExpired(key -> requireNonNull(queues.get(Chunk.queueId(key)))
+                .expire(key, Chunk.of(requireNonNull(transaction.get(key))), listener));
     }
 
-    /** Puts what the batch changed into the transaction. */
+    /** Puts what the commit changed into the transaction. */
     public void save() {
-        List<Queue> saving = changed;
-        changed = new ArrayList<>();
+        List<Queue> saving = List.copyOf(changed);
+        changed.clear();
         long trims = 0;
         budget.chargeTo(CommitBudget.Work.CLEAN_UP);
-        // Past the usual number, each queue may still delete one segment, but only up to the budget.
-        long mostTrims = TRIMS_PER_BATCH + budget.allowanceBytes() / CommitBudget.APPEND_BYTES;
+        // Past the usual number, each queue may still delete one chunk, but only up to the budget.
+        long maxTrims = TRIMS_PER_BATCH + budget.allowanceBytes() / CommitBudget.APPEND_BYTES;
         for (Queue queue : saving) {
-            if (queue.isIn(this)) {
-                int allowance = trims < mostTrims ? (int) Math.max(1, TRIMS_PER_BATCH - trims) : 0;
-                trims += allowance - queue.save(allowance);
-                queue.changed = false;
+            if (queue.isIn(chunks)) {
+                int allowance = trims < maxTrims ? (int) Math.max(1, TRIMS_PER_BATCH - trims) : 0;
+                trims += allowance - queue.finishCommit(allowance);
+                if (queue.isDeleted()) {
+                    forget(queue);
+                } else {
+                    transaction.put(KeySpace.QUEUE.key(queue.id()), queue.toBytes());
+                }
                 if (queue.needsTrim()) {
                     awaitTrim(queue);
                 }
             }
         }
-        bodies.save();
-        if (nextId != savedNextId) {
-            transaction.put(
-                    KeySpace.NEXT_ID.key().toBytes(), new Writer().i64(nextId).toBytes());
-            savedNextId = nextId;
-        }
+        chunks.save();
     }
 
     private void awaitTrim(Queue queue) {
@@ -180,58 +176,5 @@ public final class QueueStore {
             queue.awaitsTrim = true;
             untrimmed.add(queue);
         }
-    }
-
-    long adopt(Queue queue) {
-        queues.put(nextId, queue);
-        queue.changed = false;
-        queue.awaitsTrim = false;
-        changed(queue);
-        return nextId++;
-    }
-
-    void forget(Queue queue) {
-        queues.remove(queue.id());
-        transaction.delete(KeySpace.QUEUE.key(queue.id()));
-    }
-
-    void changed(Queue queue) {
-        if (!queue.changed) {
-            queue.changed = true;
-            budget.spend(CommitBudget.QUEUE_BYTES);
-            changed.add(queue);
-        }
-    }
-
-    void resized(long addedMessages, long oldBytes, long newBytes) {
-        totalMessages += addedMessages;
-        totalBytes += newBytes - oldBytes;
-        occupiedQueues += Long.signum(newBytes) - Long.signum(oldBytes);
-    }
-
-    long addBody(MessageRange range, Sharing sharing) {
-        return bodies.add(range, sharing, () -> nextId++);
-    }
-
-    MessageRange load(Segment.Item item) {
-        return item.body() == 0 ? item.range() : item.range().holding(bodies.get(item.body()), 0, item.size());
-    }
-
-    void release(Segment.Item item) {
-        if (item.body() != 0) {
-            bodies.release(item.body(), item.size());
-        } else {
-            transaction.freed(item.size());
-        }
-    }
-
-    void insertSegment(byte[] key, Segment segment) {
-        transaction.insert(key, segment.toBytes());
-        expiries.add(segment.sweepAt, key);
-    }
-
-    void deleteSegment(byte[] key, Segment segment) {
-        transaction.delete(key);
-        expiries.remove(segment.sweepAt, key);
     }
 }

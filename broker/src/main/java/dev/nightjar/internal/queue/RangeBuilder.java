@@ -5,12 +5,12 @@ import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Writer;
 import java.util.function.Consumer;
 
-/** Gathers messages into runs, each as long as they are treated alike. */
+/** Gathers messages into ranges, each as long as they are treated alike. */
 public final class RangeBuilder {
-    /** A message of this size makes a run by itself, so that it is copied once and can be sent from the run's array. */
+    /** A message of this size makes a range by itself, so that it is copied once and can be sent from the range's array. */
     private static final int ALONE_BYTES = 32 << 10;
 
-    private final Consumer<MessageRange> taker;
+    private final Consumer<MessageRange> sink;
     private final int aloneBytes;
     private final Writer records = new Writer();
     private int count;
@@ -18,15 +18,15 @@ public final class RangeBuilder {
     private long expiresAt;
 
     /** Format 1 gathered messages of any size. */
-    public RangeBuilder(boolean format1, Consumer<MessageRange> taker) {
+    public RangeBuilder(boolean format1, Consumer<MessageRange> sink) {
         aloneBytes = format1 ? Integer.MAX_VALUE : ALONE_BYTES;
-        this.taker = taker;
+        this.sink = sink;
     }
 
     public void add(MessageView message) {
         if (message.recordSize() >= aloneBytes) {
             flush();
-            taker.accept(MessageRange.of(message));
+            sink.accept(MessageRange.of(message));
             return;
         }
         if (message.qos() != qos || message.expiresAt() != expiresAt) {
@@ -51,7 +51,7 @@ public final class RangeBuilder {
 
     public void flush() {
         if (count > 0) {
-            taker.accept(new MessageRange(
+            sink.accept(new MessageRange(
                     0, count, qos, expiresAt, DeliveryOptions.UNCHANGED, null, records.toBytes(), 0, records.size()));
             records.clear();
             count = 0;

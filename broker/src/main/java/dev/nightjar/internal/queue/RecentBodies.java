@@ -1,8 +1,8 @@
 package dev.nightjar.internal.queue;
 
+import dev.nightjar.util.BoundedMap;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +13,11 @@ final class RecentBodies {
     private static final int SHARED_ARRAY_BYTES = 32 << 10;
 
     private final Map<Long, Long> idByChecksum = new HashMap<>();
-    private final Map<Long, Long> checksumById = new LinkedHashMap<>();
+    private final Map<Long, Long> checksumById =
+            BoundedMap.fifo(MOST, (id, checksum) -> idByChecksum.remove(checksum, id));
+
     /** The garbage collector decides what is here, so it must not affect the state. */
-    private final Map<Long, WeakReference<byte[]>> arrayById = new LinkedHashMap<>();
+    private final Map<Long, WeakReference<byte[]>> arrayById = BoundedMap.fifo(MOST);
 
     static long checksum(MessageRange range) {
         var checksum = new CRC32C();
@@ -32,9 +34,6 @@ final class RecentBodies {
     void stored(long id, long checksum) {
         idByChecksum.put(checksum, id);
         checksumById.put(id, checksum);
-        if (checksumById.size() > MOST) {
-            forget(checksumById.keySet().iterator().next());
-        }
     }
 
     /** Returns the array that a connection may still be sending from, or null. */
@@ -46,9 +45,6 @@ final class RecentBodies {
     void read(long id, byte[] body) {
         if (body.length >= SHARED_ARRAY_BYTES) {
             arrayById.put(id, new WeakReference<>(body));
-            if (arrayById.size() > MOST) {
-                arrayById.remove(arrayById.keySet().iterator().next());
-            }
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.nightjar.internal.queue;
 
-/** Which other queues may get the same run, so that its records should be stored once for all. */
+/** Which other queues may get the same range, so that its records should be stored once for all. */
 public enum Sharing {
     /** A body with one user is worth a key of its own only when it is large. */
     NONE(4096),
@@ -9,7 +9,7 @@ public enum Sharing {
     /** The body is found again by its content, as when each of many clients subscribes to one retained message. */
     LATER_COMMITS(256);
 
-    /** A run up to this size is stored in the queue's segment itself. */
+    /** A range up to this size is stored in the queue's chunk itself. */
     final int inlineBytes;
 
     Sharing(int inlineBytes) {

@@ -1,4 +1,4 @@
-/** Queues of messages on a store, kept as runs so that the cost is per run rather than per message. */
+/** Queues of messages on a store, kept as ranges so that the cost is per range rather than per message. */
 @NullMarked
 package dev.nightjar.internal.queue;
 

@@ -12,20 +12,25 @@ import dev.nightjar.mqtt.codec.Writer;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Tells the feeds that ask for it when a client connects or disconnects, in the same commit as the event itself. */
+/** Queues an event for the subscribing feeds when a client connects or disconnects, in the same commit. */
 final class ClientEvents {
-    private ClientEvents() {}
+    private final Commit commit;
+    private final QueueStores queues;
+    private final StateIndex index;
+    private final SessionQueues sessionQueues;
 
-    /** Tells whether a session's end will be announced, so that a crash must not forget it. */
-    static boolean concern(SessionState session) {
-        return !session.own && !session.step.eventFeeds.isEmpty();
+    ClientEvents(Commit commit, QueueStores queues, StateIndex index, SessionQueues sessionQueues) {
+        this.commit = commit;
+        this.queues = queues;
+        this.index = index;
+        this.sessionQueues = sessionQueues;
     }
 
-    static void connected(SessionState session) {
+    void connected(SessionState session) {
         announce(session, () -> properties("connected", session));
     }
 
-    static void disconnected(SessionState session, Departure departure) {
+    void disconnected(SessionState session, Departure departure) {
         announce(
                 session,
                 () -> properties("disconnected", session)
@@ -34,17 +39,17 @@ final class ClientEvents {
     }
 
     private static Writer properties(String event, SessionState session) {
-        return new Writer().userProperty("event", event).userProperty("sequence", Long.toString(session.visitNumber));
+        return new Writer().userProperty("event", event).userProperty("sequence", Long.toString(session.connectNumber));
     }
 
-    private static void announce(SessionState session, Supplier<Writer> properties) {
-        for (SessionState feed : session.own ? List.<SessionState>of() : session.step.eventFeeds) {
-            if (feed.isOutOfRoom()) {
-                session.step.discard(feed.id, Discard.SHED, 1);
+    private void announce(SessionState session, Supplier<Writer> properties) {
+        for (SessionState feed : session.kind.isInternal() ? List.<SessionState>of() : index.eventFeeds()) {
+            if (queues.isOutOfRoom(feed)) {
+                commit.discard(feed.id, Discard.SHED, 1);
             } else {
-                MessageView event = MessageView.of(
-                        Feed.CLIENT_EVENTS, 1, false, properties.get().toBytes(), Bytes.NONE);
-                feed.take(MessageRange.of(event), DeliveryOptions.UNCHANGED, Sharing.NONE, Publisher.of(session));
+                var event = MessageRange.of(MessageView.of(
+                        Feed.CLIENT_EVENTS, 1, false, properties.get().toBytes(), Bytes.NONE));
+                sessionQueues.offer(feed, event, DeliveryOptions.UNCHANGED, Sharing.NONE, Publisher.of(session));
             }
         }
     }

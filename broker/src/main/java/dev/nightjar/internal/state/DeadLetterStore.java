@@ -2,9 +2,9 @@ package dev.nightjar.internal.state;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.internal.origin.OwnIds;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.queue.SequenceSet;
 import dev.nightjar.internal.queue.Sharing;
 import dev.nightjar.mqtt.codec.BridgeDeadLetter;
 import dev.nightjar.mqtt.codec.DeliveryOptions;
@@ -14,84 +14,86 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the messages that a bridge or a feed could not deliver, and gives them back. A dead letter is a retained message whose
- * publisher is that session, which no client can forge. It is stored without being delivered.
+ * Keeps the messages that a bridge or a feed could not deliver, and queues them again on request. A dead letter is
+ * stored, but not delivered, as a retained message whose publisher is that session, which no client can forge.
  */
 final class DeadLetterStore {
     /** Finding one message in a queue costs about as much as writing this many bytes. */
     private static final int LOOKUP_BYTES = 4096;
 
-    private final StateContext step;
+    private final Commit commit;
+    private final QueueStores queues;
+    private final SessionQueues sessionQueues;
     private final Retained retained;
 
-    DeadLetterStore(StateContext step, Retained retained) {
-        this.step = step;
+    DeadLetterStore(Commit commit, QueueStores queues, SessionQueues sessionQueues, Retained retained) {
+        this.commit = commit;
+        this.queues = queues;
+        this.sessionQueues = sessionQueues;
         this.retained = retained;
     }
 
     void store(Command.StoreDeadLetter command) {
-        boolean hasRoom = !step.isStoreFull();
+        boolean hasRoom = !queues.isStoreFull();
         if (hasRoom) {
             store(command.sessionId(), MessageView.of(command.record()));
         }
-        step.emit(new Effect.AdminResult(command.ticket(), hasRoom ? 1 : 0));
+        commit.emit(new Effect.AdminResult(command.ticket(), hasRoom ? 1 : 0));
     }
 
-    private void store(String sessionId, MessageView letter) {
-        retained.store(letter, publisher(sessionId));
-        step.requireSync();
+    private void store(String sessionId, MessageView deadLetter) {
+        retained.store(deadLetter, sessionId, null);
+        commit.requireSync();
     }
 
-    private static Publisher publisher(String sessionId) {
-        return new Publisher(sessionId, null, null, Map.of());
-    }
-
-    /** The letter takes the room of the queue's entry, which the caller settles, so even a full store takes it. */
-    void setAside(SessionState bridge, Command.MoveToDeadLetters command) {
-        step.budget.spend(LOOKUP_BYTES);
+    /** Moves a message out of a bridge's queue. That frees as much as it takes, so it works even in a full store. */
+    void moveFromQueue(SessionState bridge, Command.MoveToDeadLetters command) {
+        commit.spend(LOOKUP_BYTES);
         Queue queue = requireNonNull(bridge.queue);
         for (MessageRange range : queue.read(command.position(), 1).ranges()) {
-            if (range.first() == command.position() && queue.isOpen(range.first())) {
+            if (range.first() == command.position() && queue.isUnacknowledged(range.first())) {
                 var message = new MessageView();
                 message.read(range.data(), range.from());
-                var letter = new BridgeDeadLetter(
-                        bridge.id.substring(OwnIds.BRIDGE.length()),
+                var header = new BridgeDeadLetter(
+                        bridge.kind.nameIn(bridge.id),
                         message.topic(),
                         command.reason(),
                         command.retried(),
                         message.retain());
-                store(bridge.id, letter.wrap(message, command.topic()));
+                store(bridge.id, header.wrap(message, command.topic()));
             }
         }
+        var position = new SequenceSet();
+        position.add(command.position(), command.position() + 1);
+        sessionQueues.acknowledge(bridge, position);
     }
 
     void resend(Command.ResendDeadLetter command, @Nullable SessionState session) {
-        Retained.Value letter = retained.get(command.topic());
-        MessageView message = null;
-        Optional<DeliveryOptions> grant = Optional.empty();
-        if (session != null && letter != null && letter.publisher().equals(session.id)) {
-            message =
-                    session.feed ? letter.message() : BridgeDeadLetter.unwrap(letter.message(), this::isRetainedValue);
-            grant = session.feed
-                    ? Optional.of(DeliveryOptions.UNCHANGED)
-                    : BridgeQueues.grantFor(session, message.topic());
-        }
-        if (session == null || letter == null || message == null || grant.isEmpty()) {
-            step.emit(new Effect.AdminResult(command.ticket(), -1));
+        Retained.Value stored = retained.get(command.topic());
+        if (session == null || stored == null || !stored.publisher().equals(session.id)) {
+            commit.emit(new Effect.AdminResult(command.ticket(), -1));
             return;
         }
+        MessageView message =
+                session.isFeed() ? stored.message() : BridgeDeadLetter.unwrap(stored.message(), this::isRetainedValue);
+        Optional<DeliveryOptions> options =
+                session.isFeed() ? Optional.of(DeliveryOptions.UNCHANGED) : session.optionsFor(message.topic());
         // The answer goes first, so that a bridge knows the position before it sends from there.
-        step.emit(new Effect.AdminResult(command.ticket(), session.queue == null ? 0 : session.queue.tail()));
-        retained.remove(letter.message());
-        step.requireSync();
-        if (session.feed) {
-            session.take(MessageRange.of(message), grant.get(), Sharing.NONE, publisher(session.id));
+        commit.emit(new Effect.AdminResult(command.ticket(), options.isPresent() ? session.queueTail() : -1));
+        if (options.isEmpty()) {
+            return;
+        }
+        retained.remove(stored.message());
+        commit.requireSync();
+        if (session.isFeed()) {
+            var publisher = new Publisher(session.id, session.kind, null, null, Map.of());
+            sessionQueues.offer(session, MessageRange.of(message), options.get(), Sharing.NONE, publisher);
         } else {
-            session.enqueue(MessageRange.of(message), grant.get(), null, Sharing.NONE);
+            sessionQueues.append(session, MessageRange.of(message), options.get(), null, Sharing.NONE);
         }
     }
 
-    /** A value that has been replaced since must not replace the newer one at the other broker. */
+    /** A retained value that has since been replaced must not overwrite the newer one at the remote broker. */
     private boolean isRetainedValue(MessageView message) {
         Retained.Value value = retained.get(message.topic());
         return value == null

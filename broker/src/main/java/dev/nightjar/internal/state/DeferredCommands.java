@@ -23,11 +23,16 @@ final class DeferredCommands {
         Command apply(Command command);
     }
 
-    private final Map<Object, ArrayDeque<Command>> lines = new LinkedHashMap<>();
+    private final Map<Object, ArrayDeque<Command>> queues = new LinkedHashMap<>();
+    private final Attempt attempt;
     private long bytes;
 
+    DeferredCommands(Attempt attempt) {
+        this.attempt = attempt;
+    }
+
     boolean isEmpty() {
-        return lines.isEmpty();
+        return queues.isEmpty();
     }
 
     /** Returns about how much heap the commands take. */
@@ -36,47 +41,47 @@ final class DeferredCommands {
     }
 
     /** Attempts a new command, unless an earlier one of its client waits. */
-    void submit(Command command, Attempt attempt) {
-        Command rest = !lines.isEmpty() && lines.containsKey(lineOf(command)) ? command : attempt.apply(command);
+    void applyOrDefer(Command command) {
+        Command rest = !queues.isEmpty() && queues.containsKey(keyOf(command)) ? command : attempt.apply(command);
         if (rest != null) {
-            line(rest).addLast(rest);
+            queue(rest).addLast(rest);
             bytes += bytesOf(rest);
         }
     }
 
     /** Puts a command before the others of its client. */
     void addFirst(Command command) {
-        line(command).addFirst(command);
+        queue(command).addFirst(command);
         bytes += bytesOf(command);
     }
 
-    private ArrayDeque<Command> line(Command command) {
-        return lines.computeIfAbsent(lineOf(command), unused -> new ArrayDeque<>(2));
+    private ArrayDeque<Command> queue(Command command) {
+        return queues.computeIfAbsent(keyOf(command), unused -> new ArrayDeque<>(2));
     }
 
     /** A client's commands keep their order. Those that only move its deliveries on, and the broker's own, each wait alone. */
-    private static Object lineOf(Command command) {
-        return command instanceof Command.OfConnection own && !(own instanceof Command.OneWay)
-                ? own.origin().clientId()
+    private static Object keyOf(Command command) {
+        return command instanceof Command.OfConnection ofConnection && !(ofConnection instanceof Command.OneWay)
+                ? ofConnection.origin().clientId()
                 : command;
     }
 
     /** Gives each client a turn. Those that got anywhere go to the back. */
-    void resume(Attempt attempt) {
-        for (Object key : List.copyOf(lines.keySet())) {
-            ArrayDeque<Command> line = requireNonNull(lines.get(key));
-            if (advance(line, attempt)) {
-                lines.remove(key);
-                if (!line.isEmpty()) {
-                    lines.put(key, line);
+    void resume() {
+        for (Object key : List.copyOf(queues.keySet())) {
+            ArrayDeque<Command> queue = requireNonNull(queues.get(key));
+            if (advance(queue)) {
+                queues.remove(key);
+                if (!queue.isEmpty()) {
+                    queues.put(key, queue);
                 }
             }
         }
     }
 
-    private boolean advance(ArrayDeque<Command> line, Attempt attempt) {
+    private boolean advance(ArrayDeque<Command> queue) {
         boolean advanced = false;
-        for (Command next; (next = line.poll()) != null; advanced = true) {
+        for (Command next; (next = queue.poll()) != null; advanced = true) {
             bytes -= bytesOf(next);
             Command rest = attempt.apply(next);
             if (rest != null) {
@@ -88,13 +93,13 @@ final class DeferredCommands {
     }
 
     void removeIf(Predicate<Command> unwanted) {
-        lines.values().forEach(line -> line.removeIf(unwanted));
-        lines.values().removeIf(ArrayDeque::isEmpty);
+        queues.values().forEach(queue -> queue.removeIf(unwanted));
+        queues.values().removeIf(ArrayDeque::isEmpty);
         bytes = all().stream().mapToLong(DeferredCommands::bytesOf).sum();
     }
 
     List<Command> all() {
-        return lines.values().stream().flatMap(ArrayDeque::stream).toList();
+        return queues.values().stream().flatMap(ArrayDeque::stream).toList();
     }
 
     private static long bytesOf(Command command) {
@@ -103,8 +108,8 @@ final class DeferredCommands {
             return bytesOf(rest.publish());
         } else if (command instanceof Command.Publish publish) {
             held = publish.batch().records().length;
-        } else if (command instanceof Command.OpenSession claim && claim.will() != null) {
-            held = claim.will().record().length;
+        } else if (command instanceof Command.OpenSession open && open.will() != null) {
+            held = open.will().record().length;
         } else if (command instanceof Command.AddSubscriptions add) {
             held = (long) SUBSCRIPTION_BYTES * add.subscriptions().size();
         } else if (command instanceof Command.RemoveSubscriptions remove) {

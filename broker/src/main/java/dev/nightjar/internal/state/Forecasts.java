@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.admin.QueueInfo;
 import dev.nightjar.admin.StoreForecast;
-import dev.nightjar.internal.origin.OwnIds;
 import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.queue.QueueStore;
 import dev.nightjar.internal.store.Pressure;
 import dev.nightjar.internal.store.Room;
 import dev.nightjar.util.Text;
@@ -31,21 +31,35 @@ final class Forecasts {
     private static final int NAMED_QUEUES = 5;
     private static final int QUEUES_PER_MILLI = 10;
 
+    private final Commit commit;
+    private final QueueStore queues;
     private long checkAtMillis;
     private long remindAtMillis;
     private long warnedSeconds = Long.MAX_VALUE;
 
-    static StoreForecast of(StateContext step, Room room, int mostQueues) {
+    Forecasts(Commit commit, QueueStore queues) {
+        this.commit = commit;
+        this.queues = queues;
+    }
+
+    void inherit(Forecasts earlier) {
+        checkAtMillis = earlier.checkAtMillis;
+        remindAtMillis = earlier.remindAtMillis;
+        warnedSeconds = earlier.warnedSeconds;
+        queues.inheritGrowth(earlier.queues);
+    }
+
+    StoreForecast forecast(Room room, int mostQueues) {
         var removed = new ArrayList<Queue>();
         var fastest = new PriorityQueue<Queue>(
-                Comparator.<Queue>comparingDouble(queue -> rate(queue, step)).thenComparingLong(Queue::bytes));
+                Comparator.<Queue>comparingDouble(this::rate).thenComparingLong(Queue::bytes));
         double total = 0;
-        for (Queue queue : step.storedQueues.all()) {
-            double rate = rate(queue, step);
+        for (Queue queue : queues.all()) {
+            double rate = rate(queue);
             total += rate;
             if (queue.size() > 0 && isRemoved(queue.owner())) {
                 removed.add(queue);
-            } else if (rate > 0 || isRefusing(queue, step)) {
+            } else if (rate > 0 || isRefusing(queue)) {
                 fastest.add(queue);
                 if (fastest.size() > mostQueues) {
                     fastest.remove();
@@ -53,83 +67,71 @@ final class Forecasts {
             }
         }
         // Queues count a shared body in full and uncompressed, and the store does neither.
-        double storedShare = Math.min(1, (double) room.usedBytes() / Math.max(1, step.storedQueues.bytes()));
+        double storedShare = Math.min(1, (double) room.usedBytes() / Math.max(1, queues.bytes()));
         return new StoreForecast(
                 room.usedBytes(),
                 room.capacityBytes(),
                 total * storedShare,
                 Stream.concat(fastest.stream().sorted(fastest.comparator().reversed()), removed.stream())
-                        .map(queue -> describe(queue, step))
+                        .map(this::describe)
                         .toList());
     }
 
-    private static double rate(Queue queue, StateContext step) {
-        long millis = queue.growingMillis(step.nowMillis);
-        return millis < GROWING_MILLIS || queue.owner() == null || isRemoved(queue.owner()) || isRefusing(queue, step)
+    private double rate(Queue queue) {
+        long millis = queue.growingMillis(commit.nowMillis());
+        return millis < GROWING_MILLIS || queue.owner() == null || isRemoved(queue.owner()) || isRefusing(queue)
                 ? 0
                 : 1000.0 * queue.grownBytes() / millis;
     }
 
     /** Such a queue has stopped growing, and is the one that the operator must know of. */
-    private static boolean isRefusing(Queue queue, StateContext step) {
-        return step.storedQueues.pressure().atLeast(Pressure.HIGH)
-                && queue.owner() != null
-                && step.storedQueues.isLarge(queue);
+    private boolean isRefusing(Queue queue) {
+        return queues.pressure().atLeast(Pressure.HIGH) && queue.owner() != null && queues.isLarge(queue);
     }
 
     private static boolean isRemoved(Queue.@Nullable Owner owner) {
-        return owner instanceof SessionState session
-                && session.own
-                && OwnIds.isStanding(session.id)
-                && session.subscriptions.isEmpty();
+        return owner instanceof SessionState session && session.kind.isConfigured() && session.subscriptions.isEmpty();
     }
 
-    private static QueueInfo describe(Queue queue, StateContext step) {
+    private QueueInfo describe(Queue queue) {
         Queue.Owner owner = requireNonNull(queue.owner());
-        String id = owner.name();
-        QueueInfo.Kind kind = owner instanceof Group
-                ? QueueInfo.Kind.GROUP
-                : id.startsWith(OwnIds.BRIDGE)
-                        ? QueueInfo.Kind.BRIDGE
-                        : id.startsWith(OwnIds.FEED) ? QueueInfo.Kind.FEED : QueueInfo.Kind.CLIENT;
-        double rate = rate(queue, step);
-        return new QueueInfo(
-                kind,
-                OwnIds.isStanding(id) ? id.substring(id.indexOf('/') + 1) : id,
-                isRemoved(owner),
-                queue.size(),
-                queue.bytes(),
-                queue.growingMillis(step.nowMillis) / 1000,
-                rate);
+        String name = owner.name();
+        QueueInfo.Kind kind = owner instanceof Group ? QueueInfo.Kind.GROUP : QueueInfo.Kind.CLIENT;
+        if (owner instanceof SessionState session && session.kind.isConfigured()) {
+            name = session.kind.nameIn(name);
+            kind = session.isFeed() ? QueueInfo.Kind.FEED : QueueInfo.Kind.BRIDGE;
+        }
+        long growingSeconds = queue.growingMillis(commit.nowMillis()) / 1000;
+        return new QueueInfo(kind, name, isRemoved(owner), queue.size(), queue.bytes(), growingSeconds, rate(queue));
     }
 
     /** Warns when the store will be full within a month, and again whenever the time left has halved. */
-    void check(StateContext step, Room room) {
-        if (step.nowMillis < checkAtMillis) {
+    void check(Room room) {
+        if (commit.nowMillis() < checkAtMillis) {
             return;
         }
-        checkAtMillis = step.nowMillis + Math.max(1000, step.storedQueues.all().size() / QUEUES_PER_MILLI);
-        StoreForecast forecast = of(step, room, NAMED_QUEUES);
+        checkAtMillis = commit.nowMillis() + Math.max(1000, queues.all().size() / QUEUES_PER_MILLI);
+        StoreForecast forecast = forecast(room, NAMED_QUEUES);
         long seconds = forecast.secondsUntilFull().orElse(Long.MAX_VALUE);
         if (seconds <= HORIZON_SECONDS
                 && forecast.secondsUntilRefusals().orElse(0) > 0
-                && (seconds < warnedSeconds / 2 || step.nowMillis >= remindAtMillis)) {
+                && (seconds < warnedSeconds / 2 || commit.nowMillis() >= remindAtMillis)) {
             warnedSeconds = seconds;
-            remindAtMillis = step.nowMillis + REMINDER_MILLIS;
+            remindAtMillis = commit.nowMillis() + REMINDER_MILLIS;
             LOG.warn(
                     "At this rate the store will be full in {}, and messages will be refused in {}. Nobody empties these queues: {}",
-                    words(seconds),
-                    words(forecast.secondsUntilRefusals().orElseThrow()),
-                    forecast.queues().stream().map(Forecasts::words).collect(Collectors.joining(", ")));
+                    format(seconds),
+                    format(forecast.secondsUntilRefusals().orElseThrow()),
+                    forecast.queues().stream().map(queue -> format(queue)).collect(Collectors.joining(", ")));
         }
     }
 
     /** Names a queue for the log. */
-    static String words(Queue queue, StateContext step) {
-        return words(describe(queue, step));
+    String format(Queue queue) {
+        return format(describe(queue));
     }
 
-    private static String words(QueueInfo queue) {
+    private static String format(QueueInfo queue) {
         String state = queue.removed()
                 ? ", no longer configured"
                 : queue.bytesPerSecond() > 0 ? ", %,.0f more bytes a second".formatted(queue.bytesPerSecond()) : "";
@@ -137,7 +139,7 @@ final class Forecasts {
                 .formatted(queue.kind().word(), Text.quote(queue.name()), queue.messages(), queue.bytes(), state);
     }
 
-    private static String words(long seconds) {
+    private static String format(long seconds) {
         Duration time = Duration.ofSeconds(seconds);
         if (time.toDays() >= 2) {
             return time.toDays() + " days";

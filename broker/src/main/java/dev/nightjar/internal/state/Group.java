@@ -1,5 +1,7 @@
 package dev.nightjar.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.internal.queue.MessageRange;
@@ -10,7 +12,6 @@ import dev.nightjar.internal.store.Pressure;
 import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Subscription;
-import dev.nightjar.mqtt.topic.IndexEntry;
 import dev.nightjar.mqtt.topic.Lag;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -18,168 +19,136 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A shared subscription. Messages wait in its queue until a connected member has room, and then move to that member's
- * queue, from where they come back if the member does not take them.
+ * A shared subscription. Messages wait in its queue until a connected member has room, and are then assigned to that
+ * member's queue. They come back from there if the member does not take them.
  */
 final class Group extends QueueOwner {
-    // What one member may hold unacknowledged, if its Receive Maximum allows as much. It grows as the member
-    // acknowledges.
-    private static final int FIRST_WINDOW_MESSAGES = 1024;
+    // How much one member may have unacknowledged, within its Receive Maximum. The window grows as it acknowledges.
+    private static final long FIRST_WINDOW_MESSAGES = 1024;
     private static final int LARGEST_WINDOW_MESSAGES = 8192;
     private static final int WINDOW_BYTES = 1 << 20;
     private static final int LARGEST_COPIED_BYTES = 64 << 10;
-    private static final long PATIENCE_MILLIS = 500;
-    private static final int GROUP_HEAP_BYTES = 700;
-    private static final int MEMBER_HEAP_BYTES = 350;
+    private static final long STALL_MILLIS = 500;
 
-    /** One session's place in one group. */
-    static final class Member {
-        final Group group;
-        final SessionState session;
-        Subscription subscription;
+    private final Commit commit;
+    private final QueueStores queues;
+    private final SessionQueues sessionQueues;
+    private final StateTrace trace;
+    private final Set<Group> lagging;
+    private final SharedAssignment firstAssignment;
+    private final GroupQueue waiting;
+    private final Set<SessionState> members = new LinkedHashSet<>(2);
+    /** The members that may have room, in the order of their turns. The others have this group among their paused ones. */
+    private final Set<SessionState> ready = new LinkedHashSet<>(2);
 
-        Member(Group group, SessionState session, Subscription subscription) {
-            this.group = group;
-            this.session = session;
-            this.subscription = subscription;
-        }
+    private int storedMembers;
+    private long assignedAtMillis;
+
+    /** The group keeps itself in the set {@code lagging} while it is behind. */
+    Group(
+            Commit commit,
+            QueueStores queues,
+            SessionQueues sessionQueues,
+            StateTrace trace,
+            Set<Group> lagging,
+            String filter,
+            Function<QueueOwner, GroupQueue> queueFactory) {
+        this.commit = commit;
+        this.queues = queues;
+        this.sessionQueues = sessionQueues;
+        this.trace = trace;
+        this.lagging = lagging;
+        firstAssignment = new SharedAssignment(filter, List.of());
+        waiting = queueFactory.apply(this);
     }
 
-    final GroupQueue waiting;
-    private final SharedAssignment firstDeal;
-    private final IndexEntry<QueueOwner> entry;
-    private final Set<Member> members = new LinkedHashSet<>(2);
-    /** The members that may have room, in the order of their turns. The others wait in their sessions to be woken. */
-    private final Set<Member> ready = new LinkedHashSet<>(2);
-
-    private int durableMembers;
-    private long dealtAtMillis;
-
-    /** Makes a group, from its stored record unless that is empty. */
-    Group(StateContext step, String filter, byte[] record) {
-        super(step);
-        firstDeal = new SharedAssignment(filter, List.of());
-        waiting = new GroupQueue(step, this, record);
-        entry = step.index.add(IndexPartitions.GROUP, this, new Subscription(filter, false, DeliveryOptions.UNCHANGED));
-        step.index.charge(GROUP_HEAP_BYTES);
-    }
-
-    void add(Member member) {
+    void add(SessionState member) {
         members.add(member);
-        step.census.memberships(member.session, 1);
-        member.session.rest(member);
-        step.index.charge(MEMBER_HEAP_BYTES + name().length());
-        durableMembers += member.session.isKept() ? 1 : 0;
-        if (durableMembers > 0 && !waiting.isStored()) {
+        member.pauseGroup(name());
+        storedMembers += member.stored ? 1 : 0;
+        if (storedMembers > 0 && !waiting.isStored()) {
             waiting.setStored(true);
-            members.forEach(each -> each.session.serveStoredGroup());
+            members.forEach(sessionQueues::serveStoredGroup);
         } else if (waiting.isStored()) {
-            member.session.serveStoredGroup();
+            sessionQueues.serveStoredGroup(member);
         }
     }
 
-    void remove(Member member) {
+    void remove(SessionState member) {
         members.remove(member);
-        step.census.memberships(member.session, -1);
         ready.remove(member);
-        step.index.charge(-MEMBER_HEAP_BYTES - name().length());
-        durableMembers -= member.session.isKept() ? 1 : 0;
-    }
-
-    boolean isEmpty() {
-        return members.isEmpty();
+        storedMembers -= member.stored ? 1 : 0;
     }
 
     void end() {
-        step.index.remove(entry);
-        step.index.charge(-GROUP_HEAP_BYTES);
-        step.discard(name(), Discard.SESSION_ENDED, waiting.abandon());
+        commit.discard(name(), Discard.SESSION_ENDED, waiting.abandon(trace));
     }
 
-    void wake(Member member) {
+    void resume(SessionState member) {
         ready.add(member);
     }
 
-    /** Judges whether the queue in memory has grown large, and if so whether the members are working it off. */
-    void updateLag() {
-        boolean isLarge = !hasEnded()
-                && !waiting.isStored()
-                && queueStore().pressure().atLeast(Pressure.RISING)
-                && queueStore().isLarge(queue());
-        Lag current = !isLarge ? Lag.NONE : step.nowMillis - dealtAtMillis < PATIENCE_MILLIS ? Lag.BEHIND : Lag.STALLED;
-        if (current != lag()) {
-            setLag(current);
-            step.emit(new Effect.LagChanged());
-            if (isLarge) {
-                step.laggingGroups.add(this);
-            } else {
-                step.laggingGroups.remove(this);
-            }
-        }
-    }
-
-    /** Returns when its members will count as stalled, unless they take more. */
-    long stallsAtMillis() {
-        return lag() == Lag.BEHIND ? dealtAtMillis + PATIENCE_MILLIS : MessageView.NEVER;
-    }
-
-    @Override
-    long takingBytes(MessageRange range, Publisher publisher) {
-        // Each member's share is copied.
-        return Math.min(range.count(), members.size()) * super.takingBytes(range, publisher)
-                + Math.min(range.size(), LARGEST_COPIED_BYTES);
-    }
-
-    @Override
-    boolean hasEnded() {
-        return isEmpty();
-    }
-
-    @Override
-    void take(MessageRange range, DeliveryOptions options, Sharing sharing, Publisher publisher) {
+    /** Takes published messages: assigns what members have room for, and queues the rest. */
+    void offer(MessageRange range, Sharing sharing) {
         MessageRange rest =
-                waiting.isEmpty() ? deal(range, sharing == Sharing.LATER_COMMITS ? sharing : Sharing.NONE) : range;
-        step.budget.spend(rest != null && rest.qos() == 0 ? (long) Long.BYTES * members.size() : 0);
+                waiting.isEmpty() ? assign(range, sharing == Sharing.LATER_COMMITS ? sharing : Sharing.NONE) : range;
+        commit.spend(rest != null && rest.qos() == 0 ? (long) Long.BYTES * members.size() : 0);
         // Like a session, a group does not keep QoS 0 for members that are all offline.
-        if (rest != null && (rest.qos() > 0 || members.stream().anyMatch(member -> member.session.isConnected()))) {
-            step.trace(rest, name(), Fate.QUEUED, "until a member has room");
-            append(waiting.last(), rest, DeliveryOptions.UNCHANGED, null, sharing);
+        if (rest != null && (rest.qos() > 0 || members.stream().anyMatch(SessionState::isConnected))) {
+            trace.step(rest, this, Fate.QUEUED, "until a member has room");
+            append(waiting.last(), rest, sharing);
         } else if (rest != null) {
-            step.trace(rest, name(), Fate.OFFLINE, "every member is away, and QoS 0 is not queued");
+            trace.step(rest, this, Fate.OFFLINE, "every member is away, and QoS 0 is not queued");
         }
         updateLag();
     }
 
-    /** Deals from the queue while members have room. Returns false if the commit's budget ran out first. */
+    /** Adds an empty queue ahead of all that wait, for the messages that one member returns. */
+    Queue newReturnQueue() {
+        return waiting.addFirst();
+    }
+
+    void append(Queue queue, MessageRange range, Sharing sharing) {
+        if (range.qos() > 0 && waiting.isStored()) {
+            commit.requireSync();
+        }
+        queue.append(range, DeliveryOptions.UNCHANGED, null, sharing);
+    }
+
+    /** Assigns queued messages while members have room. Returns false if the commit's budget ran out first. */
     boolean drain() {
         for (boolean more = true; more && nextWithRoom() != null; ) {
-            if (!step.budget.hasRoom()) {
+            if (!commit.hasBudget()) {
                 return false;
             }
-            more = waiting.dealNext(range -> deal(range, Sharing.NONE));
+            more = waiting.assignNext(range -> assign(range, Sharing.NONE));
         }
-        if (durableMembers == 0 && waiting.isEmpty()) {
+        if (storedMembers == 0 && waiting.isEmpty()) {
             waiting.setStored(false);
         }
         return true;
     }
 
-    /** Shares a run evenly among the members with room, and returns what is left of it. */
-    private @Nullable MessageRange deal(MessageRange range, Sharing sharing) {
+    void dropReadAhead() {
+        waiting.dropReadAhead();
+    }
+
+    /** Divides a range among the members that have room, and returns what is left of it. */
+    private @Nullable MessageRange assign(MessageRange range, Sharing sharing) {
         long count = range.count();
-        for (Member member; (member = nextWithRoom()) != null; ) {
-            SessionState session = member.session;
-            // Idle members get equal parts. Busy ones take runs whole, which is cheaper and evens out by turns.
-            long portion = Math.max((count + ready.size() - 1) / ready.size(), session.queued());
-            long fitting =
-                    Math.min(room(session), 1 + (WINDOW_BYTES - session.openBytes()) * range.count() / range.size());
+        for (SessionState member; (member = nextWithRoom()) != null; ) {
+            // Idle members get equal parts. Busy ones take whole ranges, which is cheaper and evens out over turns.
+            long portion = Math.max((count + ready.size() - 1) / ready.size(), member.queued());
+            long fitting = Math.min(
+                    freeWindow(member), 1 + (WINDOW_BYTES - member.queuedBytes()) * range.count() / range.size());
             MessageRange share =
                     range.slice(range.first(), range.first() + Math.min(range.count(), Math.min(portion, fitting)));
-            session.enqueue(share, member.subscription.options(), firstDeal, sharing);
-            dealtAtMillis = step.nowMillis;
+            assignTo(member, share, firstAssignment, sharing);
+            assignedAtMillis = commit.nowMillis();
             ready.remove(member);
             ready.add(member);
             if (share.end() == range.end()) {
@@ -190,33 +159,72 @@ final class Group extends QueueOwner {
         return range;
     }
 
-    /** Gives a run to the least busy member that has not declined it, and tells whether there was one. */
-    boolean passOn(MessageRange range, SharedAssignment assignment) {
-        Optional<Member> next = members.stream()
-                .filter(member -> !assignment.declinedBy().contains(member.session.id))
-                .filter(member -> member.session.isConnected() || range.qos() > 0)
-                .min(Comparator.<Member, Boolean>comparing(member -> !member.session.isConnected())
-                        .thenComparingLong(member -> member.session.queued()));
-        next.ifPresent(
-                member -> member.session.enqueue(range, member.subscription.options(), assignment, Sharing.NONE));
+    /** Assigns a range to the least busy member that has not declined it, and tells whether there was one. */
+    boolean reassign(MessageRange range, SharedAssignment assignment) {
+        Optional<SessionState> next = members.stream()
+                .filter(member -> !assignment.declinedBy().contains(member.id))
+                .filter(member -> member.isConnected() || range.qos() > 0)
+                .min(Comparator.<SessionState, Boolean>comparing(member -> !member.isConnected())
+                        .thenComparingLong(SessionState::queued));
+        next.ifPresent(member -> assignTo(member, range, assignment, Sharing.NONE));
         return next.isPresent();
     }
 
-    private @Nullable Member nextWithRoom() {
-        for (Iterator<Member> turns = ready.iterator(); turns.hasNext(); turns.remove()) {
-            Member member = turns.next();
-            SessionState session = member.session;
-            if (session.isConnected() && room(session) > 0 && session.openBytes() < WINDOW_BYTES) {
+    private void assignTo(SessionState member, MessageRange range, SharedAssignment assignment, Sharing sharing) {
+        Subscription subscription = requireNonNull(member.sharedSubscriptions.get(name()));
+        sessionQueues.append(member, range, subscription.options(), assignment, sharing);
+    }
+
+    private @Nullable SessionState nextWithRoom() {
+        for (Iterator<SessionState> turns = ready.iterator(); turns.hasNext(); turns.remove()) {
+            SessionState member = turns.next();
+            if (member.isConnected() && freeWindow(member) > 0 && member.queuedBytes() < WINDOW_BYTES) {
                 return member;
             }
-            session.rest(member);
+            member.pauseGroup(name());
         }
         return null;
     }
 
-    private static long room(SessionState session) {
-        long window = Math.min(FIRST_WINDOW_MESSAGES + session.settledCount, LARGEST_WINDOW_MESSAGES);
-        return Math.min(session.receiveMaximum, window) - session.queued();
+    private static long freeWindow(SessionState member) {
+        long window = Math.min(FIRST_WINDOW_MESSAGES + member.acknowledgedCount, LARGEST_WINDOW_MESSAGES);
+        return Math.min(member.receiveMaximum, window) - member.queued();
+    }
+
+    /** A group lags when its queue in memory is large, and is stalled if its members then take nothing for a while. */
+    void updateLag() {
+        boolean isLarge = !hasEnded()
+                && !waiting.isStored()
+                && queues.inMemory().pressure().atLeast(Pressure.RISING)
+                && queues.inMemory().isLarge(queue());
+        Lag current =
+                !isLarge ? Lag.NONE : commit.nowMillis() - assignedAtMillis < STALL_MILLIS ? Lag.BEHIND : Lag.STALLED;
+        if (current != lag()) {
+            setLag(current);
+            commit.emit(new Effect.LagChanged());
+            if (isLarge) {
+                lagging.add(this);
+            } else {
+                lagging.remove(this);
+            }
+        }
+    }
+
+    /** Returns when the group will count as stalled, unless its members take more. */
+    long stallsAtMillis() {
+        return lag() == Lag.BEHIND ? assignedAtMillis + STALL_MILLIS : MessageView.NEVER;
+    }
+
+    @Override
+    long queueingBytes(MessageRange range, Publisher publisher) {
+        // Each member's share is copied.
+        return Math.min(range.count(), members.size()) * super.queueingBytes(range, publisher)
+                + Math.min(range.size(), LARGEST_COPIED_BYTES);
+    }
+
+    @Override
+    boolean hasEnded() {
+        return members.isEmpty();
     }
 
     @Override
@@ -226,7 +234,7 @@ final class Group extends QueueOwner {
 
     @Override
     public String name() {
-        return firstDeal.group();
+        return firstAssignment.group();
     }
 
     @Override
@@ -242,11 +250,5 @@ final class Group extends QueueOwner {
     @Override
     boolean queues(int qos, DeliveryOptions options) {
         return true;
-    }
-
-    @Override
-    public void expired(long count) {
-        waiting.forgetFront();
-        super.expired(count);
     }
 }

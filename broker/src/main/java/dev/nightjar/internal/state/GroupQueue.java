@@ -3,7 +3,9 @@ package dev.nightjar.internal.state;
 import dev.nightjar.admin.Fate;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.queue.QueueStore;
 import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Writer;
 import java.util.ArrayDeque;
@@ -17,35 +19,39 @@ final class GroupQueue {
     private static final int PAGE_BYTES = 64 << 10;
 
     /** Deals what it can of a run, and returns the rest. */
-    interface Dealer {
+    interface Assigner {
         @Nullable
-        MessageRange deal(MessageRange range);
+        MessageRange assign(MessageRange range);
     }
 
-    private final StateContext step;
-    private final Group group;
+    private final Commit commit;
+    private final Transaction transaction;
+    private final QueueStores queues;
+    private final QueueOwner group;
     /** In the order in which they are dealt. New messages join the last, which always exists. */
-    private final ArrayDeque<Queue> queues = new ArrayDeque<>(1);
+    private final ArrayDeque<Queue> parts = new ArrayDeque<>(1);
     /** The front of the first queue, read ahead. */
-    private ArrayDeque<MessageRange> front = new ArrayDeque<>(0);
+    private ArrayDeque<MessageRange> readAhead = new ArrayDeque<>(0);
 
     private boolean stored;
 
     /** Makes an empty queue in memory or, given a group's record, takes up its stored ones. */
-    GroupQueue(StateContext step, Group group, byte[] record) {
-        this.step = step;
+    GroupQueue(Commit commit, Transaction transaction, QueueStores queues, QueueOwner group, byte[] record) {
+        this.commit = commit;
+        this.transaction = transaction;
+        this.queues = queues;
         this.group = group;
         stored = record.length > 0;
         for (var in = Reader.of(record); in.hasMore(); ) {
-            queues.add(step.storedQueues.claim(in.i64(), group));
+            parts.add(queues.stored().attach(in.i64(), group));
         }
         if (!stored) {
-            queues.add(step.transientQueues.create(group));
+            parts.add(queues.inMemory().create(group));
         }
     }
 
     Queue last() {
-        return queues.getLast();
+        return parts.getLast();
     }
 
     boolean isStored() {
@@ -53,68 +59,69 @@ final class GroupQueue {
     }
 
     boolean isEmpty() {
-        return queues.size() == 1 && last().size() == 0;
+        return parts.size() == 1 && last().size() == 0;
     }
 
     /** Adds an empty queue that goes before all others. */
     Queue addFirst() {
-        queues.addFirst(step.queues(stored).create(group));
-        forgetFront();
+        parts.addFirst(queues.of(group).create(group));
+        dropReadAhead();
         save();
-        return queues.getFirst();
+        return parts.getFirst();
     }
 
     void setStored(boolean wanted) {
         if (wanted != stored) {
+            QueueStore source = queues.of(group);
             stored = wanted;
-            queues.forEach(queue -> queue.moveTo(step.queues(stored)));
+            parts.forEach(queue -> source.move(queue, queues.of(group)));
             save();
             if (!stored) {
-                step.transaction.delete(key());
+                transaction.delete(key());
             }
         }
     }
 
     /** Takes one step from the front. Returns false if nothing waits. */
-    boolean dealNext(Dealer dealer) {
-        Queue queue = queues.getFirst();
+    boolean assignNext(Assigner assigner) {
+        Queue queue = parts.getFirst();
         long head = queue.progress().head();
         if (head == queue.tail()) {
-            if (queues.size() == 1) {
+            if (parts.size() == 1) {
                 return false;
             }
-            queues.removeFirst().abandon();
+            parts.removeFirst().abandon();
             save();
             return true;
         }
-        if (front.isEmpty()) {
-            front.addAll(queue.read(head, PAGE_BYTES).ranges());
+        if (readAhead.isEmpty()) {
+            readAhead.addAll(queue.read(head, PAGE_BYTES).ranges());
         }
         if (stored) {
-            step.requireSync(); // Or a crash could deal the same QoS 0 message twice.
+            commit.requireSync(); // Or a crash could deal the same QoS 0 message twice.
         }
-        MessageRange range = front.poll();
-        MessageRange rest = range == null ? null : dealer.deal(range);
+        MessageRange range = readAhead.poll();
+        MessageRange rest = range == null ? null : assigner.assign(range);
         queue.acknowledge(head, range == null ? queue.tail() : rest == null ? range.end() : rest.first());
         if (rest != null) {
-            front.addFirst(rest);
+            readAhead.addFirst(rest);
         }
         return true;
     }
 
-    void forgetFront() {
-        front = new ArrayDeque<>(0);
+    void dropReadAhead() {
+        readAhead = new ArrayDeque<>(0);
     }
 
     /** Gives up every message, and returns how many there were. */
-    long abandon() {
-        long count = queues.stream().mapToLong(Queue::size).sum();
-        for (Queue queue : queues) {
-            group.traceLoss(queue, Fate.SESSION_ENDED, "the last member left the group");
+    long abandon(StateTrace trace) {
+        long count = parts.stream().mapToLong(Queue::size).sum();
+        for (Queue queue : parts) {
+            trace.emptying(group, queue, Fate.SESSION_ENDED, "the last member left the group");
             queue.abandon();
         }
         if (stored) {
-            step.transaction.delete(key());
+            transaction.delete(key());
         }
         return count;
     }
@@ -122,8 +129,8 @@ final class GroupQueue {
     private void save() {
         if (stored) {
             var ids = new Writer();
-            queues.forEach(queue -> ids.i64(queue.id()));
-            step.transaction.put(key(), ids.toBytes());
+            parts.forEach(queue -> ids.i64(queue.id()));
+            transaction.put(key(), ids.toBytes());
         }
     }
 

@@ -11,17 +11,21 @@ import dev.nightjar.internal.queue.SharedAssignment;
 import dev.nightjar.internal.queue.Sharing;
 import dev.nightjar.internal.store.CommitBudget;
 import dev.nightjar.internal.store.KeySpace;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.Bytes;
-import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.topic.IndexEntry;
+import dev.nightjar.util.BoundedMap;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 
 /** The shared subscriptions: who belongs to which, and what returns to a group when a member goes. */
@@ -29,19 +33,43 @@ final class Groups {
 
     private static final int READING_AHEAD = 32;
 
-    private final StateContext step;
+    private final Commit commit;
+    private final StateIndex index;
+    private final BiFunction<String, byte[], Group> factory;
     private final Map<String, Group> byFilter = new LinkedHashMap<>();
+    private final Map<Group, IndexEntry<QueueOwner>> entries = new HashMap<>();
+    private final Set<Group> lagging = new LinkedHashSet<>();
     private final Set<Group> toDrain = new LinkedHashSet<>();
 
-    /** The groups that keep a page of their queue in memory, the latest last. */
-    private final Set<Group> readingAhead = new LinkedHashSet<>();
+    /** The groups that may keep a page of their queue in memory. */
+    private final Map<Group, Boolean> readingAhead =
+            BoundedMap.lru(READING_AHEAD, (oldest, unused) -> oldest.dropReadAhead());
 
-    Groups(StateContext step) {
-        this.step = step;
-        step.transaction.forEach(KeySpace.GROUP, (key, value) -> {
-            String filter = key.string("a shared filter");
-            byFilter.put(filter, new Group(step, filter, value));
-        });
+    Groups(
+            Commit commit,
+            Transaction transaction,
+            QueueStores queues,
+            StateIndex index,
+            SessionQueues sessionQueues,
+            StateTrace trace) {
+        this.commit = commit;
+        this.index = index;
+        factory = (filter, record) -> new Group(
+                commit,
+                queues,
+                sessionQueues,
+                trace,
+                lagging,
+                filter,
+                group -> new GroupQueue(commit, transaction, queues, group, record));
+        transaction.forEach(KeySpace.GROUP, (key, record) -> create(key.string("a shared filter"), record));
+    }
+
+    private Group create(String filter, byte[] record) {
+        Group group = factory.apply(filter, record);
+        byFilter.put(filter, group);
+        entries.put(group, index.addGroup(group));
+        return group;
     }
 
     /** Ends the loaded groups whose members were all transient. */
@@ -50,66 +78,63 @@ final class Groups {
     }
 
     void join(SessionState session, Subscription subscription) {
-        Group.Member member = session.memberships.get(subscription.filter());
-        if (member != null) {
-            member.subscription = subscription;
-            return;
+        String filter = subscription.filter();
+        boolean isMember = session.sharedSubscriptions.containsKey(filter);
+        session.sharedSubscriptions = SmallMaps.with(session.sharedSubscriptions, filter, subscription);
+        if (!isMember) {
+            index.countMember(session, filter, 1);
+            Objects.requireNonNullElseGet(byFilter.get(filter), () -> create(filter, Bytes.NONE))
+                    .add(session);
         }
-        Group group = byFilter.computeIfAbsent(subscription.filter(), filter -> new Group(step, filter, Bytes.NONE));
-        member = new Group.Member(group, session, subscription);
-        session.memberships = SessionState.with(session.memberships, subscription.filter(), member);
-        group.add(member);
     }
 
     void leave(SessionState session, String filter) {
-        Group.Member member = session.memberships.get(filter);
-        if (member != null) {
-            session.memberships = SessionState.without(session.memberships, filter);
-            if (session.resting.contains(member)) {
-                session.resting.remove(member);
+        if (session.sharedSubscriptions.containsKey(filter)) {
+            session.sharedSubscriptions = SmallMaps.without(session.sharedSubscriptions, filter);
+            if (session.pausedGroups.contains(filter)) {
+                session.pausedGroups.remove(filter);
             }
-            member.group.remove(member);
-            toDrain.add(member.group);
-            endIfEmpty(member.group);
+            index.countMember(session, filter, -1);
+            Group group = requireNonNull(byFilter.get(filter));
+            group.remove(session);
+            toDrain.add(group);
+            endIfEmpty(group);
         }
     }
 
     private void endIfEmpty(Group group) {
-        if (group.isEmpty()) {
+        if (group.hasEnded()) {
             byFilter.remove(group.name());
             toDrain.remove(group);
             readingAhead.remove(group);
+            index.removeGroup(requireNonNull(entries.remove(group)));
             group.end();
         }
     }
 
-    void hasRoom(SessionState session) {
-        for (Group.Member member : session.resting) {
-            member.group.wake(member);
-            toDrain.add(member.group);
+    /** Lets a session's groups assign to it again, since it may have room. */
+    void resume(SessionState session) {
+        for (String filter : session.pausedGroups) {
+            Group group = requireNonNull(byFilter.get(filter));
+            group.resume(session);
+            toDrain.add(group);
         }
-        session.resting = Set.of();
+        session.pausedGroups = Set.of();
     }
 
     /** Lets the groups deal in turn, and returns when to call again at the latest. */
     long drain() {
-        step.budget.chargeTo(CommitBudget.Work.GROUPS);
-        while (!toDrain.isEmpty() && step.budget.hasRoom()) {
+        commit.chargeTo(CommitBudget.Work.GROUPS);
+        while (!toDrain.isEmpty() && commit.hasBudget()) {
             Group group = toDrain.iterator().next();
             toDrain.remove(group);
             if (!group.drain()) {
                 toDrain.add(group);
             }
-            readingAhead.remove(group);
-            readingAhead.add(group);
-            if (readingAhead.size() > READING_AHEAD) {
-                Group oldest = readingAhead.iterator().next();
-                oldest.waiting.forgetFront();
-                readingAhead.remove(oldest);
-            }
+            readingAhead.put(group, true);
         }
         long deadline = toDrain.isEmpty() ? MessageView.NEVER : 0;
-        for (Group group : List.copyOf(step.laggingGroups)) {
+        for (Group group : List.copyOf(lagging)) {
             group.updateLag();
             deadline = Math.min(deadline, group.stallsAtMillis());
         }
@@ -117,14 +142,14 @@ final class Groups {
     }
 
     /** Passes a message that a member cannot receive to another, or discards it if all have declined. */
-    void passOn(SessionState session, long position, Discard cause) {
+    void reassign(SessionState session, long position, Discard cause) {
         Queue queue = requireNonNull(session.queue);
-        for (MessageRange range : runs(queue, position, position + 1)) {
+        for (MessageRange range : ranges(queue, position, position + 1)) {
             queue.acknowledge(position, position + 1);
             SharedAssignment assignment = requireNonNull(range.assignment()).declinedAlsoBy(session.id);
             Group group = byFilter.get(assignment.group());
-            if (group == null || !group.passOn(range, assignment)) {
-                step.discard(session.id, cause, range.count());
+            if (group == null || !group.reassign(range, assignment)) {
+                commit.discard(session.id, cause, range.count());
             }
         }
     }
@@ -146,20 +171,16 @@ final class Groups {
         }
         Progress progress = queue.progress();
         var returned = new HashMap<Group, Queue>();
-        for (long start = progress.head(); start < queue.groupsEnd(); ) {
-            long stop = Math.min(progress.acknowledged().firstPresent(start), queue.groupsEnd());
-            for (MessageRange range : runs(queue, start, stop)) {
+        for (long start = progress.head(); start < queue.assignedEnd(); ) {
+            long stop = Math.min(progress.acknowledged().firstPresent(start), queue.assignedEnd());
+            for (MessageRange range : ranges(queue, start, stop)) {
                 Group group = range.assignment() == null
                         ? null
                         : byFilter.get(range.assignment().group());
                 long from = evenIfSent.test(range) ? range.first() : Math.max(range.first(), progress.sent());
                 if (group != null && from < range.end()) {
-                    group.append(
-                            returned.computeIfAbsent(group, unused -> group.waiting.addFirst()),
-                            range.slice(from, range.end()),
-                            DeliveryOptions.UNCHANGED,
-                            null,
-                            Sharing.NONE);
+                    Queue target = returned.computeIfAbsent(group, Group::newReturnQueue);
+                    group.append(target, range.slice(from, range.end()), Sharing.NONE);
                     queue.acknowledge(from, range.end());
                     toDrain.add(group);
                 }
@@ -169,16 +190,16 @@ final class Groups {
     }
 
     /** Returns a queue's messages from one number to before another. A member holds few enough to read at once. */
-    private static List<MessageRange> runs(Queue queue, long start, long stop) {
-        var runs = new ArrayList<MessageRange>();
+    private static List<MessageRange> ranges(Queue queue, long start, long stop) {
+        var ranges = new ArrayList<MessageRange>();
         for (long from = start; from < stop; ) {
             // Every message has at least a byte, so a short range reads little.
             Page page = queue.read(from, (int) Math.min(stop - from, Integer.MAX_VALUE));
             page.ranges().stream()
                     .filter(range -> range.first() < stop)
-                    .forEach(range -> runs.add(range.slice(range.first(), Math.min(stop, range.end()))));
+                    .forEach(range -> ranges.add(range.slice(range.first(), Math.min(stop, range.end()))));
             from = page.to();
         }
-        return runs;
+        return ranges;
     }
 }

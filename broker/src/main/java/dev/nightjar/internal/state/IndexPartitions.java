@@ -8,7 +8,7 @@ public final class IndexPartitions {
     static final int QUEUEING = 0;
 
     /** The shared groups and feeds, which queue messages of any QoS. */
-    static final int GROUP = 1;
+    static final int ANY_QOS = 1;
 
     /** The QoS 0 subscriptions of durable sessions, which only lend their identifiers to overlapping ones. */
     static final int PASSIVE = 2;
@@ -16,7 +16,7 @@ public final class IndexPartitions {
     /** Each of the other lanes has the subscriptions of one node's connected clients. */
     private static final int FIRST_OF_NODES = 3;
 
-    static final long HOLDING = (1L << FIRST_OF_NODES) - 1;
+    static final long OF_QUEUE_OWNERS = (1L << FIRST_OF_NODES) - 1;
 
     /** A seat's remainder by this picks its lane. */
     public static final int MOST_NODES = SubscriptionIndex.PARTITIONS - FIRST_OF_NODES;
@@ -25,7 +25,7 @@ public final class IndexPartitions {
 
     /** Returns the bits of the lanes that would queue a message. */
     public static long queueing(int qos) {
-        return 1L << GROUP | (qos > 0 ? 1L << QUEUEING : 0);
+        return 1L << ANY_QOS | (qos > 0 ? 1L << QUEUEING : 0);
     }
 
     static int ofNode(int nodeEpoch) {
@@ -33,10 +33,10 @@ public final class IndexPartitions {
     }
 
     public static long ofOtherNodes(int nodeEpoch) {
-        return ~HOLDING & ~(1L << ofNode(nodeEpoch));
+        return ~OF_QUEUE_OWNERS & ~(1L << ofNode(nodeEpoch));
     }
 
-    static boolean anyHears(long partitionBits, int qos) {
-        return (partitionBits & (queueing(qos) | ~HOLDING)) != 0;
+    static boolean hasSubscriber(long partitionBits, int qos) {
+        return (partitionBits & (queueing(qos) | ~OF_QUEUE_OWNERS)) != 0;
     }
 }

@@ -1,39 +1,54 @@
 package dev.nightjar.internal.state;
 
 import dev.nightjar.access.Action;
-import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
+import dev.nightjar.internal.access.RuleSet;
 import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.mqtt.topic.Topic;
 import java.util.Objects;
 
 /**
- * Keeps offline sessions from hoarding what they may not receive. Rules change and the state machine does not know them,
- * so it asks for them whenever such a queue has grown, and applies those that a command brings.
+ * Removes from offline sessions' queues what they may not receive. The state machine does not know the access rules, so
+ * it asks for them whenever such a queue has grown, and a {@link Command.SweepQueue} brings them.
  */
 final class OfflineAclSweep {
-    /** How much a queue grows between screenings, and how much one command screens. */
-    static final int STEP_BYTES = 256 << 10;
+    /** How much a queue grows between two sweeps. */
+    private static final int GROWTH_BYTES = 256 << 10;
 
-    private static final int SCREENED_BYTES = 8 << 20;
+    private static final int BYTES_PER_COMMAND = 8 << 20;
 
-    private final StateContext step;
+    private final Commit commit;
+    private final StateTrace trace;
     private final Topic topic = new Topic();
 
-    OfflineAclSweep(StateContext step) {
-        this.step = step;
+    OfflineAclSweep(Commit commit, StateTrace trace) {
+        this.commit = commit;
+        this.trace = trace;
     }
 
-    static void request(SessionState session) {
-        if (session.principal != null && !session.isConnected() && !session.awaitsScreening) {
-            session.awaitsScreening = true;
-            session.unscreenedBytes = 0;
-            session.step.emit(new Effect.RulesWanted(session.id, session.identity, session.principal));
+    void onQueuedOffline(SessionState session, int bytes) {
+        session.unsweptBytes += bytes;
+        if (session.unsweptBytes >= GROWTH_BYTES) {
+            request(session);
         }
     }
 
-    void screen(SessionState session, Command.SweepQueue command) {
-        session.awaitsScreening = false;
+    void onDisconnected(SessionState session) {
+        if (session.queuedBytes() >= GROWTH_BYTES) {
+            request(session);
+        }
+    }
+
+    private void request(SessionState session) {
+        if (session.principal != null && !session.isConnected() && !session.awaitsSweep) {
+            session.awaitsSweep = true;
+            session.unsweptBytes = 0;
+            commit.emit(new Effect.RulesWanted(session.id, session.identity, session.principal));
+        }
+    }
+
+    void sweep(SessionState session, Command.SweepQueue command) {
+        session.awaitsSweep = false;
         Queue queue = session.queue;
         if (queue == null
                 || session.isConnected()
@@ -42,20 +57,17 @@ final class OfflineAclSweep {
             return;
         }
         long before = queue.size();
-        session.screenedTo = queue.keepOnly(session.screenedTo, SCREENED_BYTES, message -> {
+        RuleSet rules = command.rules();
+        session.sweptTo = queue.keepOnly(session.sweptTo, BYTES_PER_COMMAND, message -> {
             topic.set(message);
-            boolean allowed = command.rules().allowedBits(Action.RECEIVE.bits(), topic, null) != 0;
-            if (!allowed && step.observer.wantsSteps()) {
-                step.observer.onStep(
-                        message,
-                        session.id,
-                        Fate.NOT_AUTHORIZED,
-                        () -> command.rules().explainRefusal(Action.RECEIVE.bits(), topic));
+            boolean allowed = rules.allowedBits(Action.RECEIVE.bits(), topic, null) != 0;
+            if (!allowed) {
+                trace.notAuthorized(message, session, () -> rules.explainRefusal(Action.RECEIVE.bits(), topic));
             }
             return allowed;
         });
-        step.discard(session.id, Discard.NOT_AUTHORIZED, before - queue.size());
-        if (session.screenedTo < queue.tail()) {
+        commit.discard(session.id, Discard.NOT_AUTHORIZED, before - queue.size());
+        if (session.sweptTo < queue.tail()) {
             request(session);
         }
     }

@@ -1,6 +1,8 @@
 package dev.nightjar.internal.state;
 
 import dev.nightjar.admin.Visit;
+import dev.nightjar.internal.origin.Origin;
+import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Writer;
 import java.util.Map;
@@ -9,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Who published a message, as far as retained messages and feeds record it. A will outlives its session. */
 record Publisher(
         String clientId,
+        SessionKind kind,
         @Nullable String identity,
         @Nullable String username,
         Map<String, String> attributes) {
@@ -16,18 +19,33 @@ record Publisher(
         Visit visit = session.visit;
         return new Publisher(
                 session.id,
+                session.kind,
                 session.identity,
                 visit == null ? null : visit.username(),
                 visit == null ? Map.of() : visit.attributes());
     }
 
-    /** Returns about how much a feed adds to each of its messages. */
-    long stampBytes() {
+    String displayName() {
+        return kind.displayName(clientId);
+    }
+
+    /** Tells whether the publisher hears what became of a message. An in-process one does even at QoS 0. */
+    boolean isAcknowledgedAt(int qos) {
+        return qos > 0 || kind == SessionKind.IN_PROCESS;
+    }
+
+    /** Returns about how much a feed's envelope adds to each of this publisher's messages. */
+    long envelopeBytes() {
         long bytes = 32L + clientId.length() + (identity == null ? 0 : identity.length());
         for (Map.Entry<String, String> attribute : attributes.entrySet()) {
             bytes += 4L + attribute.getKey().length() + attribute.getValue().length();
         }
         return bytes;
+    }
+
+    /** Makes a batch that no connection is waiting on, as for a will. */
+    PublishBatch batchWithoutConnection(byte[] records) {
+        return new PublishBatch(new Origin(Origin.NOBODY, clientId, kind), records);
     }
 
     Writer write(Writer out) {
@@ -38,6 +56,8 @@ record Publisher(
     }
 
     static Publisher read(Reader in) {
-        return new Publisher(in.text(), in.optionalText(), in.optionalText(), in.strings());
+        String clientId = in.text();
+        return new Publisher(
+                clientId, SessionKind.decode(clientId), in.optionalText(), in.optionalText(), in.strings());
     }
 }

@@ -1,130 +1,243 @@
 package dev.nightjar.internal.state;
 
 import dev.nightjar.admin.Fate;
-import dev.nightjar.internal.origin.Origin;
-import dev.nightjar.internal.origin.OwnIds;
+import dev.nightjar.api.Discard;
+import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.SequenceSet;
+import dev.nightjar.internal.queue.Sharing;
+import dev.nightjar.internal.state.StoredFanOut.Shedding;
 import dev.nightjar.internal.store.CommitBudget.Work;
 import dev.nightjar.internal.store.Pressure;
 import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.PacketIds;
 import dev.nightjar.mqtt.topic.Recipients;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decides about published messages: they are refused, distributed at once, stored as a fan-out, or left for a later commit. */
+/**
+ * Applies published messages: refuses them if there is no room, and otherwise retains them, queues them for each
+ * subscriber that has a queue, and releases them to the others. What is too much for one commit continues in later ones.
+ */
 final class Publishing {
-    /** Up to this many holders, a message costs about what any command does. */
-    private static final int SMALL_AUDIENCE = 16;
+    /** Up to this many queue owners, a message costs about as much as any other command. */
+    private static final int FEW_QUEUE_OWNERS = 16;
 
-    final FanOuts fanOuts;
-    private final StateContext step;
-    private final RangeMatcher runs;
-    private final Distribution distribution;
-    private final Set<SessionState> withChangedIds = new LinkedHashSet<>();
+    private final Commit commit;
+    private final QueueStores queues;
+    private final RangeMatcher matcher;
+    private final SessionQueues sessionQueues;
+    private final SessionRecords records;
+    private final Retained retained;
+    private final StoredFanOuts fanOuts;
+    private final StateTrace trace;
+    private final MessageView message = new MessageView();
+    private final Set<SessionState> withChangedPacketIds = new LinkedHashSet<>();
 
-    Publishing(StateContext step, Retained retained) {
-        this.step = step;
-        runs = new RangeMatcher(step);
-        distribution = new Distribution(step, retained);
-        fanOuts = new FanOuts(step, runs, distribution);
+    Publishing(
+            Commit commit,
+            QueueStores queues,
+            RangeMatcher matcher,
+            SessionQueues sessionQueues,
+            SessionRecords records,
+            Retained retained,
+            StoredFanOuts fanOuts,
+            StateTrace trace) {
+        this.commit = commit;
+        this.queues = queues;
+        this.matcher = matcher;
+        this.sessionQueues = sessionQueues;
+        this.records = records;
+        this.retained = retained;
+        this.fanOuts = fanOuts;
+        this.trace = trace;
     }
 
-    /** Publishes and answers. If the budget does not allow all of that, returns what is left to do. */
+    /** Publishes a batch range by range, and answers it. If the budget does not allow all of that, returns what is left. */
     Command.@Nullable PublishRest publish(SessionState session, Command.PublishRest command) {
         Publisher publisher = Publisher.of(session);
         PublishBatch batch = command.publish().batch();
         byte[] packetIds = command.publish().packetIds();
-        PacketIds refused = command.refused();
-        PacketIds unheard = command.unmatched();
-        boolean program = session.id.startsWith(OwnIds.LOCAL);
         int at = command.recordAt();
         int idAt = command.packetIdAt();
         while (at < batch.records().length && !fanOuts.hasAnyOf(session.id)) {
-            MessageRange range = runs.next(publisher, batch.records(), at);
-            step.budget.chargeTo(runs.recipients.size() > SMALL_AUDIENCE ? Work.FAN_OUT : Work.COMMANDS);
-            if (!step.budget.hasRoom()) {
+            MessageRange range = matcher.next(publisher, batch.records(), at);
+            commit.chargeTo(matcher.recipients().size() > FEW_QUEUE_OWNERS ? Work.FAN_OUT : Work.COMMANDS);
+            if (!commit.hasBudget()) {
                 break;
             }
             int idsEnd = idAt + 2 * range.count();
-            boolean answered = range.qos() > 0 || program;
-            if (answered && (session.refusing || !hasRoomFor(range))) {
-                addIds(refused, packetIds, idAt, idsEnd);
+            boolean acknowledged = publisher.isAcknowledgedAt(range.qos());
+            if (acknowledged && (session.refusing || !hasRoomFor(range))) {
+                addIds(command.refused(), packetIds, idAt, idsEnd);
                 session.refusing = !session.canBeRefused;
-                step.trace(range, session.id, Fate.REFUSED, "there is no room to store it");
+                trace.step(range, session, Fate.REFUSED, "there is no room to store it");
             } else {
-                if (step.replica
-                        && !IndexPartitions.anyHears(runs.lanes, range.qos())
-                        && (program || (answered && !session.own && !runs.message.retain()))) {
-                    addIds(unheard, packetIds, idAt, idsEnd);
+                if (acknowledged && commit.isReplica() && reportsNoSubscriber(session.kind)) {
+                    addIds(command.unmatched(), packetIds, idAt, idsEnd);
                 }
                 if (fitsOneCommit(range, publisher)) {
-                    distribution.toAll(publisher, batch, range, runs.recipients, !answered);
+                    distribute(publisher, batch, range, !acknowledged);
                 } else {
-                    fanOuts.add(publisher, range, answered ? FanOut.Shedding.NEVER : FanOut.Shedding.AT_QOS_0);
+                    storeFanOut(publisher, range, acknowledged ? Shedding.NEVER : Shedding.AT_QOS_0);
                 }
                 if (range.qos() == 2 && session.durable) {
-                    addIds(changingIds(session), packetIds, idAt, idsEnd);
+                    addIds(changeAwaitingPubrel(session), packetIds, idAt, idsEnd);
                 }
             }
             at = range.to();
             idAt = idsEnd;
         }
         if (at < batch.records().length) {
-            return new Command.PublishRest(command.publish(), at, idAt, refused, unheard);
+            return new Command.PublishRest(command.publish(), at, idAt, command.refused(), command.unmatched());
         }
         if (fanOuts.hasAnyOf(session.id)) {
             // Only the answer waits. Holding on to the messages would keep other publishers out of the log.
-            return at == 0
-                    ? command
-                    : new Command.PublishRest(
-                            new Command.Publish(new PublishBatch(command.origin(), Bytes.NONE), Bytes.NONE),
-                            0,
-                            0,
-                            refused,
-                            unheard);
+            var empty = new Command.Publish(new PublishBatch(command.origin(), Bytes.NONE), Bytes.NONE);
+            return at == 0 ? command : new Command.PublishRest(empty, 0, 0, command.refused(), command.unmatched());
         }
-        step.emit(new Effect.Published(session.owner, refused, unheard));
+        commit.emit(new Effect.Published(session.connection, command.refused(), command.unmatched()));
         return null;
+    }
+
+    private boolean reportsNoSubscriber(SessionKind kind) {
+        return !matcher.hasSubscriber()
+                && (kind == SessionKind.IN_PROCESS || (kind == SessionKind.CLIENT && !matcher.isRetained()));
+    }
+
+    private boolean hasRoomFor(MessageRange range) {
+        if (!queues.stored().pressure().atLeast(Pressure.HIGH)
+                && !queues.inMemory().pressure().atLeast(Pressure.HIGH)) {
+            return true;
+        }
+        Recipients<QueueOwner> recipients = matcher.recipients();
+        commit.spend((long) Long.BYTES * recipients.size());
+        for (int i = 0; i < recipients.size(); i++) {
+            QueueOwner owner = recipients.recipient(i);
+            if (owner.queues(range.qos(), recipients.options(i)) && queues.isOutOfRoom(owner)) {
+                return false;
+            }
+        }
+        return !matcher.isRetained() || matcher.removesRetained() || !queues.isStoreFull();
     }
 
     private boolean fitsOneCommit(MessageRange range, Publisher publisher) {
         return !fanOuts.hasOlderRetainedValueFor(range)
-                && runs.fanOutBytes(range, publisher) <= step.budget.allowanceBytes();
+                && matcher.fanOutBytes(range, publisher) <= commit.rules().allowanceBytes();
     }
 
-    /** Publishes a will. One with a small audience is stored for later only where it would overtake something. */
+    private void storeFanOut(Publisher publisher, MessageRange range, Shedding shedding) {
+        fanOuts.add(publisher, range, shedding);
+        commit.requireSync();
+    }
+
+    /** With {@code mayShed}, nobody can be refused, so the messages are discarded wherever there is no room. */
+    private void distribute(Publisher publisher, PublishBatch batch, MessageRange range, boolean mayShed) {
+        retain(publisher, range, mayShed);
+        Recipients<QueueOwner> recipients = matcher.recipients();
+        Sharing sharing = recipients.size() > 1 ? Sharing.SAME_COMMIT : Sharing.NONE;
+        for (int i = 0; i < recipients.size(); i++) {
+            queue(publisher, range, recipients.recipient(i), recipients.options(i), sharing, mayShed);
+        }
+        commit.deliver(batch, range);
+    }
+
+    /** Queues a range for one subscriber, if that subscriber queues such messages. */
+    void queue(
+            Publisher publisher,
+            MessageRange range,
+            QueueOwner owner,
+            DeliveryOptions options,
+            Sharing sharing,
+            boolean mayShed) {
+        commit.spend(Long.BYTES); // Even skipping an owner takes time.
+        if (!owner.queues(range.qos(), options) && !(owner.queuesRetained() && isRetained(range))) {
+            if (!owner.isConnected()) {
+                trace.step(range, owner, Fate.OFFLINE, "it is away, and QoS 0 is not queued");
+            }
+        } else if (mayShed && queues.isOutOfRoom(owner)) {
+            commit.discard(owner.name(), Discard.SHED, range.count());
+            trace.step(range, owner, Fate.SHED, "there is no room to store it");
+        } else if (owner instanceof SessionState session) {
+            sessionQueues.offer(session, range, options, sharing, publisher);
+        } else {
+            ((Group) owner).offer(range, sharing);
+        }
+    }
+
+    private boolean isRetained(MessageRange range) {
+        message.read(range.data(), range.from());
+        return message.retain();
+    }
+
+    /** Stores or removes the range's values, if its messages have the retain flag. */
+    void retain(Publisher publisher, MessageRange range, boolean mayShed) {
+        if (!isRetained(range)) {
+            return;
+        }
+        for (int at = range.from(); at < range.to(); ) {
+            at = message.read(range.data(), at);
+            boolean removes = message.payloadLength() == 0;
+            if (mayShed && !removes && queues.isStoreFull()) {
+                retained.remove(message); // The old value is out of date.
+                commit.discard(publisher.displayName(), Discard.SHED, 1);
+                trace.step(message, publisher, Fate.SHED, "there is no room to retain it");
+            } else {
+                retained.put(message, publisher);
+                trace.step(message, publisher, Fate.RETAINED, removes ? "it removes the retained value" : "");
+            }
+        }
+        if (publisher.isAcknowledgedAt(range.qos())) {
+            commit.requireSync();
+        }
+    }
+
+    /** Publishes a will. One with few queue owners is stored for later only if it would otherwise overtake a message. */
     void publishWill(SessionState session, byte[] record) {
         Publisher publisher = Publisher.of(session);
-        MessageRange range = runs.next(publisher, record, 0);
-        step.trace(range, session.id, Fate.PUBLISHED, "as its will");
-        step.budget.spend(step.limits.commits().willBytes() + record.length);
-        boolean isSmall = runs.recipients.size() <= SMALL_AUDIENCE;
-        Work before = step.budget.chargeTo(isSmall ? step.budget.current() : Work.WILL_FAN_OUT);
-        if ((isSmall || step.budget.hasRoom()) && !fanOuts.hasAnyOf(session.id) && fitsOneCommit(range, publisher)) {
-            var batch = new PublishBatch(Origin.decode(Origin.NOBODY, session.id), record);
-            distribution.toAll(publisher, batch, range, runs.recipients, distribution.mustShedWills());
+        MessageRange range = matcher.next(publisher, record, 0);
+        trace.step(range, session, Fate.PUBLISHED, "as its will");
+        commit.spend(commit.rules().willBytes() + record.length);
+        boolean isSmall = matcher.recipients().size() <= FEW_QUEUE_OWNERS;
+        Work before = isSmall ? null : commit.chargeTo(Work.WILL_FAN_OUT);
+        if ((isSmall || commit.hasBudget()) && !fanOuts.hasAnyOf(session.id) && fitsOneCommit(range, publisher)) {
+            distribute(publisher, publisher.batchWithoutConnection(record), range, mustShedWills());
         } else {
-            fanOuts.add(publisher, range, FanOut.Shedding.AS_A_WILL);
+            storeFanOut(publisher, range, Shedding.AS_A_WILL);
         }
-        step.budget.chargeTo(before);
+        if (before != null) {
+            commit.chargeTo(before);
+        }
     }
 
+    /** A will cannot be refused, so it may use a full store's reserve. It is shed only once that is gone too. */
+    boolean mustShedWills() {
+        // A replica has no memory for queues. Before format 3 it mistook that for a full store, and old logs replay so.
+        boolean countsMemory = !commit.isReplica() || commit.rules().format() < 3;
+        return !queues.stored().hasReserve()
+                || (countsMemory && !queues.inMemory().hasReserve());
+    }
+
+    /** Frees the packet ids for which the publisher has sent PUBREL. */
     void release(SessionState publisher, SequenceSet packetIds) {
-        PacketIds unreleased = changingIds(publisher);
+        PacketIds awaitingPubrel = changeAwaitingPubrel(publisher);
         packetIds.forEach((start, stop) -> {
             for (long id = start; id < stop; id++) {
-                unreleased.remove((int) id);
+                awaitingPubrel.remove((int) id);
             }
         });
     }
 
-    private PacketIds changingIds(SessionState publisher) {
-        withChangedIds.add(publisher);
-        step.requireSync();
-        return publisher.unreleasedIds();
+    private PacketIds changeAwaitingPubrel(SessionState publisher) {
+        withChangedPacketIds.add(publisher);
+        commit.requireSync();
+        if (publisher.awaitingPubrel == null) {
+            publisher.awaitingPubrel = new PacketIds();
+        }
+        return publisher.awaitingPubrel;
     }
 
     private static void addIds(PacketIds target, byte[] packetIds, int from, int to) {
@@ -133,31 +246,15 @@ final class Publishing {
         }
     }
 
-    /** Ends the batch. */
+    /** Ends the commit. */
     void save() {
-        for (SessionState session : withChangedIds) {
+        for (SessionState session : withChangedPacketIds) {
             if (session.recorded) {
-                SessionRecords.saveUnreleasedIds(session);
+                records.saveAwaitingPubrel(session);
             }
         }
-        withChangedIds.clear();
-        runs.message.clear();
-        distribution.endBatch();
-    }
-
-    private boolean hasRoomFor(MessageRange range) {
-        if (!step.storedQueues.pressure().atLeast(Pressure.HIGH)
-                && !step.transientQueues.pressure().atLeast(Pressure.HIGH)) {
-            return true;
-        }
-        Recipients<QueueOwner> recipients = runs.recipients;
-        step.budget.spend((long) Long.BYTES * recipients.size());
-        for (int slot = 0; slot < recipients.size(); slot++) {
-            QueueOwner owner = recipients.recipient(slot);
-            if (owner.queues(range.qos(), recipients.options(slot)) && owner.isOutOfRoom()) {
-                return false;
-            }
-        }
-        return !runs.message.retain() || runs.removesRetained() || !step.isStoreFull();
+        withChangedPacketIds.clear();
+        matcher.clear();
+        message.clear();
     }
 }

@@ -4,46 +4,44 @@ import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.topic.Recipients;
+import dev.nightjar.mqtt.topic.SubscriptionIndex;
 import dev.nightjar.mqtt.topic.Topic;
 import dev.nightjar.mqtt.topic.TopicMatcher;
 
 /** Cuts a publisher's records into runs that have one audience and are treated alike, and finds that audience. */
 final class RangeMatcher {
     /** Bounds what a feed makes of one run, since it stamps every message with its publisher. */
-    private static final long MOST_STAMP_BYTES = 2 << 20;
+    private static final long MAX_ENVELOPE_BYTES = 2 << 20;
 
-    private final StateContext step;
+    private final Commit commit;
     private final Topic topic = new Topic();
     private final TopicMatcher<QueueOwner> matcher;
 
-    /** One of the latest run's messages. */
-    final MessageView message = new MessageView();
+    private final Recipients<QueueOwner> recipients;
+    /** One of the last range's messages. */
+    private final MessageView message = new MessageView();
 
-    /** The audience of the latest run. */
-    final Recipients<QueueOwner> recipients;
+    private long partitions;
 
-    /** The lanes of the index that the latest run matched. */
-    long lanes;
-
-    RangeMatcher(StateContext step) {
-        this.step = step;
-        matcher = new TopicMatcher<>(step.index, topic);
-        recipients = new Recipients<>(matcher, IndexPartitions.HOLDING);
+    RangeMatcher(Commit commit, SubscriptionIndex<QueueOwner> index) {
+        this.commit = commit;
+        matcher = new TopicMatcher<>(index, topic);
+        recipients = new Recipients<>(matcher, IndexPartitions.OF_QUEUE_OWNERS);
     }
 
     /** Finds the longest run that begins at a record. */
     MessageRange next(Publisher publisher, byte[] records, int from) {
         String sender = publisher.clientId();
         int to = match(records, from);
-        lanes = matcher.match();
+        partitions = matcher.match();
         recipients.update(sender);
         int qos = message.qos();
         long expiresAt = message.expiresAt();
         boolean retain = message.retain();
         boolean removes = removesRetained();
-        long longest = step.limits.commits().format1()
+        long longest = commit.rules().format1()
                 ? (retain ? 1 : Long.MAX_VALUE)
-                : MOST_STAMP_BYTES / publisher.stampBytes();
+                : MAX_ENVELOPE_BYTES / publisher.envelopeBytes();
         int count = 1;
         for (; count < longest && to < records.length; count++) {
             int next = match(records, to);
@@ -58,6 +56,25 @@ final class RangeMatcher {
             to = next;
         }
         return new MessageRange(0, count, qos, expiresAt, DeliveryOptions.UNCHANGED, null, records, from, to);
+    }
+
+    /** Returns the queue owners that subscribe to the last range. The next call of {@link #next} changes them. */
+    Recipients<QueueOwner> recipients() {
+        return recipients;
+    }
+
+    /** Tells whether the last range has a subscriber on any node of the cluster. */
+    boolean hasSubscriber() {
+        return IndexPartitions.hasSubscriber(partitions, message.qos());
+    }
+
+    boolean isRetained() {
+        return message.retain();
+    }
+
+    /** Drops the reference to the last range, which may be large. */
+    void clear() {
+        message.clear();
     }
 
     boolean removesRetained() {
@@ -76,7 +93,7 @@ final class RangeMatcher {
         long bytes = 0;
         for (int i = 0; i < recipients.size(); i++) {
             QueueOwner owner = recipients.recipient(i);
-            bytes += owner.queues(range.qos(), recipients.options(i)) ? owner.takingBytes(range, publisher) : 0;
+            bytes += owner.queues(range.qos(), recipients.options(i)) ? owner.queueingBytes(range, publisher) : 0;
         }
         return bytes;
     }

@@ -3,10 +3,11 @@ package dev.nightjar.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.Discard;
-import dev.nightjar.internal.origin.OwnIds;
+import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.internal.store.Deadlines;
 import dev.nightjar.internal.store.KeySpace;
 import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Reader;
@@ -20,29 +21,41 @@ public final class Retained {
     /** Begins the topics of dead letters, unless a feed chooses others. */
     public static final String DEAD_LETTERS = "$dead-letter/";
 
+    /** A list of topics shows at most this much of each payload. */
+    public static final int PREVIEW_BYTES = 4096;
+
     /** Precedes a user name. No record begins with it. */
     private static final int NAMED = 0x80;
 
-    private final StateContext step;
+    private final Commit commit;
+    private final Transaction transaction;
     private final Deadlines expiries;
     private final RetainedGaps gaps;
     private final Writer head = new Writer();
-    RetainedTally tally = new RetainedTally();
+    private RetainedTally counter = new RetainedTally();
 
+    /** A retained message, with the client id and kind of its publisher. */
     public record Value(
             String publisher,
+            SessionKind publisherKind,
             long publishedAtMillis,
             @Nullable String username,
             MessageView message) {
+        public String publisherDisplayName() {
+            return publisherKind.displayName(publisher);
+        }
+
         /** Tells whether it is a dead letter, which only its own commands may replace or delete. */
         public boolean isDeadLetter() {
-            return publisher.startsWith(OwnIds.FEED)
-                    || (publisher.startsWith(OwnIds.BRIDGE) && message.topic().startsWith(DEAD_LETTERS));
+            return publisherKind == SessionKind.FEED
+                    || (publisherKind == SessionKind.BRIDGE && message.topic().startsWith(DEAD_LETTERS));
         }
 
         static Value of(byte[] stored) {
             var in = Reader.of(stored);
-            var value = new Value(in.text(), in.i64(), readUsername(in), new MessageView());
+            String publisher = in.text();
+            var value =
+                    new Value(publisher, SessionKind.decode(publisher), in.i64(), readUsername(in), new MessageView());
             value.message.read(stored, in.position());
             return value;
         }
@@ -52,10 +65,11 @@ public final class Retained {
         }
     }
 
-    Retained(StateContext step) {
-        this.step = step;
-        gaps = new RetainedGaps(step.transaction);
-        expiries = new Deadlines(step.transaction, KeySpace.RETAINED_EXPIRY);
+    Retained(Commit commit, Transaction transaction) {
+        this.commit = commit;
+        this.transaction = transaction;
+        gaps = new RetainedGaps(transaction);
+        expiries = new Deadlines(transaction, KeySpace.RETAINED_EXPIRY);
     }
 
     /** Replaces the topic's value [MQTT-3.3.1-5], or with an empty payload removes it [MQTT-3.3.1-6]. */
@@ -66,7 +80,7 @@ public final class Retained {
         if (message.payloadLength() == 0) {
             remove(message);
         } else {
-            store(message, publisher);
+            store(message, publisher.clientId(), publisher.username());
         }
     }
 
@@ -80,19 +94,19 @@ public final class Retained {
     }
 
     /** Replaces the topic's value, also by one without a payload. */
-    void store(MessageView message, Publisher publisher) {
+    void store(MessageView message, String clientId, @Nullable String username) {
         byte[] key = LevelKeys.of(message);
         replacing(key, message);
         head.clear();
-        head.string(publisher.clientId()).i64(step.wallMillis);
-        String username = publisher.username();
+        head.string(clientId).i64(commit.wallMillis());
+
         if (username != null) {
             head.u8(NAMED).string(username);
         }
-        step.budget.spend(head.size());
+        commit.spend(head.size());
         byte[] value = Arrays.copyOf(head.data(), head.size() + message.recordSize());
         message.writeRecord(value, head.size());
-        step.transaction.put(key, value);
+        transaction.put(key, value);
         gaps.filled(key);
         expiries.add(message.expiresAt(), key);
     }
@@ -100,15 +114,15 @@ public final class Retained {
     /** Returns the topic's value, unless it has expired. */
     @Nullable
     Value get(String topic) {
-        byte[] stored = step.transaction.get(LevelKeys.of(topic));
+        byte[] stored = transaction.get(LevelKeys.of(topic));
         Value value = stored == null ? null : Value.of(stored);
-        return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
+        return value == null || value.message.expiresAt() <= commit.nowMillis() ? null : value;
     }
 
     /** Tells whether the topic had a value. */
     boolean remove(MessageView message) {
         byte[] key = LevelKeys.of(message);
-        byte[] old = step.transaction.get(key);
+        byte[] old = transaction.get(key);
         if (old != null) {
             delete(key, old);
         }
@@ -116,7 +130,7 @@ public final class Retained {
     }
 
     long removeAll(List<String> topics) {
-        step.requireSync();
+        commit.requireSync();
         return topics.stream()
                 .filter(topic -> remove(MessageView.of(topic, 0, true, Bytes.NONE, Bytes.NONE)))
                 .count();
@@ -124,22 +138,22 @@ public final class Retained {
 
     private void delete(byte[] key, byte[] old) {
         expiries.remove(Value.of(old).message.expiresAt(), key);
-        step.transaction.delete(key);
-        step.transaction.freed(old.length);
-        tally.changed(key, -1);
+        transaction.delete(key);
+        transaction.freed(old.length);
+        counter.changed(key, -1);
     }
 
     private void replacing(byte[] key, MessageView message) {
         // While nothing expires, writing needs no read.
         if (expiries.earliestMillis() == MessageView.NEVER
                 && message.expiresAt() == MessageView.NEVER
-                && !tally.wantsReads()) {
-            tally.wroteUnread(key);
+                && !counter.wantsReads()) {
+            counter.wroteUnread(key);
             return;
         }
-        byte[] old = step.transaction.get(key);
+        byte[] old = transaction.get(key);
         if (old == null) {
-            tally.changed(key, 1);
+            counter.changed(key, 1);
         } else {
             expiries.remove(Value.of(old).message.expiresAt(), key);
         }
@@ -149,12 +163,21 @@ public final class Retained {
         return expiries.earliestMillis();
     }
 
-    void sweep() {
-        expiries.handleDue(step.nowMillis, key -> {
-            byte[] old = requireNonNull(step.transaction.get(key));
-            step.discard(OwnIds.shown(Value.of(old).publisher), Discard.EXPIRED, 1);
+    void removeExpired() {
+        expiries.handleDue(commit.nowMillis(), key -> {
+            byte[] old = requireNonNull(transaction.get(key));
+            commit.discard(Value.of(old).publisherDisplayName(), Discard.EXPIRED, 1);
             delete(key, old);
         });
+    }
+
+    RetainedTally counter() {
+        return counter;
+    }
+
+    /** Takes over the count, which a snapshot does not hold. */
+    void inherit(Retained earlier) {
+        counter = earlier.counter;
     }
 
     boolean mayMatch(LevelKeys filter) {
@@ -173,7 +196,7 @@ public final class Retained {
 
         private Search(LevelKeys filter, byte[] position) {
             this.filter = filter;
-            cursor = step.transaction.scan(position.length > 0 ? position : filter.first(), filter.end());
+            cursor = transaction.scan(position.length > 0 ? position : filter.first(), filter.end());
         }
 
         boolean isDone() {
@@ -182,7 +205,7 @@ public final class Retained {
 
         /** Looks at one topic, and returns its value if it matches and has not expired. */
         @Nullable
-        Value step() {
+        Value next() {
             byte[] candidate = filter.nextCandidate(requireNonNull(cursor.key()));
             Value value = candidate == null ? Value.of(cursor.value()) : null;
             cursor.next();
@@ -190,7 +213,7 @@ public final class Retained {
             if (candidate != null && next != null && Store.KEY_ORDER.compare(next, candidate) < 0) {
                 cursor.seek(candidate);
             }
-            return value == null || value.message.expiresAt() <= step.nowMillis ? null : value;
+            return value == null || value.message.expiresAt() <= commit.nowMillis() ? null : value;
         }
 
         byte[] position() {

@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.admin.Visit;
 import dev.nightjar.internal.origin.Origin;
+import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.queue.QueueStore;
 import dev.nightjar.internal.store.KeySpace;
 import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.PacketIds;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Subscription;
@@ -23,33 +26,43 @@ final class SessionRecords {
     private static final int MAIN = 0;
     private static final int SUBSCRIPTION = 1;
     private static final int REPLAY = 2;
-    private static final int UNRELEASED_IDS = 3;
+    private static final int AWAITING_PUBREL = 3;
     private static final int VISIT = 4;
 
     /** Stands for the connection that a loaded session had when the broker stopped. */
     static final long LOST_CONNECTION = -2;
 
-    private SessionRecords() {}
+    private final Commit commit;
+    private final Transaction transaction;
+    private final QueueStore storedQueues;
+    private final StateIndex index;
+
+    SessionRecords(Commit commit, Transaction transaction, QueueStore storedQueues, StateIndex index) {
+        this.commit = commit;
+        this.transaction = transaction;
+        this.storedQueues = storedQueues;
+        this.index = index;
+    }
 
     /** Writes the main record, if there is anything about the session that must survive a crash. */
-    static void save(SessionState session) {
-        if (session.isQueueStored()
-                || session.willDelaySeconds != SessionState.NO_WILL
-                || ClientEvents.concern(session)) {
+    void save(SessionState session) {
+        // A feed of client events must hear of the disconnection that a crash causes.
+        boolean isAnnounced = !session.kind.isInternal() && !index.eventFeeds().isEmpty();
+        if (session.isQueueStored() || session.hasWill() || isAnnounced) {
             Queue queue = session.queue;
             var out = new Writer()
                     .optionalString(session.identity)
                     .flag(session.durable)
                     .flag(session.isConnected())
                     .u32(session.expirySeconds)
-                    .i64(session.leftAtMillis)
+                    .i64(session.disconnectedAtMillis)
                     .i64(session.willDelaySeconds)
                     .i64(queue != null && session.isQueueStored() ? queue.id() : 0);
             Principal principal = session.principal;
             if (principal != null) {
-                Visits.write(out, principal);
+                ConnectionInfoCodec.write(out, principal);
             }
-            session.step.transaction.put(key(session, MAIN, ""), out.toBytes());
+            transaction.put(key(session, MAIN, ""), out.toBytes());
             if (session.visit != null) {
                 saveVisit(session, session.visit);
             }
@@ -57,160 +70,162 @@ final class SessionRecords {
         }
     }
 
-    static void saveSubscription(SessionState session, Subscription subscription) {
-        session.step.transaction.put(
+    void saveSubscription(SessionState session, Subscription subscription) {
+        transaction.put(
                 key(session, SUBSCRIPTION, subscription.filter()),
                 subscription.writeOptions(new Writer()).toBytes());
     }
 
-    static void deleteSubscription(SessionState session, String filter) {
-        session.step.transaction.delete(key(session, SUBSCRIPTION, filter));
+    void deleteSubscription(SessionState session, String filter) {
+        transaction.delete(key(session, SUBSCRIPTION, filter));
     }
 
-    static void saveReplay(SessionState session, Replay replay) {
+    void saveReplay(SessionState session, RetainedReplay replay) {
         byte[] value = replay.subscription
                 .writeOptions(new Writer())
                 .bytes(replay.position)
                 .toBytes();
-        session.step.transaction.put(key(session, REPLAY, replay.subscription.filter()), value);
+        transaction.put(key(session, REPLAY, replay.subscription.filter()), value);
         replay.recorded = true;
     }
 
-    static void deleteReplay(SessionState session, Replay replay) {
+    void deleteReplay(SessionState session, RetainedReplay replay) {
         if (replay.recorded) {
-            session.step.transaction.delete(key(session, REPLAY, replay.subscription.filter()));
+            transaction.delete(key(session, REPLAY, replay.subscription.filter()));
         }
     }
 
-    static void saveUnreleasedIds(SessionState session) {
-        session.step.transaction.put(
-                key(session, UNRELEASED_IDS, ""), session.unreleasedIds().toBytes());
+    void saveAwaitingPubrel(SessionState session) {
+        transaction.put(
+                key(session, AWAITING_PUBREL, ""),
+                requireNonNull(session.awaitingPubrel).toBytes());
     }
 
     /** Deletes what remains of a session once its subscriptions and will are gone. */
-    static void delete(SessionState session) {
+    void delete(SessionState session) {
         if (session.recorded) {
-            session.step.transaction.delete(key(session, MAIN, ""));
-            session.step.transaction.delete(key(session, VISIT, ""));
+            transaction.delete(key(session, MAIN, ""));
+            transaction.delete(key(session, VISIT, ""));
             session.recorded = false;
         }
-        if (session.unreleasedIds != null) {
-            session.step.transaction.delete(key(session, UNRELEASED_IDS, ""));
+        if (session.awaitingPubrel != null) {
+            transaction.delete(key(session, AWAITING_PUBREL, ""));
         }
     }
 
     /** Writes what a connected session needs to go on from a snapshot. */
-    static void savePresence(SessionState session) {
-        session.step.transaction.put(
-                KeySpace.PRESENCE.key().string(session.id).toBytes(),
+    void saveConnection(SessionState session) {
+        transaction.put(
+                connectionKey(session),
                 new Writer()
-                        .i64(session.owner)
+                        .i64(session.connection)
                         .u16(session.receiveMaximum)
                         .flag(session.canBeRefused)
                         .flag(session.refusing)
                         .toBytes());
     }
 
-    /** Gives a loaded session its connection back, and tells whether the store had it. */
-    static boolean takePresence(SessionState session) {
-        byte[] key = KeySpace.PRESENCE.key().string(session.id).toBytes();
-        byte[] value = session.step.replica ? session.step.transaction.get(key) : null;
-        if (value != null) {
-            var in = Reader.of(value);
-            session.setOwner(in.i64());
-            session.receiveMaximum = in.u16();
-            session.canBeRefused = in.flag();
-            session.refusing = in.flag();
-            session.step.transaction.delete(key);
+    /** Reads and deletes what {@link #saveConnection} wrote. Returns the connection, or {@link #LOST_CONNECTION}. */
+    long takeConnection(SessionState session) {
+        byte[] value = commit.isReplica() ? transaction.get(connectionKey(session)) : null;
+        if (value == null) {
+            return LOST_CONNECTION;
         }
-        return value != null;
+        var in = Reader.of(value);
+        long connection = in.i64();
+        session.receiveMaximum = in.u16();
+        session.canBeRefused = in.flag();
+        session.refusing = in.flag();
+        transaction.delete(connectionKey(session));
+        return connection;
     }
 
-    static void saveWill(SessionState session, Will will) {
+    void saveWill(SessionState session, Will will) {
         session.willDelaySeconds = will.delaySeconds();
-        session.step.transaction.put(
+        transaction.put(
                 willKey(session),
                 new Writer().i64(will.expirySeconds()).bytes(will.record()).toBytes());
     }
 
-    static Will loadWill(SessionState session) {
-        var in = Reader.of(requireNonNull(session.step.transaction.get(willKey(session))));
+    Will loadWill(SessionState session) {
+        var in = Reader.of(requireNonNull(transaction.get(willKey(session))));
         long expirySeconds = in.i64();
         return new Will(in.rest(), session.willDelaySeconds, expirySeconds);
     }
 
-    static void deleteWill(SessionState session) {
-        if (session.willDelaySeconds != SessionState.NO_WILL) {
+    void deleteWill(SessionState session) {
+        if (session.hasWill()) {
             session.willDelaySeconds = SessionState.NO_WILL;
-            session.step.transaction.delete(willKey(session));
+            transaction.delete(willKey(session));
         }
     }
 
     /** Returns every stored session, passing each subscription to whoever restores it. */
-    static List<SessionState> loadAll(StateContext step, BiConsumer<SessionState, Subscription> restore) {
+    List<SessionState> loadAll(BiConsumer<SessionState, Subscription> restore) {
         var sessions = new ArrayList<SessionState>();
-        step.transaction.forEach(KeySpace.SESSION, (key, value) -> {
+        transaction.forEach(KeySpace.SESSION, (key, value) -> {
             String id = key.string("a client id");
             int part = key.u8();
             String filter = new String(key.rest(), UTF_8);
             var in = Reader.of(value);
             if (part == MAIN) {
-                sessions.add(readMain(step, id, in));
+                sessions.add(readMain(id, in));
                 return;
             }
             SessionState session = sessions.get(sessions.size() - 1);
             switch (part) {
                 case SUBSCRIPTION -> restore.accept(session, Subscription.read(filter, in));
                 case REPLAY -> {
-                    var replay = new Replay(Subscription.read(filter, in));
+                    var replay = new RetainedReplay(Subscription.read(filter, in));
                     replay.position = in.rest();
                     replay.recorded = true;
-                    session.replays = SessionState.with(session.replays, filter, replay);
+                    session.replays = SmallMaps.with(session.replays, filter, replay);
                 }
                 case VISIT -> readVisit(session, in);
-                case UNRELEASED_IDS -> session.unreleasedIds = PacketIds.of(value);
+                case AWAITING_PUBREL -> session.awaitingPubrel = PacketIds.of(value);
                 default -> throw new StoreException("the session " + Text.quote(id) + " has an unknown part " + part);
             }
         });
         return sessions;
     }
 
-    private static SessionState readMain(StateContext step, String id, Reader in) {
-        var session = new SessionState(step, id, in.optionalText(), in.flag());
+    private SessionState readMain(String id, Reader in) {
+        var session = new SessionState(id, SessionKind.decode(id), in.optionalText(), in.flag(), commit.isReplica());
+        session.createdAtMillis = commit.wallMillis();
         session.loaded = true;
         session.recorded = true;
-        session.owner = in.flag() ? LOST_CONNECTION : Origin.NOBODY;
+        session.connection = in.flag() ? LOST_CONNECTION : Origin.NOBODY;
         session.expirySeconds = in.u32();
-        session.leftAtMillis = in.i64();
-        session.leftAtWallMillis = session.leftAtMillis; // In format 1 they were the same.
+        session.disconnectedAtMillis = in.i64();
+        session.disconnectedAtWallMillis = session.disconnectedAtMillis; // In format 1 they were the same.
         session.willDelaySeconds = in.i64();
         long queueId = in.i64();
         if (queueId != 0) {
             session.servesStoredGroup = !session.durable;
-            session.queue = step.storedQueues.claim(queueId, session);
+            session.queue = storedQueues.attach(queueId, session);
         }
         if (in.hasMore()) {
-            session.principal = Visits.readPrincipal(in);
+            session.principal = ConnectionInfoCodec.readPrincipal(in);
         }
         return session;
     }
 
-    private static void saveVisit(SessionState session, Visit visit) {
-        var out = new Writer().i64(session.createdAtMillis).i64(session.visitNumber);
-        Visits.write(out, visit);
+    private void saveVisit(SessionState session, Visit visit) {
+        var out = new Writer().i64(session.createdAtMillis).i64(session.connectNumber);
+        ConnectionInfoCodec.write(out, visit);
         if (session.departure != null) {
-            Visits.write(out, session.departure);
-            out.i64(session.leftAtWallMillis);
+            ConnectionInfoCodec.write(out, session.departure);
+            out.i64(session.disconnectedAtWallMillis);
         }
-        session.step.transaction.put(key(session, VISIT, ""), out.toBytes());
+        transaction.put(key(session, VISIT, ""), out.toBytes());
     }
 
     private static void readVisit(SessionState session, Reader in) {
         session.createdAtMillis = in.i64();
-        session.visitNumber = in.i64();
-        session.visit = Visits.readVisit(in);
-        session.departure = in.hasMore() ? Visits.readDeparture(in) : null;
-        session.leftAtWallMillis = in.hasMore() ? in.i64() : session.leftAtWallMillis;
+        session.connectNumber = in.i64();
+        session.visit = ConnectionInfoCodec.readVisit(in);
+        session.departure = in.hasMore() ? ConnectionInfoCodec.readDeparture(in) : null;
+        session.disconnectedAtWallMillis = in.hasMore() ? in.i64() : session.disconnectedAtWallMillis;
     }
 
     private static byte[] key(SessionState session, int part, String filter) {
@@ -220,6 +235,10 @@ final class SessionRecords {
                 .u8(part)
                 .bytes(filter.getBytes(UTF_8))
                 .toBytes();
+    }
+
+    private static byte[] connectionKey(SessionState session) {
+        return KeySpace.CONNECTION.key().string(session.id).toBytes();
     }
 
     private static byte[] willKey(SessionState session) {

@@ -1,137 +1,293 @@
 package dev.nightjar.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.api.Discard;
+import dev.nightjar.internal.observe.Observer;
+import dev.nightjar.internal.queue.MessageRange;
+import dev.nightjar.internal.queue.Page;
+import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.store.CommitBudget;
+import dev.nightjar.internal.store.CommitBudget.Work;
 import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.topic.SubscriptionIndex;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Applies batches of commands to the store. After any exception it must be replaced by one loaded afresh. */
+/**
+ * Applies batches of commands to the store, passing each command to the part of the state that it concerns. After any
+ * exception it must be replaced by one loaded afresh.
+ */
 public final class StateMachine {
-    /** Less than this is not worth an {@link Effect.CommitLoad}. */
+    /** Less output than this is not worth an {@link Effect.CommitLoad}. */
     private static final long NOTABLE_BYTES = 256 << 10;
 
-    private final StateContext step;
+    private final CommitBudget budget = new CommitBudget();
+    private final DeferredCommands deferred = new DeferredCommands(this::tryApply);
+    private final StateTrace trace = new StateTrace();
+    private final Commit commit;
+    private final Transaction transaction;
     private final StoredClock clock;
-    private final DeferredCommands deferred = new DeferredCommands();
+    private final QueueStores queues;
+    private final StateIndex index;
     private final Retained retained;
+    private final OfflineAclSweep aclSweep;
+    private final SessionQueues sessionQueues;
     private final Groups groups;
+    private final StoredFanOuts fanOuts;
     private final Publishing publishing;
+    private final FanOutResumer fanOutResumer;
+    private final RetainedReplays replays;
     private final Subscribing subscribing;
     private final Sessions sessions;
-    private final Dispatcher dispatcher;
-    private final StorePressure crowding;
-    private Forecasts forecasts = new Forecasts();
+    private final OfflineSessions offline;
+    private final SessionOwnership ownership;
+    private final DeadLetterStore deadLetters;
+    private final Forecasts forecasts;
+    private final StorePressure pressure;
     private long announcedDeadline = MessageView.NEVER;
     private long announcedDeferredBytes = -1;
 
-    /** Loads a single node's state. What a restart brings about is committed with the first batches. */
+    /** Loads a single node's state. The consequences of the restart, such as wills, follow in the first commits. */
     public StateMachine(Store store, StateLimits limits, BrokerTime now) {
-        this(new StateContext(store, limits, false), now);
+        this(store, limits, now, false);
     }
 
-    /** Loads the state of a cluster's replica, from what {@link #suspend} left or from a single node's. */
+    /** Loads a cluster's replica, from what {@link #suspend} left or from a single node's data. */
     public static StateMachine replica(Store store, StateLimits limits, BrokerTime now) {
-        return new StateMachine(new StateContext(store, limits, true), now);
+        return new StateMachine(store, limits, now, true);
     }
 
-    private StateMachine(StateContext step, BrokerTime now) {
-        this.step = step;
-        step.setTime(now);
-        step.emit(new Effect.StateLoaded(step.index));
-        clock = new StoredClock(step.transaction, now);
-        retained = new Retained(step);
-        groups = new Groups(step);
-        publishing = new Publishing(step, retained);
-        subscribing = new Subscribing(step, groups, retained);
-        sessions = new Sessions(step, subscribing, groups, publishing, deferred);
-        dispatcher = new Dispatcher(step, sessions, subscribing, publishing, groups, retained);
-        crowding = new StorePressure(step);
-        sessions.restore();
+    private StateMachine(Store store, StateLimits limits, BrokerTime now, boolean replica) {
+        var subscriptions = new SubscriptionIndex<QueueOwner>();
+        commit = new Commit(budget, replica, limits, now);
+        commit.emit(new Effect.StateLoaded(subscriptions));
+        transaction = new Transaction(store, budget);
+        queues = new QueueStores(transaction, limits.transientBytes());
+        clock = new StoredClock(transaction, now);
+        index = new StateIndex(subscriptions, replica);
+        retained = new Retained(commit, transaction);
+        var records = new SessionRecords(commit, transaction, queues.stored(), index);
+        aclSweep = new OfflineAclSweep(commit, trace);
+        sessionQueues = new SessionQueues(commit, queues, records, aclSweep, trace);
+        groups = new Groups(commit, transaction, queues, index, sessionQueues, trace);
+        fanOuts = new StoredFanOuts(transaction);
+        var matcher = new RangeMatcher(commit, subscriptions);
+        publishing = new Publishing(commit, queues, matcher, sessionQueues, records, retained, fanOuts, trace);
+        fanOutResumer = new FanOutResumer(commit, fanOuts, matcher, publishing);
+        replays = new RetainedReplays(commit, queues, sessionQueues, records, retained);
+        subscribing = new Subscribing(commit, index, records, groups, replays);
+        var events = new ClientEvents(commit, queues, index, sessionQueues);
+        sessions = new Sessions(commit, index);
+        offline =
+                new OfflineSessions(commit, sessions, records, sessionQueues, subscribing, groups, publishing, events);
+        ownership = new SessionOwnership(
+                commit, queues, sessions, offline, records, sessionQueues, subscribing, events, fanOuts, deferred);
+        deadLetters = new DeadLetterStore(commit, queues, sessionQueues, retained);
+        forecasts = new Forecasts(commit, queues.stored());
+        pressure = new StorePressure(commit, queues, forecasts);
+
+        ownership.load();
+        groups.endEmptyOnes();
+        queues.stored().abandonUnattached();
     }
 
     /** Applies commands and whatever has fallen due, and writes the changes to the store without syncing. */
     public Outcome apply(List<Command> commands, BrokerTime now, Room room) {
-        step.begin(now, room);
-        retained.sweep();
-        sessions.runTimers();
+        commit.begin(now);
+        trace.beginCommit();
+        queues.begin(now.millis(), room, this::onExpired);
+        retained.removeExpired();
+        offline.runTimers();
+        // A tick comes only after a node's event loops have handled the effects so far, which paces deferred work.
         boolean ticked = commands.stream().anyMatch(Command.Tick.class::isInstance);
-        // A tick comes once a node's event loops have dealt with the effects so far, which paces this work.
         if (ticked) {
-            publishing.fanOuts.advance();
-            deferred.resume(dispatcher);
+            fanOutResumer.resume();
+            deferred.resume();
         }
         for (Command command : commands) {
-            deferred.submit(command, dispatcher);
+            deferred.applyOrDefer(command);
         }
-        long deadline = Math.min(groups.drain(), Math.min(subscribing.feed(), crowding.check()));
-        forecasts.check(step, room);
+        long deadline = Math.min(groups.drain(), Math.min(replays.advanceAll(), pressure.check()));
+        forecasts.check(room);
         publishing.save();
-        deadline = Math.min(deadline, step.saveQueues());
-        deadline = Math.min(deadline, Math.min(sessions.nextDeadline(), retained.nextDeadline()));
-        announce(deferred.isEmpty() && publishing.fanOuts.isEmpty() ? deadline : 0, ticked);
+        deadline = Math.min(deadline, queues.save());
+        deadline = Math.min(deadline, Math.min(offline.nextDeadline(), retained.nextDeadline()));
+        announce(deferred.isEmpty() && fanOuts.isEmpty() ? deadline : 0, ticked);
         if (clock.save(now)) {
-            step.requireSync();
+            commit.requireSync();
         }
-        return step.commit();
+        return commit.finish(transaction.commit());
+    }
+
+    /** Applies as much of a command as the commit's budget allows, and returns the rest or null. */
+    private @Nullable Command tryApply(Command command) {
+        commit.chargeTo(workOf(command));
+        if (!commit.hasBudget() && waitsForBudget(command)) {
+            return command;
+        }
+        if (command instanceof Command.OpenSession open) {
+            return ownership.open(open) ? null : open;
+        } else if (command instanceof Command.CloseSession close) {
+            ownership.close(close);
+        } else if (command instanceof Command.OfConnection ofConnection) {
+            SessionState session = sessions.ownedBy(ofConnection.origin());
+            if (session != null) {
+                return applyToSession(session, ofConnection);
+            }
+            if (command instanceof Command.ReadQueue read) {
+                // Its event loop waits for an answer before it lets another session read.
+                var empty = new Page(read.from(), List.of(), read.from());
+                commit.emit(new Effect.PageRead(read.origin().connection(), empty));
+            }
+        } else if (command instanceof Command.SweepQueue sweep) {
+            Optional.ofNullable(sessions.withId(sweep.clientId())).ifPresent(session -> aclSweep.sweep(session, sweep));
+        } else if (command instanceof Command.AdministerSession administer) {
+            ownership.administer(administer, -1);
+        } else if (command instanceof Command.DeleteRetained delete) {
+            commit.emit(new Effect.AdminResult(delete.ticket(), retained.removeAll(delete.topics())));
+        } else if (command instanceof Command.ConfigureSessions configure) {
+            new ConfiguredSessions(sessions, offline, subscribing, forecasts).configure(configure.subscriptions());
+        } else if (command instanceof Command.DropConnections drop) {
+            ownership.dropConnections(drop);
+        } else if (command instanceof Command.StoreDeadLetter store) {
+            deadLetters.store(store);
+        } else if (command instanceof Command.ResendDeadLetter resend) {
+            deadLetters.resend(resend, sessions.withId(resend.sessionId()));
+        }
+        return null;
+    }
+
+    private @Nullable Command applyToSession(SessionState session, Command.OfConnection command) {
+        if (command instanceof Command.Publish publish) {
+            return publishing.publish(session, Command.PublishRest.allOf(publish));
+        } else if (command instanceof Command.PublishRest rest) {
+            return publishing.publish(session, rest);
+        } else if (command instanceof Command.Acknowledge acknowledge) {
+            sessionQueues.acknowledge(session, acknowledge.numbers());
+            subscribing.resume(session);
+        } else if (command instanceof Command.ReleasePacketIds release) {
+            publishing.release(session, release.packetIds());
+            commit.emit(new Effect.Done(session.connection));
+        } else if (command instanceof Command.PubrecReceived received) {
+            requireNonNull(session.queue).markPubrecReceived(received.numbers());
+            commit.requireSync();
+            commit.emit(new Effect.Done(session.connection));
+        } else if (command instanceof Command.ReadQueue read) {
+            sessionQueues.read(session, read.from());
+        } else if (command instanceof Command.AddSubscriptions add) {
+            commit.emit(new Effect.Done(session.connection)); // SUBACK precedes the retained messages.
+            subscribing.add(session, add.subscriptions(), add.toReplay());
+        } else if (command instanceof Command.RemoveSubscriptions remove) {
+            remove.filters().forEach(filter -> subscribing.remove(session, filter));
+            commit.emit(new Effect.Done(session.connection));
+        } else if (command instanceof Command.Reassign reassign) {
+            groups.reassign(session, reassign.position(), reassign.cause());
+        } else if (command instanceof Command.SetLag change) {
+            session.setLag(change.lag());
+            commit.emit(new Effect.LagChanged());
+        } else if (command instanceof Command.MoveToDeadLetters move) {
+            deadLetters.moveFromQueue(session, move);
+            subscribing.resume(session);
+        } else if (command instanceof Command.QueueRetained value) {
+            replays.queueValue(session, value.topic());
+        }
+        return null;
+    }
+
+    private Work workOf(Command command) {
+        if (command instanceof Command.ReadQueue || command instanceof Command.SweepQueue) {
+            return command instanceof Command.ReadQueue ? Work.READS : Work.ACL_SWEEP;
+        }
+        if (command instanceof Command.OpenSession || command instanceof Command.CloseSession) {
+            SessionState session =
+                    sessions.withId(((Command.OfConnection) command).origin().clientId());
+            return session != null && (session.hasAssignedMessages() || session.hasWill())
+                    ? Work.DISCONNECTS
+                    : Work.COMMANDS;
+        }
+        return Work.COMMANDS;
+    }
+
+    /** Acknowledgements never wait, since they free what others wait for. A publish checks the budget range by range. */
+    private static boolean waitsForBudget(Command command) {
+        return command instanceof Command.SweepQueue
+                || command instanceof Command.ResendDeadLetter
+                || (command instanceof Command.OfConnection
+                        && !(command instanceof Command.Acknowledge
+                                || command instanceof Command.Reassign
+                                || command instanceof Command.SetLag
+                                || command instanceof Command.Publish
+                                || command instanceof Command.PublishRest));
+    }
+
+    private void onExpired(Queue.Owner owner, long count, Stream<MessageRange> ranges) {
+        trace.expired((QueueOwner) owner, ranges);
+        if (owner instanceof Group group) {
+            group.dropReadAhead();
+        }
+        commit.discard(owner.name(), Discard.EXPIRED, count);
     }
 
     private void announce(long deadline, boolean ticked) {
-        long amplifiedBytes = step.budget.amplifiedBytes();
+        long amplifiedBytes = budget.amplifiedBytes();
         if (ticked || deferred.bytes() != announcedDeferredBytes || amplifiedBytes >= NOTABLE_BYTES) {
             announcedDeferredBytes = deferred.bytes();
-            step.emit(new Effect.CommitLoad(announcedDeferredBytes, amplifiedBytes));
+            commit.emit(new Effect.CommitLoad(announcedDeferredBytes, amplifiedBytes));
         }
         if (ticked || deadline < announcedDeadline) {
             announcedDeadline = deadline;
-            step.emit(new Effect.WakeAt(deadline));
+            commit.emit(new Effect.WakeAt(deadline));
         }
     }
 
     /**
-     * Writes down what only memory holds, and ends this machine. Every replica does so at the same place in the log and then loads
-     * a new one, so a replica that starts from a copy of the store is in exactly the state of the others. The new one must be
-     * given the {@link #deferredCommands()}.
+     * Stores what only memory holds, for a snapshot, and ends this machine. Every replica does so at the same place in
+     * the log and then loads a new machine, so one that starts from the snapshot is in exactly the state of the others.
+     * The new machine must be given the {@link #deferredCommands()}.
      */
     public Outcome suspend() {
-        sessions.suspend();
+        ownership.suspend();
         publishing.save();
-        step.saveQueues();
-        return step.commit();
+        queues.save();
+        return commit.finish(transaction.commit());
     }
 
-    /** Returns the commands that wait for a later commit. */
     public List<Command> deferredCommands() {
         return deferred.all();
     }
 
-    /** Takes over what is only looked at. No batch may have been applied yet. */
+    /** Takes over a suspended machine's statistics and observer. No batch may have been applied yet. */
     public void inherit(StateMachine earlier) {
         sessions.inherit(earlier.sessions);
-        retained.tally = earlier.retained.tally;
-        forecasts = earlier.forecasts;
-        step.storedQueues.inheritGrowth(earlier.step.storedQueues);
-        step.observer = earlier.step.observer;
-        step.census.peak = earlier.step.census.peak;
-        step.census.expired = earlier.step.census.expired;
+        retained.inherit(earlier.retained);
+        forecasts.inherit(earlier.forecasts);
+        trace.setObserver(earlier.trace.setObserver(Observer.NONE));
     }
 
-    /** Tells whether a command waits for a connection to leave. */
-    public boolean isWaiting() {
-        return sessions.isAnyAwaited();
+    /** Tells whether a command waits for a connection to close, as in a takeover. */
+    public boolean isAwaitingClose() {
+        return ownership.isAnyClosing();
     }
 
     public void setLimits(StateLimits limits) {
-        boolean expiryChanged = limits.maxExpirySeconds() != step.limits.maxExpirySeconds();
-        step.limits = limits;
+        boolean expiryChanged = limits.maxExpirySeconds() != commit.limits().maxExpirySeconds();
+        commit.setLimits(limits);
         if (expiryChanged) {
-            sessions.updateDeadlines();
+            offline.updateDeadlines();
         }
     }
 
-    /** Returns a view that names the node of a session's connection as told. */
+    /** Returns a view for use before the next batch. The function gives the name of a connection's node. */
     public StateView view(LongFunction<String> nodes) {
-        return new StateView(step, sessions, retained, nodes);
+        return new StateView(
+                transaction, queues, sessions, index, retained, forecasts, trace, commit.nowMillis(), nodes);
     }
 }

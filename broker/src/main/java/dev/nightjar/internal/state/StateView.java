@@ -1,6 +1,5 @@
 package dev.nightjar.internal.state;
 
-import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.admin.SessionInfo;
@@ -12,6 +11,7 @@ import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.FeedEnvelope;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Messages;
@@ -30,34 +30,50 @@ public final class StateView {
     private static final int SLICE_ITEMS = 1000;
     private static final int SLICE_BYTES = 1 << 20;
 
-    private final StateContext step;
+    private final Transaction transaction;
+    private final QueueStores queues;
     private final Sessions sessions;
+    private final StateIndex index;
     private final Retained retained;
+    private final Forecasts forecasts;
+    private final StateTrace trace;
+    private final long commitMillis;
     private final LongFunction<String> nodes;
 
-    StateView(StateContext step, Sessions sessions, Retained retained, LongFunction<String> nodes) {
-        this.nodes = nodes;
-        this.step = step;
+    StateView(
+            Transaction transaction,
+            QueueStores queues,
+            Sessions sessions,
+            StateIndex index,
+            Retained retained,
+            Forecasts forecasts,
+            StateTrace trace,
+            long commitMillis,
+            LongFunction<String> nodes) {
+        this.transaction = transaction;
+        this.queues = queues;
         this.sessions = sessions;
+        this.index = index;
         this.retained = retained;
+        this.forecasts = forecasts;
+        this.trace = trace;
+        this.commitMillis = commitMillis;
+        this.nodes = nodes;
     }
 
     public Map<Metric, Long> metrics() {
-        SessionCounters census = step.census;
-        var figures = new EnumMap<Metric, Long>(Metric.class);
-        figures.put(Metric.SESSIONS, census.sessions);
-        figures.put(Metric.CLIENTS_CONNECTED, census.connected);
-        figures.put(Metric.CLIENTS_OFFLINE, census.sessions - census.connected);
-        figures.put(Metric.CLIENTS_PEAK, census.peak);
-        figures.put(Metric.SESSIONS_EXPIRED, census.expired);
-        figures.put(Metric.SUBSCRIPTIONS, census.subscriptions);
-        figures.put(Metric.SHARED_SUBSCRIPTIONS, census.memberships);
-        figures.put(Metric.QUEUED_MESSAGES, step.storedQueues.messages() + step.transientQueues.messages());
-        figures.put(Metric.QUEUED_BYTES, step.storedQueues.bytes() + step.transientQueues.bytes());
-        Room room = step.transaction.room();
-        figures.put(Metric.STORE_BYTES, room.usedBytes());
-        figures.put(Metric.STORE_CAPACITY_BYTES, room.capacityBytes());
-        return figures;
+        var metrics = new EnumMap<Metric, Long>(Metric.class);
+        sessions.addMetrics(metrics);
+        index.addMetrics(metrics);
+        metrics.put(
+                Metric.QUEUED_MESSAGES,
+                queues.stored().messages() + queues.inMemory().messages());
+        metrics.put(
+                Metric.QUEUED_BYTES, queues.stored().bytes() + queues.inMemory().bytes());
+        Room room = transaction.room();
+        metrics.put(Metric.STORE_BYTES, room.usedBytes());
+        metrics.put(Metric.STORE_CAPACITY_BYTES, room.capacityBytes());
+        return metrics;
     }
 
     public Optional<SessionInfo> session(String clientId) {
@@ -80,48 +96,25 @@ public final class StateView {
 
     private <T> Slice<T, String> slice(String from, Function<SessionState, List<T>> describe) {
         var items = new ArrayList<T>();
-        int visited = 0;
+        int examined = 0;
         for (SessionState session : sessions.from(from)) {
-            if (items.size() >= SLICE_ITEMS || ++visited > SLICE_ITEMS) {
+            if (items.size() >= SLICE_ITEMS || ++examined > SLICE_ITEMS) {
                 return new Slice<>(items, session.id);
             }
-            items.addAll(session.own ? List.of() : describe.apply(session));
+            items.addAll(session.kind.isInternal() ? List.of() : describe.apply(session));
         }
         return new Slice<>(items, null);
     }
 
     private SessionInfo describe(SessionState session) {
-        return describe(
-                session,
-                nodes.apply(session.owner),
-                session.departure != null ? session.departure : sessions.departed.lastOf(session.id));
-    }
-
-    static SessionInfo describe(SessionState session, String node, @Nullable Departure departure) {
-        return new SessionInfo(
-                session.id,
-                node,
-                session.identity,
-                session.isConnected(),
-                session.durable,
-                session.grantedExpirySeconds(),
-                session.receiveMaximum,
-                session.createdAtMillis,
-                session.visitNumber / Sessions.VISITS_PER_MILLI,
-                session.leftAtWallMillis,
-                session.visit,
-                departure,
-                session.subscriptions.size() + session.memberships.size(),
-                session.queued(),
-                session.openBytes(),
-                session.owner);
+        return sessions.describe(session, nodes.apply(session.connection));
     }
 
     private List<SubscriptionInfo> subscriptionsOf(SessionState session) {
         return session.allSubscriptions().stream()
                 .map(subscription -> new SubscriptionInfo(
                         session.id,
-                        nodes.apply(session.owner),
+                        nodes.apply(session.connection),
                         subscription.filter(),
                         subscription.options().qos(),
                         subscription.noLocal(),
@@ -150,7 +143,10 @@ public final class StateView {
                     messages.add(new QueuedMessage(
                             number,
                             Messages.from(
-                                    session.feed ? FeedEnvelope.open(message).message() : message, nowMillis)));
+                                    session.isFeed()
+                                            ? FeedEnvelope.open(message).message()
+                                            : message,
+                                    nowMillis)));
                 }
             }
         }
@@ -160,7 +156,7 @@ public final class StateView {
     /** Tells whether a session has still to acknowledge any of these positions in its queue. */
     public boolean isAnyOpen(String clientId, List<Long> positions) {
         Queue queue = queueOf(clientId);
-        return queue != null && positions.stream().anyMatch(queue::isOpen);
+        return queue != null && positions.stream().anyMatch(queue::isUnacknowledged);
     }
 
     /** Returns the position below which an earlier connection may have sent a session's messages. */
@@ -178,11 +174,11 @@ public final class StateView {
     public Slice<Retained.Value, byte[]> retained(@Nullable String filter, byte[] position) {
         var values = new ArrayList<Retained.Value>();
         try (Retained.Search search = retained.search(new LevelKeys(filter), position)) {
-            for (int visits = 0, bytes = 0; !search.isDone(); visits++) {
-                if (visits == SLICE_ITEMS || bytes >= SLICE_BYTES) {
+            for (int examined = 0, bytes = 0; !search.isDone(); examined++) {
+                if (examined == SLICE_ITEMS || bytes >= SLICE_BYTES) {
                     return new Slice<>(values, search.position());
                 }
-                Retained.Value value = search.step();
+                Retained.Value value = search.next();
                 if (value != null) {
                     values.add(value);
                     bytes += value.message().end();
@@ -197,44 +193,41 @@ public final class StateView {
     }
 
     public RetainedTally.Count retainedCount() {
-        return retained.tally.count();
+        return retained.counter().count();
     }
 
     /** Counts retained messages anew for as long as there is time, and tells whether it has come to the end. */
     public boolean recountRetained(BooleanSupplier hasTime) {
-        return retained.tally.scan(step.transaction, hasTime);
+        return retained.counter().scan(transaction, hasTime);
     }
 
     /** Returns when the store will be full, with so many of the queues that fill it fastest. */
     public StoreForecast forecast(int mostQueues) {
-        return Forecasts.of(step, step.transaction.room(), mostQueues);
+        return forecasts.forecast(transaction.room(), mostQueues);
     }
 
     public long clientsAt(int nodeEpoch) {
-        return step.census.byLane[IndexPartitions.ofNode(nodeEpoch)];
+        return index.clientsAt(nodeEpoch);
     }
 
     /** Tells whether nothing is held for any client. */
     public boolean holdsNothing() {
-        return sessions.from("").stream().noneMatch(session -> session.own ? session.queued() > 0 : session.durable)
+        return sessions.all().stream()
+                        .noneMatch(session -> session.kind.isInternal() ? session.queued() > 0 : session.durable)
                 && retainedLevels("", "", 2).stream()
                         .allMatch(level -> level.name().equals("$SYS"));
     }
 
     public List<SessionInfo> departed() {
-        return sessions.departed.newestFirst().stream()
-                .filter(gone -> sessions.withId(gone.clientId()) == null)
-                .toList();
+        return sessions.ended();
     }
 
     public List<TopicLevel> retainedLevels(String prefix, String from, int most) {
-        return Branches.list(step, prefix, from, most);
+        return RetainedLevels.list(transaction, commitMillis, prefix, from, most);
     }
 
     /** Has the state machine report to an observer, and returns the one that it had. */
     public Observer observe(Observer observer) {
-        Observer before = step.observer;
-        step.observer = observer;
-        return before;
+        return trace.setObserver(observer);
     }
 }

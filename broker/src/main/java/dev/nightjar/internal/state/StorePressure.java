@@ -17,41 +17,45 @@ final class StorePressure {
     private static final long WARNING_MILLIS = 60_000;
     private static final int NAMED_QUEUES = 5;
 
-    private final StateContext step;
+    private final Commit commit;
+    private final QueueStores queues;
+    private final Forecasts forecasts;
     private long checkAtMillis;
     private Pressure warned = Pressure.NONE;
     private long warnedAtMillis;
 
-    StorePressure(StateContext step) {
-        this.step = step;
+    StorePressure(Commit commit, QueueStores queues, Forecasts forecasts) {
+        this.commit = commit;
+        this.queues = queues;
+        this.forecasts = forecasts;
     }
 
     /** Returns when to call again at the latest. */
     long check() {
-        Pressure pressure = step.storedQueues.pressure();
-        boolean quiet = step.nowMillis - warnedAtMillis >= WARNING_MILLIS;
+        Pressure pressure = queues.stored().pressure();
+        boolean quiet = commit.nowMillis() - warnedAtMillis >= WARNING_MILLIS;
         if (pressure != warned && (quiet || pressure.atLeast(warned))) {
             warned = pressure;
-            warnedAtMillis = step.nowMillis;
+            warnedAtMillis = commit.nowMillis();
             report();
         }
-        if (!step.transientQueues.pressure().atLeast(Pressure.HIGH)) {
+        if (!queues.inMemory().pressure().atLeast(Pressure.HIGH)) {
             return MessageView.NEVER;
         }
-        if (step.nowMillis >= checkAtMillis) {
-            checkAtMillis = step.nowMillis + CHECK_MILLIS;
-            step.transientQueues.all().stream()
-                    .filter(queue -> queue.size() > 0)
-                    .forEach(this::evictIfStuck);
+        if (commit.nowMillis() >= checkAtMillis) {
+            checkAtMillis = commit.nowMillis() + CHECK_MILLIS;
+            queues.inMemory().all().stream().filter(queue -> queue.size() > 0).forEach(this::evictIfStuck);
         }
         return checkAtMillis;
     }
 
     private void evictIfStuck(Queue queue) {
         if (queue.owner() instanceof SessionState session
-                && step.nowMillis - session.progressAtMillis >= STUCK_MILLIS) {
-            step.emit(new Effect.Disconnect(
-                    session.owner, ReasonCode.QUOTA_EXCEEDED, "it takes none of its messages, and memory is short"));
+                && commit.nowMillis() - session.progressAtMillis >= STUCK_MILLIS) {
+            commit.emit(new Effect.Disconnect(
+                    session.connection,
+                    ReasonCode.QUOTA_EXCEEDED,
+                    "it takes none of its messages, and memory is short"));
         }
     }
 
@@ -66,11 +70,11 @@ final class StorePressure {
             LOG.info("The store has room again");
             return;
         }
-        String largest = step.storedQueues.all().stream()
+        String largest = queues.stored().all().stream()
                 .filter(queue -> queue.size() > 0)
                 .sorted(Comparator.comparingLong(Queue::bytes).reversed())
                 .limit(NAMED_QUEUES)
-                .map(queue -> Forecasts.words(queue, step))
+                .map(forecasts::format)
                 .collect(Collectors.joining(", "));
         LOG.warn(
                 "The store {}. {}",

@@ -59,7 +59,7 @@ public final class Change implements Comparable<Change> {
     /** Clients choose keys. A hash map falls back on this order if they make hashes collide. */
     @Override
     public int compareTo(Change other) {
-        return Store.KEY_ORDER.compare(key, other.key);
+        return Arrays.compareUnsigned(key, other.key);
     }
 
     @Override

@@ -1,10 +1,12 @@
 package dev.nightjar.internal.store;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +20,7 @@ public final class Changes implements Iterable<Change> {
     private static final int MOST_UNSORTED = 1 << 16;
 
     private final Map<Change, Change> byKey;
-    private final TreeMap<byte[], Change> sorted = new TreeMap<>(Store.KEY_ORDER);
+    private final TreeMap<byte[], Change> sorted = new TreeMap<>(Arrays::compareUnsigned);
     private final List<Change> unsorted = new ArrayList<>();
     private long bytes;
 
@@ -109,15 +111,10 @@ public final class Changes implements Iterable<Change> {
         change.value = null;
     }
 
-    /** Lays these changes over a cursor on the same range. Keys at or before the cursor may be changed while it is open. */
-    public Store.Cursor scan(Store.Cursor beneath, byte[] from, byte[] to) {
-        try {
-            sort();
-            return new MergedCursor(sorted, beneath, from, to);
-        } catch (RuntimeException | Error e) {
-            beneath.close();
-            throw e;
-        }
+    /** Returns a live view of the changes in key order. Keys that are added later appear only after the next call. */
+    NavigableMap<byte[], Change> inOrder() {
+        sort();
+        return sorted;
     }
 
     /** Returns the changes in no particular order. */

@@ -36,7 +36,7 @@ public final class CommitBudget {
 
         READS,
         /** Removing from offline sessions what they may not receive. */
-        SCREENING,
+        ACL_SWEEP,
         /** Deleting what is settled or expired. */
         CLEAN_UP
     }
@@ -64,16 +64,12 @@ public final class CommitBudget {
         return before;
     }
 
-    public Work current() {
-        return current;
-    }
-
     public void spend(long bytes) {
         spentBytes += bytes;
     }
 
     /** Tells whether the kind of work that is being charged may take another step. */
-    public boolean hasRoom() {
+    public boolean hasBytesLeft() {
         return spentBytes < allowanceBytes;
     }
 

@@ -50,7 +50,7 @@ public final class Deadlines {
                 round < ROUNDS_PER_BATCH
                         && earliestMillis() <= nowMillis
                         && !transaction.isLarge()
-                        && transaction.budget().hasRoom();
+                        && transaction.budget().hasBytesLeft();
                 round++) {
             takeDue(nowMillis, TAKEN_AT_ONCE).forEach(handler);
         }

@@ -8,11 +8,11 @@ public enum KeySpace {
     /** Body id: the records of a run of messages. */
     BODY('b'),
     /** Body id: how many runs refer to it, where that is more than one. */
-    BODY_USERS('c'),
+    BODY_REFERENCES('c'),
     /** Queue id and the sequence number after its last message: runs of messages. */
-    SEGMENT('d'),
+    CHUNK('d'),
     /** Deadline, queue id and segment: nothing. */
-    SEGMENT_EXPIRY('e'),
+    CHUNK_EXPIRY('e'),
     /** A rising number: a published message that has not reached all of its queues yet. */
     FAN_OUT('f'),
     /** Shared filter: its queue id. */
@@ -20,9 +20,9 @@ public enum KeySpace {
     /** Nothing: the next unused queue or body id. */
     NEXT_ID('n'),
     /** Nothing: what a cluster knows of its nodes. Only in snapshots. */
-    ROSTER('o'),
+    NODE_TABLE('o'),
     /** Client id: its connection. Only in a cluster's snapshots. */
-    PRESENCE('p'),
+    CONNECTION('p'),
     /** Queue id: its bounds and the progress of its deliveries. */
     QUEUE('q'),
     /** Topic with zeros for slashes: publisher, time and record. */

@@ -6,7 +6,7 @@ import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
 /** Walks a store and the changes over it side by side. Where both have a key, the change wins. */
-final class MergedCursor implements Store.Cursor {
+public final class MergedCursor implements Store.Cursor {
     private final NavigableMap<byte[], Change> changes;
     private final Store.Cursor stored;
     private final byte[] to;
@@ -14,12 +14,22 @@ final class MergedCursor implements Store.Cursor {
     private byte @Nullable [] key;
     private byte @Nullable [] changedValue;
 
-    MergedCursor(NavigableMap<byte[], Change> changes, Store.Cursor stored, byte[] from, byte[] to) {
+    private MergedCursor(NavigableMap<byte[], Change> changes, Store.Cursor stored, byte[] from, byte[] to) {
         this.changes = changes;
         this.stored = stored;
         this.to = to;
         change = changes.ceilingEntry(from);
         skipDeleted();
+    }
+
+    /** Lays changes over a cursor on the same keys. Keys at or before the cursor may be changed while it is open. */
+    public static Store.Cursor open(Changes changes, Store.Cursor stored, byte[] from, byte[] to) {
+        try {
+            return new MergedCursor(changes.inOrder(), stored, from, to);
+        } catch (RuntimeException | Error e) {
+            stored.close();
+            throw e;
+        }
     }
 
     private void skipDeleted() {

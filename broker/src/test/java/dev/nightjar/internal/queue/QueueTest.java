@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,7 +47,7 @@ class QueueTest implements Queue.Owner {
 
     private void begin() {
         budget.renew(ALLOWANCE_BYTES);
-        queues.begin(nowMillis, store.room());
+        queues.begin(nowMillis, store.room(), (owner, count, ranges) -> expired += count);
     }
 
     private void commit() {
@@ -73,15 +72,7 @@ class QueueTest implements Queue.Owner {
         return sending;
     }
 
-    @Override
-    public void expired(long count) {
-        expired += count;
-    }
-
-    @Override
-    public void expiring(Supplier<MessageRange> run) {}
-
-    private static MessageRange run(int qos, long expiresAt, List<String> payloads) {
+    private static MessageRange range(int qos, long expiresAt, List<String> payloads) {
         var records = new Writer();
         payloads.forEach(payload -> records.bytes(MessageView.of("t", qos, false, Bytes.NONE, payload.getBytes(UTF_8))
                 .record()));
@@ -98,10 +89,10 @@ class QueueTest implements Queue.Owner {
     }
 
     private void append(int qos, long expiresAt, String... payloads) {
-        queue.append(run(qos, expiresAt, List.of(payloads)), DeliveryOptions.UNCHANGED, null, Sharing.NONE);
+        queue.append(range(qos, expiresAt, List.of(payloads)), DeliveryOptions.UNCHANGED, null, Sharing.NONE);
     }
 
-    private Map<Long, String> unsettled(int pageBytes) {
+    private Map<Long, String> unacknowledged(int pageBytes) {
         var found = new TreeMap<Long, String>();
         var message = new MessageView();
         for (long from = queue.progress().head(); from < queue.tail(); ) {
@@ -110,7 +101,7 @@ class QueueTest implements Queue.Owner {
                 int at = range.from();
                 for (long number = range.first(); number < range.end(); number++) {
                     at = message.read(range.data(), at);
-                    if (queue.progress().countOpen(number, number + 1) == 1) {
+                    if (queue.progress().countUnacknowledged(number, number + 1) == 1) {
                         found.put(number, Messages.from(message, 0).text());
                     }
                 }
@@ -122,7 +113,7 @@ class QueueTest implements Queue.Owner {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5})
-    void itHoldsWhatWasAppendedAndNotSettled(long seed) {
+    void itHoldsWhatWasAppendedAndNotAcknowledged(long seed) {
         var random = new Random(seed);
         var model = new TreeMap<Long, String>();
         for (int step = 0; step < 1000; step++) {
@@ -146,12 +137,12 @@ class QueueTest implements Queue.Owner {
             } else {
                 commit();
                 load();
-                queue = queues.claim(queue.id(), this);
+                queue = queues.attach(queue.id(), this);
                 sending = random.nextBoolean();
             }
             assertThat(queue.size()).isEqualTo(model.size());
             if (step % 10 == 0) {
-                assertThat(unsettled(1 + random.nextInt(10_000))).isEqualTo(model);
+                assertThat(unacknowledged(1 + random.nextInt(10_000))).isEqualTo(model);
             }
         }
         queue.abandon();
@@ -165,23 +156,26 @@ class QueueTest implements Queue.Owner {
         Queue other = queues.create(this);
         for (Queue each : List.of(queue, other)) {
             each.append(
-                    run(1, MessageView.NEVER, List.of(large)), DeliveryOptions.UNCHANGED, null, Sharing.LATER_COMMITS);
+                    range(1, MessageView.NEVER, List.of(large)),
+                    DeliveryOptions.UNCHANGED,
+                    null,
+                    Sharing.LATER_COMMITS);
             commit();
         }
         assertThat(store.room().usedBytes()).isLessThan(15_000);
         other.acknowledge(0, 1);
         commit();
-        assertThat(unsettled(1)).isEqualTo(Map.of(0L, large));
+        assertThat(unacknowledged(1)).isEqualTo(Map.of(0L, large));
         queue.acknowledge(0, 1);
         commit();
         assertThat(store.room().usedBytes()).isLessThan(1000);
     }
 
     @Test
-    void whatIsStoredDoesNotDependOnWhetherEqualRunsShareAnArray() {
+    void whatIsStoredDoesNotDependOnWhetherEqualRangesShareAnArray() {
         for (Queue each : List.of(queue, queues.create(this))) {
             each.append(
-                    run(1, MessageView.NEVER, List.of("x".repeat(10_000))),
+                    range(1, MessageView.NEVER, List.of("x".repeat(10_000))),
                     DeliveryOptions.UNCHANGED,
                     null,
                     Sharing.NONE);
@@ -199,7 +193,7 @@ class QueueTest implements Queue.Owner {
         commit();
         nowMillis = 1000;
         commitUntilIdle();
-        assertThat(unsettled(1)).isEqualTo(Map.of(0L, "sent", 3L, "later"));
+        assertThat(unacknowledged(1)).isEqualTo(Map.of(0L, "sent", 3L, "later"));
         assertThat(expired).isEqualTo(2);
     }
 
@@ -209,7 +203,7 @@ class QueueTest implements Queue.Owner {
         append(2, MessageView.NEVER, "sent at 2", "unsent");
         queue.progress().sentUpTo(2);
         assertThat(queue.purge()).isEqualTo(2);
-        assertThat(unsettled(1)).isEqualTo(Map.of(1L, "sent at 2"));
+        assertThat(unacknowledged(1)).isEqualTo(Map.of(1L, "sent at 2"));
     }
 
     @Test

@@ -5,8 +5,8 @@ import dev.nightjar.internal.access.RuleSet;
 import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.queue.SequenceSet;
 import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.ConnectionInfoCodec;
 import dev.nightjar.internal.state.PublishBatch;
-import dev.nightjar.internal.state.Visits;
 import dev.nightjar.internal.store.StoreException;
 import dev.nightjar.mqtt.codec.PacketIds;
 import dev.nightjar.mqtt.codec.Reader;
@@ -31,7 +31,8 @@ final class CommandCodec {
                             .string(own.origin().clientId()),
                     own);
         } else if (command instanceof Command.SweepQueue screen) {
-            Visits.write(out.u8('s').string(screen.clientId()).optionalString(screen.identity()), screen.principal());
+            ConnectionInfoCodec.write(
+                    out.u8('s').string(screen.clientId()).optionalString(screen.identity()), screen.principal());
             screen.rules().write(out);
         } else if (command instanceof Command.DeleteRetained delete) {
             out.u8('d').i64(delete.ticket()).list(delete.topics(), out::string);
@@ -56,7 +57,8 @@ final class CommandCodec {
         return switch (letter) {
             case 'o' -> readOwn(Origin.decode(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.text()), in);
             case 's' ->
-                new Command.SweepQueue(in.text(), in.optionalText(), Visits.readPrincipal(in), RuleSet.read(in));
+                new Command.SweepQueue(
+                        in.text(), in.optionalText(), ConnectionInfoCodec.readPrincipal(in), RuleSet.read(in));
             case 'd' -> new Command.DeleteRetained(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.list(in::text));
             case 'i' ->
                 new Command.AdministerSession(
@@ -104,7 +106,7 @@ final class CommandCodec {
         } else if (command instanceof Command.RemoveSubscriptions remove) {
             out.u8('u').list(remove.filters(), out::string);
         } else if (command instanceof Command.CloseSession leave) {
-            Visits.write(
+            ConnectionInfoCodec.write(
                     out.u8('l')
                             .flag(leave.keepWill())
                             .i64(leave.expirySeconds())
@@ -136,7 +138,8 @@ final class CommandCodec {
             case 'q' -> new Command.QueueRetained(origin, in.text());
             case 'a' -> new Command.AddSubscriptions(origin, readSubscriptions(in), readSubscriptions(in));
             case 'u' -> new Command.RemoveSubscriptions(origin, in.list(in::text));
-            case 'l' -> new Command.CloseSession(origin, in.flag(), in.i64(), in.i64(), Visits.readDeparture(in));
+            case 'l' ->
+                new Command.CloseSession(origin, in.flag(), in.i64(), in.i64(), ConnectionInfoCodec.readDeparture(in));
             case 'c' -> readClaim(origin, in);
             default -> throw unknown(letter);
         };
@@ -144,7 +147,7 @@ final class CommandCodec {
 
     private static void write(Writer out, Command.OpenSession claim) {
         out.optionalString(claim.identity());
-        optional(out, claim.principal(), principal -> Visits.write(out, principal));
+        optional(out, claim.principal(), principal -> ConnectionInfoCodec.write(out, principal));
         out.flag(claim.cleanStart())
                 .u32(claim.expirySeconds())
                 .u16(claim.receiveMaximum())
@@ -153,20 +156,20 @@ final class CommandCodec {
                 out,
                 claim.will(),
                 will -> out.block(will.record()).i64(will.delaySeconds()).i64(will.expirySeconds()));
-        optional(out, claim.visit(), visit -> Visits.write(out, visit));
+        optional(out, claim.visit(), visit -> ConnectionInfoCodec.write(out, visit));
     }
 
     private static Command.OpenSession readClaim(Origin origin, Reader in) {
         return new Command.OpenSession(
                 origin,
                 in.optionalText(),
-                in.flag() ? Visits.readPrincipal(in) : null,
+                in.flag() ? ConnectionInfoCodec.readPrincipal(in) : null,
                 in.flag(),
                 in.u32(),
                 in.u16(),
                 in.flag(),
                 in.flag() ? new Will(in.block(), in.i64(), in.i64()) : null,
-                in.flag() ? Visits.readVisit(in) : null);
+                in.flag() ? ConnectionInfoCodec.readVisit(in) : null);
     }
 
     private static <T> void optional(Writer out, @Nullable T value, Consumer<T> write) {

@@ -27,7 +27,7 @@ final class Replica {
     /** From then on, a client that returns on another node need not wait for the old one. */
     static final long OVERDUE_MILLIS = 3000;
 
-    private static final byte[] ROSTER_KEY = KeySpace.ROSTER.key().toBytes();
+    private static final byte[] ROSTER_KEY = KeySpace.NODE_TABLE.key().toBytes();
 
     /** What became of an entry. */
     enum Reception {
@@ -188,7 +188,7 @@ final class Replica {
     }
 
     boolean isWaiting() {
-        return machine.isWaiting();
+        return machine.isAwaitingClose();
     }
 
     /** Has the store copied at a moment when it holds everything. */

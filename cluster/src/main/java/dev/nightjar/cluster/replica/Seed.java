@@ -56,6 +56,7 @@ public record Seed(long id, Function<byte[], NavigableMap<byte[], byte[]>> pages
     }
 
     private static Stream<KeySpace> spaces() {
-        return Stream.of(KeySpace.values()).filter(space -> space != KeySpace.ROSTER && space != KeySpace.PRESENCE);
+        return Stream.of(KeySpace.values())
+                .filter(space -> space != KeySpace.NODE_TABLE && space != KeySpace.CONNECTION);
     }
 }

@@ -4,28 +4,28 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.admin.TopicLevel;
 import dev.nightjar.api.Message;
-import dev.nightjar.internal.observe.SeenTopics;
 import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Messages;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Lists the names below a retained topic, leaping over each one's branch. */
-final class Branches {
+final class RetainedLevels {
     /** Past this, names are listed without their values, since commits wait meanwhile. */
     private static final int READ_BYTES = 2 << 20;
 
-    private Branches() {}
+    private RetainedLevels() {}
 
     /** The prefix is empty or ends with a slash. */
-    static List<TopicLevel> list(StateContext step, String prefix, String from, int most) {
+    static List<TopicLevel> list(Transaction transaction, long nowMillis, String prefix, String from, int most) {
         byte[] stem = LevelKeys.of(prefix);
         byte[] end = stem.clone();
         end[end.length - 1]++;
         var levels = new ArrayList<TopicLevel>();
         long bytes = 0;
-        try (Store.Cursor cursor = step.transaction.scan(LevelKeys.of(prefix + from), end)) {
+        try (Store.Cursor cursor = transaction.scan(LevelKeys.of(prefix + from), end)) {
             for (byte[] key; levels.size() < most && (key = cursor.key()) != null; ) {
                 String rest = new String(key, stem.length, key.length - stem.length, UTF_8);
                 int below = rest.indexOf(0);
@@ -44,15 +44,14 @@ final class Branches {
                 levels.add(
                         value == null
                                 ? new TopicLevel(name, hasChildren, below < 0, null, 0, 0, 0)
-                                : level(name, hasChildren, value, step));
+                                : level(name, hasChildren, value, nowMillis));
             }
         }
         return levels;
     }
 
-    private static TopicLevel level(String name, boolean hasChildren, Retained.Value value, StateContext step) {
-        Message start =
-                Messages.from(MessageView.of(value.message().recordWithin(SeenTopics.PAYLOAD_BYTES)), step.nowMillis);
+    private static TopicLevel level(String name, boolean hasChildren, Retained.Value value, long nowMillis) {
+        Message start = Messages.from(MessageView.of(value.message().recordWithin(Retained.PREVIEW_BYTES)), nowMillis);
         return new TopicLevel(
                 name, hasChildren, true, start, value.message().payloadLength(), value.publishedAtMillis(), 0);
     }

@@ -9,23 +9,23 @@ import dev.nightjar.mqtt.codec.Writer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The runs that one batch added to one queue, stored under one key. */
-final class Segment {
+/** The ranges that one batch added to one queue, stored under one key. */
+final class Chunk {
     private static final int ITEM_BYTES = 16;
     private static final int EXTRA_BYTES = 48;
-    private static final int MOST_RUNS = 1024;
+    private static final int MAX_RANGES = 1024;
     private static final int MOST_BYTES = 256 << 10;
 
-    // The first byte of a stored run. It is numbered only where it does not follow the run before it.
+    // The first byte of a stored range. It is numbered only where it does not follow the range before it.
     private static final int QOS = 0x03;
     private static final int NUMBERED = 0x04;
     private static final int EXPIRES = 0x08;
     private static final int HAS_BODY = 0x10;
-    private static final int DEALT = 0x20;
+    private static final int ASSIGNED = 0x20;
 
-    /** A run whose records lie in a body or, where the body is 0, in the segment itself. */
+    /** A range whose records lie in a body or, where the body is 0, in the chunk itself. */
     record Item(MessageRange range, long body, int size) {
-        /** Returns about how much the segment copies from it, beyond a fixed header. */
+        /** Returns about how much the chunk copies from it, beyond a fixed header. */
         long copiedBytes() {
             SharedAssignment assignment = range.assignment();
             return (body == 0 ? size : 0L)
@@ -35,7 +35,7 @@ final class Segment {
     }
 
     final List<Item> items = new ArrayList<>();
-    /** When to look for expired runs. */
+    /** When to look for expired ranges. */
     long sweepAt = MessageView.NEVER;
 
     /** Roughly the size of the stored value. */
@@ -51,11 +51,11 @@ final class Segment {
     }
 
     boolean isFull() {
-        return items.size() >= MOST_RUNS || bytes >= MOST_BYTES;
+        return items.size() >= MAX_RANGES || bytes >= MOST_BYTES;
     }
 
     static byte[] key(long queueId, long end) {
-        return KeySpace.SEGMENT.key().i64(queueId).i64(end).toBytes();
+        return KeySpace.CHUNK.key().i64(queueId).i64(end).toBytes();
     }
 
     static long queueId(byte[] key) {
@@ -77,7 +77,7 @@ final class Segment {
                     | (numbered ? NUMBERED : 0)
                     | (expires ? EXPIRES : 0)
                     | (item.body != 0 ? HAS_BODY : 0)
-                    | (range.assignment() != null ? DEALT : 0));
+                    | (range.assignment() != null ? ASSIGNED : 0));
             if (numbered) {
                 out.i64(range.first());
             }
@@ -99,8 +99,8 @@ final class Segment {
         return out.toBytes();
     }
 
-    static Segment of(byte[] value) {
-        var segment = new Segment();
+    static Chunk of(byte[] value) {
+        var chunk = new Chunk();
         var in = Reader.of(value);
         long sweepAt = in.i64();
         for (long next = -1; in.hasMore(); ) {
@@ -108,19 +108,19 @@ final class Segment {
             long first = (flags & NUMBERED) != 0 ? in.i64() : next;
             long expiresAt = (flags & EXPIRES) != 0 ? in.i64() : MessageView.NEVER;
             DeliveryOptions options = DeliveryOptions.read(in);
-            SharedAssignment assignment = (flags & DEALT) != 0 ? SharedAssignment.read(in) : null;
+            SharedAssignment assignment = (flags & ASSIGNED) != 0 ? SharedAssignment.read(in) : null;
             int count = in.varint();
             int size = (int) in.u32();
             long body = (flags & HAS_BODY) != 0 ? in.i64() : 0;
             int from = in.skip(body == 0 ? size : 0);
-            segment.add(new Item(
+            chunk.add(new Item(
                     new MessageRange(
                             first, count, flags & QOS, expiresAt, options, assignment, value, from, in.position()),
                     body,
                     size));
             next = first + count;
         }
-        segment.sweepAt = sweepAt;
-        return segment;
+        chunk.sweepAt = sweepAt;
+        return chunk;
     }
 }

@@ -8,8 +8,8 @@ import dev.nightjar.mqtt.codec.Writer;
 import java.net.InetSocketAddress;
 
 /** The stored form of how a client came and went. */
-public final class Visits {
-    private Visits() {}
+public final class ConnectionInfoCodec {
+    private ConnectionInfoCodec() {}
 
     public static void write(Writer out, Visit visit) {
         out.optionalString(visit.username())

@@ -4,7 +4,7 @@ import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Subscription;
 
 /** A subscription's way through the retained messages that it matches. */
-final class Replay {
+final class RetainedReplay {
     final Subscription subscription;
     final LevelKeys keys;
     /** The key at which to continue; empty at the start. */
@@ -12,7 +12,7 @@ final class Replay {
 
     boolean recorded;
 
-    Replay(Subscription subscription) {
+    RetainedReplay(Subscription subscription) {
         this.subscription = subscription;
         keys = new LevelKeys(subscription.topicFilter());
     }

@@ -8,18 +8,18 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a short queue's stored segments end. A queue that keeps up deletes each segment moments after writing it, and can
+ * Where a short queue's stored chunks end. A queue that keeps up deletes each chunk moments after writing it, and can
  * then get it by its key. Opening a cursor would search the store's files every time.
  */
-final class SegmentIndex {
-    private static final int MOST_SEGMENTS = 256;
+final class ChunkIndex {
+    private static final int MOST_CHUNKS = 256;
 
     private long[] ends = new long[2];
     private int count;
 
-    /** Adds a segment that follows all others, and tells whether there was room to. */
+    /** Adds a chunk that follows all others, and tells whether there was room to. */
     boolean add(long end) {
-        if (count == MOST_SEGMENTS) {
+        if (count == MOST_CHUNKS) {
             return false;
         }
         ends = count == ends.length ? Arrays.copyOf(ends, 2 * count) : ends;
@@ -32,14 +32,14 @@ final class SegmentIndex {
         System.arraycopy(ends, index + 1, ends, index, --count - index);
     }
 
-    /** Returns the key of the first segment that ends at or after a number, or null. */
+    /** Returns the key of the first chunk that ends at or after a number, or null. */
     private byte @Nullable [] keyFrom(long queueId, long number) {
         int found = Arrays.binarySearch(ends, 0, count, number);
         int index = found >= 0 ? found : -found - 1;
-        return index < count ? Segment.key(queueId, ends[index]) : null;
+        return index < count ? Chunk.key(queueId, ends[index]) : null;
     }
 
-    /** Opens a cursor on the segments that end at or after a number. */
+    /** Opens a cursor on the chunks that end at or after a number. */
     Store.Cursor scan(Transaction transaction, long queueId, long from) {
         return new Store.Cursor() {
             private byte @Nullable [] key = keyFrom(queueId, from);
@@ -56,12 +56,12 @@ final class SegmentIndex {
 
             @Override
             public void next() {
-                key = keyFrom(queueId, Segment.end(requireNonNull(key)) + 1);
+                key = keyFrom(queueId, Chunk.end(requireNonNull(key)) + 1);
             }
 
             @Override
             public void seek(byte[] target) {
-                key = keyFrom(queueId, Segment.end(target));
+                key = keyFrom(queueId, Chunk.end(target));
             }
 
             @Override

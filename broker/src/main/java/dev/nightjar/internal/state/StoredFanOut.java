@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param offset orders the parts of one that had to be split, because subscriptions changed while it waited
  * @param reached null until it has begun; then the position of the last holder that has it
  */
-record FanOut(
+record StoredFanOut(
         long number,
         int offset,
         Publisher publisher,
@@ -59,13 +59,13 @@ record FanOut(
                 .toBytes();
     }
 
-    static FanOut of(byte[] key, byte[] value) {
+    static StoredFanOut of(byte[] key, byte[] value) {
         var in = Reader.of(value);
         Publisher publisher = Publisher.read(in);
         Shedding shedding = Shedding.of(in.u8());
 
         String reached = new String(in.block(), UTF_8);
-        return new FanOut(
+        return new StoredFanOut(
                 Bytes.getLong(key, 1),
                 Bytes.getInt(key, 1 + Long.BYTES),
                 publisher,
@@ -74,8 +74,12 @@ record FanOut(
                 in.rest());
     }
 
-    FanOut part(int from, int to, @Nullable String reachedSoFar) {
-        return new FanOut(
-                number, offset + from, publisher, shedding, reachedSoFar, Arrays.copyOfRange(records, from, to));
+    StoredFanOut reaching(String position) {
+        return new StoredFanOut(number, offset, publisher, shedding, position, records);
+    }
+
+    StoredFanOut part(int from, int to) {
+        return new StoredFanOut(
+                number, offset + from, publisher, shedding, reached, Arrays.copyOfRange(records, from, to));
     }
 }

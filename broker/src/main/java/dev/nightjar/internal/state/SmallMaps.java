@@ -1,0 +1,27 @@
+package dev.nightjar.internal.state;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Insertion-ordered maps that mostly have one entry. Such a map takes a tenth of the memory of a {@link LinkedHashMap}. */
+final class SmallMaps {
+    private SmallMaps() {}
+
+    static <V> Map<String, V> with(Map<String, V> map, String key, V value) {
+        if (map.isEmpty() || (map.size() == 1 && map.containsKey(key))) {
+            return Map.of(key, value);
+        }
+        Map<String, V> growable = map.size() == 1 ? new LinkedHashMap<>(map) : map;
+        growable.put(key, value);
+        return growable;
+    }
+
+    /** The map must have the key. */
+    static <V> Map<String, V> without(Map<String, V> map, String key) {
+        if (map.size() == 1) {
+            return Map.of();
+        }
+        map.remove(key);
+        return map;
+    }
+}
