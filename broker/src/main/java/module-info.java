@@ -34,6 +34,7 @@ module dev.nightjar.broker {
     exports dev.nightjar.internal.state to
             dev.nightjar.cluster;
     exports dev.nightjar.internal.time to
+            dev.nightjar.storage,
             dev.nightjar.cluster;
 
     uses dev.nightjar.internal.store.StoreProvider;
