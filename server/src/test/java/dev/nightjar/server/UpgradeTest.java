@@ -9,7 +9,7 @@ import dev.nightjar.internal.store.CommitBudget;
 import dev.nightjar.internal.store.Store;
 import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.storage.Backups;
-import dev.nightjar.storage.RocksStores;
+import dev.nightjar.storage.internal.RocksStores;
 import dev.nightjar.testing.Device;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.SocketPipe;
