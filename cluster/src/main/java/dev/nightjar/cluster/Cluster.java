@@ -2,12 +2,12 @@ package dev.nightjar.cluster;
 
 import dev.nightjar.api.ClusterNode;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.cluster.raft.LogReplay;
-import dev.nightjar.cluster.raft.RaftNode;
+import dev.nightjar.cluster.internal.raft.LogReplay;
+import dev.nightjar.cluster.internal.raft.RaftNode;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.store.StoreException;
 import dev.nightjar.storage.Backups;
-import dev.nightjar.storage.ReplicaFolder;
+import dev.nightjar.storage.internal.ReplicaDirectory;
 import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -32,12 +32,14 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Cluster implements ClusterNode {
+    /** The default for {@link #snapshotEvery}. */
     public static final long USUAL_SNAPSHOT_BYTES = 256 << 20;
 
     /**
-     * A member, as this node knows it.
+     * A member of the cluster, as this node knows it.
      *
-     * @param serving whether it has joined, and has been heard lately
+     * @param serving whether it has joined and has been heard from recently
+     * @param clients the number of clients that are connected to it
      */
     public record Node(String name, String address, boolean leader, boolean serving, long clients) {}
 
@@ -47,22 +49,27 @@ public final class Cluster implements ClusterNode {
     private long snapshotBytes = USUAL_SNAPSHOT_BYTES;
     private volatile @Nullable RaftNode node;
 
+    /**
+     * Describes the node with this name.
+     *
+     * @throws IllegalArgumentException if the peers do not include it
+     */
     public Cluster(String name, Peers peers) {
         this.peers = peers;
-        self = peers.network.peers().stream()
+        self = peers.network().peers().stream()
                 .filter(peer -> peer.getId().toString().equals(name))
                 .findFirst()
                 .orElseThrow(
                         () -> new IllegalArgumentException("the peers must include this node, " + Text.quote(name)));
     }
 
-    /** Makes a node that is added later serve clients without having a vote. */
+    /** Makes this node, which must be added to an existing cluster, serve clients without voting in Raft. */
     public Cluster withoutVote() {
         self = RaftPeer.newBuilder(self).setStartupRole(RaftPeerRole.LISTENER).build();
         return this;
     }
 
-    /** Sets how much log calls for a snapshot. A large store waits for half its own size. */
+    /** Sets how many bytes of Raft log trigger a snapshot. A large store waits for half its own size instead. */
     public Cluster snapshotEvery(long bytes) {
         snapshotBytes = bytes;
         return this;
@@ -74,19 +81,19 @@ public final class Cluster implements ClusterNode {
     }
 
     private CommitLog open(
-            Path path, long limitBytes, CommitLog.Config plan, ThreadFactory threads, CommitLog.Listener listener) {
-        var folder = new ReplicaFolder(path, limitBytes, threads);
+            Path path, long limitBytes, CommitLog.Config config, ThreadFactory threads, CommitLog.Listener listener) {
+        var directory = new ReplicaDirectory(path, limitBytes, threads);
         try {
             var started = new RaftNode(
-                    new RaftNode.Options(self, peers.network, snapshotBytes, failure::complete),
-                    folder,
-                    plan,
+                    new RaftNode.Options(self, peers.network(), snapshotBytes, failure::complete),
+                    directory,
+                    config,
                     threads,
                     listener);
             node = started;
-            return started.member;
+            return started.commitLog();
         } catch (IOException | RuntimeException e) {
-            folder.close();
+            directory.close();
             Throwable cause = Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
                     .reduce(e, (outer, inner) -> inner);
             throw e instanceof NightjarException known
@@ -98,18 +105,18 @@ public final class Cluster implements ClusterNode {
         }
     }
 
-    /** Like {@link Backups#backUp}, but also for the folder of a node that is not running. */
-    public static void backUp(Path dataFolder, Path file) throws InterruptedException {
-        if (!ReplicaFolder.isOfStoppedNode(dataFolder)) {
-            Backups.backUp(dataFolder, file);
+    /** Like {@link Backups#backUp}, but also for the directory of a node that is not running. */
+    public static void backUp(Path dataDirectory, Path file) throws InterruptedException {
+        if (!ReplicaDirectory.isOfStoppedNode(dataDirectory)) {
+            Backups.backUp(dataDirectory, file);
             return;
         }
-        try (var folder = new ReplicaFolder(dataFolder, 0, Executors.defaultThreadFactory())) {
-            new LogReplay(folder).run();
-            folder.allowBackupsWhile(() -> true);
-            Backups.backUp(dataFolder, file);
+        try (var directory = new ReplicaDirectory(dataDirectory, 0, Executors.defaultThreadFactory())) {
+            new LogReplay(directory).run();
+            directory.allowBackupsWhile(() -> true);
+            Backups.backUp(dataDirectory, file);
         } catch (IOException e) {
-            throw StoreException.of("read the cluster's log in " + dataFolder, e);
+            throw StoreException.of("read the cluster's log in " + dataDirectory, e);
         }
     }
 
@@ -118,12 +125,14 @@ public final class Cluster implements ClusterNode {
         return failure;
     }
 
+    /** Returns the members in the order of their names, or none before the broker has started. */
     public List<Node> nodes() {
         RaftNode running = node;
         if (running == null) {
             return List.of();
         }
-        Map<String, Long> clients = running.member.isReady() ? running.member.clientsByNode() : Map.of();
+        Map<String, Long> clients =
+                running.commitLog().isReady() ? running.commitLog().clientsByNode() : Map.of();
         return running.members().stream()
                 .map(peer -> new Node(
                         peer.getId().toString(),

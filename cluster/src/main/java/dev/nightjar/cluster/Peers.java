@@ -1,7 +1,7 @@
 package dev.nightjar.cluster;
 
-import dev.nightjar.cluster.raft.Membership;
-import dev.nightjar.cluster.raft.Network;
+import dev.nightjar.cluster.internal.raft.Membership;
+import dev.nightjar.cluster.internal.raft.Network;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,20 +11,20 @@ import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.jspecify.annotations.Nullable;
 
-/** A cluster's nodes, seen from one of them or from outside. Every method that asks them blocks. */
+/** The addresses of a cluster's nodes, for starting a node or administering the cluster. Methods that ask the nodes block. */
 public final class Peers {
     /**
-     * What one node says of itself.
+     * What one node reports about itself.
      *
      * @param role leader, follower, candidate, listener, waiting or unreachable
-     * @param appliedIndex how far it has come in the log, or -1
+     * @param appliedIndex the index of the last Raft log entry that it has applied, or -1
      */
     public record Status(String name, String address, String role, long appliedIndex) {}
 
     /** PEM files: the authority that signed every node's certificate, and this side's certificate and PKCS#8 key. */
     public record Tls(Path authority, Path certificate, Path key) {}
 
-    final Network network;
+    private final Network network;
 
     /**
      * Takes each node as {@code name=host:port}.
@@ -36,7 +36,7 @@ public final class Peers {
         if (peers.isEmpty()
                 || peers.stream().distinct().count() < peers.size()
                 || peers.stream().map(RaftPeer::getAddress).distinct().count() < peers.size()) {
-            throw new IllegalArgumentException("each node must stand once, with a name and an address of its own");
+            throw new IllegalArgumentException("each node must be listed once, with its own name and address");
         }
         network = new Network(
                 peers,
@@ -46,6 +46,10 @@ public final class Peers {
         peers.forEach(network::requireSafe);
     }
 
+    Network network() {
+        return network;
+    }
+
     /** Returns the host of each node that is given as {@code name=host:port}, by name. */
     public static Map<String, String> hosts(List<String> nodes) {
         var hosts = new LinkedHashMap<String, String>();
@@ -53,6 +57,7 @@ public final class Peers {
         return hosts;
     }
 
+    /** Asks every member for its status. */
     public List<Status> status() {
         return new Membership(network)
                 .survey().stream()
@@ -64,11 +69,12 @@ public final class Peers {
                         .toList();
     }
 
-    /** Adds a running node with an empty folder, and returns once it has caught up. */
+    /** Adds a running node with an empty directory, and returns once it has caught up. */
     public void add(String node) throws InterruptedException {
         new Membership(network).add(Network.peer(node));
     }
 
+    /** Removes a node from the cluster, unless too few would then be running to make a majority. */
     public void remove(String name) throws InterruptedException {
         new Membership(network).remove(RaftPeerId.valueOf(name));
     }

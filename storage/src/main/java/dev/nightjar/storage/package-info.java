@@ -1,4 +1,4 @@
-/** The store on disk: a data folder around a RocksDB database. Only {@link dev.nightjar.storage.Backups} is API. */
+/** Backing up and restoring a broker's data directory. */
 @NullMarked
 package dev.nightjar.storage;
 

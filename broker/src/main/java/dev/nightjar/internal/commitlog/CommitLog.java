@@ -20,28 +20,28 @@ public interface CommitLog extends AutoCloseable {
     /** The name of a broker that is in no cluster. */
     String SOLE_NODE = "nightjar";
 
-    /** What a broker asks of its log. */
+    /** The broker's settings that the log needs. */
     record Config(StateLimits limits, Clock clock, Command.ConfigureSessions sessions) {}
 
     /** Opens a log that keeps its own store, as a cluster's does. */
     interface Provider {
         /** A limit of 0 stands for the whole disk. */
-        CommitLog open(Path folder, long limitBytes, Config plan, ThreadFactory threads, Listener listener);
+        CommitLog open(Path directory, long limitBytes, Config config, ThreadFactory threads, Listener listener);
     }
 
     default String node() {
         return SOLE_NODE;
     }
 
-    /** Tells whether this node is the one to work off a bridge's or feed's session. */
+    /** Tells whether this is the node that runs the bridge or feed with this session. */
     default boolean ownsSession(String sessionId) {
         return true;
     }
 
-    /** Takes what one loop gathered in one turn, without blocking. The bytes are handed back with the effects. */
+    /** Takes one event loop's commands without blocking. The byte count is returned with their effects, for backpressure. */
     void submit(List<Command> commands, long bytes);
 
-    /** Asks about the state between two batches. */
+    /** Reads the state between two batches. */
     <T> CompletableFuture<T> inspect(Function<StateView, T> question);
 
     /** Tells whether commands can be committed now. */
@@ -63,10 +63,10 @@ public interface CommitLog extends AutoCloseable {
     interface Listener {
         void committed(List<Effect> effects, long bytes);
 
-        /** Hears what to add to the steady clock to get the broker's own time, which deadlines follow. */
+        /** Receives what to add to the monotonic clock to get the broker's own time, which deadlines follow. */
         default void clockSet(long offsetMillis) {}
 
-        /** Returns what completes once the effects so far have been acted on. */
+        /** Returns a future that completes once the event loops have handled the effects so far. */
         default CompletableFuture<Void> caughtUp() {
             return CompletableFuture.completedFuture(null);
         }

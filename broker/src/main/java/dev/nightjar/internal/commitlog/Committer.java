@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides in one place what an acknowledgement promises: apply, write, sync if required, and only then release. */
+/** Keeps acknowledgements true: applies a batch, writes it, syncs if required, and only then releases its effects. */
 public final class Committer {
     /** How long a write that nobody waits for may stay unsynced. */
     public static final long LAZY_SYNC_MILLIS = 1000;
@@ -28,7 +28,7 @@ public final class Committer {
     private static final long NOT_DUE = Long.MAX_VALUE;
 
     private final Store store;
-    private final CommitLog.Config plan;
+    private final CommitLog.Config config;
     private final Clock clock;
     private final CommitLog.Listener listener;
     private final long clockOffsetMillis;
@@ -39,16 +39,16 @@ public final class Committer {
     /** A batch that has been applied, and whose effects wait for its sync and for the batches before it. */
     private record Applied(List<Effect> effects, long bytes, CompletableFuture<Void> synced) {}
 
-    private final ArrayDeque<Applied> unreleased = new ArrayDeque<>();
+    private final ArrayDeque<Applied> pending = new ArrayDeque<>();
 
     /** The bytes of the batches that have been taken and not released. */
     private long heldBytes;
 
-    /** Loads the state and commits what the restart brought about. Throws if the store cannot be used. */
-    public Committer(Store store, CommitLog.Config plan, CommitLog.Listener listener) {
-        this.plan = plan;
+    /** Loads the state and commits the consequences of the restart. Throws if the store cannot be used. */
+    public Committer(Store store, CommitLog.Config config, CommitLog.Listener listener) {
+        this.config = config;
         this.store = store;
-        clock = plan.clock();
+        clock = config.clock();
         this.listener = listener;
         clockOffsetMillis = StoredClock.resume(store, clock.wallMillis()) - clock.steadyMillis();
         listener.clockSet(clockOffsetMillis);
@@ -60,10 +60,10 @@ public final class Committer {
     }
 
     private void load() {
-        var loaded = new StateMachine(store, plan.limits(), now());
-        // What was read may not have been synced before the last run ended.
+        var loaded = new StateMachine(store, config.limits(), now());
+        // The previous process may not have synced what was just read.
         dueAtMillis = clock.steadyMillis();
-        apply(loaded, List.of(plan.sessions(), new Command.Tick()), 0);
+        apply(loaded, List.of(config.sessions(), new Command.Tick()), 0);
         release(true);
         machine = loaded;
     }
@@ -80,7 +80,7 @@ public final class Committer {
                 release(false);
                 return;
             }
-            refuseAll(); // These commands come from connections that the failure ends.
+            refuseAll(); // The failure has ended the connections that sent these commands.
             if (millisUntilDue() <= 0) {
                 store.reopen();
                 load();
@@ -96,24 +96,24 @@ public final class Committer {
         }
         boolean syncs = dueAtMillis != NOT_DUE && (outcome.needsSync() || millisUntilDue() <= 0);
         dueAtMillis = syncs ? NOT_DUE : dueAtMillis;
-        unreleased.add(new Applied(
+        pending.add(new Applied(
                 outcome.effects(), bytes, syncs ? store.beginSync() : CompletableFuture.completedFuture(null)));
     }
 
     /** Returns the sync that effects are waiting for, or null. */
     public @Nullable CompletableFuture<Void> oldestSync() {
-        return unreleased.isEmpty() ? null : unreleased.element().synced;
+        return pending.isEmpty() ? null : pending.element().synced;
     }
 
     /** Runs a task once the syncs so far are done, on whichever thread finishes them. */
     @SuppressWarnings("FutureReturnValueIgnored") // A failed sync is reported when its batch is released.
     void afterSyncs(Runnable task) {
-        CompletableFuture.allOf(unreleased.stream().map(Applied::synced).toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(pending.stream().map(Applied::synced).toArray(CompletableFuture<?>[]::new))
                 .thenRun(task);
     }
 
-    int unreleasedBatches() {
-        return unreleased.size();
+    int pendingBatches() {
+        return pending.size();
     }
 
     public void releaseSynced() {
@@ -125,8 +125,8 @@ public final class Committer {
     }
 
     private void release(boolean waits) {
-        while (!unreleased.isEmpty() && (waits || unreleased.element().synced.isDone())) {
-            Applied oldest = unreleased.remove();
+        while (!pending.isEmpty() && (waits || pending.element().synced.isDone())) {
+            Applied oldest = pending.remove();
             try {
                 oldest.synced.join();
             } catch (CompletionException e) {
@@ -137,9 +137,9 @@ public final class Committer {
         }
     }
 
-    private void guarded(Runnable step) {
+    private void guarded(Runnable action) {
         try {
-            step.run();
+            action.run();
         } catch (StoreException e) {
             fail(e.getMessage(), null);
         } catch (RuntimeException | Error e) {
@@ -148,7 +148,7 @@ public final class Committer {
     }
 
     private void refuseAll() {
-        unreleased.clear();
+        pending.clear();
         listener.committed(List.of(new Effect.CommitFailed()), heldBytes);
         heldBytes = 0;
     }

@@ -23,8 +23,8 @@ public final class LocalCommitLog implements CommitLog {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCommitLog.class);
 
     /**
-     * From this size on, the next batch is applied while the disk syncs the last, and leaves half of what waits for the one after.
-     * The disk, this thread and the loops then all have work. Smaller batches gain more from being synced together.
+     * From this size on, a batch is applied while the disk syncs the previous one, and takes only half of what waits. That
+     * keeps the disk, this thread and the event loops all busy. Smaller batches gain more from sharing a sync.
      */
     private static final long LARGE_BATCH_BYTES = 1 << 20;
 
@@ -79,7 +79,7 @@ public final class LocalCommitLog implements CommitLog {
         try {
             while (!closing || !submissions.isEmpty()) {
                 try {
-                    step();
+                    runOnce();
                 } catch (RuntimeException | Error e) {
                     // Without this thread, every client would wait for ever.
                     committer.fail(e.toString(), e);
@@ -93,13 +93,13 @@ public final class LocalCommitLog implements CommitLog {
         }
     }
 
-    private void step() {
+    private void runOnce() {
         committer.releaseSynced();
         CompletableFuture<Void> sync = committer.oldestSync();
         awaitsSync = sync != null;
         if (sync == null
                 ? !submissions.isEmpty() || committer.millisUntilDue() <= 0
-                : committer.unreleasedBatches() == 1 && waitingBytes.get() >= LARGE_BATCH_BYTES) {
+                : committer.pendingBatches() == 1 && waitingBytes.get() >= LARGE_BATCH_BYTES) {
             commitNext();
         } else if (sync == null) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(closing ? 0 : committer.millisUntilDue()));
@@ -108,7 +108,7 @@ public final class LocalCommitLog implements CommitLog {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The committer looks at how the sync ended.
+    @SuppressWarnings("FutureReturnValueIgnored") // The committer checks the sync's result.
     private void awaitOrWake(CompletableFuture<Void> sync) {
         sync.whenComplete((done, failure) -> LockSupport.unpark(thread));
         LockSupport.park();
@@ -118,8 +118,8 @@ public final class LocalCommitLog implements CommitLog {
         var commands = new ArrayList<Command>();
         var afterwards = new ArrayList<Runnable>();
         long bytes = 0;
-        long mostBytes = Math.max(LARGE_BATCH_BYTES, waitingBytes.get() / 2);
-        for (Submission next; bytes < mostBytes && (next = submissions.poll()) != null; ) {
+        long maxBytes = Math.max(LARGE_BATCH_BYTES, waitingBytes.get() / 2);
+        for (Submission next; bytes < maxBytes && (next = submissions.poll()) != null; ) {
             commands.addAll(next.commands);
             bytes += next.bytes;
             if (next.afterwards != null) {
@@ -133,7 +133,7 @@ public final class LocalCommitLog implements CommitLog {
             committer.afterSyncs(() -> times.finished(startedAtNanos));
         }
         if (!afterwards.isEmpty()) {
-            committer.releaseAll(); // Nobody is shown what a crash could still undo.
+            committer.releaseAll(); // A reader must not see what a crash could still undo.
             afterwards.forEach(Runnable::run);
         }
     }

@@ -13,10 +13,10 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The records of larger ranges, each stored once however many queues wait for it. */
+/** Message bodies: the records of larger ranges, each stored once however many queues refer to it. */
 final class Bodies {
     private final Transaction transaction;
-    /** The number of references of each body that this batch touched. */
+    /** The reference count of each body that this commit touched. */
     private final Map<Long, Integer> references = new HashMap<>();
 
     private final Set<Long> withStoredCount = new HashSet<>();
@@ -39,7 +39,7 @@ final class Bodies {
         return lastId;
     }
 
-    /** Whether two ranges share an array depends on caches, and replicas must not differ by that. */
+    /** Compares content, since whether two ranges share an array depends on caches, in which replicas differ. */
     private static boolean hasSameRecords(MessageRange one, MessageRange other) {
         return one.size() == other.size()
                 && ((one.data() == other.data() && one.from() == other.from())

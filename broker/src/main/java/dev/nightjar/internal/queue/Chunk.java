@@ -9,21 +9,21 @@ import dev.nightjar.mqtt.codec.Writer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The ranges that one batch added to one queue, stored under one key. */
+/** The ranges that one commit added to one queue, stored under one key. */
 final class Chunk {
     private static final int ITEM_BYTES = 16;
     private static final int EXTRA_BYTES = 48;
     private static final int MAX_RANGES = 1024;
-    private static final int MOST_BYTES = 256 << 10;
+    private static final int MAX_BYTES = 256 << 10;
 
-    // The first byte of a stored range. It is numbered only where it does not follow the range before it.
+    // The flags of a stored range. Its sequence number is stored only if it does not follow the previous range.
     private static final int QOS = 0x03;
     private static final int NUMBERED = 0x04;
     private static final int EXPIRES = 0x08;
     private static final int HAS_BODY = 0x10;
     private static final int ASSIGNED = 0x20;
 
-    /** A range whose records lie in a body or, where the body is 0, in the chunk itself. */
+    /** A range whose records lie in the body with this id or, if the id is 0, in the chunk itself. */
     record Item(MessageRange range, long body, int size) {
         /** Returns about how much the chunk copies from it, beyond a fixed header. */
         long copiedBytes() {
@@ -51,7 +51,7 @@ final class Chunk {
     }
 
     boolean isFull() {
-        return items.size() >= MAX_RANGES || bytes >= MOST_BYTES;
+        return items.size() >= MAX_RANGES || bytes >= MAX_BYTES;
     }
 
     static byte[] key(long queueId, long end) {

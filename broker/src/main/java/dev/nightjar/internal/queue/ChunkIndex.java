@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
  * then get it by its key. Opening a cursor would search the store's files every time.
  */
 final class ChunkIndex {
-    private static final int MOST_CHUNKS = 256;
+    private static final int MAX_CHUNKS = 256;
 
     private long[] ends = new long[2];
     private int count;
 
     /** Adds a chunk that follows all others, and tells whether there was room to. */
     boolean add(long end) {
-        if (count == MOST_CHUNKS) {
+        if (count == MAX_CHUNKS) {
             return false;
         }
         ends = count == ends.length ? Arrays.copyOf(ends, 2 * count) : ends;

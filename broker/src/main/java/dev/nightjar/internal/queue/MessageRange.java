@@ -8,12 +8,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Consecutive messages of a queue that are treated alike. Their records lie in {@code data}, from {@code from} to
+ * Consecutive messages with the same QoS, expiry and options. Their records lie in {@code data}, from {@code from} to
  * {@code to}.
  *
  * @param first the sequence number of the first message
  * @param qos the QoS at which they were published
- * @param assignment how they came from a shared group, if they did
+ * @param assignment the shared group that assigned them, if one did
  */
 public record MessageRange(
         long first,
@@ -72,7 +72,7 @@ public record MessageRange(
                 front.end(), count - front.count, qos, expiresAt, options, assignment, data, front.to, to);
     }
 
-    /** Returns the parts of messages that pass a test. */
+    /** Returns the sub-ranges of the messages that pass a test. */
     List<MessageRange> passing(Predicate<MessageView> test) {
         var parts = new ArrayList<MessageRange>();
         var message = new MessageView();

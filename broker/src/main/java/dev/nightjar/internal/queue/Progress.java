@@ -9,7 +9,7 @@ import dev.nightjar.mqtt.codec.Writer;
  * all that it needs to resume.
  */
 public final class Progress {
-    /** The mark of a new queue. */
+    /** The send limit of a new queue. */
     public static final long FIRST_SEND_LIMIT = PacketIds.COUNT;
 
     private static final long SEND_LIMIT_STEP = 1 << 14;
@@ -20,7 +20,7 @@ public final class Progress {
     private SequenceSet acknowledged = new SequenceSet();
     private SequenceSet awaitingPubcomp = new SequenceSet();
 
-    /** Returns the oldest message that is not settled. */
+    /** Returns the oldest unacknowledged message. */
     public long head() {
         return head;
     }
@@ -35,7 +35,7 @@ public final class Progress {
         return sendLimit;
     }
 
-    /** Returns the messages past the head that are done with. */
+    /** Returns the acknowledged messages past the head. */
     public SequenceSet acknowledged() {
         return acknowledged;
     }
@@ -58,7 +58,7 @@ public final class Progress {
         sent = Math.max(sent, number);
     }
 
-    /** Moves the mark in steps, since each move costs a sync. */
+    /** Moves the send limit in large steps, since each move costs a sync. */
     boolean advanceSendLimit() {
         boolean due = head + PacketIds.COUNT - sendLimit >= SEND_LIMIT_STEP;
         if (due) {
@@ -67,7 +67,7 @@ public final class Progress {
         return due;
     }
 
-    /** Counts the messages from {@code start} to before {@code stop} that are not settled. */
+    /** Counts the unacknowledged messages from {@code start} to before {@code stop}. */
     long countUnacknowledged(long start, long stop) {
         long from = Math.max(start, head);
         return from >= stop ? 0 : stop - from - acknowledged.count(from, stop);

@@ -49,7 +49,7 @@ public final class Queue {
     /** No stored chunk ends before this number. */
     private long firstChunkEnd = NO_CHUNK;
 
-    /** What this batch settled while an older message stayed open. */
+    /** What this commit acknowledged while an older message was still unacknowledged. */
     private @Nullable SequenceSet acknowledgedAhead;
 
     private @Nullable Chunk open;
@@ -102,13 +102,12 @@ public final class Queue {
         return assignedEnd;
     }
 
-    /** Counts the messages that are neither settled nor known to have expired. */
+    /** Counts the messages that are neither acknowledged nor known to have expired. */
     public long size() {
         return Math.min(
                 storedMessages, tail - progress.head() - progress.acknowledged().size());
     }
 
-    /** Tells whether the message with this number is not settled. */
     public boolean isUnacknowledged(long number) {
         return number < tail && progress.countUnacknowledged(number, number + 1) > 0;
     }
@@ -199,15 +198,15 @@ public final class Queue {
     }
 
     /** Reads from a sequence number on, until about the given size is reached. */
-    public Page read(long from, int mostBytes) {
+    public Page read(long from, int maxBytes) {
         closeChunk();
-        Page page = peek(from, mostBytes);
+        Page page = peek(from, maxBytes);
         page.ranges().forEach(range -> store.spend(CommitBudget.KEY_BYTES + RANGE_HEAP_BYTES + range.size()));
         return page;
     }
 
-    /** Reads for a trace or a list. That is free, since only some replicas do it. */
-    public Page peek(long from, int mostBytes) {
+    /** Like {@link #read}, but changes nothing and is charged to no budget, so replicas need not all do it. */
+    public Page peek(long from, int maxBytes) {
         var ranges = new ArrayList<MessageRange>();
         long bytes = 0;
         try (Store.Cursor cursor = chunksAfter(from)) {
@@ -219,7 +218,7 @@ public final class Queue {
                         MessageRange range = store.load(item);
                         ranges.add(range.slice(Math.max(from, range.first()), range.end()));
                         bytes += RANGE_HEAP_BYTES + item.size();
-                        if (bytes >= mostBytes) {
+                        if (bytes >= maxBytes) {
                             return new Page(from, ranges, range.end());
                         }
                     }
@@ -246,7 +245,7 @@ public final class Queue {
         }
     }
 
-    /** Is done with the messages from {@code start} to before {@code stop}. */
+    /** Acknowledges the messages from {@code start} to before {@code stop}. */
     public void acknowledge(long start, long stop) {
         progress.acknowledge(start, stop);
         growingSinceMillis = MessageView.NEVER;
@@ -262,22 +261,22 @@ public final class Queue {
         markChanged();
     }
 
-    /** Tells whether the mark moved, which must then be synced before the session hears of it. */
+    /** Tells whether the send limit moved. If so, it must be synced before the session hears of it. */
     public boolean advanceSendLimit() {
         markChanged();
         return progress.advanceSendLimit();
     }
 
     /** Returns the newest of the ranges that have not been sent, up to about the given size. */
-    public List<MessageRange> newestUnsent(int mostBytes) {
-        long fitting = 1 + mostBytes * storedMessages / Math.max(1, storedBytes);
+    public List<MessageRange> newestUnsent(int maxBytes) {
+        long fitting = 1 + maxBytes * storedMessages / Math.max(1, storedBytes);
         long from = Math.max(Math.max(progress.head(), progress.sent()), tail - fitting);
-        return peek(from, mostBytes).ranges().stream()
+        return peek(from, maxBytes).ranges().stream()
                 .filter(range -> progress.countUnacknowledged(range.first(), range.end()) > 0)
                 .toList();
     }
 
-    /** Settles everything but the QoS 2 messages that may have been sent, and returns how many that were. */
+    /** Acknowledges all but the QoS 2 messages that may have been sent, and returns how many it removed. */
     public long purge() {
         closeChunk();
         long before = size();
@@ -294,14 +293,14 @@ public final class Queue {
         return before - size();
     }
 
-    /** Gives the queue up. Its space comes back over the next batches. */
+    /** Deletes the queue. Its space is freed over the next commits. */
     public void abandon() {
         closeChunk();
         owner = null;
         acknowledge(progress.head(), tail);
     }
 
-    /** Gives up a loaded queue that has no owner. It is saved when its turn to be trimmed comes. */
+    /** Deletes a loaded queue that has no owner. It is saved when its turn to be trimmed comes. */
     void abandonLoaded() {
         progress.acknowledge(progress.head(), tail);
     }
@@ -325,7 +324,7 @@ public final class Queue {
         ranges.forEach(range -> store(range, Sharing.NONE));
     }
 
-    /** Drops a chunk's expired ranges, except those that the client may have seen in part. */
+    /** Drops a chunk's expired ranges, except those that may have been sent. */
     void expire(byte[] key, Chunk chunk, ExpiryListener listener) {
         long nowMillis = store.nowMillis;
         boolean sending = isSending();
@@ -362,10 +361,10 @@ public final class Queue {
     }
 
     /**
-     * Drops the unsent messages that fail a test, from a number on and for about so many bytes, and returns how far it came.
-     * What a shared group dealt stays, since the group may still pass it on.
+     * Drops the unsent messages that fail a test, from a number on and for about so many bytes, and returns how far it
+     * came. What a shared group assigned stays, since the group may still reassign it.
      */
-    public long keepOnly(long from, int mostBytes, Predicate<MessageView> test) {
+    public long keepOnly(long from, int maxBytes, Predicate<MessageView> test) {
         closeChunk();
         long unsent = Math.max(progress.head(), progress.sent());
         long bytes = 0;
@@ -386,7 +385,7 @@ public final class Queue {
                 if (!kept.items.equals(chunk.items)) {
                     replaceChunk(key, chunk, kept);
                 }
-                if (bytes >= mostBytes) {
+                if (bytes >= maxBytes) {
                     return Chunk.end(key);
                 }
             }
@@ -411,7 +410,7 @@ public final class Queue {
         resize(-item.range().count(), -item.size());
     }
 
-    /** Deletes the chunks that end by a number, and returns how much of the allowance of ranges is left. */
+    /** Deletes the chunks that end by a number, up to an allowance of ranges. Returns what is left of the allowance. */
     private int trim(long upTo, int allowance) {
         if (upTo < firstChunkEnd || allowance <= 0) {
             return allowance;
@@ -433,7 +432,7 @@ public final class Queue {
         return allowance;
     }
 
-    /** Deletes the chunks in a range that are wholly settled, so that one open message does not pin all after it. */
+    /** Deletes wholly acknowledged chunks past the head, so that one unacknowledged message does not pin them. */
     private void trimAhead(long start, long stop) {
         if (stop <= progress.head()) {
             return;
@@ -452,7 +451,7 @@ public final class Queue {
         }
     }
 
-    /** Writes what the batch changed, deleting about as many settled ranges as allowed, and returns what is left of that. */
+    /** Writes the open chunk and deletes acknowledged ones, up to an allowance of ranges. Returns what is left of it. */
     int finishCommit(int allowance) {
         closeChunk();
         int left = trim(progress.head(), allowance);

@@ -21,7 +21,7 @@ import java.util.Optional;
 /** The queues of one store: creates, loads and saves them, and schedules their clean-up. */
 public final class QueueStore {
     /** Ranges to delete in one commit, beyond one chunk for each queue, so that deleting a huge queue causes no pause. */
-    private static final int TRIMS_PER_BATCH = 8192;
+    private static final int TRIMS_PER_COMMIT = 8192;
 
     private static final long SMALL_QUEUE_BYTES = 16 << 10;
 
@@ -153,10 +153,10 @@ public final class QueueStore {
         long trims = 0;
         budget.chargeTo(CommitBudget.Work.CLEAN_UP);
         // Past the usual number, each queue may still delete one chunk, but only up to the budget.
-        long maxTrims = TRIMS_PER_BATCH + budget.allowanceBytes() / CommitBudget.APPEND_BYTES;
+        long maxTrims = TRIMS_PER_COMMIT + budget.allowanceBytes() / CommitBudget.APPEND_BYTES;
         for (Queue queue : saving) {
             if (queue.isIn(chunks)) {
-                int allowance = trims < maxTrims ? (int) Math.max(1, TRIMS_PER_BATCH - trims) : 0;
+                int allowance = trims < maxTrims ? (int) Math.max(1, TRIMS_PER_COMMIT - trims) : 0;
                 trims += allowance - queue.finishCommit(allowance);
                 if (queue.isDeleted()) {
                     forget(queue);

@@ -5,7 +5,7 @@ import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Writer;
 import java.util.function.Consumer;
 
-/** Gathers messages into ranges, each as long as they are treated alike. */
+/** Gathers messages into ranges of the same QoS and expiry. */
 public final class RangeBuilder {
     /** A message of this size makes a range by itself, so that it is copied once and can be sent from the range's array. */
     private static final int ALONE_BYTES = 32 << 10;
@@ -39,7 +39,7 @@ public final class RangeBuilder {
         count++;
     }
 
-    /** Returns how many messages have not been handed on yet. */
+    /** Returns how many messages have not been passed to the sink yet. */
     public int count() {
         return count;
     }

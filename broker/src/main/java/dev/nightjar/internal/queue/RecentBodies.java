@@ -7,17 +7,17 @@ import java.util.Map;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Finds bodies again that were lately stored or read, so that many queues share one copy on disk and one in memory. */
+/** Remembers recently stored and read bodies, so that many queues share one copy on disk and one in memory. */
 final class RecentBodies {
-    private static final int MOST = 4096;
+    private static final int CAPACITY = 4096;
     private static final int SHARED_ARRAY_BYTES = 32 << 10;
 
     private final Map<Long, Long> idByChecksum = new HashMap<>();
     private final Map<Long, Long> checksumById =
-            BoundedMap.fifo(MOST, (id, checksum) -> idByChecksum.remove(checksum, id));
+            BoundedMap.fifo(CAPACITY, (id, checksum) -> idByChecksum.remove(checksum, id));
 
     /** The garbage collector decides what is here, so it must not affect the state. */
-    private final Map<Long, WeakReference<byte[]>> arrayById = BoundedMap.fifo(MOST);
+    private final Map<Long, WeakReference<byte[]>> arrayById = BoundedMap.fifo(CAPACITY);
 
     static long checksum(MessageRange range) {
         var checksum = new CRC32C();

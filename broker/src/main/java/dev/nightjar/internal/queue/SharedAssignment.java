@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Says that a shared group dealt a range to a member.
+ * Records that a shared group assigned a range to a member.
  *
  * @param declinedBy the client ids of the members that had it before and could not receive it
  */

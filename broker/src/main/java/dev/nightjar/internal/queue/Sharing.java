@@ -2,7 +2,7 @@ package dev.nightjar.internal.queue;
 
 /** Which other queues may get the same range, so that its records should be stored once for all. */
 public enum Sharing {
-    /** A body with one user is worth a key of its own only when it is large. */
+    /** A body with one reference is worth a key of its own only when it is large. */
     NONE(4096),
     /** A reference to a body costs about this much. */
     SAME_COMMIT(64),

@@ -49,7 +49,7 @@ final class ClientEvents {
             } else {
                 var event = MessageRange.of(MessageView.of(
                         Feed.CLIENT_EVENTS, 1, false, properties.get().toBytes(), Bytes.NONE));
-                sessionQueues.offer(feed, event, DeliveryOptions.UNCHANGED, Sharing.NONE, Publisher.of(session));
+                sessionQueues.offer(feed, event, DeliveryOptions.UNCHANGED, Sharing.NONE, session.asPublisher());
             }
         }
     }

@@ -16,29 +16,29 @@ import org.jspecify.annotations.Nullable;
 
 /** What event loops ask of the state machine. Commands are plain data, and are not changed once submitted. */
 public sealed interface Command {
-    /** Makes time pass. */
+    /** Runs what is due, and continues deferred work. */
     record Tick() implements Command {}
 
-    /** Names every session of a bridge or feed with its subscriptions. Others of their kind stop queueing. */
+    /** Lists the session of every bridge and feed, by client id, with its subscriptions. Any others stop queueing. */
     record ConfigureSessions(Map<String, List<Subscription>> subscriptions) implements Command {}
 
-    /** Gives up the connections of a cluster's node: all, or only those that another command waits for. */
+    /** Drops the connections of a cluster's node: all, or only those that a takeover or an administrator waits for. */
     record DropConnections(int nodeEpoch, boolean onlyAwaited) implements Command {}
 
-    /** A command of the administrator. It is answered like a connection's, under a ticket that stands in for one. */
+    /** An administrator's command. Its answer is addressed to a ticket, which stands in for a connection number. */
     sealed interface AdminCommand extends Command {
         long ticket();
     }
 
     record DeleteRetained(long ticket, List<String> topics) implements AdminCommand {}
 
-    /** Stores a retained message as a session's dead letter, and tells no subscriber. Is answered with 0 if there is no room. */
+    /** Stores a session's dead letter without delivering it. The answer is 1, or 0 if there is no room. */
     record StoreDeadLetter(long ticket, String sessionId, byte[] record) implements AdminCommand {}
 
-    /** Moves a dead letter back to its session's queue. Is answered with its position there, or -1 if it was not moved. */
+    /** Moves a dead letter back to its session's queue. The answer is its position there, or -1 if it was not moved. */
     record ResendDeadLetter(long ticket, String sessionId, String topic) implements AdminCommand {}
 
-    /** A command that waits until the session's present owner has left. */
+    /** A command that waits until the session's current connection has closed it. */
     sealed interface AwaitingClose extends Command {}
 
     /** What is done to a session once its client is disconnected. */
@@ -48,7 +48,7 @@ public sealed interface Command {
         PURGE
     }
 
-    /** Is answered with the number of messages that it removed, or -1 if there is no such session. */
+    /** The answer is the number of messages removed, or -1 if there is no such session. */
     record AdministerSession(long ticket, String clientId, SessionAction action)
             implements AdminCommand, AwaitingClose {}
 
@@ -62,7 +62,7 @@ public sealed interface Command {
     }
 
     /**
-     * Claims a client id, and is answered once its present owner has disconnected.
+     * Opens or resumes a session. If another connection has it, the answer waits until that one has closed it.
      *
      * @param canBeRefused whether the protocol version can tell the client that one publish was refused
      */
@@ -79,7 +79,7 @@ public sealed interface Command {
             implements OfConnection, AwaitingClose {}
 
     /**
-     * Gives the client id up.
+     * Ends a connection's ownership of its session.
      *
      * @param expirySeconds the new Session Expiry Interval, or -1
      * @param sentUpTo how far the session's queue has been sent
@@ -120,7 +120,7 @@ public sealed interface Command {
     /** Notes that the subscriber sent PUBREC for these messages of its queue. */
     record PubrecReceived(Origin origin, SequenceSet numbers) implements OfConnection {}
 
-    /** A command that only moves a session's deliveries on. It gets no answer, and need not keep its place among the others. */
+    /** A command about a session's deliveries. It gets no answer, and may overtake the connection's other commands. */
     sealed interface OneWay extends OfConnection {}
 
     /** Tells the other nodes of a cluster how well a subscriber keeps up. Nothing that is stored depends on it. */
@@ -130,10 +130,10 @@ public sealed interface Command {
     record MoveToDeadLetters(Origin origin, long position, String topic, String reason, boolean retried)
             implements OneWay {}
 
-    /** Adds to a bridge's queue a topic's retained value as it is then, or its deletion. */
+    /** Adds a topic's current retained value, or its deletion, to a bridge's queue. */
     record QueueRetained(Origin origin, String topic) implements OneWay {}
 
-    /** Is done with these messages of the session's queue. */
+    /** Removes these messages from the session's queue. */
     record Acknowledge(Origin origin, SequenceSet numbers) implements OneWay {}
 
     /** Returns a message from a shared group that this member cannot receive, so that another gets it. */

@@ -1,14 +1,14 @@
 package dev.nightjar.internal.state;
 
 /**
- * How work is divided among commits. That decides the places of messages in queues, so all replicas must follow the same rules.
+ * How work is divided among commits. This decides the positions of messages in queues, so all replicas must agree on it.
  *
  * @param allowanceBytes what each kind of work may spend in one commit
- * @param format that of the cluster's log that is being applied. A log acknowledges messages by their places, so an old one
+ * @param format the format of the Raft log that is being applied. A log acknowledges messages by position, so an old one
  *     must fill the queues as it did when it was written.
  */
 public record CommitRules(long allowanceBytes, int format) {
-    public static final int FORMAT = 3;
+    public static final int FORMAT = 4;
 
     private static final long LARGEST_ALLOWANCE_BYTES = 8 << 20;
     private static final int WILLS_PER_COMMIT = 128;
@@ -17,7 +17,7 @@ public record CommitRules(long allowanceBytes, int format) {
         return new CommitRules(Math.min(LARGEST_ALLOWANCE_BYTES, heapBytes / 64), FORMAT);
     }
 
-    /** Format 1 had no budget. This one divides only commits that came close to exhausting the heap. */
+    /** Format 1 had no budget, so this one divides only commits that would nearly exhaust the heap. */
     public static CommitRules ofFormat1(long heapBytes) {
         return new CommitRules(heapBytes / 3, 1);
     }
@@ -26,7 +26,7 @@ public record CommitRules(long allowanceBytes, int format) {
         return format == 1;
     }
 
-    /** Returns the least that a will costs. Its transient subscribers are not known here, and may be many. */
+    /** Returns the minimum charge for a will. Its transient subscribers are not known here, and may be many. */
     long willBytes() {
         return format1() ? 0 : allowanceBytes / WILLS_PER_COMMIT;
     }

@@ -7,7 +7,7 @@ import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Writer;
 import java.net.InetSocketAddress;
 
-/** The stored form of how a client came and went. */
+/** The stored form of what is known about a client's connection and disconnection. */
 public final class ConnectionInfoCodec {
     private ConnectionInfoCodec() {}
 

@@ -59,14 +59,14 @@ final class DeferredCommands {
         return queues.computeIfAbsent(keyOf(command), unused -> new ArrayDeque<>(2));
     }
 
-    /** A client's commands keep their order. Those that only move its deliveries on, and the broker's own, each wait alone. */
+    /** A client's commands share a queue. One-way commands and the broker's own each get a queue to themselves. */
     private static Object keyOf(Command command) {
         return command instanceof Command.OfConnection ofConnection && !(ofConnection instanceof Command.OneWay)
                 ? ofConnection.origin().clientId()
                 : command;
     }
 
-    /** Gives each client a turn. Those that got anywhere go to the back. */
+    /** Gives each client a turn. Those that made progress go to the back. */
     void resume() {
         for (Object key : List.copyOf(queues.keySet())) {
             ArrayDeque<Command> queue = requireNonNull(queues.get(key));

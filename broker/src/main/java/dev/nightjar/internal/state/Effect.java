@@ -16,13 +16,13 @@ public sealed interface Effect {
     /** The state was loaded from the store. Its index says which messages must pass through the log. */
     record StateLoaded(SubscriptionIndex<QueueOwner> index) implements Effect {}
 
-    /** This process has joined its cluster, and its connections are known there by this seat. */
+    /** This node has joined its cluster, where its connection numbers carry this node epoch. */
     record JoinedCluster(int nodeEpoch, long clusterId) implements Effect {}
 
     /** Nothing can be committed. Nothing that is unanswered will be answered, so every connection must end. */
     record CommitFailed() implements Effect {}
 
-    /** Some records of a burst are published, and go to the subscribers that hold no queue for them. */
+    /** These records of a batch are published, and now go to the subscribers that do not queue them. */
     record Deliver(PublishBatch batch, int from, int to) implements Effect {}
 
     /** A shared group, or a subscriber on another node, has fallen behind or caught up. */
@@ -31,10 +31,10 @@ public sealed interface Effect {
     record Discarded(String clientId, Discard cause, long count) implements Effect {}
 
     /**
-     * Says what the state machine holds or has made beyond its commands, so that new ones can be held back.
+     * Reports the state machine's backlog, so that event loops can apply backpressure.
      *
      * @param deferredBytes the size of all commands that wait for a later commit
-     * @param amplifiedBytes about the size of this commit's effects, where a few commands made many
+     * @param amplifiedBytes about the size of this commit's effects, where a few commands caused many
      */
     record CommitLoad(long deferredBytes, long amplifiedBytes) implements Effect {}
 
@@ -58,11 +58,12 @@ public sealed interface Effect {
      * Answers a publish.
      *
      * @param refused the packet ids of the messages for which there was no room
-     * @param unmatched in a cluster, where no loop knows every subscriber: the ids of those that nobody subscribes to
+     * @param unmatched the packet ids of the messages without a subscriber. Only a cluster reports these, since no event
+     *     loop there knows every subscriber.
      */
     record Published(long connection, PacketIds refused, PacketIds unmatched) implements Answer {}
 
-    /** Grants a claim, with what the session holds if it was resumed. */
+    /** Answers {@link Command.OpenSession}, with what the session holds if it was resumed. */
     record SessionOpened(
             long connection, boolean durable, @Nullable Resumed resumed) implements Answer {}
 
@@ -71,10 +72,10 @@ public sealed interface Effect {
 
     record SessionRefused(long connection, ReasonCode reason, String explanation) implements Answer {}
 
-    /** The connection must finish what it has read, and leave. */
+    /** The connection must finish what it has read, and close its session. */
     record Disconnect(long connection, ReasonCode reason, String explanation) implements OnConnection {}
 
-    /** Answers an order, whose ticket takes the place of the connection. */
+    /** Answers a {@link Command.AdminCommand}, whose ticket takes the place of the connection. */
     record AdminResult(long connection, long count) implements OnConnection {}
 
     /** The connection no longer has its session, so nothing that it has asked will be answered. */

@@ -49,7 +49,7 @@ final class Forecasts {
         queues.inheritGrowth(earlier.queues);
     }
 
-    StoreForecast forecast(Room room, int mostQueues) {
+    StoreForecast forecast(Room room, int maxQueues) {
         var removed = new ArrayList<Queue>();
         var fastest = new PriorityQueue<Queue>(
                 Comparator.<Queue>comparingDouble(this::rate).thenComparingLong(Queue::bytes));
@@ -61,7 +61,7 @@ final class Forecasts {
                 removed.add(queue);
             } else if (rate > 0 || isRefusing(queue)) {
                 fastest.add(queue);
-                if (fastest.size() > mostQueues) {
+                if (fastest.size() > maxQueues) {
                     fastest.remove();
                 }
             }
@@ -84,7 +84,7 @@ final class Forecasts {
                 : 1000.0 * queue.grownBytes() / millis;
     }
 
-    /** Such a queue has stopped growing, and is the one that the operator must know of. */
+    /** A queue that causes refusals has stopped growing, but the operator must still hear of it. */
     private boolean isRefusing(Queue queue) {
         return queues.pressure().atLeast(Pressure.HIGH) && queue.owner() != null && queues.isLarge(queue);
     }
@@ -126,7 +126,7 @@ final class Forecasts {
         }
     }
 
-    /** Names a queue for the log. */
+    /** Describes a queue for a log message. */
     String format(Queue queue) {
         return format(describe(queue));
     }

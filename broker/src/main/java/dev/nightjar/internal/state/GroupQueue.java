@@ -12,13 +12,13 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What waits for a shared group's members. What a member hands back is older than the rest, so it forms a queue of its
- * own that goes first.
+ * The messages that wait for a shared group's members. What a member returns is older than the rest, so it forms a
+ * separate queue that goes first.
  */
 final class GroupQueue {
     private static final int PAGE_BYTES = 64 << 10;
 
-    /** Deals what it can of a run, and returns the rest. */
+    /** Assigns what it can of a range, and returns the rest. */
     interface Assigner {
         @Nullable
         MessageRange assign(MessageRange range);
@@ -28,14 +28,14 @@ final class GroupQueue {
     private final Transaction transaction;
     private final QueueStores queues;
     private final QueueOwner group;
-    /** In the order in which they are dealt. New messages join the last, which always exists. */
+    /** In the order of delivery. New messages join the last, which always exists. */
     private final ArrayDeque<Queue> parts = new ArrayDeque<>(1);
     /** The front of the first queue, read ahead. */
     private ArrayDeque<MessageRange> readAhead = new ArrayDeque<>(0);
 
     private boolean stored;
 
-    /** Makes an empty queue in memory or, given a group's record, takes up its stored ones. */
+    /** Makes an empty queue in memory or, if the group's record is not empty, loads its stored queues. */
     GroupQueue(Commit commit, Transaction transaction, QueueStores queues, QueueOwner group, byte[] record) {
         this.commit = commit;
         this.transaction = transaction;
@@ -82,7 +82,7 @@ final class GroupQueue {
         }
     }
 
-    /** Takes one step from the front. Returns false if nothing waits. */
+    /** Assigns the oldest range, or as much of it as members take. Returns false if nothing waits. */
     boolean assignNext(Assigner assigner) {
         Queue queue = parts.getFirst();
         long head = queue.progress().head();
@@ -98,7 +98,7 @@ final class GroupQueue {
             readAhead.addAll(queue.read(head, PAGE_BYTES).ranges());
         }
         if (stored) {
-            commit.requireSync(); // Or a crash could deal the same QoS 0 message twice.
+            commit.requireSync(); // Otherwise a crash could assign the same QoS 0 message twice.
         }
         MessageRange range = readAhead.poll();
         MessageRange rest = range == null ? null : assigner.assign(range);
@@ -113,7 +113,7 @@ final class GroupQueue {
         readAhead = new ArrayDeque<>(0);
     }
 
-    /** Gives up every message, and returns how many there were. */
+    /** Discards every message, and returns how many there were. */
     long abandon(StateTrace trace) {
         long count = parts.stream().mapToLong(Queue::size).sum();
         for (Queue queue : parts) {

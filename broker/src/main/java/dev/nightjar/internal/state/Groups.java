@@ -28,7 +28,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 
-/** The shared subscriptions: who belongs to which, and what returns to a group when a member goes. */
+/** The shared groups: who belongs to which, and what returns to a group when a member disconnects. */
 final class Groups {
 
     private static final int READING_AHEAD = 32;
@@ -122,7 +122,7 @@ final class Groups {
         session.pausedGroups = Set.of();
     }
 
-    /** Lets the groups deal in turn, and returns when to call again at the latest. */
+    /** Lets the groups assign messages in turn, and returns when to call again at the latest. */
     long drain() {
         commit.chargeTo(CommitBudget.Work.GROUPS);
         while (!toDrain.isEmpty() && commit.hasBudget()) {

@@ -107,7 +107,7 @@ final class LevelKeys {
         return at;
     }
 
-    /** With a last byte of 0, gives the first key below a branch; with 1, a key past the whole branch. */
+    /** With a last byte of 0, returns the first key below a topic level; with 1, a key past everything below it. */
     static byte[] extend(byte[] key, int length, int lastByte) {
         byte[] extended = Arrays.copyOf(key, length + 1);
         extended[length] = (byte) lastByte;

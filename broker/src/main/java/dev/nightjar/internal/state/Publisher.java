@@ -1,6 +1,5 @@
 package dev.nightjar.internal.state;
 
-import dev.nightjar.admin.Visit;
 import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.mqtt.codec.Reader;
@@ -8,22 +7,13 @@ import dev.nightjar.mqtt.codec.Writer;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Who published a message, as far as retained messages and feeds record it. A will outlives its session. */
+/** Who published a message, as retained messages and feeds record it. This is a copy, since a will outlives its session. */
 record Publisher(
         String clientId,
         SessionKind kind,
         @Nullable String identity,
         @Nullable String username,
         Map<String, String> attributes) {
-    static Publisher of(SessionState session) {
-        Visit visit = session.visit;
-        return new Publisher(
-                session.id,
-                session.kind,
-                session.identity,
-                visit == null ? null : visit.username(),
-                visit == null ? Map.of() : visit.attributes());
-    }
 
     String displayName() {
         return kind.displayName(clientId);

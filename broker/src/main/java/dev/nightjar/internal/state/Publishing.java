@@ -58,7 +58,7 @@ final class Publishing {
 
     /** Publishes a batch range by range, and answers it. If the budget does not allow all of that, returns what is left. */
     Command.@Nullable PublishRest publish(SessionState session, Command.PublishRest command) {
-        Publisher publisher = Publisher.of(session);
+        Publisher publisher = session.asPublisher();
         PublishBatch batch = command.publish().batch();
         byte[] packetIds = command.publish().packetIds();
         int at = command.recordAt();
@@ -197,7 +197,7 @@ final class Publishing {
 
     /** Publishes a will. One with few queue owners is stored for later only if it would otherwise overtake a message. */
     void publishWill(SessionState session, byte[] record) {
-        Publisher publisher = Publisher.of(session);
+        Publisher publisher = session.asPublisher();
         MessageRange range = matcher.next(publisher, record, 0);
         trace.step(range, session, Fate.PUBLISHED, "as its will");
         commit.spend(commit.rules().willBytes() + record.length);

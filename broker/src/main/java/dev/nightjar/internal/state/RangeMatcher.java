@@ -8,9 +8,9 @@ import dev.nightjar.mqtt.topic.SubscriptionIndex;
 import dev.nightjar.mqtt.topic.Topic;
 import dev.nightjar.mqtt.topic.TopicMatcher;
 
-/** Cuts a publisher's records into runs that have one audience and are treated alike, and finds that audience. */
+/** Cuts a publisher's records into ranges with the same subscribers, QoS and expiry, and finds those subscribers. */
 final class RangeMatcher {
-    /** Bounds what a feed makes of one run, since it stamps every message with its publisher. */
+    /** Limits a range's length, since a feed wraps each of its messages in an envelope that names the publisher. */
     private static final long MAX_ENVELOPE_BYTES = 2 << 20;
 
     private final Commit commit;
@@ -29,7 +29,7 @@ final class RangeMatcher {
         recipients = new Recipients<>(matcher, IndexPartitions.OF_QUEUE_OWNERS);
     }
 
-    /** Finds the longest run that begins at a record. */
+    /** Returns the longest range that begins at a record. */
     MessageRange next(Publisher publisher, byte[] records, int from) {
         String sender = publisher.clientId();
         int to = match(records, from);
@@ -88,7 +88,7 @@ final class RangeMatcher {
         return next;
     }
 
-    /** Estimates what it costs to add the latest run to all of its queues. */
+    /** Estimates what it costs to add the last range to all of its queues. */
     long fanOutBytes(MessageRange range, Publisher publisher) {
         long bytes = 0;
         for (int i = 0; i < recipients.size(); i++) {

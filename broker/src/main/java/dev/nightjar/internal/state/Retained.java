@@ -24,7 +24,7 @@ public final class Retained {
     /** A list of topics shows at most this much of each payload. */
     public static final int PREVIEW_BYTES = 4096;
 
-    /** Precedes a user name. No record begins with it. */
+    /** In a stored value, marks that a user name comes before the record. No record's flags may use this bit. */
     private static final int NAMED = 0x80;
 
     private final Commit commit;
@@ -85,7 +85,7 @@ public final class Retained {
     }
 
     private boolean wouldReplaceDeadLetter(MessageView message) {
-        // The first byte spares nearly all messages the decoding of their topics.
+        // Checking the first byte avoids decoding nearly all topics.
         Value old =
                 message.topicData()[message.topicAt()] == '$' && message.topic().startsWith(DEAD_LETTERS)
                         ? get(message.topic())
@@ -93,7 +93,7 @@ public final class Retained {
         return old != null && old.isDeadLetter();
     }
 
-    /** Replaces the topic's value, also by one without a payload. */
+    /** Replaces the topic's value, even with an empty payload. */
     void store(MessageView message, String clientId, @Nullable String username) {
         byte[] key = LevelKeys.of(message);
         replacing(key, message);
@@ -144,7 +144,7 @@ public final class Retained {
     }
 
     private void replacing(byte[] key, MessageView message) {
-        // While nothing expires, writing needs no read.
+        // The old value matters only for its expiry and for the count.
         if (expiries.earliestMillis() == MessageView.NEVER
                 && message.expiresAt() == MessageView.NEVER
                 && !counter.wantsReads()) {
@@ -189,7 +189,7 @@ public final class Retained {
         return new Search(filter, position);
     }
 
-    /** Walks the topics that a filter could match, leaping over branches where it cannot. */
+    /** Iterates over the topics that a filter could match, skipping the branches where it cannot. */
     final class Search implements AutoCloseable {
         private final LevelKeys filter;
         private final Store.Cursor cursor;
@@ -203,7 +203,7 @@ public final class Retained {
             return cursor.key() == null;
         }
 
-        /** Looks at one topic, and returns its value if it matches and has not expired. */
+        /** Moves past one topic, and returns its value if it matches and has not expired. */
         @Nullable
         Value next() {
             byte[] candidate = filter.nextCandidate(requireNonNull(cursor.key()));

@@ -10,36 +10,36 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ranges of keys known to have no retained message. Most filters match none, and this spares a storm of them a cursor each.
- * Finding a gap may walk over many deleted keys, so several are kept.
+ * Key ranges known to hold no retained message. Most filters match none, and this saves opening a cursor for each new
+ * subscription. Finding a gap may scan many deleted keys, so several are cached.
  */
 final class RetainedGaps {
-    private static final int MOST = 64;
-    /** Looks to leave out after one that found a message, since the search that follows has to look again. */
-    private static final int RESTS = 15;
+    private static final int CAPACITY = 64;
+    /** After a probe finds a message, this many probes are skipped, since the search that follows repeats its work. */
+    private static final int SKIPS_AFTER_HIT = 15;
 
     private final Transaction transaction;
     /** Each gap's end, by its first key. */
     private final TreeMap<byte[], byte[]> ends = new TreeMap<>(Store.KEY_ORDER);
 
-    private int restsLeft;
+    private int skipsLeft;
 
     RetainedGaps(Transaction transaction) {
         this.transaction = transaction;
     }
 
-    /** Tells whether a range is certainly empty. Unless that is known, it may look, and remember the gap that it finds. */
+    /** Tells whether a key range is certainly empty. If that is unknown, it may probe the store and cache the gap. */
     boolean cover(byte[] first, byte[] end) {
         Map.Entry<byte[], byte[]> gap = around(first);
         if (gap != null) {
             return Store.KEY_ORDER.compare(end, gap.getValue()) <= 0;
         }
-        if (restsLeft > 0) {
-            restsLeft--;
+        if (skipsLeft > 0) {
+            skipsLeft--;
             return false;
         }
         boolean empty = Store.KEY_ORDER.compare(end, explore(first)) <= 0;
-        restsLeft = empty ? 0 : RESTS;
+        skipsLeft = empty ? 0 : SKIPS_AFTER_HIT;
         return empty;
     }
 
@@ -65,7 +65,7 @@ final class RetainedGaps {
     }
 
     private void remember(byte[] first, byte[] end) {
-        if (ends.size() == MOST) {
+        if (ends.size() == CAPACITY) {
             ends.clear();
         } else if (Store.KEY_ORDER.compare(first, end) < 0) {
             ends.put(first, end);

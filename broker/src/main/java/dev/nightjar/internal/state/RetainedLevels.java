@@ -11,22 +11,22 @@ import dev.nightjar.mqtt.codec.Messages;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Lists the names below a retained topic, leaping over each one's branch. */
+/** Lists the topic levels directly below a prefix of the retained topics, skipping what lies below each. */
 final class RetainedLevels {
-    /** Past this, names are listed without their values, since commits wait meanwhile. */
+    /** After reading this much, levels are listed without their values, since commits wait meanwhile. */
     private static final int READ_BYTES = 2 << 20;
 
     private RetainedLevels() {}
 
     /** The prefix is empty or ends with a slash. */
-    static List<TopicLevel> list(Transaction transaction, long nowMillis, String prefix, String from, int most) {
+    static List<TopicLevel> list(Transaction transaction, long nowMillis, String prefix, String from, int limit) {
         byte[] stem = LevelKeys.of(prefix);
         byte[] end = stem.clone();
         end[end.length - 1]++;
         var levels = new ArrayList<TopicLevel>();
         long bytes = 0;
         try (Store.Cursor cursor = transaction.scan(LevelKeys.of(prefix + from), end)) {
-            for (byte[] key; levels.size() < most && (key = cursor.key()) != null; ) {
+            for (byte[] key; levels.size() < limit && (key = cursor.key()) != null; ) {
                 String rest = new String(key, stem.length, key.length - stem.length, UTF_8);
                 int below = rest.indexOf(0);
                 String name = below < 0 ? rest : rest.substring(0, below);

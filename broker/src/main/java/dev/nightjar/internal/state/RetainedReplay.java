@@ -3,7 +3,7 @@ package dev.nightjar.internal.state;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Subscription;
 
-/** A subscription's way through the retained messages that it matches. */
+/** How far a new subscription has come through the retained messages that it matches. */
 final class RetainedReplay {
     final Subscription subscription;
     final LevelKeys keys;

@@ -7,9 +7,9 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the retained messages. Reading the old value before each write keeps the count exact, but is slow in a large store.
- * There, unless expiry needs the old value anyway, a write only marks the count as inexact, and a scan renews it. Only
- * observers use the count, so replicas may differ in it.
+ * Counts the retained messages. Reading the old value before each write keeps the count exact, but is slow in a large
+ * store. There a write only marks the count as inexact, unless expiry needs the old value anyway, and a scan recounts. The
+ * count is only reported, so replicas may differ in it.
  */
 public final class RetainedTally {
     private static final int FEW = 10_000;
@@ -25,7 +25,7 @@ public final class RetainedTally {
     private boolean exact;
     private boolean scanned;
 
-    /** While a scan is under way, the keys before this one are in its own count. */
+    /** During a scan, the first key that it has not counted yet. */
     private byte @Nullable [] scanAt;
 
     private long scanCount;

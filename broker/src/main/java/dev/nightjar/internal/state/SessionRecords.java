@@ -113,7 +113,7 @@ final class SessionRecords {
         }
     }
 
-    /** Writes what a connected session needs to go on from a snapshot. */
+    /** Writes a session's connection, so that it survives a snapshot. */
     void saveConnection(SessionState session) {
         transaction.put(
                 connectionKey(session),
@@ -160,7 +160,7 @@ final class SessionRecords {
         }
     }
 
-    /** Returns every stored session, passing each subscription to whoever restores it. */
+    /** Returns every stored session, and passes each of its subscriptions to a callback. */
     List<SessionState> loadAll(BiConsumer<SessionState, Subscription> restore) {
         var sessions = new ArrayList<SessionState>();
         transaction.forEach(KeySpace.SESSION, (key, value) -> {

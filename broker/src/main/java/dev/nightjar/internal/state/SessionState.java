@@ -218,6 +218,15 @@ final class SessionState extends QueueOwner {
                 .max(Comparator.comparingInt(DeliveryOptions::qos));
     }
 
+    Publisher asPublisher() {
+        return new Publisher(
+                id,
+                kind,
+                identity,
+                visit == null ? null : visit.username(),
+                visit == null ? Map.of() : visit.attributes());
+    }
+
     SessionInfo describe(String node, @Nullable Departure lastDeparture, StateLimits limits) {
         return new SessionInfo(
                 id,

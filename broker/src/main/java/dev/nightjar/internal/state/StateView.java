@@ -125,7 +125,7 @@ public final class StateView {
                 .toList();
     }
 
-    /** Lists the messages that a session has not acknowledged, from a place in its queue on. */
+    /** Lists the messages that a session has not acknowledged, from a position in its queue on. */
     public Slice<QueuedMessage, Long> queue(String clientId, long from, long nowMillis) {
         SessionState session = sessions.withId(clientId);
         Queue queue = session == null ? null : session.queue;
@@ -196,21 +196,21 @@ public final class StateView {
         return retained.counter().count();
     }
 
-    /** Counts retained messages anew for as long as there is time, and tells whether it has come to the end. */
+    /** Recounts the retained messages for as long as there is time, and tells whether the count is complete. */
     public boolean recountRetained(BooleanSupplier hasTime) {
         return retained.counter().scan(transaction, hasTime);
     }
 
-    /** Returns when the store will be full, with so many of the queues that fill it fastest. */
-    public StoreForecast forecast(int mostQueues) {
-        return forecasts.forecast(transaction.room(), mostQueues);
+    /** Forecasts when the store will be full, and lists the queues that fill it fastest. */
+    public StoreForecast forecast(int maxQueues) {
+        return forecasts.forecast(transaction.room(), maxQueues);
     }
 
     public long clientsAt(int nodeEpoch) {
         return index.clientsAt(nodeEpoch);
     }
 
-    /** Tells whether nothing is held for any client. */
+    /** Tells whether there is no durable client session, queued bridge or feed message, or retained message. */
     public boolean holdsNothing() {
         return sessions.all().stream()
                         .noneMatch(session -> session.kind.isInternal() ? session.queued() > 0 : session.durable)
@@ -222,8 +222,8 @@ public final class StateView {
         return sessions.ended();
     }
 
-    public List<TopicLevel> retainedLevels(String prefix, String from, int most) {
-        return RetainedLevels.list(transaction, commitMillis, prefix, from, most);
+    public List<TopicLevel> retainedLevels(String prefix, String from, int limit) {
+        return RetainedLevels.list(transaction, commitMillis, prefix, from, limit);
     }
 
     /** Has the state machine report to an observer, and returns the one that it had. */

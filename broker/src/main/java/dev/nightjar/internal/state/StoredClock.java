@@ -17,7 +17,7 @@ public final class StoredClock {
 
     private final Transaction transaction;
     private long storedSkewMillis;
-    /** Differs from the stored skew if the time of day was behind at the start. It may well be right at the next. */
+    /** Differs from the stored skew if the time of day was behind at this start. It may be right again at the next. */
     private long seenSkewMillis;
 
     private long savedAtMillis;
@@ -37,7 +37,7 @@ public final class StoredClock {
                 : Math.max(Bytes.getLong(stored, 0), wallMillis - Bytes.getLong(stored, Long.BYTES));
     }
 
-    /** Stores a jump of the time of day, and tells whether there was one. The time itself goes along with other writes. */
+    /** Stores the time along with other writes. Returns true if the time of day jumped, which must be synced. */
     boolean save(BrokerTime now) {
         boolean jumped = now.hasJumpedFrom(seenSkewMillis);
         if (jumped) {

@@ -12,11 +12,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Messages of one publisher that are stored because a commit could not add them to all of their queues.
+ * Messages of one publisher that are stored because one commit could not add them to all of their queues.
  *
- * @param number its place in the line
+ * @param number its position among the stored fan-outs
  * @param offset orders the parts of one that had to be split, because subscriptions changed while it waited
- * @param reached null until it has begun; then the position of the last holder that has it
+ * @param reached identifies the last queue owner that has the messages, or is null if none has been served
  */
 record StoredFanOut(
         long number,
@@ -25,22 +25,22 @@ record StoredFanOut(
         Shedding shedding,
         @Nullable String reached,
         byte[] records) {
-    /** When a holder without room goes without the messages. The letters are stored. */
+    /** When the messages are discarded for a queue that has no room. The codes are stored. */
     enum Shedding {
-        /** The publisher is told that they are taken. */
+        /** The publisher gets a success acknowledgement, so they must be queued. */
         NEVER('n'),
         AT_QOS_0('0'),
         AS_A_WILL('w');
 
-        private final char letter;
+        private final char code;
 
-        Shedding(char letter) {
-            this.letter = letter;
+        Shedding(char code) {
+            this.code = code;
         }
 
-        static Shedding of(int letter) {
+        static Shedding of(int code) {
             return Stream.of(values())
-                    .filter(each -> each.letter == letter)
+                    .filter(each -> each.code == code)
                     .findFirst()
                     .orElseThrow();
         }
@@ -53,7 +53,7 @@ record StoredFanOut(
     byte[] value() {
         return publisher
                 .write(new Writer(records.length + 256))
-                .u8(shedding.letter)
+                .u8(shedding.code)
                 .block(Objects.requireNonNullElse(reached, "").getBytes(UTF_8))
                 .bytes(records)
                 .toBytes();

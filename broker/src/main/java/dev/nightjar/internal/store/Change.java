@@ -14,7 +14,7 @@ public final class Change implements Comparable<Change> {
     boolean isNew;
     long sequence;
 
-    // Where it stands in the Changes that hold it.
+    // Its state within the Changes that hold it.
     boolean isSorted;
     boolean isRemoved;
 

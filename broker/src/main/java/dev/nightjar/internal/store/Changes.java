@@ -11,13 +11,13 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts and deletions that lie over a store. Most are looked up by key and soon replaced or deleted, so they are hashed at
- * once but sorted only when a scan needs them.
+ * Puts and deletions on top of a store. Most are looked up by key and soon replaced or deleted, so they are hashed at once
+ * but sorted only when a scan needs them.
  */
 public final class Changes implements Iterable<Change> {
     private static final int CHANGE_HEAP_BYTES = 160;
     /** Bounds the pause that a scan can cause by sorting. */
-    private static final int MOST_UNSORTED = 1 << 16;
+    private static final int MAX_UNSORTED = 1 << 16;
 
     private final Map<Change, Change> byKey;
     private final TreeMap<byte[], Change> sorted = new TreeMap<>(Arrays::compareUnsigned);
@@ -82,9 +82,9 @@ public final class Changes implements Iterable<Change> {
 
     private void awaitSorting(Change change) {
         unsorted.add(change);
-        if (unsorted.size() >= Math.min(MOST_UNSORTED, 2 * byKey.size() + 1024)) {
+        if (unsorted.size() >= Math.min(MAX_UNSORTED, 2 * byKey.size() + 1024)) {
             unsorted.removeIf(each -> each.isRemoved);
-            if (unsorted.size() > MOST_UNSORTED / 2) {
+            if (unsorted.size() > MAX_UNSORTED / 2) {
                 sort();
             }
         }

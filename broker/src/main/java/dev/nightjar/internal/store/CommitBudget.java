@@ -4,14 +4,14 @@ import java.util.EnumMap;
 import java.util.Map;
 
 /**
- * Bounds what one commit does. Its cost is its output, which can be messages times queues, so each step is charged about the
- * heap that it takes. Every kind of work has an allowance of its own, so that a flood of one kind does not hold up the others.
- * Work that finds its allowance spent goes on in a later commit.
+ * Bounds the work of one commit. Its cost is its output, which can be messages times queues, so each operation is charged
+ * about the heap that it takes. Every kind of work has its own allowance, so that a flood of one kind does not hold up the
+ * others. Work that finds its allowance spent continues in a later commit.
  */
 public final class CommitBudget {
     /** A message added to a queue, with the effect that announces it. */
     public static final int APPEND_BYTES = 128;
-    /** A queue's first change in a commit, which has its record and a segment written. */
+    /** A queue's first change in a commit, which causes its record and a chunk to be written. */
     public static final int QUEUE_BYTES = 400;
     /** Any other key that is written or read. */
     public static final int KEY_BYTES = 200;
@@ -28,16 +28,16 @@ public final class CommitBudget {
         STORED_FAN_OUT,
         /** Sessions that expire or have lost their connection. */
         TIMERS,
-        /** Connections that end or are replaced, and so may publish a will or hand messages back to a shared group. */
+        /** Disconnections and takeovers that may publish a will or return messages to a shared group. */
         DISCONNECTS,
         REPLAYS,
-        /** Dealing a shared group's queue to its members. */
+        /** Assigning a shared group's queued messages to its members. */
         GROUPS,
 
         READS,
         /** Removing from offline sessions what they may not receive. */
         ACL_SWEEP,
-        /** Deleting what is settled or expired. */
+        /** Deleting what is acknowledged or expired. */
         CLEAN_UP
     }
 
@@ -68,7 +68,7 @@ public final class CommitBudget {
         spentBytes += bytes;
     }
 
-    /** Tells whether the kind of work that is being charged may take another step. */
+    /** Tells whether the kind of work that is being charged may continue. */
     public boolean hasBytesLeft() {
         return spentBytes < allowanceBytes;
     }
@@ -77,7 +77,7 @@ public final class CommitBudget {
         return allowanceBytes;
     }
 
-    /** Returns what was spent on work that is not in proportion to the commands and that the event loops will see. */
+    /** Returns what was spent on effects that are out of proportion to the commands, such as those of a fan-out. */
     public long amplifiedBytes() {
         spentEarlier.put(current, spentBytes);
         long bytes = 0;

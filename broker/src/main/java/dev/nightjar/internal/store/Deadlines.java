@@ -7,14 +7,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A stored list of things to look at again, in order of time. */
+/** A stored list of deadlines in order of time, each with a subject such as the key of what expires. */
 public final class Deadlines {
     private static final int TAKEN_AT_ONCE = 32;
-    private static final int ROUNDS_PER_BATCH = 32;
+    private static final int ROUNDS_PER_COMMIT = 32;
 
     private final Transaction transaction;
     private final KeySpace space;
-    /** No entry has a lower key. Scans begin here, so that they do not wade through what was deleted. */
+    /** No entry has a lower key. Scans begin here, so that they skip the tombstones of deleted entries. */
     private byte[] lowestKey;
 
     public Deadlines(Transaction transaction, KeySpace space) {
@@ -44,10 +44,10 @@ public final class Deadlines {
         return Bytes.getLong(lowestKey, 1);
     }
 
-    /** Handles subjects whose time has come, until the batch has done enough: the rest wait for the next. */
+    /** Handles the subjects that are due, until the commit has done enough. The rest wait for the next. */
     public void handleDue(long nowMillis, Consumer<byte[]> handler) {
         for (int round = 0;
-                round < ROUNDS_PER_BATCH
+                round < ROUNDS_PER_COMMIT
                         && earliestMillis() <= nowMillis
                         && !transaction.isLarge()
                         && transaction.budget().hasBytesLeft();
@@ -56,12 +56,12 @@ public final class Deadlines {
         }
     }
 
-    private List<byte[]> takeDue(long nowMillis, int most) {
+    private List<byte[]> takeDue(long nowMillis, int limit) {
         var subjects = new ArrayList<byte[]>();
         try (Store.Cursor cursor = transaction.scan(lowestKey, space.end())) {
             for (byte[] key; (key = cursor.key()) != null; cursor.next()) {
                 lowestKey = key;
-                if (earliestMillis() > nowMillis || subjects.size() == most) {
+                if (earliestMillis() > nowMillis || subjects.size() == limit) {
                     return subjects;
                 }
                 subjects.add(Arrays.copyOfRange(key, 1 + Long.BYTES, key.length));

@@ -3,19 +3,22 @@ package dev.nightjar.internal.store;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Writer;
 
-/** Everything that is stored, by the first byte of its key. Numbers in keys are big-endian, so that they sort. */
+/**
+ * Everything that is stored, by the first byte of its key. Each constant's comment gives the rest of the key, a colon and
+ * the value. Numbers in keys are big-endian, so that they sort.
+ */
 public enum KeySpace {
-    /** Body id: the records of a run of messages. */
+    /** Body id: the records of a range of messages. */
     BODY('b'),
-    /** Body id: how many runs refer to it, where that is more than one. */
+    /** Body id: its reference count, if that is above one. */
     BODY_REFERENCES('c'),
-    /** Queue id and the sequence number after its last message: runs of messages. */
+    /** Queue id and the sequence number after the chunk's last message: ranges of messages. */
     CHUNK('d'),
-    /** Deadline, queue id and segment: nothing. */
+    /** Deadline and the key of a chunk: nothing. */
     CHUNK_EXPIRY('e'),
     /** A rising number: a published message that has not reached all of its queues yet. */
     FAN_OUT('f'),
-    /** Shared filter: its queue id. */
+    /** Shared filter: the ids of the group's queues. */
     GROUP('g'),
     /** Nothing: the next unused queue or body id. */
     NEXT_ID('n'),

@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
-/** Walks a store and the changes over it side by side. Where both have a key, the change wins. */
+/** Iterates over a store and the changes on top of it. Where both have a key, the change wins. */
 public final class MergedCursor implements Store.Cursor {
     private final NavigableMap<byte[], Change> changes;
     private final Store.Cursor stored;

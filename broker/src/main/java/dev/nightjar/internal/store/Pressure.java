@@ -3,7 +3,7 @@ package dev.nightjar.internal.store;
 /** How close a store is to its limit. */
 public enum Pressure {
     NONE,
-    /** Half full: time to say which queues are the largest. */
+    /** At least half full. The log names the largest queues. */
     RISING,
     /** Messages for the largest queues are refused. */
     HIGH,

@@ -3,8 +3,8 @@ package dev.nightjar.internal.store;
 /**
  * How full a store is.
  *
- * @param capacityBytes where it counts as full
- * @param reserveBytes what it can take beyond that, for what has already been promised: wills and retained replays
+ * @param capacityBytes the size at which it counts as full
+ * @param reserveBytes what it can take beyond that, for what cannot be refused: wills and retained replays
  */
 public record Room(long usedBytes, long capacityBytes, long reserveBytes) {
     /** The share of the capacity at which the pressure becomes {@link Pressure#HIGH}. */

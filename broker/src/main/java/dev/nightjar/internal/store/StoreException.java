@@ -21,8 +21,8 @@ public final class StoreException extends NightjarException {
         String why = cause instanceof AccessDeniedException
                 ? ": permission denied"
                 : cause instanceof NoSuchFileException
-                        ? ": no such file or folder"
-                        : cause instanceof FileAlreadyExistsException ? " exists and is not a folder" : "";
+                        ? ": no such file or directory"
+                        : cause instanceof FileAlreadyExistsException ? " exists and is not a directory" : "";
         return new StoreException("cannot " + doing + ": " + cause.getMessage() + why, cause);
     }
 }

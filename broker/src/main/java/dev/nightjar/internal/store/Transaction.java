@@ -4,7 +4,7 @@ import dev.nightjar.mqtt.codec.Reader;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The changes of one batch. Reads see them at once; the store gets them together. */
+/** The changes of one commit. Reads see them at once; the store gets them atomically. */
 public final class Transaction {
     private static final long LARGE_BYTES = 8 << 20;
 
@@ -60,7 +60,7 @@ public final class Transaction {
         freedBytes += key.length;
     }
 
-    /** Tells whether work that can wait should, because this batch has already moved many bytes. */
+    /** Tells whether this commit has moved so many bytes that optional work should wait. */
     public boolean isLarge() {
         return addedBytes + freedBytes >= LARGE_BYTES;
     }

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A queue on its own, against a sorted map. */
+/** Tests a queue on its own, against a sorted map. */
 class QueueTest implements Queue.Owner {
     private static final int ALLOWANCE_BYTES = 64 << 10;
 

@@ -1,0 +1,5 @@
+/** Replicates the commit log with Apache Ratis. */
+@NullMarked
+package dev.nightjar.cluster.internal.raft;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,62 @@
+package dev.nightjar.cluster.internal.replica;
+
+import dev.nightjar.internal.state.CommitRules;
+import dev.nightjar.internal.state.StateLimits;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.mqtt.codec.Subscription;
+import dev.nightjar.mqtt.codec.Writer;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The part of a node's configuration that affects the replicated state. */
+record NodeConfig(StateLimits limits, Map<String, List<Subscription>> configuredSessions) {
+    /** Format 1 stored no heap size, but allowed one session for each KiB of heap. */
+    private static final long HEAP_BYTES_PER_SESSION = 1024;
+
+    static final NodeConfig NONE = format1(Long.MAX_VALUE, 0, Map.of());
+
+    /** Stands for a node that is importing its data and has not joined yet. */
+    static final NodeConfig IMPORTING = NONE.with(0, CommitRules.forHeap(64 << 20));
+
+    private static NodeConfig format1(
+            long sessions, long queuedPerSession, Map<String, List<Subscription>> configuredSessions) {
+        long heapBytes = Math.min(sessions, Integer.MAX_VALUE) * HEAP_BYTES_PER_SESSION;
+        return new NodeConfig(
+                new StateLimits(sessions, queuedPerSession, 0, 0, CommitRules.ofFormat1(heapBytes)),
+                configuredSessions);
+    }
+
+    private NodeConfig with(long maxExpirySeconds, CommitRules commits) {
+        return new NodeConfig(
+                new StateLimits(limits.sessions(), limits.queuedPerSession(), 0, maxExpirySeconds, commits),
+                configuredSessions);
+    }
+
+    Writer write(Writer out) {
+        return out.i64(limits.sessions())
+                .i64(limits.queuedPerSession())
+                .list(
+                        configuredSessions.entrySet(),
+                        session -> CommandCodec.write(out.string(session.getKey()), session.getValue()))
+                .i64(limits.maxExpirySeconds())
+                .i64(limits.commits().allowanceBytes())
+                .u8(limits.commits().format());
+    }
+
+    static NodeConfig read(Reader in, boolean format1) {
+        long sessions = in.i64();
+        long queuedPerSession = in.i64();
+        var configuredSessions = new TreeMap<String, List<Subscription>>();
+        in.list(() -> Map.entry(in.text(), CommandCodec.readSubscriptions(in)))
+                .forEach(session -> configuredSessions.put(session.getKey(), session.getValue()));
+        NodeConfig config = format1(sessions, queuedPerSession, configuredSessions);
+        return format1 ? config : config.with(in.i64(), new CommitRules(in.i64(), readFormat(in)));
+    }
+
+    /** Format 2 had a flag here, which was set for format 1. */
+    private static int readFormat(Reader in) {
+        int stored = in.u8();
+        return stored == 0 ? 2 : stored;
+    }
+}

@@ -1,0 +1,320 @@
+package dev.nightjar.cluster.internal.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.Listener;
+import dev.nightjar.admin.Metric;
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.commitlog.CommitTimes;
+import dev.nightjar.internal.origin.Origin;
+import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.Effect;
+import dev.nightjar.internal.state.StateView;
+import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.time.Clock;
+import dev.nightjar.mqtt.codec.Reader;
+import dev.nightjar.util.Text;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The commit log of a cluster's node. Its driver sends each {@link #pendingEntry} to the leader until it is applied, and
+ * calls {@link #apply} with every committed entry. Effects are released only then, so an acknowledgement means that a
+ * majority has the entry.
+ */
+public final class ReplicatedCommitLog implements CommitLog {
+    /** A node that cannot commit for this long disconnects its clients. */
+    public static final long COMMIT_TIMEOUT_MILLIS = 10_000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicatedCommitLog.class);
+
+    /** How long after the start clients wait for the node to join, before they are refused. */
+    private static final long JOINING_MILLIS = 5000;
+
+    /** Whatever replicates the log: Ratis, an offline replay or a test. */
+    public interface Driver {
+        /** Is called when {@link #pendingEntry} may have changed. */
+        void wake();
+
+        /** Makes a snapshot of the store as it is now, for the entry that is being applied. */
+        void copyStore();
+
+        void close();
+    }
+
+    /** An entry that is ready to be sent. Its identity stays the same object until it is applied. */
+    public record PendingEntry(Object identity, Supplier<byte[]> bytes) {}
+
+    private final String name;
+    private final Store store;
+    private final Clock clock;
+    private final ClusterClock clusterClock;
+    private final Listener listener;
+    private final Driver driver;
+    private final @Nullable StandaloneImport standalone;
+    private final Proposals proposals;
+    private final CommitTimes times = new CommitTimes();
+    private final long startedAtMillis;
+
+    /** Fair, so that readers and entries take turns. */
+    private final ReentrantLock lock = new ReentrantLock(true);
+
+    private Replica replica;
+
+    private long amplifiedBytes;
+    private volatile long proposedAtNanos;
+    private volatile int nodeEpoch;
+    private volatile boolean caughtUp;
+    private volatile Set<String> ownedSessions = Set.of();
+
+    public ReplicatedCommitLog(
+            String name,
+            Store store,
+            Config config,
+            @Nullable StandaloneImport standalone,
+            Listener listener,
+            Driver driver) {
+        this.name = name;
+        this.store = store;
+        this.listener = listener;
+        this.driver = driver;
+        this.standalone = standalone;
+        clock = config.clock();
+        clusterClock = new ClusterClock(clock);
+        startedAtMillis = clock.steadyMillis();
+        proposals = new Proposals(
+                name,
+                new NodeConfig(config.limits(), config.sessions().subscriptions()),
+                store::room,
+                clusterClock::now,
+                standalone);
+        replica = new Replica(store);
+        release(0);
+    }
+
+    @Override
+    public void submit(List<Command> commands, long bytes) {
+        proposals.submit(commands, bytes);
+        driver.wake();
+    }
+
+    /** Returns what is to be sent, if anything. It must be called several times a second. */
+    public @Nullable PendingEntry pendingEntry() {
+        long nowMillis = clock.steadyMillis();
+        if (nodeEpoch == 0
+                ? nowMillis - startedAtMillis >= JOINING_MILLIS
+                : proposals.pendingMillis(nowMillis) >= COMMIT_TIMEOUT_MILLIS) {
+            locked(this::refuseIfStuck);
+        }
+        boolean fresh = proposals.isIdle();
+        LogEntry entry = proposals.current(nowMillis);
+        proposedAtNanos = fresh ? System.nanoTime() : proposedAtNanos;
+        return entry == null ? null : new PendingEntry(entry, entry::toBytes);
+    }
+
+    private void refuseIfStuck() {
+        if (nodeEpoch == 0) {
+            proposals
+                    .dropSubmissions()
+                    .ifPresent(bytes -> listener.committed(List.of(new Effect.CommitFailed()), bytes));
+        } else if (proposals.pendingMillis(clock.steadyMillis()) >= COMMIT_TIMEOUT_MILLIS) {
+            rejoin("it has committed nothing for " + COMMIT_TIMEOUT_MILLIS / 1000 + " s");
+        }
+    }
+
+    /** Ends every connection unanswered, and begins to join again. */
+    public void rejoin(String why) {
+        locked(() -> {
+            if (nodeEpoch != 0) {
+                LOG.warn("This node disconnects its clients until it has joined the cluster again, because {}", why);
+            }
+            revokeEpoch();
+        });
+    }
+
+    private void revokeEpoch() {
+        nodeEpoch = 0;
+        ownedSessions = Set.of();
+        long bytes = proposals.restart() + proposals.dropSubmissions().orElse(0);
+        listener.committed(List.of(new Effect.CommitFailed()), bytes);
+        driver.wake();
+    }
+
+    /** Returns what this node, as the leader, puts before an entry. */
+    public LeaderStamp stamp(boolean takeSnapshot) {
+        return new LeaderStamp(clusterClock.nowAsLeader(), takeSnapshot);
+    }
+
+    /**
+     * Applies a committed entry, and returns about how much work it gives the event loops, in bytes. After an exception
+     * this log must not be used again.
+     *
+     * @param stamped the leader's stamp and the entry, which this method overwrites
+     */
+    public long apply(byte[] stamped) {
+        var in = Reader.of(stamped);
+        LeaderStamp stamp = LeaderStamp.read(in);
+        LogEntry entry = LogEntry.of(in);
+        amplifiedBytes = 0;
+        locked(() -> {
+            Replica.Result result = replica.apply(entry, stamp.time());
+            release(proposals.isCurrent(entry) ? onOwn(entry, result) : 0);
+            if (replica.snapshotIfDue(stamp.takeSnapshot(), driver::copyStore)) {
+                proposals.restartTimeout(clock.steadyMillis());
+                release(0);
+            }
+        });
+        return stamped.length + amplifiedBytes;
+    }
+
+    private long onOwn(LogEntry entry, Replica.Result result) {
+        if (result == Replica.Result.IMPORT_REFUSED) {
+            requireNonNull(standalone).onRefused().run();
+            throw new NightjarException(
+                    "this node's directory has a single node's data, but the cluster already has its own; "
+                            + "the directory is left as it was: start the node with another one, or start the cluster afresh with this node");
+        }
+        long bytes = result == Replica.Result.APPLIED ? proposals.applied() : 0;
+        if (result == Replica.Result.ALREADY_IMPORTED
+                || (result == Replica.Result.APPLIED && entry.kind() == LogEntry.Kind.IMPORT_END)) {
+            proposals.importFinished();
+        } else if (entry.kind() == LogEntry.Kind.LEAVE) {
+            revokeEpoch();
+        } else if (entry.kind() == LogEntry.Kind.COMMANDS && entry.body().length > 0) {
+            times.finished(proposedAtNanos);
+        }
+        driver.wake();
+        return bytes;
+    }
+
+    /** Passes on the effects that are for this node, and notices when it gains or loses its node epoch. */
+    private void release(long bytes) {
+
+        NodeTable nodeTable = replica.nodeTable();
+        NodeTable.Node own = nodeTable.node(name);
+        int present = own != null && own.incarnation == proposals.incarnation() ? own.nodeEpoch : 0;
+        caughtUp = (caughtUp || present != 0) && !replica.isImporting();
+        clusterClock.observe(nodeTable.time.millis(), nodeTable.skewMillisOf(name), present != 0);
+        listener.clockSet(clusterClock.offsetMillis() + nodeTable.shiftMillis);
+        List<Effect> effects = replica.takeEffects();
+        for (Effect effect : effects) {
+            amplifiedBytes += effect instanceof Effect.CommitLoad load ? load.amplifiedBytes() : 0;
+        }
+        effects.removeIf(effect -> effect instanceof Effect.OnConnection on
+                ? present == 0 || Origin.nodeEpochOf(on.connection()) != present
+                : present == 0 && !(effect instanceof Effect.StateLoaded));
+        if (nodeEpoch == 0 && present != 0) {
+            effects.add(0, new Effect.JoinedCluster(present, nodeTable.clusterId));
+            LOG.info("This node has joined the cluster as {}", Text.quote(name));
+        }
+        listener.committed(effects, bytes);
+        if (nodeEpoch != 0 && present == 0) {
+            rejoin("the other nodes have declared it lost");
+        } else if (present != 0) {
+            nodeEpoch = present;
+            ownedSessions = nodeTable.sessionsOwnedBy(requireNonNull(own));
+        }
+    }
+
+    /** Applies a change of the Raft membership, in the order of the log. */
+    public void retainMembers(Set<String> members) {
+        locked(() -> {
+            replica.retainMembers(members);
+            release(0);
+        });
+    }
+
+    /** Continues from a snapshot, which the given task puts into the store. */
+    public void restore(Runnable resetStore) {
+        locked(() -> {
+            if (nodeEpoch != 0) {
+                rejoin("it fell so far behind that it needs a snapshot");
+            }
+            proposals.restart();
+            resetStore.run();
+            replica = new Replica(store);
+            release(0);
+        });
+    }
+
+    /** Tells whether the store holds only a part of a single node's data so far. */
+    public boolean isImporting() {
+        return replica.isImporting();
+    }
+
+    /** Tells whether the store has caught up with the log since the start, and no import is under way. */
+    public boolean hasCaughtUp() {
+        return caughtUp;
+    }
+
+    /** Leaves the cluster after what has been submitted. {@link #isReady()} turns false once that is applied. */
+    public void leave() {
+        proposals.leave();
+        driver.wake();
+    }
+
+    /** Returns the number of connected clients of each node that has joined. */
+    public Map<String, Long> clientsByNode() {
+        var clients = new TreeMap<String, Long>();
+        locked(() -> replica.nodeTable()
+                .joined()
+                .forEach(node -> clients.put(node.name, replica.view().clientsAt(node.nodeEpoch))));
+        return clients;
+    }
+
+    @Override
+    public <T> CompletableFuture<T> inspect(Function<StateView, T> question) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    if (nodeEpoch == 0) {
+                        throw CommitLog.unavailable();
+                    }
+                    return question.apply(replica.view());
+                },
+                this::locked);
+    }
+
+    private void locked(Runnable operation) {
+        lock.lock();
+        try {
+            operation.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public String node() {
+        return name;
+    }
+
+    @Override
+    public boolean ownsSession(String sessionId) {
+        return ownedSessions.contains(sessionId);
+    }
+
+    @Override
+    public boolean isReady() {
+        return nodeEpoch != 0;
+    }
+
+    @Override
+    public Map<Metric, Long> metrics() {
+        return times.metrics();
+    }
+
+    @Override
+    public void close() {
+        driver.close();
+    }
+}

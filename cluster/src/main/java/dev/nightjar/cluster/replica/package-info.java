@@ -1,5 +1,0 @@
-/** What goes into the replicated log, and what each node makes of it. It has no thread, and knows nothing of Raft. */
-@NullMarked
-package dev.nightjar.cluster.replica;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,97 @@
+package dev.nightjar.storage.internal;
+
+import static dev.nightjar.testing.Packets.message;
+import static dev.nightjar.testing.Packets.retained;
+import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREC;
+import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.nightjar.api.Message;
+import dev.nightjar.testing.Delivery;
+import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
+import dev.nightjar.testing.TestClient;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Data directories that earlier releases wrote must open whole. Each format has one, made by {@link #main}. */
+class OldFormatsTest {
+    private static final String LONG = "x".repeat(2000);
+    private static final Message REQUEST = Message.to("queued/request")
+            .payload(LONG)
+            .responseTopic("reply")
+            .correlationData(new byte[] {0, 1})
+            .userProperty("k", "v")
+            .build();
+
+    @TempDir
+    Path temp;
+
+    /** Writes a directory in the present format, and halts as a crash would. */
+    public static void main(String[] args) {
+        int port = Directories.broker(Path.of(args[0])).start().port();
+        TestClient publisher = TestClient.connect(port, forever("publisher"));
+        publisher.publish(Message.to("state/lasting")
+                .payload("kept")
+                .retain(true)
+                .expiry(Duration.ofDays(100 * 365))
+                .build());
+        publisher.publish(Message.to("state/brief")
+                .payload("expired")
+                .retain(true)
+                .expiry(Duration.ofSeconds(5))
+                .build());
+        TestClient.connect(port, forever("twin").level(4))
+                .subscribe("queued/request", 1)
+                .disconnect();
+        TestClient.connect(port, forever("worker"))
+                .subscribe("$share/g/jobs", 1)
+                .disconnect();
+        TestClient online = TestClient.connect(port, forever("online").receiveMaximum(2));
+        online.trySubscribe(2, 7, "queued/#");
+        publisher.publish("queued/released", "released", 2);
+        Delivery released = online.expectPublish();
+        online.ack(PUBREC, released.packetId());
+        online.expectAck(PUBREL, released.packetId());
+        publisher.publish(REQUEST);
+        publisher.publish("jobs", "job", 1);
+        publisher.send(Packets.publish(message("queued/unreleased", "once", 2), 99, false));
+        publisher.expectAck(PUBREC, 99);
+        TestClient.connect(port, Hello.of("mortal").will(retained("state/will", "gone", 1), 0));
+        Runtime.getRuntime().halt(0);
+    }
+
+    private static Hello forever(String id) {
+        return Hello.of(id).resume().expiry(-1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"format-1", "format-2", "format-3"})
+    void opensWhole(String name) {
+        try (var broker = Directories.broker(Directories.copy(Path.of("src/test/data", name), temp))
+                        .start();
+                var publisher = TestClient.connect(broker.port(), forever("publisher"));
+                var online = TestClient.connect(broker.port(), forever("online"));
+                var twin = TestClient.connect(broker.port(), forever("twin").level(4));
+                var worker = TestClient.connect(broker.port(), forever("worker"))) {
+            publisher.send(Packets.publish(message("queued/unreleased", "once", 2), 99, true));
+            publisher.expectAck(PUBREC, 99);
+            publisher.publish("queued/new", "new", 1);
+
+            online.expectAck(PUBREL, 1);
+            Delivery request = online.receive();
+            assertThat(request).usingRecursiveComparison().isEqualTo(new Delivery(REQUEST, 2, true, List.of(7)));
+            assertThat(List.of(online.receive().text(), online.receive().text()))
+                    .containsExactly("once", "new");
+            assertThat(twin.receive().text()).isEqualTo(LONG);
+            assertThat(worker.receive().text()).isEqualTo("job");
+            publisher.subscribe("state/#", 0);
+            assertThat(List.of(publisher.receive().text(), publisher.receive().text()))
+                    .containsExactly("kept", "gone");
+        }
+    }
+}
