@@ -60,8 +60,18 @@
   </dependencies>
 
   <build>
+    <!-- Ratis's jars split packages, so they stay on the class path. -->
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <configuration>
+            <additionalOptions>--add-reads=dev.nightjar.cluster=ALL-UNNAMED</additionalOptions>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
-      <!-- Ratis's jars split packages, so they stay on the class path. -->
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>

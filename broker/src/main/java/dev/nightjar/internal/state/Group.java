@@ -9,6 +9,7 @@ import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.internal.queue.SharedAssignment;
 import dev.nightjar.internal.queue.Sharing;
 import dev.nightjar.internal.store.Pressure;
+import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Subscription;
@@ -19,7 +20,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,22 +48,23 @@ final class Group extends QueueOwner {
     private int storedMembers;
     private long assignedAtMillis;
 
-    /** The group keeps itself in the set {@code lagging} while it is behind. */
+    /** Loads a group from its record, unless that is empty. It keeps itself in the set {@code lagging} while it lags. */
     Group(
             Commit commit,
+            Transaction transaction,
             QueueStores queues,
             SessionQueues sessionQueues,
             StateTrace trace,
             Set<Group> lagging,
             String filter,
-            Function<QueueOwner, GroupQueue> queueFactory) {
+            byte[] record) {
         this.commit = commit;
         this.queues = queues;
         this.sessionQueues = sessionQueues;
         this.trace = trace;
         this.lagging = lagging;
         firstAssignment = new SharedAssignment(filter, List.of());
-        waiting = queueFactory.apply(this);
+        waiting = new GroupQueue(commit, transaction, queues, this, record);
     }
 
     void add(SessionState member) {

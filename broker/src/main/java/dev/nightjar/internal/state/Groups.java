@@ -15,7 +15,6 @@ import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Subscription;
-import dev.nightjar.mqtt.topic.IndexEntry;
 import dev.nightjar.util.BoundedMap;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BiFunction;
 import java.util.function.Predicate;
 
 /** The shared groups: who belongs to which, and what returns to a group when a member disconnects. */
@@ -34,10 +32,13 @@ final class Groups {
     private static final int READING_AHEAD = 32;
 
     private final Commit commit;
+    private final Transaction transaction;
+    private final QueueStores queues;
     private final StateIndex index;
-    private final BiFunction<String, byte[], Group> factory;
+    private final SessionQueues sessionQueues;
+    private final StateTrace trace;
     private final Map<String, Group> byFilter = new LinkedHashMap<>();
-    private final Map<Group, IndexEntry<QueueOwner>> entries = new HashMap<>();
+
     private final Set<Group> lagging = new LinkedHashSet<>();
     private final Set<Group> toDrain = new LinkedHashSet<>();
 
@@ -53,22 +54,18 @@ final class Groups {
             SessionQueues sessionQueues,
             StateTrace trace) {
         this.commit = commit;
+        this.transaction = transaction;
+        this.queues = queues;
         this.index = index;
-        factory = (filter, record) -> new Group(
-                commit,
-                queues,
-                sessionQueues,
-                trace,
-                lagging,
-                filter,
-                group -> new GroupQueue(commit, transaction, queues, group, record));
+        this.sessionQueues = sessionQueues;
+        this.trace = trace;
         transaction.forEach(KeySpace.GROUP, (key, record) -> create(key.string("a shared filter"), record));
     }
 
     private Group create(String filter, byte[] record) {
-        Group group = factory.apply(filter, record);
+        var group = new Group(commit, transaction, queues, sessionQueues, trace, lagging, filter, record);
         byFilter.put(filter, group);
-        entries.put(group, index.addGroup(group));
+        index.addGroup(group);
         return group;
     }
 
@@ -107,7 +104,7 @@ final class Groups {
             byFilter.remove(group.name());
             toDrain.remove(group);
             readingAhead.remove(group);
-            index.removeGroup(requireNonNull(entries.remove(group)));
+            index.removeGroup(group);
             group.end();
         }
     }

@@ -1,5 +1,7 @@
 package dev.nightjar.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.Feed;
 import dev.nightjar.internal.origin.Origin;
@@ -9,6 +11,7 @@ import dev.nightjar.mqtt.topic.IndexEntry;
 import dev.nightjar.mqtt.topic.Lag;
 import dev.nightjar.mqtt.topic.SubscriptionIndex;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -20,6 +23,7 @@ final class StateIndex {
 
     private final SubscriptionIndex<QueueOwner> index;
     private final boolean replica;
+    private final Map<QueueOwner, IndexEntry<QueueOwner>> groupEntries = new HashMap<>();
     private final Set<SessionState> eventFeeds = new TreeSet<>(Comparator.comparing(SessionState::name));
 
     // These count only what belongs to clients.
@@ -99,14 +103,14 @@ final class StateIndex {
         return session.kind.isInternal() ? 0 : 1;
     }
 
-    IndexEntry<QueueOwner> addGroup(QueueOwner group) {
+    void addGroup(QueueOwner group) {
+        var subscription = new Subscription(group.name(), false, DeliveryOptions.UNCHANGED);
+        groupEntries.put(group, index.add(IndexPartitions.ANY_QOS, group, subscription));
         index.charge(GROUP_HEAP_BYTES);
-        return index.add(
-                IndexPartitions.ANY_QOS, group, new Subscription(group.name(), false, DeliveryOptions.UNCHANGED));
     }
 
-    void removeGroup(IndexEntry<QueueOwner> entry) {
-        index.remove(entry);
+    void removeGroup(QueueOwner group) {
+        index.remove(requireNonNull(groupEntries.remove(group)));
         index.charge(-GROUP_HEAP_BYTES);
     }
 

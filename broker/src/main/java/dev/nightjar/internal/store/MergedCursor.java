@@ -10,11 +10,14 @@ public final class MergedCursor implements Store.Cursor {
     private final NavigableMap<byte[], Change> changes;
     private final Store.Cursor stored;
     private final byte[] to;
+    private final Runnable onClose;
     private Map.@Nullable Entry<byte[], Change> change;
     private byte @Nullable [] key;
     private byte @Nullable [] changedValue;
 
-    private MergedCursor(NavigableMap<byte[], Change> changes, Store.Cursor stored, byte[] from, byte[] to) {
+    private MergedCursor(
+            NavigableMap<byte[], Change> changes, Store.Cursor stored, byte[] from, byte[] to, Runnable onClose) {
+        this.onClose = onClose;
         this.changes = changes;
         this.stored = stored;
         this.to = to;
@@ -23,9 +26,9 @@ public final class MergedCursor implements Store.Cursor {
     }
 
     /** Lays changes over a cursor on the same keys. Keys at or before the cursor may be changed while it is open. */
-    public static Store.Cursor open(Changes changes, Store.Cursor stored, byte[] from, byte[] to) {
+    public static Store.Cursor open(Changes changes, Store.Cursor stored, byte[] from, byte[] to, Runnable onClose) {
         try {
-            return new MergedCursor(changes.inOrder(), stored, from, to);
+            return new MergedCursor(changes.inOrder(), stored, from, to, onClose);
         } catch (RuntimeException | Error e) {
             stored.close();
             throw e;
@@ -88,6 +91,10 @@ public final class MergedCursor implements Store.Cursor {
 
     @Override
     public void close() {
-        stored.close();
+        try {
+            stored.close();
+        } finally {
+            onClose.run();
+        }
     }
 }

@@ -98,6 +98,6 @@ public final class Transaction {
 
     /** Like {@link Store#scan}. Entries at or before the cursor may be changed while it is open. */
     public Store.Cursor scan(byte[] from, byte[] to) {
-        return MergedCursor.open(changes, store.scan(from, to), from, to);
+        return MergedCursor.open(changes, store.scan(from, to), from, to, () -> {});
     }
 }

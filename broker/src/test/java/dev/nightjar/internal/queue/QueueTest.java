@@ -218,4 +218,14 @@ class QueueTest implements Queue.Owner {
         assertThat(store.writes() - writes).isGreaterThan(2);
         assertThat(queues.all()).isEmpty();
     }
+
+    @Test
+    void peekingSeesUncommittedMessagesAndWritesNothing() {
+        append(1, MessageView.NEVER, "stored");
+        commit();
+        append(1, MessageView.NEVER, "new");
+
+        assertThat(unacknowledged(1)).isEqualTo(Map.of(0L, "stored", 1L, "new"));
+        assertThat(transaction.hasChanges()).isFalse();
+    }
 }

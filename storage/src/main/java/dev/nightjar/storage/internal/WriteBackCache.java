@@ -46,7 +46,7 @@ final class WriteBackCache {
     Store.Cursor scan(byte[] from, byte[] to) {
         lock.lock();
         try {
-            return new LockedCursor(MergedCursor.open(changes, tables.scan(CheckpointMark.skip(from), to), from, to));
+            return MergedCursor.open(changes, tables.scan(CheckpointMark.skip(from), to), from, to, lock::unlock);
         } catch (RuntimeException | Error e) {
             lock.unlock();
             throw e;
@@ -105,43 +105,6 @@ final class WriteBackCache {
         } finally {
             heapBytes = changes.heapBytes();
             lock.unlock();
-        }
-    }
-
-    private final class LockedCursor implements Store.Cursor {
-        private final Store.Cursor cursor;
-
-        LockedCursor(Store.Cursor cursor) {
-            this.cursor = cursor;
-        }
-
-        @Override
-        public byte @Nullable [] key() {
-            return cursor.key();
-        }
-
-        @Override
-        public byte[] value() {
-            return cursor.value();
-        }
-
-        @Override
-        public void next() {
-            cursor.next();
-        }
-
-        @Override
-        public void seek(byte[] key) {
-            cursor.seek(key);
-        }
-
-        @Override
-        public void close() {
-            try {
-                cursor.close();
-            } finally {
-                lock.unlock();
-            }
         }
     }
 }
