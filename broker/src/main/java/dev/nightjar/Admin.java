@@ -91,7 +91,7 @@ public final class Admin {
 
     /** Lists the last 2,000 sessions that have ended, newest first. */
     public List<SessionInfo> departed() {
-        return inspector.read(StateView::departed);
+        return inspector.read(StateView::endedSessions);
     }
 
     /** Returns the client id of a feed's session. */
@@ -174,7 +174,7 @@ public final class Admin {
                 .skip(passedOver)
                 .map(value -> new RetainedInfo(
                         Messages.from(value.message(), engine.now().millis()),
-                        SessionKind.decode(value.publisher()).displayName(value.publisher()),
+                        value.publisherDisplayName(),
                         value.username(),
                         value.publishedAtMillis()));
     }

@@ -172,7 +172,7 @@ final class BridgeRetries implements AutoCloseable {
         List<Long> positions = Inspector.await(
                 bridge.deadLetters().retry(batch.stream().map(storedAt).toList()));
         for (long millis = 2;
-                inspector.read(view -> view.isAnyOpen(sessionId, positions));
+                inspector.read(view -> view.isAnyUnacknowledged(sessionId, positions));
                 millis = Math.min(2 * millis, 500)) {
             Thread.sleep(millis);
         }

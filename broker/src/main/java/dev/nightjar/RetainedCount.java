@@ -1,6 +1,6 @@
 package dev.nightjar;
 
-import dev.nightjar.internal.state.RetainedTally;
+import dev.nightjar.internal.state.RetainedCounter;
 import dev.nightjar.internal.state.StateView;
 import dev.nightjar.internal.time.Clock;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +29,7 @@ final class RetainedCount {
 
     @SuppressWarnings("FutureReturnValueIgnored") // After a failure, the next call tries again.
     long get() {
-        RetainedTally.Count count = inspector.read(StateView::retainedCount);
+        RetainedCounter.Count count = inspector.read(StateView::retainedCount);
         if (!count.exact() && (!count.scanned() || scanMillis <= QUICK_MILLIS)) {
             scan();
             return inspector.read(StateView::retainedCount).value();

@@ -6,6 +6,7 @@ import dev.nightjar.api.RefusedException;
 import dev.nightjar.internal.observe.SeenTopics;
 import dev.nightjar.internal.observe.TraceRecording;
 import dev.nightjar.internal.session.Engine;
+import dev.nightjar.internal.state.Retained;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -77,6 +78,7 @@ final class TraceControl {
         if (seen == null) {
             seen = new SeenTopics(
                     Math.min(SEEN_BYTES, engine.settings().heapBytes() / 32),
+                    Retained.PREVIEW_BYTES,
                     engine.now().millis());
             engine.sample(seen);
         }

@@ -1,6 +1,6 @@
 package dev.nightjar.admin;
 
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import java.util.List;
 import java.util.OptionalLong;
 
@@ -18,7 +18,7 @@ public record StoreForecast(long usedBytes, long capacityBytes, double bytesPerS
 
     /** Returns the time until messages for the largest queues are refused, in the same way. */
     public OptionalLong secondsUntilRefusals() {
-        return secondsUntil(capacityBytes * Room.HIGH_SHARE);
+        return secondsUntil(capacityBytes * StoreUsage.HIGH_SHARE);
     }
 
     private OptionalLong secondsUntil(double bytes) {

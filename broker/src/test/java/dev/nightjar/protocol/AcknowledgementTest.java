@@ -222,7 +222,7 @@ class AcknowledgementTest {
             publisher.pipeline(1000, i -> message("t/" + i % 2, "x".repeat(40), 1));
         }
         // Replays share one copy of the retained message.
-        assertThat(rig.store.room().usedBytes())
+        assertThat(rig.store.usage().usedBytes())
                 .isBetween(way.equals("replays") ? 200_000L : 700_000L, way.equals("replays") ? 300_000L : 1_400_000L);
     }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
-import dev.nightjar.internal.state.RetainedTally;
+import dev.nightjar.internal.state.RetainedCounter;
 import dev.nightjar.internal.state.StateView;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Rig;
@@ -180,6 +180,6 @@ class RetainedTest {
             rig.commit();
         }
         rig.settle();
-        assertThat(rig.inspect(StateView::retainedCount)).isEqualTo(new RetainedTally.Count(5000, true, true));
+        assertThat(rig.inspect(StateView::retainedCount)).isEqualTo(new RetainedCounter.Count(5000, true, true));
     }
 }

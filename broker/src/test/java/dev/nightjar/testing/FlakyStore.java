@@ -3,9 +3,9 @@ package dev.nightjar.testing;
 import dev.nightjar.internal.store.Change;
 import dev.nightjar.internal.store.Changes;
 import dev.nightjar.internal.store.MemoryStore;
-import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.Store;
 import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.store.StoreUsage;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -145,8 +145,8 @@ public final class FlakyStore implements Store {
     }
 
     @Override
-    public Room room() {
-        return current.room();
+    public StoreUsage usage() {
+        return current.usage();
     }
 
     @Override

@@ -147,7 +147,7 @@ public final class Rig {
                         settings,
                         List.of(executor),
                         listener -> nodes.open(
-                                engines.size(), new MemoryStore(store.room().capacityBytes()), plan, listener)));
+                                engines.size(), new MemoryStore(store.usage().capacityBytes()), plan, listener)));
             }
             while (nodes.commit()) {}
         }

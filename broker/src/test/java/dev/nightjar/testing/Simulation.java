@@ -6,7 +6,7 @@ import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Message;
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import io.netty.handler.codec.mqtt.MqttMessage;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -199,10 +199,10 @@ public final class Simulation {
                     .as("the largest commit")
                     .isLessThan(16 * ALLOWANCE_BYTES + 4 * LARGEST_PADDING);
         }
-        Room room = rig.store.room();
-        assertThat(room.usedBytes())
+        StoreUsage usage = rig.store.usage();
+        assertThat(usage.usedBytes())
                 .as("the store")
-                .isLessThan(room.capacityBytes() + room.reserveBytes() + 2 * LARGEST_PADDING);
+                .isLessThan(usage.capacityBytes() + usage.reserveBytes() + 2 * LARGEST_PADDING);
         assertThat(rig.heldBytes()).as("the connections' memory").isLessThan(rig.heapBytes / 4);
     }
 

@@ -90,7 +90,7 @@ public final class Committer {
     }
 
     private void apply(StateMachine target, List<Command> commands, long bytes) {
-        Outcome outcome = target.apply(commands, now(), store.room());
+        Outcome outcome = target.apply(commands, now(), store.usage());
         if (outcome.wrote()) {
             dueAtMillis = Math.min(dueAtMillis, clock.steadyMillis() + LAZY_SYNC_MILLIS);
         }

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The latest message and the rate of topics that were published to since watching began. When full, it forgets some. */
 public final class SeenTopics {
-    public static final int PAYLOAD_BYTES = 4096;
 
     private static final double DECAY_MILLIS = 5000;
     private static final int ENTRY_BYTES = 200;
@@ -38,10 +37,12 @@ public final class SeenTopics {
     private final ConcurrentSkipListMap<byte[], Seen> byTopic = new ConcurrentSkipListMap<>(Arrays::compareUnsigned);
     private final AtomicLong heapBytes = new AtomicLong();
     private final long limitBytes;
+    private final int previewBytes;
     private final long sinceMillis;
     private volatile long thinnedAtMillis;
 
-    public SeenTopics(long limitBytes, long nowMillis) {
+    public SeenTopics(long limitBytes, int previewBytes, long nowMillis) {
+        this.previewBytes = previewBytes;
         this.limitBytes = limitBytes;
         sinceMillis = nowMillis;
     }
@@ -52,7 +53,7 @@ public final class SeenTopics {
         byte[] key = key(message.topic());
         Seen old = byTopic.get(key);
         var seen = new Seen(
-                message.recordWithin(PAYLOAD_BYTES),
+                message.recordWithin(previewBytes),
                 message.payloadLength(),
                 now,
                 weight + (old == null ? 0 : old.weightAt(nowMillis)));

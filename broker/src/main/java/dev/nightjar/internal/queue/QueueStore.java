@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.internal.store.CommitBudget;
 import dev.nightjar.internal.store.KeySpace;
 import dev.nightjar.internal.store.Pressure;
-import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.util.Text;
@@ -34,7 +34,7 @@ public final class QueueStore {
     /** The queues that have acknowledged chunks left to delete, in the order of their turns. */
     private final ArrayDeque<Queue> untrimmed = new ArrayDeque<>();
 
-    private Room room = new Room(0, Long.MAX_VALUE, 0);
+    private StoreUsage usage = new StoreUsage(0, Long.MAX_VALUE, 0);
 
     /** Loads the queues. Those that are not then attached to an owner are given up by {@link #abandonUnattached()}. */
     public QueueStore(Transaction transaction) {
@@ -103,11 +103,11 @@ public final class QueueStore {
 
     /** Returns the pressure, counting what this commit has added so far. */
     public Pressure pressure() {
-        return room.pressure(transaction.addedBytes() + chunks.openChunkBytes);
+        return usage.pressure(transaction.addedBytes() + chunks.openChunkBytes);
     }
 
     public boolean hasReserve() {
-        return room.hasReserve(transaction.addedBytes() + chunks.openChunkBytes);
+        return usage.hasReserve(transaction.addedBytes() + chunks.openChunkBytes);
     }
 
     public long messages() {
@@ -128,8 +128,8 @@ public final class QueueStore {
     }
 
     /** Begins a commit, and deletes some expired messages, so that their space does not wait for a reader. */
-    public void begin(long nowMillis, Room roomNow, Queue.ExpiryListener listener) {
-        room = roomNow;
+    public void begin(long nowMillis, StoreUsage roomNow, Queue.ExpiryListener listener) {
+        usage = roomNow;
         chunks.nowMillis = nowMillis;
         budget.chargeTo(CommitBudget.Work.CLEAN_UP);
         // Half of the allowance is left for expiry.

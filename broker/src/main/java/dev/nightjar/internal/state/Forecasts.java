@@ -7,7 +7,7 @@ import dev.nightjar.admin.StoreForecast;
 import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.internal.queue.QueueStore;
 import dev.nightjar.internal.store.Pressure;
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.util.Text;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,7 +49,7 @@ final class Forecasts {
         queues.inheritGrowth(earlier.queues);
     }
 
-    StoreForecast forecast(Room room, int maxQueues) {
+    StoreForecast forecast(StoreUsage usage, int maxQueues) {
         var removed = new ArrayList<Queue>();
         var fastest = new PriorityQueue<Queue>(
                 Comparator.<Queue>comparingDouble(this::rate).thenComparingLong(Queue::bytes));
@@ -67,10 +67,10 @@ final class Forecasts {
             }
         }
         // Queues count a shared body in full and uncompressed, and the store does neither.
-        double storedShare = Math.min(1, (double) room.usedBytes() / Math.max(1, queues.bytes()));
+        double storedShare = Math.min(1, (double) usage.usedBytes() / Math.max(1, queues.bytes()));
         return new StoreForecast(
-                room.usedBytes(),
-                room.capacityBytes(),
+                usage.usedBytes(),
+                usage.capacityBytes(),
                 total * storedShare,
                 Stream.concat(fastest.stream().sorted(fastest.comparator().reversed()), removed.stream())
                         .map(this::describe)
@@ -106,12 +106,12 @@ final class Forecasts {
     }
 
     /** Warns when the store will be full within a month, and again whenever the time left has halved. */
-    void check(Room room) {
+    void check(StoreUsage usage) {
         if (commit.nowMillis() < checkAtMillis) {
             return;
         }
         checkAtMillis = commit.nowMillis() + Math.max(1000, queues.all().size() / QUEUES_PER_MILLI);
-        StoreForecast forecast = forecast(room, NAMED_QUEUES);
+        StoreForecast forecast = forecast(usage, NAMED_QUEUES);
         long seconds = forecast.secondsUntilFull().orElse(Long.MAX_VALUE);
         if (seconds <= HORIZON_SECONDS
                 && forecast.secondsUntilRefusals().orElse(0) > 0

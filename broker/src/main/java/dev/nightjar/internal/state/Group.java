@@ -103,7 +103,7 @@ final class Group extends QueueOwner {
             trace.step(rest, this, Fate.QUEUED, "until a member has room");
             append(waiting.last(), rest, sharing);
         } else if (rest != null) {
-            trace.step(rest, this, Fate.OFFLINE, "every member is away, and QoS 0 is not queued");
+            trace.step(rest, this, Fate.OFFLINE, "every member is offline, and QoS 0 is not queued");
         }
         updateLag();
     }

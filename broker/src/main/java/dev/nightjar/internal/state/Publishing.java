@@ -156,7 +156,7 @@ final class Publishing {
         commit.spend(Long.BYTES); // Even skipping an owner takes time.
         if (!owner.queues(range.qos(), options) && !(owner.queuesRetained() && isRetained(range))) {
             if (!owner.isConnected()) {
-                trace.step(range, owner, Fate.OFFLINE, "it is away, and QoS 0 is not queued");
+                trace.step(range, owner, Fate.OFFLINE, "it is offline, and QoS 0 is not queued");
             }
         } else if (mayShed && queues.isOutOfRoom(owner)) {
             commit.discard(owner.name(), Discard.SHED, range.count());

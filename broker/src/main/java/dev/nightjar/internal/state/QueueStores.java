@@ -4,7 +4,7 @@ import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.internal.queue.QueueStore;
 import dev.nightjar.internal.store.MemoryStore;
 import dev.nightjar.internal.store.Pressure;
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.store.Transaction;
 
 /** The two places for queues: the store, and memory for those that need not survive a crash. */
@@ -43,9 +43,9 @@ final class QueueStores {
                 || (pressure == Pressure.HIGH && queue != null && of(owner).isLarge(queue));
     }
 
-    void begin(long nowMillis, Room room, Queue.ExpiryListener listener) {
-        stored.begin(nowMillis, room, listener);
-        inMemory.begin(nowMillis, memory.room(), listener);
+    void begin(long nowMillis, StoreUsage usage, Queue.ExpiryListener listener) {
+        stored.begin(nowMillis, usage, listener);
+        inMemory.begin(nowMillis, memory.usage(), listener);
     }
 
     /** Ends a commit, and returns when the queues next have work to do. */

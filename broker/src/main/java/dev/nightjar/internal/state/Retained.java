@@ -32,7 +32,7 @@ public final class Retained {
     private final Deadlines expiries;
     private final RetainedGaps gaps;
     private final Writer head = new Writer();
-    private RetainedTally counter = new RetainedTally();
+    private RetainedCounter counter = new RetainedCounter();
 
     /** A retained message, with the client id and kind of its publisher. */
     public record Value(
@@ -171,7 +171,7 @@ public final class Retained {
         });
     }
 
-    RetainedTally counter() {
+    RetainedCounter counter() {
         return counter;
     }
 

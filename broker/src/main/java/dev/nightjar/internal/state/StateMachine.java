@@ -9,8 +9,8 @@ import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.internal.store.CommitBudget;
 import dev.nightjar.internal.store.CommitBudget.Work;
-import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.MessageView;
@@ -100,10 +100,10 @@ public final class StateMachine {
     }
 
     /** Applies commands and whatever has fallen due, and writes the changes to the store without syncing. */
-    public Outcome apply(List<Command> commands, BrokerTime now, Room room) {
+    public Outcome apply(List<Command> commands, BrokerTime now, StoreUsage usage) {
         commit.begin(now);
         trace.beginCommit();
-        queues.begin(now.millis(), room, this::onExpired);
+        queues.begin(now.millis(), usage, this::onExpired);
         retained.removeExpired();
         offline.runTimers();
         // A tick comes only after a node's event loops have handled the effects so far, which paces deferred work.
@@ -116,7 +116,7 @@ public final class StateMachine {
             deferred.applyOrDefer(command);
         }
         long deadline = Math.min(groups.drain(), Math.min(replays.advanceAll(), pressure.check()));
-        forecasts.check(room);
+        forecasts.check(usage);
         publishing.save();
         deadline = Math.min(deadline, queues.save());
         deadline = Math.min(deadline, Math.min(offline.nextDeadline(), retained.nextDeadline()));

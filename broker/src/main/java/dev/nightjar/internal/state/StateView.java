@@ -10,7 +10,7 @@ import dev.nightjar.internal.observe.Observer;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Queue;
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.FeedEnvelope;
 import dev.nightjar.mqtt.codec.MessageView;
@@ -70,9 +70,9 @@ public final class StateView {
                 queues.stored().messages() + queues.inMemory().messages());
         metrics.put(
                 Metric.QUEUED_BYTES, queues.stored().bytes() + queues.inMemory().bytes());
-        Room room = transaction.room();
-        metrics.put(Metric.STORE_BYTES, room.usedBytes());
-        metrics.put(Metric.STORE_CAPACITY_BYTES, room.capacityBytes());
+        StoreUsage usage = transaction.usage();
+        metrics.put(Metric.STORE_BYTES, usage.usedBytes());
+        metrics.put(Metric.STORE_CAPACITY_BYTES, usage.capacityBytes());
         return metrics;
     }
 
@@ -154,7 +154,7 @@ public final class StateView {
     }
 
     /** Tells whether a session has still to acknowledge any of these positions in its queue. */
-    public boolean isAnyOpen(String clientId, List<Long> positions) {
+    public boolean isAnyUnacknowledged(String clientId, List<Long> positions) {
         Queue queue = queueOf(clientId);
         return queue != null && positions.stream().anyMatch(queue::isUnacknowledged);
     }
@@ -192,7 +192,7 @@ public final class StateView {
         return retained.get(topic) != null;
     }
 
-    public RetainedTally.Count retainedCount() {
+    public RetainedCounter.Count retainedCount() {
         return retained.counter().count();
     }
 
@@ -203,7 +203,7 @@ public final class StateView {
 
     /** Forecasts when the store will be full, and lists the queues that fill it fastest. */
     public StoreForecast forecast(int maxQueues) {
-        return forecasts.forecast(transaction.room(), maxQueues);
+        return forecasts.forecast(transaction.usage(), maxQueues);
     }
 
     public long clientsAt(int nodeEpoch) {
@@ -218,7 +218,7 @@ public final class StateView {
                         .allMatch(level -> level.name().equals("$SYS"));
     }
 
-    public List<SessionInfo> departed() {
+    public List<SessionInfo> endedSessions() {
         return sessions.ended();
     }
 

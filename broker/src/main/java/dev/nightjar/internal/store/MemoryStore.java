@@ -69,8 +69,8 @@ public final class MemoryStore implements Store {
     public void sync() {}
 
     @Override
-    public Room room() {
-        return new Room(usedBytes, limitBytes, limitBytes / 8);
+    public StoreUsage usage() {
+        return new StoreUsage(usedBytes, limitBytes, limitBytes / 8);
     }
 
     @Override

@@ -33,7 +33,7 @@ public interface Store extends AutoCloseable {
         return CompletableFuture.completedFuture(null);
     }
 
-    Room room();
+    StoreUsage usage();
 
     /** Makes the store usable again after it failed, holding at least what was synced. */
     void reopen();

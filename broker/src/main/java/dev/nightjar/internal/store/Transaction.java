@@ -25,8 +25,8 @@ public final class Transaction {
         return budget;
     }
 
-    public Room room() {
-        return store.room();
+    public StoreUsage usage() {
+        return store.usage();
     }
 
     public byte @Nullable [] get(byte[] key) {

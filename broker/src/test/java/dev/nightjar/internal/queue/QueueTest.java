@@ -47,7 +47,7 @@ class QueueTest implements Queue.Owner {
 
     private void begin() {
         budget.renew(ALLOWANCE_BYTES);
-        queues.begin(nowMillis, store.room(), (owner, count, ranges) -> expired += count);
+        queues.begin(nowMillis, store.usage(), (owner, count, ranges) -> expired += count);
     }
 
     private void commit() {
@@ -162,13 +162,13 @@ class QueueTest implements Queue.Owner {
                     Sharing.LATER_COMMITS);
             commit();
         }
-        assertThat(store.room().usedBytes()).isLessThan(15_000);
+        assertThat(store.usage().usedBytes()).isLessThan(15_000);
         other.acknowledge(0, 1);
         commit();
         assertThat(unacknowledged(1)).isEqualTo(Map.of(0L, large));
         queue.acknowledge(0, 1);
         commit();
-        assertThat(store.room().usedBytes()).isLessThan(1000);
+        assertThat(store.usage().usedBytes()).isLessThan(1000);
     }
 
     @Test

@@ -30,7 +30,7 @@ class StateMachineTest {
         assertThat(machine.apply(
                                 List.of(new Command.ReadQueue(new Origin(7, "c", SessionKind.CLIENT), 3)),
                                 new BrokerTime(0, 0),
-                                store.room())
+                                store.usage())
                         .effects())
                 .contains(new Effect.PageRead(7, new Page(3, List.of(), 3)));
     }
@@ -59,8 +59,8 @@ class StateMachineTest {
         });
 
         for (Rig.Batch batch : simulation.rig.history) {
-            Outcome expected = plain.apply(batch.commands(), batch.time(), plainStore.room());
-            Outcome actual = observed.apply(batch.commands(), batch.time(), observedStore.room());
+            Outcome expected = plain.apply(batch.commands(), batch.time(), plainStore.usage());
+            Outcome actual = observed.apply(batch.commands(), batch.time(), observedStore.usage());
             assertThat(actual.effects()).hasSameSizeAs(expected.effects());
             assertThat(Stores.contents(observedStore)).isEqualTo(Stores.contents(plainStore));
         }

@@ -1,7 +1,7 @@
 package dev.nightjar.storage.internal;
 
-import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.util.Disk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -55,11 +55,11 @@ final class DiskSpace {
     }
 
     /** Returns how full the store is, counting the journal and what is on its way to the tables. */
-    synchronized Room room(WritePath writes) {
+    synchronized StoreUsage usage(WritePath writes) {
         long capacity = Math.min(limitBytes, reachableBytes - RESERVED_BUFFERS * bufferBytes);
         long ceiling = Math.min(
                 capacity == limitBytes ? capacity + capacity / 8 : Long.MAX_VALUE, reachableBytes - bufferBytes / 2);
-        return new Room(tableBytes + writes.journalBytes() + writes.pendingBytes(), capacity, ceiling - capacity);
+        return new StoreUsage(tableBytes + writes.journalBytes() + writes.pendingBytes(), capacity, ceiling - capacity);
     }
 
     synchronized void measure() {

@@ -3,9 +3,9 @@ package dev.nightjar.storage.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.internal.store.Changes;
-import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.Store;
 import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.internal.journal.DamageException;
 import dev.nightjar.storage.internal.journal.IoTask;
@@ -191,8 +191,8 @@ final class RocksStore implements Store {
     }
 
     @Override
-    public Room room() {
-        return space.room(writes);
+    public StoreUsage usage() {
+        return space.usage(writes);
     }
 
     void refuseBackups(Supplier<Optional<String>> reason) {

@@ -98,7 +98,7 @@ final class StoreMaintenance implements AutoCloseable {
     }
 
     private boolean isShortOfSpace() {
-        return space.room(writes).pressure(0).atLeast(Pressure.HIGH);
+        return space.usage(writes).pressure(0).atLeast(Pressure.HIGH);
     }
 
     private boolean isWorthCompacting(boolean quiet, long sinceLastNanos) {

@@ -6,8 +6,8 @@ import dev.nightjar.internal.state.Outcome;
 import dev.nightjar.internal.state.StateLimits;
 import dev.nightjar.internal.state.StateMachine;
 import dev.nightjar.internal.store.MemoryStore;
-import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.Simulation;
 import dev.nightjar.testing.Stores;
@@ -28,7 +28,7 @@ class SameStateTest {
         var simulation = new Simulation(seed, Set.of(Simulation.Hazard.SMALL_COMMITS));
         simulation.run(6000);
         StateLimits limits = simulation.rig.bounds();
-        var room = new Room(0, Long.MAX_VALUE, 0);
+        var usage = new StoreUsage(0, Long.MAX_VALUE, 0);
         try (Store memory = new MemoryStore(Long.MAX_VALUE);
                 Store rocks = new RocksStores().open(directory, 4 << 20, Executors.defaultThreadFactory())) {
             var inMemory = new StateMachine(
@@ -36,8 +36,8 @@ class SameStateTest {
             var onDisk = new StateMachine(
                     rocks, limits, simulation.rig.history.get(0).time());
             for (Rig.Batch batch : simulation.rig.history) {
-                Outcome expected = inMemory.apply(batch.commands(), batch.time(), room);
-                Outcome actual = onDisk.apply(batch.commands(), batch.time(), room);
+                Outcome expected = inMemory.apply(batch.commands(), batch.time(), usage);
+                Outcome actual = onDisk.apply(batch.commands(), batch.time(), usage);
                 assertThat(actual.effects())
                         .map(Object::getClass)
                         .isEqualTo(expected.effects().stream()

@@ -106,7 +106,7 @@ final class RaftStateMachine extends BaseStateMachine {
     @Override
     public TransactionContext startTransaction(RaftClientRequest request) {
         boolean takeSnapshot = bytesSinceSnapshot.get()
-                >= Math.max(snapshotBytes, directory.store().room().usedBytes() / 2);
+                >= Math.max(snapshotBytes, directory.store().usage().usedBytes() / 2);
         if (takeSnapshot) {
             bytesSinceSnapshot.set(0);
         }

@@ -2,8 +2,8 @@ package dev.nightjar.cluster.internal.replica;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.internal.store.Room;
 import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Reader;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * any number of times.
  *
  * @param incarnation a random number that changes whenever the node joins afresh, which restarts the sequence
- * @param room how full the node's store is
+ * @param usage how full the node's store is
  * @param time the node's reading of the cluster's time, and its time of day; null in format 1
  */
 record LogEntry(
@@ -25,7 +25,7 @@ record LogEntry(
         String node,
         long incarnation,
         long sequence,
-        Room room,
+        StoreUsage usage,
         @Nullable BrokerTime time,
         byte[] body) {
     /** Differs from 2 only in that messages may carry ids. An older node stops at it rather than misread them. */
@@ -60,7 +60,7 @@ record LogEntry(
         long mask = MASKS.nextLong();
         var out = new Writer(body.length + 256).u8(FORMAT).i64(mask);
         int maskedAt = out.size();
-        write(out.u8(kind.code).string(node).i64(incarnation).i64(sequence), room)
+        write(out.u8(kind.code).string(node).i64(incarnation).i64(sequence), usage)
                 .i64(requireNonNull(time).millis())
                 .i64(time.wallMillis())
                 .bytes(body);
@@ -106,11 +106,11 @@ record LogEntry(
                 in.rest());
     }
 
-    static Writer write(Writer out, Room room) {
-        return out.i64(room.usedBytes()).i64(room.capacityBytes()).i64(room.reserveBytes());
+    static Writer write(Writer out, StoreUsage usage) {
+        return out.i64(usage.usedBytes()).i64(usage.capacityBytes()).i64(usage.reserveBytes());
     }
 
-    static Room readRoom(Reader in) {
-        return new Room(in.i64(), in.i64(), in.i64());
+    static StoreUsage readRoom(Reader in) {
+        return new StoreUsage(in.i64(), in.i64(), in.i64());
     }
 }

@@ -4,7 +4,7 @@ import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.CommitRules;
 import dev.nightjar.internal.state.IndexPartitions;
 import dev.nightjar.internal.state.StateLimits;
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Subscription;
@@ -42,7 +42,7 @@ final class NodeTable {
         /** How far its time of day is from the cluster's time. */
         long skewMillis;
 
-        Room room = new Room(0, Long.MAX_VALUE, 0);
+        StoreUsage usage = new StoreUsage(0, Long.MAX_VALUE, 0);
         NodeConfig config = NodeConfig.NONE;
         Writer parts = new Writer();
 
@@ -108,7 +108,7 @@ final class NodeTable {
 
     void recordHeard(Node node, LogEntry entry) {
         node.sequence = entry.sequence();
-        node.room = entry.room();
+        node.usage = entry.usage();
         node.heardAt = silenceClockMillis;
         // Before its first entry is applied, a node may not know the cluster's time.
         if (entry.sequence() > 0 && entry.time() != null) {
@@ -140,10 +140,11 @@ final class NodeTable {
     }
 
     /** Returns the store usage of the fullest node. */
-    Room room() {
-        return joined().map(node -> node.room)
-                .max(Comparator.comparingDouble(room -> (double) room.usedBytes() / Math.max(1, room.capacityBytes())))
-                .orElse(new Room(0, Long.MAX_VALUE, 0));
+    StoreUsage room() {
+        return joined().map(node -> node.usage)
+                .max(Comparator.comparingDouble(
+                        usage -> (double) usage.usedBytes() / Math.max(1, usage.capacityBytes())))
+                .orElse(new StoreUsage(0, Long.MAX_VALUE, 0));
     }
 
     /** Returns as many sessions as the smallest heap holds, and the limits of the node that joined last. */
@@ -200,7 +201,7 @@ final class NodeTable {
                             .i64(node.joinNumber)
                             .i64(node.heardAt);
                     node.config
-                            .write(LogEntry.write(out, node.room))
+                            .write(LogEntry.write(out, node.usage))
                             .block(node.parts.toBytes())
                             .i64(node.skewMillis);
                 })
@@ -238,7 +239,7 @@ final class NodeTable {
         node.nodeEpoch = (int) in.u32();
         node.joinNumber = in.i64();
         node.heardAt = in.i64();
-        node.room = LogEntry.readRoom(in);
+        node.usage = LogEntry.readRoom(in);
         node.config = NodeConfig.read(in, format1);
         node.parts.bytes(in.block());
         node.skewMillis = format1 ? 0 : in.i64();

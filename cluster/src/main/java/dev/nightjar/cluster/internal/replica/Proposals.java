@@ -3,7 +3,7 @@ package dev.nightjar.cluster.internal.replica;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.internal.state.Command;
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Writer;
@@ -32,7 +32,7 @@ final class Proposals {
 
     private final String node;
     private final NodeConfig config;
-    private final Supplier<Room> room;
+    private final Supplier<StoreUsage> room;
     private final Supplier<BrokerTime> time;
     private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
 
@@ -50,7 +50,7 @@ final class Proposals {
     Proposals(
             String node,
             NodeConfig config,
-            Supplier<Room> room,
+            Supplier<StoreUsage> room,
             Supplier<BrokerTime> time,
             @Nullable StandaloneImport standalone) {
         this.time = time;

@@ -95,7 +95,7 @@ public final class ReplicatedCommitLog implements CommitLog {
         proposals = new Proposals(
                 name,
                 new NodeConfig(config.limits(), config.sessions().subscriptions()),
-                store::room,
+                store::usage,
                 clusterClock::now,
                 standalone);
         replica = new Replica(store);

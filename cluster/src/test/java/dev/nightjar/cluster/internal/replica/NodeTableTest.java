@@ -2,7 +2,7 @@ package dev.nightjar.cluster.internal.replica;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.internal.store.Room;
+import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Bytes;
 import java.util.List;
@@ -14,7 +14,7 @@ class NodeTableTest {
 
     private NodeTable.Node join(int number) {
         NodeTable.Node node = nodeTable.open(new LogEntry(
-                LogEntry.Kind.JOIN, "n" + number, 1, 0, new Room(0, 1, 0), new BrokerTime(0, 0), Bytes.NONE));
+                LogEntry.Kind.JOIN, "n" + number, 1, 0, new StoreUsage(0, 1, 0), new BrokerTime(0, 0), Bytes.NONE));
         nodeTable.assignEpoch(node);
         return node;
     }

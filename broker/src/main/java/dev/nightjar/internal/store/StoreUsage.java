@@ -6,7 +6,7 @@ package dev.nightjar.internal.store;
  * @param capacityBytes the size at which it counts as full
  * @param reserveBytes what it can take beyond that, for what cannot be refused: wills and retained replays
  */
-public record Room(long usedBytes, long capacityBytes, long reserveBytes) {
+public record StoreUsage(long usedBytes, long capacityBytes, long reserveBytes) {
     /** The share of the capacity at which the pressure becomes {@link Pressure#HIGH}. */
     public static final double HIGH_SHARE = 0.8;
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * store. There a write only marks the count as inexact, unless expiry needs the old value anyway, and a scan recounts. The
  * count is only reported, so replicas may differ in it.
  */
-public final class RetainedTally {
+public final class RetainedCounter {
     private static final int FEW = 10_000;
 
     /**
