@@ -24,7 +24,9 @@
     <module>storage</module>
     <module>cluster</module>
     <module>junit</module>
+    <module>connectors</module>
     <module>server</module>
+    <module>cli</module>
     <module>dist</module>
     <module>examples</module>
     <module>fuzz</module>
@@ -38,6 +40,7 @@
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <netty.version>4.2.21.Final</netty.version>
+    <vertx.version>5.2.3</vertx.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF</errorprone.options>
   </properties>
 

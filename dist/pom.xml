@@ -20,7 +20,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.nightjar</groupId>
-      <artifactId>nightjar-server</artifactId>
+      <artifactId>nightjar-cli</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>
@@ -83,7 +83,7 @@
                   <resource>ratis-version.properties</resource>
                 </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>dev.nightjar.server.Main</mainClass>
+                  <mainClass>dev.nightjar.cli.Main</mainClass>
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>

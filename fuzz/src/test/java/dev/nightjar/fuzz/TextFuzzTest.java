@@ -12,11 +12,11 @@ import dev.nightjar.mqtt.codec.Subscription;
 import dev.nightjar.mqtt.topic.FilterSet;
 import dev.nightjar.mqtt.topic.Levels;
 import dev.nightjar.server.config.Configuration;
-import dev.nightjar.server.config.Mistake;
+import dev.nightjar.server.config.ConfigException;
 import dev.nightjar.server.identity.AclFile;
 import dev.nightjar.server.identity.PasswordFile;
-import dev.nightjar.server.mosquitto.Import;
-import dev.nightjar.server.route.Enrichment;
+import dev.nightjar.server.config.mosquitto.MosquittoImport;
+import dev.nightjar.connectors.Enrichment;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
@@ -79,10 +79,10 @@ class TextFuzzTest {
                         .replaceAll("include_dir|acl_file", "#")
                         .getBytes(StandardCharsets.ISO_8859_1),
                 file -> {
-                    String toml = new Import(file).toml();
+                    String toml = new MosquittoImport(file).toml();
                     try {
                         Configuration.parse("imported", toml);
-                    } catch (Mistake badValue) {
+                    } catch (ConfigException badValue) {
                         assertThat(badValue).hasMessageNotContaining("not valid TOML");
                     }
                 });

@@ -5,14 +5,14 @@ import dev.nightjar.api.Limit;
 import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.api.Api;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Reloader;
+import dev.nightjar.server.util.FileReloader;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.http.ApiKeys;
-import dev.nightjar.server.http.Door;
-import dev.nightjar.server.http.Guard;
+import dev.nightjar.server.http.HttpListener;
+import dev.nightjar.server.http.ApiAuth;
 import dev.nightjar.server.http.HttpBudget;
 import dev.nightjar.server.http.HttpService;
-import dev.nightjar.server.route.Route;
+import dev.nightjar.connectors.Route;
 import dev.nightjar.server.tls.ServerTls;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,30 +26,30 @@ import org.slf4j.LoggerFactory;
 final class HttpAssembly {
     private static final Logger LOG = LoggerFactory.getLogger(HttpAssembly.class);
 
-    final List<Door> doors = new ArrayList<>();
+    final List<HttpListener> doors = new ArrayList<>();
     final Path keyFile;
 
-    private final Reloader reloader;
-    private final long mostConnections;
+    private final FileReloader reloader;
+    private final long maxConnections;
 
-    HttpAssembly(Section top, Reloader reloader) {
+    HttpAssembly(Section top, FileReloader reloader) {
 
         this.reloader = reloader;
         String host = top.find(Keys.HTTP_BIND).orElse(top.get(Keys.BIND));
         if (top.has(Keys.HTTP_PORT)) {
-            doors.add(new Door(host, (int) top.within(Keys.HTTP_PORT, 0, 0xFFFF), null, List.of()));
+            doors.add(new HttpListener(host, (int) top.inRange(Keys.HTTP_PORT, 0, 0xFFFF), null, List.of()));
         }
         if (top.has(Keys.HTTPS_PORT)) {
-            doors.add(new Door(
+            doors.add(new HttpListener(
                     host,
-                    (int) top.within(Keys.HTTPS_PORT, 0, 0xFFFF),
+                    (int) top.inRange(Keys.HTTPS_PORT, 0, 0xFFFF),
                     ServerTls.watchKeys(top, reloader),
                     ServerTls.versions(top)));
         }
-        mostConnections = top.within(Keys.HTTP_MAX_CONNECTIONS, 1, Integer.MAX_VALUE);
+        maxConnections = top.inRange(Keys.HTTP_MAX_CONNECTIONS, 1, Integer.MAX_VALUE);
         keyFile = keyFile(top);
         if (Files.exists(keyFile)) {
-            reloader.shared(ApiKeys.class, keyFile, ApiKeys::new);
+            reloader.watchShared(ApiKeys.class, keyFile, ApiKeys::new);
         }
     }
 
@@ -61,12 +61,12 @@ final class HttpAssembly {
         if (ApiKeys.createIfMissing(keyFile)) {
             LOG.info("An administrator's API key has been written to {}", keyFile.toAbsolutePath());
         }
-        var guard = new Guard(reloader.shared(ApiKeys.class, keyFile, ApiKeys::new));
+        var auth = new ApiAuth(reloader.watchShared(ApiKeys.class, keyFile, ApiKeys::new));
         return new HttpService(new HttpService.Plan(
                 doors,
-                mostConnections,
-                Api.operations(broker, routes, cluster, guard),
-                guard,
+                maxConnections,
+                Api.operations(broker, routes, cluster, auth),
+                auth,
                 new HttpBudget(
                         broker.limit(Limit.PACKET_BYTES), Runtime.getRuntime().maxMemory()),
                 thread -> broker.sender("http_api", thread)));

@@ -1,12 +1,13 @@
 package dev.nightjar.server;
+import dev.nightjar.server.config.ServerConfig;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.http.Door;
+import dev.nightjar.server.http.HttpListener;
 import dev.nightjar.server.http.HttpService;
-import dev.nightjar.server.route.Route;
+import dev.nightjar.connectors.Route;
 import io.netty.util.NetUtil;
 import java.net.URI;
 import java.util.ArrayList;
@@ -19,11 +20,11 @@ import org.jspecify.annotations.Nullable;
 final class Server implements AutoCloseable {
     final Nightjar broker;
 
-    private final Assembly assembly;
+    private final ServerConfig assembly;
     private final List<Route> routes = new ArrayList<>();
     private @Nullable HttpService http;
 
-    Server(Assembly assembly) {
+    Server(ServerConfig assembly) {
         this.assembly = assembly;
         broker = assembly.builder.start();
         try {
@@ -42,7 +43,7 @@ final class Server implements AutoCloseable {
 
     /** Returns where the HTTP API listens, such as {@code http://127.0.0.1:18083}. */
     List<URI> httpAddresses() {
-        List<Door> doors = assembly.http == null ? List.of() : assembly.http.doors;
+        List<HttpListener> doors = assembly.http == null ? List.of() : assembly.http.doors;
         return IntStream.range(0, doors.size())
                 .mapToObj(i -> URI.create(doors.get(i).scheme() + "://"
                         + NetUtil.toSocketAddressString(

@@ -1,4 +1,4 @@
-/** The {@code nightjar} command. */
+/** The standalone server: a broker with its routes and its HTTP API. */
 @NullMarked
 package dev.nightjar.server;
 

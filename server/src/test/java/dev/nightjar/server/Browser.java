@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -26,8 +27,8 @@ final class Browser implements AutoCloseable {
     final ChromeDriver driver;
 
     Browser() {
-        Optional<Path> chromium = Program.find("chromium");
-        Optional<Path> chromedriver = Program.find("chromedriver");
+        Optional<Path> chromium = ChildProcess.find("chromium");
+        Optional<Path> chromedriver = ChildProcess.find("chromedriver");
         if (chromium.isEmpty() || chromedriver.isEmpty()) {
             System.err.println("SKIPPING the console's tests: chromium and chromedriver are not both on the PATH");
         }

@@ -1,4 +1,6 @@
 package dev.nightjar.server;
+import dev.nightjar.server.config.ServerConfig;
+import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -7,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.nightjar.api.Limit;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Mistake;
+import dev.nightjar.server.config.ConfigException;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.config.Setting;
 import dev.nightjar.testing.Logs;
@@ -25,11 +27,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ConfigurationTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     private Configuration load(String toml, Map<String, String> environment, Map<Setting<?>, String> flags)
             throws IOException {
-        return Configuration.load(Files.writeString(folder.resolve("n.toml"), toml), environment, flags);
+        return Configuration.load(Files.writeString(directory.resolve("n.toml"), toml), environment, flags);
     }
 
     private static List<String> listeners(Configuration configuration) {
@@ -48,9 +50,9 @@ class ConfigurationTest {
                 .map(setting -> "| `%s` | %s | %s | %s |"
                         .formatted(
                                 setting.key(),
-                                setting.kind().label(),
-                                Objects.requireNonNullElse(setting.fallback(), ""),
-                                setting.meaning()))
+                                setting.type().label(),
+                                Objects.requireNonNullElse(setting.defaultValue(), ""),
+                                setting.description()))
                 .toList();
     }
 
@@ -63,7 +65,7 @@ class ConfigurationTest {
     @Test
     void aFlagBeatsAVariableWhichBeatsTheTopOfTheFileButNotAListenersOwn() throws IOException {
         Configuration configuration = load(
-                Served.untidy("""
+                TestServer.untidy("""
                 threads = 1
                 log_level = "warn"
                 packet_bytes = "1MiB"
@@ -84,7 +86,7 @@ class ConfigurationTest {
         assertThat(listeners(configuration)).containsExactly("mqtt localhost:1", "mqtt ::1:2");
         assertThat(configuration.listeners())
                 .map(each -> each.find(Keys.PASSWORD_FILE))
-                .containsExactly(Optional.of(folder.resolve("passwords")), Optional.empty());
+                .containsExactly(Optional.of(directory.resolve("passwords")), Optional.empty());
     }
 
     @Test
@@ -119,15 +121,15 @@ class ConfigurationTest {
             trusted_proxies = ['proxy.example'] | is no IP address
             """)
     void aMistakeIsNamedWithItsPlaceAndWithoutSecrets(String toml, String words) {
-        assertThatThrownBy(() -> new Assembly(load(toml.replace(';', '\n'), Map.of(), Map.of())))
-                .isInstanceOf(Mistake.class)
+        assertThatThrownBy(() -> new ServerConfig(load(toml.replace(';', '\n'), Map.of(), Map.of())))
+                .isInstanceOf(ConfigException.class)
                 .hasMessageContaining(words)
                 .hasMessageNotContaining("s3cret");
     }
 
     @Test
     void aFileInAnotherEncodingIsNamedAsSuch() throws IOException {
-        Path file = Files.writeString(folder.resolve("n.toml"), "port = 1", UTF_16);
+        Path file = Files.writeString(directory.resolve("n.toml"), "port = 1", UTF_16);
         assertThatThrownBy(() -> Configuration.load(file, Map.of(), Map.of())).hasMessageContaining("is not UTF-8");
     }
 

@@ -1,4 +1,7 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,7 +30,7 @@ class ConsoleTest {
 
     private static Browser browser;
 
-    private Served served;
+    private TestServer server;
 
     @BeforeAll
     static void openBrowser() {
@@ -40,16 +43,16 @@ class ConsoleTest {
     }
 
     @BeforeEach
-    void start(@TempDir Path folder) throws IOException {
+    void start(@TempDir Path directory) throws IOException {
         Files.writeString(
-                folder.resolve("plant.acl"), "topic #\n\nuser guest\ntopic read #\ntopic deny plant/boiler/#\n");
-        served = Served.withHttp(folder, """
+                directory.resolve("plant.acl"), "topic #\n\nuser guest\ntopic read #\ntopic deny plant/boiler/#\n");
+        server = TestServer.withHttp(directory, """
                 acl_file = "plant.acl"
                 [[route]]
                 name = "archive"
                 filter = "archive/#"
                 url = "http://127.0.0.1:%d/"
-                """.formatted(Program.freePort()));
+                """.formatted(ChildProcess.freePort()));
         browser.look(1280, 800, "light");
     }
 
@@ -58,13 +61,13 @@ class ConsoleTest {
         List<String> errors = browser.errors();
         Object images = browser.driver.executeScript("return document.querySelectorAll('img[onerror]').length");
         browser.driver.get("about:blank");
-        served.close();
+        server.close();
         assertThat(errors).isEmpty();
         assertThat(images).isEqualTo(0L);
     }
 
     private void open(String key, String page) throws Exception {
-        browser.driver.get(served.httpAddress() + "/#page=" + page);
+        browser.driver.get(server.httpAddress() + "/#page=" + page);
         browser.type("key", key + "-secret", Keys.ENTER);
         browser.sees("header", key);
     }
@@ -82,13 +85,13 @@ class ConsoleTest {
 
     @Test
     void aLinkSignsInOnceAndSigningOutEndsTheToken() throws Exception {
-        String link = served.httpAddress() + "/#code="
-                + served.server.httpPlan().guard().oneTimeCode().orElseThrow();
+        String link = server.httpAddress() + "/#code="
+                + server.running.httpPlan().auth().oneTimeCode().orElseThrow();
         browser.driver.get(link);
         browser.sees("header", "root · administrator");
         assertThat(browser.driver.getCurrentUrl()).doesNotContain("code");
-        var session = new Http(
-                served.httpAddress(),
+        var session = new ApiClient(
+                server.httpAddress(),
                 "Bearer " + browser.driver.executeScript("return JSON.parse(sessionStorage.user).token"));
         assertThat(session.get("figures").status()).isEqualTo(200);
         browser.press("Sign out");
@@ -110,22 +113,22 @@ class ConsoleTest {
 
     @Test
     void theOverviewFollowsTrafficAndSaysWhenTheBrokerIsGone() throws Exception {
-        served.client(Hello.durable("away")).subscribe("t", 1).disconnect();
+        server.client(Hello.durable("away")).subscribe("t", 1).disconnect();
         open("reader", "overview");
         browser.sees(".panels", "connected, 1 away");
-        TestClient client = served.client(Hello.of("a"));
+        TestClient client = server.client(Hello.of("a"));
         client.pipeline(1233, i -> Packets.message("t", "x", 1));
         client.pipeline(1, i -> Packets.message("archive/1", "x", 1));
         browser.sees(".panels", "1,234");
         browser.sees(".links", "archive", "waiting", "no connection could be made");
         photograph("overview");
-        served.close();
+        server.close();
         browser.sees(".trouble", "The broker does not answer");
     }
 
     @Test
     void theTreeShowsValuesPagesAndDeletesABranch() throws Exception {
-        TestClient client = served.client(Hello.of("a"));
+        TestClient client = server.client(Hello.of("a"));
         client.pipeline(150, i -> Packets.retained("fleet/%03d".formatted(i), "ok", 0));
         client.publish(Packets.retained("plant/boiler", "{\"celsius\":71.50,\"id\":12345678901234567890}", 1));
         client.publish(Message.to("plant/camera")
@@ -157,18 +160,18 @@ class ConsoleTest {
         browser.sees(".tree", "149");
         browser.press("Delete branch");
         browser.press("Cancel");
-        assertThat(served.broker.admin().retainedCount()).isEqualTo(152);
+        assertThat(server.broker.admin().retainedCount()).isEqualTo(152);
         browser.press("Delete branch");
         browser.press("Delete");
         browser.lacks(".tree", "fleet");
-        assertThat(served.broker.admin().retainedCount()).isEqualTo(2);
+        assertThat(server.broker.admin().retainedCount()).isEqualTo(2);
     }
 
     @Test
     void aClientIsFoundExplainedPurgedAndRememberedAfterItLeft() throws Exception {
-        TestClient pump = served.client(Hello.durable(MARKUP).receiveMaximum(1));
+        TestClient pump = server.client(Hello.durable(MARKUP).receiveMaximum(1));
         pump.trySubscribe(1 | Packets.NO_LOCAL, 42, "pump/#");
-        TestClient other = served.client(Hello.of("other"));
+        TestClient other = server.client(Hello.of("other"));
         IntStream.range(0, 3).forEach(i -> other.publish("pump/set", "speed " + i, 1));
         open("root", "clients");
         browser.sees(".results", MARKUP, "other");
@@ -193,9 +196,9 @@ class ConsoleTest {
 
     @Test
     void theWorkbenchUsesPropertiesOptionsAndRequests() throws Exception {
-        served.broker.subscribe(
+        server.broker.subscribe(
                 "lamp/ask",
-                request -> served.broker
+                request -> server.broker
                         .publish(request.responseTopic()
                                 .map(topic -> Message.to(topic).payload("lit").build())
                                 .orElseThrow())
@@ -228,18 +231,18 @@ class ConsoleTest {
         browser.type("topic", "lamp/own");
         browser.press("Publish");
         browser.sees(".outcome", "Published");
-        served.broker.publish(Packets.message("lamp/foreign", "", 2)).join();
+        server.broker.publish(Packets.message("lamp/foreign", "", 2)).join();
         browser.sees(".messages", "lamp/foreign");
         browser.lacks(".messages", "lamp/own");
     }
 
     @Test
     void aTraceShowsEachSubscribersFate() throws Exception {
-        served.client(Hello.durable("historian")).subscribe("plant/#", 1).disconnect();
-        served.client(Hello.of("lobby-screen").user("guest", "")).subscribe("plant/#", 0);
-        served.client(Hello.of("gauge-3").maximumPacketSize(50)).subscribe("plant/boiler/+", 0);
-        TestClient control = served.client(Hello.of("control-room")).subscribe("plant/#", 1);
-        TestClient boiler = served.client(Hello.of("boiler-1")).subscribe("plant/boiler/#", 1 | Packets.NO_LOCAL);
+        server.client(Hello.durable("historian")).subscribe("plant/#", 1).disconnect();
+        server.client(Hello.of("lobby-screen").user("guest", "")).subscribe("plant/#", 0);
+        server.client(Hello.of("gauge-3").maximumPacketSize(50)).subscribe("plant/boiler/+", 0);
+        TestClient control = server.client(Hello.of("control-room")).subscribe("plant/#", 1);
+        TestClient boiler = server.client(Hello.of("boiler-1")).subscribe("plant/boiler/#", 1 | Packets.NO_LOCAL);
         open("reader", "trace");
         browser.sees(".traces", "Where did my message go?");
         browser.press("Start");
@@ -262,7 +265,7 @@ class ConsoleTest {
 
     @Test
     void aViewerIsOfferedNothingThatChanges() throws Exception {
-        served.client(Hello.durable("a")).publish(Packets.retained("t", "value", 1));
+        server.client(Hello.durable("a")).publish(Packets.retained("t", "value", 1));
         open("reader", "clients&id=a");
         browser.sees(".title", "Trace");
         browser.lacks(".title", "Disconnect", "Purge", "End session");

@@ -1,4 +1,6 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,25 +23,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What scripts that were written for EMQX send. */
 class EmqxScriptsTest {
     @TempDir
-    Path folder;
+    Path directory;
 
-    private Served served;
-    private Http http;
+    private TestServer server;
+    private ApiClient http;
 
     @BeforeEach
     void start() throws IOException {
-        served = Served.withHttp(folder, "");
-        http = served.http("root");
+        server = TestServer.withHttp(directory, "");
+        http = server.http("root");
     }
 
     @AfterEach
     void stop() {
-        served.close();
+        server.close();
     }
 
     @Test
     void numbersMayStandInQuotesButNoKeyTwice() {
-        TestClient client = served.client(Hello.of("c")).subscribe("t", 2);
+        TestClient client = server.client(Hello.of("c")).subscribe("t", 2);
         assertThat(http.post("publish", "{'topic':'t','payload':'','qos':'1','retain':'false'}")
                         .status())
                 .isEqualTo(200);
@@ -51,7 +53,7 @@ class EmqxScriptsTest {
 
     @Test
     void noFilterIsIgnored() {
-        served.client(Hello.of("c")).subscribe("t", 0);
+        server.client(Hello.of("c")).subscribe("t", 0);
         assertThat(Stream.of("node=nightjar", "node=other", "durable=true", "_=1")
                         .map(filter -> http.get("subscriptions?" + filter)
                                 .column("topic")
@@ -66,7 +68,7 @@ class EmqxScriptsTest {
     void retainedMessagesAreDeletedByWildcard() {
         Stream.of("a/1", "a/2", "b")
                 .forEach(topic ->
-                        served.broker.publish(Packets.retained(topic, "m", 1)).join());
+                        server.broker.publish(Packets.retained(topic, "m", 1)).join());
         assertThat(http.delete("mqtt/retainer/message/a%2F%23").status()).isEqualTo(204);
         assertThat(http.delete("mqtt/retainer/message/a%2F%23").status()).isEqualTo(404);
         assertThat(http.get("mqtt/retainer/messages").column("topic")).containsExactly("b");
@@ -75,22 +77,22 @@ class EmqxScriptsTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void waitingAndUnacknowledgedMessagesAreListedByPosition(boolean durable) {
-        TestClient client = served.client((durable ? Hello.durable("c") : Hello.of("c")).receiveMaximum(2))
+        TestClient client = server.client((durable ? Hello.durable("c") : Hello.of("c")).receiveMaximum(2))
                 .subscribe("t", 1);
         IntStream.range(0, 5)
                 .forEach(i ->
-                        served.broker.publish(Packets.message("t", "m" + i, 1)).join());
+                        server.broker.publish(Packets.message("t", "m" + i, 1)).join());
         client.expectPublish();
         client.expectPublish();
-        Http.Answer first = http.get("clients/c/mqueue_messages?payload=plain&limit=2");
+        ApiClient.Response first = http.get("clients/c/mqueue_messages?payload=plain&limit=2");
         assertThat(first.column("payload")).containsExactly("m2", "m3");
-        Http.Answer last = http.get("clients/c/mqueue_messages?position="
+        ApiClient.Response last = http.get("clients/c/mqueue_messages?position="
                 + first.json().at("/meta/position").asText());
         assertThat(last.column("payload")).containsExactly("bTQ=");
         assertThat(last.json().at("/meta/position").asText()).isEqualTo("end_of_data");
         assertThat(http.get("clients/c/mqueue_messages?max_payload_bytes=1").column("topic"))
                 .hasSize(1);
-        Http.Answer inFlight = http.get("clients/c/inflight_messages?payload=plain");
+        ApiClient.Response inFlight = http.get("clients/c/inflight_messages?payload=plain");
         if (durable) {
             assertThat(inFlight.column("payload")).containsExactly("m0", "m1");
             client.disconnect();
@@ -103,12 +105,12 @@ class EmqxScriptsTest {
 
     @Test
     void aKeyAndItsSecretLogIn() {
-        Http stranger = new Http(http.base, null);
+        ApiClient stranger = new ApiClient(http.base, null);
         String token = stranger.post("login", "{'username':'reader','password':'reader-secret'}")
                 .json()
                 .get("token")
                 .asText();
-        assertThat(new Http(http.base, "Bearer " + token).get("clients").status())
+        assertThat(new ApiClient(http.base, "Bearer " + token).get("clients").status())
                 .isEqualTo(200);
         assertThat(stranger.post("login", "{'username':'root','password':'reader-secret'}")
                         .status())
@@ -125,9 +127,9 @@ class EmqxScriptsTest {
             ns:plant::administrator               | 403 403 403 403
             """)
     void aFourthFieldGrantsNoMoreThanItSays(String tail, String statuses) throws IOException {
-        Files.writeString(folder.resolve("keys"), "k:k-secret:" + tail);
-        served.reload();
-        Http limited = served.http("k");
+        Files.writeString(directory.resolve("keys"), "k:k-secret:" + tail);
+        server.reload();
+        ApiClient limited = server.http("k");
         assertThat(Stream.of(
                                 limited.get("clients"),
                                 limited.post("publish", "{'topic':'t','payload':''}"),

@@ -1,10 +1,13 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestAuthority;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.nightjar.server.http.ApiKeys;
-import dev.nightjar.server.http.Need;
+import dev.nightjar.server.http.Permission;
 import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.tls.ClientTls;
 import java.io.IOException;
@@ -27,41 +30,41 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class HttpAccessTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void theDocumentNamesExactlyTheOperationsAndEachRefusesWhomItSays() throws IOException {
-        try (var served = Served.withHttp(folder, "")) {
+        try (var server = TestServer.withHttp(directory, "")) {
             var documented = new ArrayList<String>();
-            Http.DOCUMENT
+            ApiClient.DOCUMENT
                     .get("paths")
                     .forEachEntry((path, methods) -> methods.forEachEntry((method, operation) -> documented.add(
                             method + " " + path + " " + operation.get("x-needs").asText())));
-            List<Operation> operations = served.server.httpPlan().operations().stream()
+            List<Operation> operations = server.running.httpPlan().operations().stream()
                     .filter(operation -> !operation.path().matches("/|/console/.*"))
                     .toList();
             assertThat(operations)
                     .map(operation -> operation.method().name().toLowerCase(Locale.ROOT) + " "
                             + operation.path().replaceAll(":(\\w+)", "{$1}") + " "
-                            + operation.need().name().toLowerCase(Locale.ROOT))
+                            + operation.permission().name().toLowerCase(Locale.ROOT))
                     .containsExactlyInAnyOrderElementsOf(documented);
-            assertThat(served.http("reader").get("openapi.json").json()).isEqualTo(Http.DOCUMENT);
+            assertThat(server.http("reader").get("openapi.json").json()).isEqualTo(ApiClient.DOCUMENT);
 
             for (Operation operation : operations) {
-                Function<Http, Integer> status =
+                Function<ApiClient, Integer> status =
                         http -> http.send(operation.method().name(), operation.path(), new byte[0])
                                 .join()
                                 .status();
-                Need need = operation.need();
-                boolean open = need == Need.NOTHING;
-                assertThat(status.apply(new Http(served.httpAddress(), null)) == 401)
+                Permission permission = operation.permission();
+                boolean open = permission == Permission.NOTHING;
+                assertThat(status.apply(new ApiClient(server.httpAddress(), null)) == 401)
                         .as("%s", operation)
                         .isEqualTo(!open);
-                assertThat(status.apply(served.http("reader")) == 403)
-                        .isEqualTo(need == Need.PUBLISH || need == Need.ADMINISTER);
-                assertThat(status.apply(served.http("writer")) == 403)
-                        .isEqualTo(need == Need.VIEW || need == Need.ADMINISTER);
-                assertThat(status.apply(served.http("root"))).isNotIn(401, 403, 500);
+                assertThat(status.apply(server.http("reader")) == 403)
+                        .isEqualTo(permission == Permission.PUBLISH || permission == Permission.ADMINISTER);
+                assertThat(status.apply(server.http("writer")) == 403)
+                        .isEqualTo(permission == Permission.VIEW || permission == Permission.ADMINISTER);
+                assertThat(status.apply(server.http("root"))).isNotIn(401, 403, 500);
             }
         }
     }
@@ -69,16 +72,16 @@ class HttpAccessTest {
     @Test
     void theFirstStartWritesAPrivateAdministratorKeyAndLaterOnesKeepIt() throws IOException {
         String toml = "http_port = 0\ndata_dir = \"data\"\n";
-        new Served(folder, toml).close();
-        Path file = folder.resolve("data/api-keys");
+        new TestServer(directory, toml).close();
+        Path file = directory.resolve("data/api-keys");
         String line = Files.readString(file).strip();
         assertThat(line).matches("admin:[0-9a-f]{40}:administrator");
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
                 .isEqualTo("rw-------");
-        try (var served = new Served(folder, toml)) {
+        try (var server = new TestServer(directory, toml)) {
             String pair = line.substring(0, line.lastIndexOf(':'));
-            for (String header : List.of(Http.basic(pair), "Bearer " + pair, "bearer " + pair.substring(6))) {
-                assertThat(new Http(served.httpAddress(), header).get("clients").status())
+            for (String header : List.of(ApiClient.basic(pair), "Bearer " + pair, "bearer " + pair.substring(6))) {
+                assertThat(new ApiClient(server.httpAddress(), header).get("clients").status())
                         .isEqualTo(200);
             }
         }
@@ -93,8 +96,8 @@ class HttpAccessTest {
         "Bearer root, BAD_API_KEY_OR_SECRET"
     })
     void aBadLoginIsChallenged(String header, String code) throws IOException {
-        try (var served = Served.withHttp(folder, "")) {
-            Http.Answer answer = new Http(served.httpAddress(), header).get("clients");
+        try (var server = TestServer.withHttp(directory, "")) {
+            ApiClient.Response answer = new ApiClient(server.httpAddress(), header).get("clients");
             assertThat(answer.status()).isEqualTo(401);
             assertThat(answer.json().get("code").asText()).isEqualTo(code);
             assertThat(answer.headers().firstValue("www-authenticate")).hasValue("Basic realm=\"Nightjar\"");
@@ -103,12 +106,12 @@ class HttpAccessTest {
 
     @Test
     void keysReloadFromAnUntidyFileAndABrokenOneNamesItsLineButNoSecret() throws IOException {
-        try (var served = Served.withHttp(folder, "")) {
-            Path file = folder.resolve("keys");
-            Files.writeString(file, Served.untidy("# Schlüssel\nnew : new-secret : viewer"));
-            served.reload();
-            assertThat(served.http("root").get("clients").status()).isEqualTo(401);
-            assertThat(served.http("new").get("clients").status()).isEqualTo(200);
+        try (var server = TestServer.withHttp(directory, "")) {
+            Path file = directory.resolve("keys");
+            Files.writeString(file, TestServer.untidy("# Schlüssel\nnew : new-secret : viewer"));
+            server.reload();
+            assertThat(server.http("root").get("clients").status()).isEqualTo(401);
+            assertThat(server.http("new").get("clients").status()).isEqualTo(200);
             Files.writeString(file, "a:b\nc:hunter:2\n");
             assertThatThrownBy(() -> new ApiKeys(file))
                     .hasMessageContaining("keys:2")
@@ -118,9 +121,9 @@ class HttpAccessTest {
 
     @Test
     void pagesOfOtherSitesAreRefusedEvenWithAKey() throws IOException {
-        try (var served = Served.withHttp(folder, "")) {
+        try (var server = TestServer.withHttp(directory, "")) {
             for (String[] header : new String[][] {{"Origin", "http://localhost:1"}, {"Sec-Fetch-Site", "same-site"}}) {
-                assertThat(served.http("root")
+                assertThat(server.http("root")
                                 .send("POST", "/mqtt/messages?topic=t", new byte[1], header)
                                 .join()
                                 .status())
@@ -131,8 +134,8 @@ class HttpAccessTest {
 
     @Test
     void sizeAndNestingAreLimited() throws IOException {
-        try (var served = Served.withHttp(folder, "packet_bytes = \"1MiB\"\n")) {
-            Http http = served.http("writer");
+        try (var server = TestServer.withHttp(directory, "packet_bytes = \"1MiB\"\n")) {
+            ApiClient http = server.http("writer");
             String message = "{'topic':'t','payload':''}";
             assertThat(http.post("publish", message + " ".repeat((2 << 20) - message.length()))
                             .status())
@@ -156,14 +159,14 @@ class HttpAccessTest {
 
     @Test
     void httpsServesARenewedCertificate() throws Exception {
-        var authority = new Authority(folder);
+        var authority = new TestAuthority(directory);
         authority.issue("server");
-        try (var served =
-                Served.withHttp(folder, "https_port = 0\ncertificate = \"server.crt\"\nkey = \"server.key\"\n")) {
+        try (var server =
+                TestServer.withHttp(directory, "https_port = 0\ncertificate = \"server.crt\"\nkey = \"server.key\"\n")) {
             URI ready = URI.create(
-                    "https://127.0.0.1:" + served.server.httpAddresses().get(1).getPort() + "/health/ready");
+                    "https://127.0.0.1:" + server.running.httpAddresses().get(1).getPort() + "/health/ready");
             Callable<Object> certificate = () -> HttpClient.newBuilder()
-                    .sslContext(ClientTls.trusting(folder.resolve("ca.crt")))
+                    .sslContext(ClientTls.trusting(directory.resolve("ca.crt")))
                     .build()
                     .send(HttpRequest.newBuilder(ready).build(), HttpResponse.BodyHandlers.discarding())
                     .sslSession()
@@ -171,7 +174,7 @@ class HttpAccessTest {
                     .getPeerCertificates()[0];
             Object first = certificate.call();
             authority.issue("server");
-            served.reload();
+            server.reload();
             assertThat(certificate.call()).isNotEqualTo(first);
         }
     }

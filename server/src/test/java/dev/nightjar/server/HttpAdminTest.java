@@ -1,4 +1,6 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,32 +29,32 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HttpAdminTest {
-    private Served served;
-    private Http http;
+    private TestServer server;
+    private ApiClient http;
 
     @BeforeEach
-    void start(@TempDir Path folder) throws IOException {
-        served = Served.withHttp(folder, "sys_interval_seconds = 1\n");
-        http = served.http("root");
+    void start(@TempDir Path directory) throws IOException {
+        server = TestServer.withHttp(directory, "sys_interval_seconds = 1\n");
+        http = server.http("root");
     }
 
     @AfterEach
     void stop() {
-        served.close();
+        server.close();
     }
 
     @Test
     void clientsArePagedFilteredAndDescribed() {
-        TestClient pump = served.client(Hello.of("a/pümp 1").user("ann", "x").keepAlive(30))
+        TestClient pump = server.client(Hello.of("a/pümp 1").user("ann", "x").keepAlive(30))
                 .subscribe("t", 1);
         pump.publish("t", "xyz", 1);
         pump.expectPublish();
-        served.client(Hello.durable("b").level(4)).disconnect();
-        served.client(Hello.of("c"));
+        server.client(Hello.durable("b").level(4)).disconnect();
+        server.client(Hello.of("c"));
         http.post("publish", "{'topic':'x','payload':''}");
 
         assertThat(http.get("clients?limit=2").json().get("meta"))
-                .isEqualTo(Http.json("{'page':1,'limit':2,'hasnext':true,'count':3}"));
+                .isEqualTo(ApiClient.json("{'page':1,'limit':2,'hasnext':true,'count':3}"));
         assertThat(http.get("clients?limit=2&page=2").column("clientid")).containsExactly("c");
         Map.of(
                         "clientid=b&clientid=c", "b,c",
@@ -68,7 +70,7 @@ class HttpAdminTest {
                 .isFalse();
         assertThat(http.get("clients?limit=10001").text()).contains("limit must be");
 
-        assertThat(((ObjectNode) http.get("clients/" + Http.escape("a/pümp 1")).json())
+        assertThat(((ObjectNode) http.get("clients/" + ApiClient.escape("a/pümp 1")).json())
                         .retain(
                                 "keepalive",
                                 "inflight_cnt",
@@ -78,7 +80,7 @@ class HttpAdminTest {
                                 "send_pkt",
                                 "subscriptions_cnt"))
                 .isEqualTo(
-                        Http.json(
+                        ApiClient.json(
                                 "{'keepalive':30,'inflight_cnt':1,'recv_msg':1,'recv_pkt':3,'send_msg':1,'send_pkt':4,'subscriptions_cnt':1}"));
         assertThat(http.get("clients/b").json().at("/last_disconnect/by").asText())
                 .isEqualTo("client");
@@ -87,14 +89,14 @@ class HttpAdminTest {
 
     @Test
     void subscriptionsShowTheirOptions() {
-        served.client(Hello.of("a")).trySubscribe(1 | Packets.NO_LOCAL | Packets.NO_RETAINED, 7, "x/+");
-        served.client(Hello.durable("b"))
+        server.client(Hello.of("a")).trySubscribe(1 | Packets.NO_LOCAL | Packets.NO_RETAINED, 7, "x/+");
+        server.client(Hello.durable("b"))
                 .subscribe("$share/g/x/#", 2)
                 .subscribe("y", 0)
                 .disconnect();
         assertThat(http.get("clients/a/subscriptions").json())
                 .isEqualTo(
-                        Http.json(
+                        ApiClient.json(
                                 "[{'node':'nightjar','clientid':'a','topic':'x/+','qos':1,'nl':1,'rap':0,'rh':2,'subid':7,'durable':false}]"));
         assertThat(http.get("subscriptions?match_topic=x/1").column("topic")).containsExactly("x/+", "$share/g/x/#");
         assertThat(http.get("subscriptions?share_group=g").column("topic")).containsExactly("$share/g/x/#");
@@ -103,15 +105,15 @@ class HttpAdminTest {
 
     @Test
     void disconnectingKeepsTheSessionAndDeletingEndsIt() {
-        TestClient client = served.client(Hello.durable("a"));
+        TestClient client = server.client(Hello.durable("a"));
         assertThat(http.post("clients/a/disconnect", "").status()).isEqualTo(204);
         assertThat(client.expectDisconnect()).isEqualTo(0x98);
-        client = served.client(Hello.durable("a"));
+        client = server.client(Hello.durable("a"));
         assertThat(client.sessionPresent()).isTrue();
         assertThat(http.delete("clients/a").status()).isEqualTo(204);
         assertThat(client.expectDisconnect()).isEqualTo(0x98);
-        assertThat(served.client(Hello.durable("a")).sessionPresent()).isFalse();
-        served.client(Hello.of("b"));
+        assertThat(server.client(Hello.durable("a")).sessionPresent()).isFalse();
+        server.client(Hello.of("b"));
         assertThat(http.post("clients/kickout/bulk", "['a','b','nobody']").status())
                 .isEqualTo(204);
         assertThat(http.get("clients").column("clientid")).isEmpty();
@@ -119,8 +121,8 @@ class HttpAdminTest {
 
     @Test
     void purgingEmptiesAQueueButLetsABegunQos2ExchangeFinish() {
-        TestClient reader = served.client(Hello.durable("a").receiveMaximum(2)).subscribe("t", 2);
-        TestClient writer = served.client(Hello.of("w"));
+        TestClient reader = server.client(Hello.durable("a").receiveMaximum(2)).subscribe("t", 2);
+        TestClient writer = server.client(Hello.of("w"));
         IntStream.range(0, 5).forEach(i -> writer.publish("t", "m" + i, i == 1 ? 2 : 1));
         reader.expectPublish();
         reader.expectPublish();
@@ -131,13 +133,13 @@ class HttpAdminTest {
         assertThat(http.get("clients/a/queue").column("payload")).containsExactly("m1");
         assertThat(http.get("clients/a").json().at("/discards/purged").asInt()).isEqualTo(4);
         writer.publish("t", "after", 1);
-        TestClient back = served.client(Hello.durable("a"));
+        TestClient back = server.client(Hello.durable("a"));
         assertThat(List.of(back.receive().text(), back.receive().text())).containsExactly("m1", "after");
     }
 
     @Test
     void retainedMessagesAreListedAcrossSlicesAndDeletedByTopicBranchOrAll() {
-        TestClient writer = served.client(Hello.of("w").user("ann", "x"));
+        TestClient writer = server.client(Hello.of("w").user("ann", "x"));
         writer.pipeline(2500, i -> Packets.retained("r/%04d".formatted(i), "v" + i, 0));
         writer.publish(Packets.retained("$own/t", "x", 1));
         http.post("publish", "{'topic':'z','payload':'1','retain':true}");
@@ -148,7 +150,7 @@ class HttpAdminTest {
         assertThat(http.get(all + "?topic=%2B").column("from_clientid")).containsExactly("http_api");
         String one = "mqtt/retainer/message/r%2F0001";
         assertThat(((ObjectNode) http.get(one).json()).retain("payload", "from_clientid", "from_username"))
-                .isEqualTo(Http.json("{'payload':'djE=','from_clientid':'w','from_username':'ann'}"));
+                .isEqualTo(ApiClient.json("{'payload':'djE=','from_clientid':'w','from_username':'ann'}"));
         assertThat(List.of(http.delete(one).status(), http.delete(one).status()))
                 .containsExactly(204, 404);
         http.delete(all + "?topic=r/%23");
@@ -159,12 +161,12 @@ class HttpAdminTest {
 
     @Test
     void prometheusTheApiAndSysTellTheSameFigures() throws Exception {
-        served.client(Hello.durable("away"))
+        server.client(Hello.durable("away"))
                 .subscribe("t", 1)
                 .subscribe("$share/g/u", 0)
                 .disconnect();
         TestClient small =
-                served.client(Hello.of("small").maximumPacketSize(100)).subscribe("t", 0);
+                server.client(Hello.of("small").maximumPacketSize(100)).subscribe("t", 0);
         small.publish(Packets.retained("t", "x".repeat(200), 1));
         small.ping();
         Map<Metric, Integer> expected = Map.of(
@@ -199,13 +201,13 @@ class HttpAdminTest {
                         "jvm_memory_used_bytes");
 
         Eventually.holds(() -> {
-            TestClient watcher = served.client(Hello.of("watcher")).subscribe("$SYS/+/retained messages/count", 1);
+            TestClient watcher = server.client(Hello.of("watcher")).subscribe("$SYS/+/retained messages/count", 1);
             Message value = watcher.receive().message();
             watcher.disconnect();
             assertThat(value.text()).isEqualTo("1");
             assertThat(value.retain()).isTrue();
         });
-        TestClient watcher = served.client(Hello.of("watcher")).subscribe("$SYS/broker/uptime", 0);
+        TestClient watcher = server.client(Hello.of("watcher")).subscribe("$SYS/broker/uptime", 0);
         assertThat(watcher.receive().text())
                 .matches("\\d+ seconds")
                 .isNotEqualTo(watcher.receive().text());
@@ -230,8 +232,8 @@ class HttpAdminTest {
     @ParameterizedTest
     @ValueSource(strings = {"topics=a", "limit=1", "topic=a&topic=b", "topic=%FF"})
     void aMistypedParameterDeletesNothing(String query) {
-        served.broker.publish(Packets.retained("a", "1", 1)).join();
+        server.broker.publish(Packets.retained("a", "1", 1)).join();
         assertThat(http.delete("mqtt/retainer/messages?" + query).status()).isEqualTo(400);
-        assertThat(served.broker.admin().retainedCount()).isOne();
+        assertThat(server.broker.admin().retainedCount()).isOne();
     }
 }

@@ -1,4 +1,6 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,20 +22,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The API's limits at their last allowed value, and one past it. */
 class HttpLimitsTest {
     @TempDir
-    Path folder;
+    Path directory;
 
-    private Served served;
-    private Http http;
+    private TestServer server;
+    private ApiClient http;
 
     @BeforeEach
     void start() throws IOException {
-        served = Served.withHttp(folder, "");
-        http = served.http("root");
+        server = TestServer.withHttp(directory, "");
+        http = server.http("root");
     }
 
     @AfterEach
     void stop() {
-        served.close();
+        server.close();
     }
 
     @ParameterizedTest
@@ -67,21 +69,21 @@ class HttpLimitsTest {
 
     @ParameterizedTest
     @CsvSource({"seconds, 3600", "max_events, 10000"})
-    void traces(String field, int most) {
-        assertThat(http.post("traces", "{'topic':'#','" + field + "':" + most + "}")
+    void traces(String field, int max) {
+        assertThat(http.post("traces", "{'topic':'#','" + field + "':" + max + "}")
                         .status())
                 .isLessThan(300);
-        assertThat(http.post("traces", "{'topic':'#','" + field + "':" + (most + 1) + "}")
+        assertThat(http.post("traces", "{'topic':'#','" + field + "':" + (max + 1) + "}")
                         .text())
                 .contains("BAD_REQUEST", field);
     }
 
     @ParameterizedTest
     @CsvSource({"timeout_ms, 600000", "max_replies, 100000"})
-    void requests(String field, int most) {
+    void requests(String field, int max) {
         String start = "{'topic':'nobody','payload':'','" + field + "':";
-        assertThat(http.post("request", start + most + "}").status()).isEqualTo(503);
-        assertThat(http.post("request", start + (most + 1) + "}").text()).contains("BAD_REQUEST", field);
+        assertThat(http.post("request", start + max + "}").status()).isEqualTo(503);
+        assertThat(http.post("request", start + (max + 1) + "}").text()).contains("BAD_REQUEST", field);
     }
 
     @ParameterizedTest
@@ -102,8 +104,8 @@ class HttpLimitsTest {
 
     @Test
     void connections() throws IOException {
-        served.close();
-        served = Served.withHttp(folder, "http_max_connections = 1\n");
+        server.close();
+        server = TestServer.withHttp(directory, "http_max_connections = 1\n");
         try (Socket first = open()) {
             assertThat(status(first, "GET /health/live", "", "")).isEqualTo(200);
             try (Socket second = open()) {
@@ -114,7 +116,7 @@ class HttpLimitsTest {
     }
 
     private Socket open() throws IOException {
-        return new Socket(InetAddress.getLoopbackAddress(), served.httpAddress().getPort());
+        return new Socket(InetAddress.getLoopbackAddress(), server.httpAddress().getPort());
     }
 
     private int status(String line, String headers, String body) throws IOException {

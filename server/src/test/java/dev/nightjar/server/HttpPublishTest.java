@@ -1,4 +1,6 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -31,25 +33,25 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HttpPublishTest {
-    private static Served served;
-    private static Http http;
+    private static TestServer server;
+    private static ApiClient http;
 
     private TestClient device;
 
     @BeforeAll
-    static void start(@TempDir Path folder) throws IOException {
-        served = Served.withHttp(folder, "packet_bytes = \"64KiB\"\n");
-        http = served.http("writer");
+    static void start(@TempDir Path directory) throws IOException {
+        server = TestServer.withHttp(directory, "packet_bytes = \"64KiB\"\n");
+        http = server.http("writer");
     }
 
     @AfterAll
     static void stop() {
-        served.close();
+        server.close();
     }
 
     @BeforeEach
     void connect() {
-        device = served.client(Hello.of("device"))
+        device = server.client(Hello.of("device"))
                 .subscribe("in/#", 2 | Packets.RETAIN_AS_PUBLISHED | Packets.NO_RETAINED);
     }
 
@@ -60,7 +62,7 @@ class HttpPublishTest {
 
     @Test
     void everyPropertyArrives() {
-        Http.Answer answer = http.post("publish", """
+        ApiClient.Response answer = http.post("publish", """
                 {'topic':'in/ü','payload':'AP8=','payload_encoding':'base64','qos':2,'retain':true,'clientid':'x','properties':{
                  'payload_format_indicator':1,'message_expiry_interval':60,'response_topic':'r','content_type':'a/b',
                  'correlation_data':'AQID','user_properties':{'b':'1','a':'2'}}}""");
@@ -88,9 +90,9 @@ class HttpPublishTest {
                         .status())
                 .isEqualTo(200);
         device.receive();
-        Http.Answer unheard = http.post("publish", "{'topic':'out','payload':''" + options + "}");
+        ApiClient.Response unheard = http.post("publish", "{'topic':'out','payload':''" + options + "}");
         assertThat(unheard.status()).isEqualTo(202);
-        assertThat(unheard.json()).isEqualTo(Http.json("{'reason_code':16,'message':'no_matching_subscribers'}"));
+        assertThat(unheard.json()).isEqualTo(ApiClient.json("{'reason_code':16,'message':'no_matching_subscribers'}"));
     }
 
     @ParameterizedTest
@@ -111,7 +113,7 @@ class HttpPublishTest {
             {'topic':'in','payload':''} x                                         | 400 | line 1
             """)
     void aBadMessageIsExplainedAndStopsItsWholeBulk(String body, int status, String explanation) {
-        for (Http.Answer answer : List.of(
+        for (ApiClient.Response answer : List.of(
                 http.post("publish", body),
                 http.post("publish/bulk", "[{'topic':'in/a','payload':''}," + body + "]"))) {
             assertThat(answer.status()).isEqualTo(status);
@@ -125,7 +127,7 @@ class HttpPublishTest {
     void sizeAndContentTypeAreChecked() {
         assertThat(http.post("publish", "{'topic':'in','payload':'" + "x".repeat(1 << 16) + "'}")
                         .json())
-                .isEqualTo(Http.json("{'reason_code':151,'message':'packet_too_large'}"));
+                .isEqualTo(ApiClient.json("{'reason_code':151,'message':'packet_too_large'}"));
         assertThat(http.send("POST", "publish", "{}".getBytes(UTF_8)).join().status())
                 .isEqualTo(415);
         assertThat(http.post("publish", "").status()).isEqualTo(400);
@@ -136,7 +138,7 @@ class HttpPublishTest {
 
     @Test
     void aBulkKeepsItsOrderAndAnswersEachMessage() {
-        Http.Answer answer = http.post(
+        ApiClient.Response answer = http.post(
                 "publish/bulk",
                 IntStream.range(0, 300)
                         .mapToObj(i -> "{'topic':'%s/a','payload':'%d','qos':1,'retain':%b}"
@@ -156,7 +158,7 @@ class HttpPublishTest {
     void aRawBodyTakesItsPropertiesFromHeaders() {
         String pairs = "[{\"k\":\"1\"},{\"k\":\"2\"}]";
         for (String userProperties : List.of(pairs, Base64.getEncoder().encodeToString(pairs.getBytes(UTF_8)))) {
-            Http.Answer answer = new Http(http.base, "Bearer writer-secret")
+            ApiClient.Response answer = new ApiClient(http.base, "Bearer writer-secret")
                     .send(
                             "POST",
                             "/mqtt/messages?topic=in%2Fa;b&retain=0&api-version=2025-08-01-preview",
@@ -194,7 +196,7 @@ class HttpPublishTest {
 
     @Test
     void repliesReachTheirOwnCallersInAnyOrderAndOnlyOnce() {
-        List<CompletableFuture<Http.Answer>> calls = IntStream.range(0, 20)
+        List<CompletableFuture<ApiClient.Response>> calls = IntStream.range(0, 20)
                 .mapToObj(i ->
                         http.postLater("request", "{'topic':'in/q','payload':'" + i + "','qos':1,'timeout_ms':60000}"))
                 .toList();
@@ -240,7 +242,7 @@ class HttpPublishTest {
     @Test
     void tenThousandRequestsWaitAtOnce() {
         List<CompletableFuture<Message>> calls = IntStream.range(0, 10_000)
-                .mapToObj(i -> served.broker.request(Packets.message("in/q", "" + i, 0), Duration.ofMinutes(1)))
+                .mapToObj(i -> server.broker.request(Packets.message("in/q", "" + i, 0), Duration.ofMinutes(1)))
                 .toList();
         List<Message> requests =
                 Stream.generate(() -> device.receive().message()).limit(10_000).toList();
@@ -262,7 +264,7 @@ class HttpPublishTest {
 
     @Test
     void aClientThatIsAwayIsNoSubscriberAtQos0WhateverCameBefore() {
-        served.client(Hello.durable("away")).subscribe("away", 1).disconnect();
+        server.client(Hello.durable("away")).subscribe("away", 1).disconnect();
         assertThat(http.post("publish/bulk", "[{'topic':'away','payload':'','qos':1},{'topic':'away','payload':''}]")
                         .json())
                 .map(receipt -> receipt.has("id"))

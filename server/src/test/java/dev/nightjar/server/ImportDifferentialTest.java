@@ -1,4 +1,6 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestServer;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
@@ -7,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Message;
 import dev.nightjar.server.identity.PasswordHash;
-import dev.nightjar.server.mosquitto.Import;
+import dev.nightjar.server.config.mosquitto.MosquittoImport;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.SocketPipe;
@@ -30,7 +32,7 @@ class ImportDifferentialTest {
     private static final String OPEN = "listener PORT 127.0.0.1;allow_anonymous true;";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @ParameterizedTest
     @ValueSource(
@@ -51,27 +53,27 @@ class ImportDifferentialTest {
             })
     void bothBrokersTreatClientsAlike(String lines) throws Exception {
         Path passwords = Files.writeString(
-                folder.resolve("passwd"), "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false) + "\n");
-        Path included = Files.createDirectory(folder.resolve("conf.d"));
-        Files.writeString(included.resolve("a.conf"), "listener " + Program.freePort() + " 127.0.0.1\nmax_qos 0\n");
-        int port = Program.freePort();
+                directory.resolve("passwd"), "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false) + "\n");
+        Path included = Files.createDirectory(directory.resolve("conf.d"));
+        Files.writeString(included.resolve("a.conf"), "listener " + ChildProcess.freePort() + " 127.0.0.1\nmax_qos 0\n");
+        int port = ChildProcess.freePort();
         Path conf = Files.writeString(
-                folder.resolve("mosquitto.conf"),
+                directory.resolve("mosquitto.conf"),
                 ("user " + System.getProperty("user.name") + ";" + lines + ";")
                         .replace("PORT", "" + port)
-                        .replace("OTHER", "" + Program.freePort())
+                        .replace("OTHER", "" + ChildProcess.freePort())
                         .replace("PASSWD", passwords.toString())
                         .replace("INCLUDED", included.toString())
                         .replace(';', '\n'),
                 StandardCharsets.ISO_8859_1);
         Map<String, Boolean> expected;
-        try (var mosquitto = Program.tool(folder, "mosquitto", "-c", conf.toString())) {
+        try (var mosquitto = ChildProcess.tool(directory, "mosquitto", "-c", conf.toString())) {
             Eventually.holds(() -> assertThat(mosquitto.errors()).anyMatch(line -> line.endsWith("running")));
             expected = tryClients(port);
         }
         assertThat(expected).containsValue(true);
-        try (var served = new Served(folder, new Import(conf).toml().replace("in_memory = true\n", ""))) {
-            assertThat(served.broker.addresses())
+        try (var server = new TestServer(directory, new MosquittoImport(conf).toml().replace("in_memory = true\n", ""))) {
+            assertThat(server.broker.addresses())
                     .allMatch(address -> address.getAddress().isLoopbackAddress());
             assertThat(tryClients(port)).isEqualTo(expected);
         }

@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.mosquitto.Import;
+import dev.nightjar.server.config.mosquitto.MosquittoImport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,19 +20,19 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ImportTest {
     @TempDir
-    Path folder;
+    Path directory;
 
-    private Import of(String conf) throws IOException {
-        return new Import(Files.writeString(folder.resolve("mosquitto.conf"), conf));
+    private MosquittoImport of(String conf) throws IOException {
+        return new MosquittoImport(Files.writeString(directory.resolve("mosquitto.conf"), conf));
     }
 
-    private static String relative(Import imported) {
+    private static String relative(MosquittoImport imported) {
         return imported.toml().replace(Path.of("").toAbsolutePath() + "/", "");
     }
 
     @Test
     void aHomeIsCarriedOverAndTheRestListed() throws IOException {
-        Import imported = of(Served.untidy(Files.readString(Served.SAMPLES.resolve("home.conf"))));
+        MosquittoImport imported = of(TestServer.untidy(Files.readString(TestServer.SAMPLES.resolve("home.conf"))));
         assertThat(relative(imported)).isEqualTo("""
                 data_dir = "data/nightjar-data"
                 receive_maximum = 40
@@ -53,7 +54,7 @@ class ImportTest {
     @Test
     void eachListenerKeepsItsOwnSettings() {
         Configuration configuration =
-                Configuration.parse("imported", relative(new Import(Served.SAMPLES.resolve("tls-websockets.conf"))));
+                Configuration.parse("imported", relative(new MosquittoImport(TestServer.SAMPLES.resolve("tls-websockets.conf"))));
         assertThat(configuration.listeners())
                 .map(each -> Stream.of(
                                 Keys.LISTENER_PORT,
@@ -92,8 +93,8 @@ class ImportTest {
     @Test
     void includedFilesCountAndNoListenerMeansLoopback() throws IOException {
         Files.writeString(
-                Files.createDirectory(folder.resolve("conf.d")).resolve("a.conf"), "password_file /etc/passwords");
-        assertThat(of("include_dir " + folder.resolve("conf.d")).toml())
+                Files.createDirectory(directory.resolve("conf.d")).resolve("a.conf"), "password_file /etc/passwords");
+        assertThat(of("include_dir " + directory.resolve("conf.d")).toml())
                 .contains("bind = \"127.0.0.1\"", "allow_anonymous = false", "/etc/passwords");
     }
 

@@ -1,4 +1,7 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestAuthority;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -17,12 +20,12 @@ class JavaScriptTest {
     private static final Path SCRIPTS = Path.of("src/test/js").toAbsolutePath();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private List<String> run(String script, String... arguments) throws Exception {
         assumeTrue(Files.exists(SCRIPTS.resolve("node_modules")), "run 'npm install' in " + SCRIPTS);
-        try (var node = Program.tool(
-                folder,
+        try (var node = ChildProcess.tool(
+                directory,
                 Stream.concat(
                                 Stream.of(
                                         "env",
@@ -46,19 +49,19 @@ class JavaScriptTest {
         "paho, wss, /mqtt, 4"
     })
     void aLargeMessageComesBack(String library, String scheme, String path, String version) throws Exception {
-        new Authority(folder).issue("server");
-        try (var served = new Served(
-                folder,
+        new TestAuthority(directory).issue("server");
+        try (var server = new TestServer(
+                directory,
                 scheme.equals("ws") ? "ws_port = 0" : "wss_port = 0\ncertificate = 'server.crt'\nkey = 'server.key'")) {
-            assertThat(run("echo.js", library, scheme + "://127.0.0.1:" + served.broker.port() + path, version))
+            assertThat(run("echo.js", library, scheme + "://127.0.0.1:" + server.broker.port() + path, version))
                     .containsExactly("echoed");
         }
     }
 
     @Test
     void aPageIsDisconnectedAtExpiryAndReturnsWithAFreshTokenInItsUrl() throws Exception {
-        try (var served = new Served(folder, "ws_port = 0\njwt_secret = '" + TokenTest.SECRET + "'")) {
-            assertThat(run("refresh.js", served.broker.uri().toString(), TokenTest.SECRET))
+        try (var server = new TestServer(directory, "ws_port = 0\njwt_secret = '" + TokenTest.SECRET + "'")) {
+            assertThat(run("refresh.js", server.broker.uri().toString(), TokenTest.SECRET))
                     .containsExactly("connected false", "disconnected 160", "connected true");
         }
     }

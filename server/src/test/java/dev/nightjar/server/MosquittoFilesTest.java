@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -39,35 +40,35 @@ class MosquittoFilesTest {
             "dusk-argon-2id");
 
     @TempDir
-    static Path folder;
+    static Path directory;
 
-    private static Served served;
+    private static TestServer server;
 
     @BeforeAll
     static void start() throws IOException {
         Files.writeString(
-                folder.resolve("passwd"),
-                Served.untidy(Files.readString(Served.SAMPLES.resolve("passwd"))
-                        + Files.readString(Served.SAMPLES.resolve("passwd-argon2id"))));
-        Files.writeString(folder.resolve("acl"), Served.untidy(Files.readString(Served.SAMPLES.resolve("acl"))));
-        served = new Served(folder, "password_file = 'passwd'\nacl_file = 'acl'\nallow_anonymous = true");
+                directory.resolve("passwd"),
+                TestServer.untidy(Files.readString(TestServer.SAMPLES.resolve("passwd"))
+                        + Files.readString(TestServer.SAMPLES.resolve("passwd-argon2id"))));
+        Files.writeString(directory.resolve("acl"), TestServer.untidy(Files.readString(TestServer.SAMPLES.resolve("acl"))));
+        server = new TestServer(directory, "password_file = 'passwd'\nacl_file = 'acl'\nallow_anonymous = true");
     }
 
     @AfterAll
     static void stop() {
-        served.close();
+        server.close();
     }
 
     @Test
     void everyKindOfHashAdmitsItsPasswordAndNoOther() {
         PASSWORDS.forEach((user, password) -> {
-            assertThat(served.login(Hello.of("").user(user, password))).as(user).isZero();
-            assertThat(served.login(Hello.of("").user(user, password + "x")))
+            assertThat(server.login(Hello.of("").user(user, password))).as(user).isZero();
+            assertThat(server.login(Hello.of("").user(user, password + "x")))
                     .as(user)
                     .isEqualTo(0x87);
-            assertThat(served.login(Hello.of("").user(user, ""))).as(user).isEqualTo(0x87);
+            assertThat(server.login(Hello.of("").user(user, ""))).as(user).isEqualTo(0x87);
         });
-        assertThat(served.login(Hello.of("").level(4).user("nobody", "x"))).isEqualTo(5);
+        assertThat(server.login(Hello.of("").level(4).user("nobody", "x"))).isEqualTo(5);
     }
 
     @ParameterizedTest
@@ -93,7 +94,7 @@ class MosquittoFilesTest {
             legacy, l, logs/dev-%c, true
             """)
     void publishing(String user, String clientId, String topic, boolean allowed) {
-        TestClient client = served.client(
+        TestClient client = server.client(
                 user == null ? Hello.of(clientId) : Hello.of(clientId).user(user, PASSWORDS.get(user)));
         assertThat(client.publish(topic, "m", 1) < 0x80).isEqualTo(allowed);
         client.disconnect();
@@ -102,9 +103,9 @@ class MosquittoFilesTest {
     @Test
     void anyoneMaySubscribeToAnythingAndGetsOnlyWhatItMayRead() {
         try (TestClient guest =
-                served.client(Hello.of("guest")).subscribe("#", 0).subscribe("$SYS/#", 0)) {
+                server.client(Hello.of("guest")).subscribe("#", 0).subscribe("$SYS/#", 0)) {
             for (String topic : List.of("public/staff/x", "weather/x", "$SYS/broker/uptime", "public/news")) {
-                served.broker.publish(Packets.message(topic, topic, 1)).join();
+                server.broker.publish(Packets.message(topic, topic, 1)).join();
             }
             assertThat(guest.receive().text()).isEqualTo("public/news");
         }
@@ -120,7 +121,7 @@ class MosquittoFilesTest {
             """)
     void aBrokenLineIsNamed(String key, String line, String words, @TempDir Path own) throws IOException {
         Files.writeString(own.resolve("broken"), "\n" + line);
-        assertThatThrownBy(() -> new Served(own, key + " = 'broken'"))
+        assertThatThrownBy(() -> new TestServer(own, key + " = 'broken'"))
                 .hasMessageContaining(words)
                 .hasMessageNotContaining("s3cret");
     }

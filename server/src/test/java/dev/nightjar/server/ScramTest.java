@@ -1,4 +1,5 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.TestServer;
 
 import static dev.nightjar.testing.Packets.property;
 import static io.netty.handler.codec.mqtt.MqttMessageType.AUTH;
@@ -25,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Against an independent SCRAM client. */
 class ScramTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @ParameterizedTest
     @CsvSource(
@@ -40,7 +41,7 @@ class ScramTest {
             throws IOException, ScramException {
         byte[] right = "pass=word".getBytes(UTF_8);
         Files.write(
-                folder.resolve("passwd"),
+                directory.resolve("passwd"),
                 List.of(
                         "a,n=n:" + PasswordHash.create(right, 4096, true),
                         "plain:" + PasswordHash.create(right, 10, false)));
@@ -49,8 +50,8 @@ class ScramTest {
                 .username(user)
                 .password(password.toCharArray())
                 .build();
-        try (var served = new Served(folder, "password_file = 'passwd'");
-                var client = new TestClient(new SocketPipe(served.broker.port()))) {
+        try (var server = new TestServer(directory, "password_file = 'passwd'");
+                var client = new TestClient(new SocketPipe(server.broker.port()))) {
             client.send(Hello.of("c")
                     .authentication("SCRAM-SHA-256", scram.clientFirstMessage().toString())
                     .build());
@@ -62,7 +63,7 @@ class ScramTest {
             if (code == 0) {
                 assertThat(scram.serverFinalMessage(data(client.connack())).isError())
                         .isFalse();
-                assertThat(served.login(Hello.of("plainly").user(user, password)))
+                assertThat(server.login(Hello.of("plainly").user(user, password)))
                         .isZero();
             }
         }

@@ -1,4 +1,7 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestAuthority;
+import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -30,24 +33,24 @@ class TlsTest {
     private static final String LISTENER = "tls_port = 0\ncertificate = 'server.crt'\nkey = 'server.key'\n";
 
     @TempDir
-    Path folder;
+    Path directory;
 
-    private Authority authority;
+    private TestAuthority authority;
 
     @BeforeEach
     void makeAuthority() throws Exception {
-        authority = new Authority(folder);
+        authority = new TestAuthority(directory);
     }
 
-    private Program mosquitto(Served served, String program, String arguments) throws IOException {
-        return Program.tool(
-                folder,
-                (program + " -h 127.0.0.1 -p " + served.broker.port() + " --cafile ca.crt -V 5 -q 1 " + arguments)
+    private ChildProcess mosquitto(TestServer server, String program, String arguments) throws IOException {
+        return ChildProcess.tool(
+                directory,
+                (program + " -h 127.0.0.1 -p " + server.broker.port() + " --cafile ca.crt -V 5 -q 1 " + arguments)
                         .split(" ", -1));
     }
 
-    private boolean publishes(Served served, String arguments) throws Exception {
-        try (var pub = mosquitto(served, "mosquitto_pub", "-m m " + arguments)) {
+    private boolean publishes(TestServer server, String arguments) throws Exception {
+        try (var pub = mosquitto(server, "mosquitto_pub", "-m m " + arguments)) {
             return pub.status() == 0 && pub.errors().isEmpty();
         }
     }
@@ -64,25 +67,25 @@ class TlsTest {
     void keysWorkAsOpensslWritesThemAndAfterAnEditorSavedThem(String keyCommand) throws Exception {
         authority.issue("server", keyCommand, "IP:127.0.0.1");
         Files.writeString(
-                folder.resolve("server.crt"),
-                Served.untidy(
-                        Files.readString(folder.resolve("server.crt")) + Files.readString(folder.resolve("ca.crt"))));
-        try (var served = new Served(folder, LISTENER + "key_password = 'sesame'")) {
-            assertThat(publishes(served, "-t t")).isTrue();
+                directory.resolve("server.crt"),
+                TestServer.untidy(
+                        Files.readString(directory.resolve("server.crt")) + Files.readString(directory.resolve("ca.crt"))));
+        try (var server = new TestServer(directory, LISTENER + "key_password = 'sesame'")) {
+            assertThat(publishes(server, "-t t")).isTrue();
         }
     }
 
     @ParameterizedTest
     @CsvSource({"1.2, -tls1_2, 0", "1.2, -tls1_3, 0", "1.3, -tls1_2, 1"})
-    void aPkcs12FileServesTheAllowedVersions(String least, String offered, int status) throws Exception {
+    void aPkcs12FileServesTheAllowedVersions(String min, String offered, int status) throws Exception {
         authority.issue("server");
         authority.openssl("pkcs12 -export -in server.crt -inkey server.key -passout pass:sesame -out server.p12");
-        try (var served = new Served(
-                        folder,
-                        "tls_port = 0\nkeystore = 'server.p12'\nkey_password = 'sesame'\ntls_min_version = '" + least
+        try (var server = new TestServer(
+                        directory,
+                        "tls_port = 0\nkeystore = 'server.p12'\nkey_password = 'sesame'\ntls_min_version = '" + min
                                 + "'");
-                var client = Program.tool(
-                        folder, "openssl", "s_client", "-connect", "127.0.0.1:" + served.broker.port(), offered)) {
+                var client = ChildProcess.tool(
+                        directory, "openssl", "s_client", "-connect", "127.0.0.1:" + server.broker.port(), offered)) {
             client.process.getOutputStream().close();
             assertThat(client.status()).isEqualTo(status);
         }
@@ -95,28 +98,28 @@ class TlsTest {
         }
         authority.revoke();
         authority.openssl("req -x509 -key ann.key -out forged.crt -subj /CN=ann");
-        Files.writeString(folder.resolve("acl"), "pattern u/%u");
-        try (var served =
-                new Served(folder, LISTENER + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\nacl_file = 'acl'")) {
-            assertThat(publishes(served, "-r -t u/ann --cert ann.crt --key ann.key -u bob"))
+        Files.writeString(directory.resolve("acl"), "pattern u/%u");
+        try (var server =
+                new TestServer(directory, LISTENER + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\nacl_file = 'acl'")) {
+            assertThat(publishes(server, "-r -t u/ann --cert ann.crt --key ann.key -u bob"))
                     .isTrue();
-            assertThat(publishes(served, "-r -t u/bob --cert bob.crt --key bob.key"))
+            assertThat(publishes(server, "-r -t u/bob --cert bob.crt --key bob.key"))
                     .isTrue();
-            assertThat(publishes(served, "-t u/bob --cert ann.crt --key ann.key -u bob"))
+            assertThat(publishes(server, "-t u/bob --cert ann.crt --key ann.key -u bob"))
                     .isFalse();
-            assertThat(publishes(served, "-t u/ann --cert forged.crt --key ann.key"))
+            assertThat(publishes(server, "-t u/ann --cert forged.crt --key ann.key"))
                     .isFalse();
-            assertThat(publishes(served, "-t u/ann")).isFalse();
-            try (var ann = mosquitto(served, "mosquitto_sub", "-t u/+ -C 2 --cert ann.crt --key ann.key");
-                    var bob = mosquitto(served, "mosquitto_sub", "-t u/+ --cert bob.crt --key bob.key")) {
+            assertThat(publishes(server, "-t u/ann")).isFalse();
+            try (var ann = mosquitto(server, "mosquitto_sub", "-t u/+ -C 2 --cert ann.crt --key ann.key");
+                    var bob = mosquitto(server, "mosquitto_sub", "-t u/+ --cert bob.crt --key bob.key")) {
                 assertThat(List.of(ann.line(), bob.line())).containsOnly("m");
                 authority.revoke("bob");
-                served.reload();
+                server.reload();
 
                 assertThat(bob.output()).isEmpty();
-                assertThat(publishes(served, "-t u/bob --cert bob.crt --key bob.key"))
+                assertThat(publishes(server, "-t u/bob --cert bob.crt --key bob.key"))
                         .isFalse();
-                served.broker.publish(Packets.message("u/ann", "still here", 1)).join();
+                server.broker.publish(Packets.message("u/ann", "still here", 1)).join();
                 assertThat(ann.output()).containsExactly("still here");
             }
         }
@@ -133,8 +136,8 @@ class TlsTest {
     void theLibraryDecidesWhichKeysClientsMayHave(String library, String algorithm, boolean admitted) throws Exception {
         authority.issue("server");
         authority.issue("ann", "genpkey -algorithm " + algorithm + " -out KEY", "DNS:ann");
-        try (var served = new Served(folder, LISTENER + "client_ca = 'ca.crt'\ntls_library = '" + library + "'")) {
-            assertThat(publishes(served, "-t t --cert ann.crt --key ann.key")).isEqualTo(admitted);
+        try (var server = new TestServer(directory, LISTENER + "client_ca = 'ca.crt'\ntls_library = '" + library + "'")) {
+            assertThat(publishes(server, "-t t --cert ann.crt --key ann.key")).isEqualTo(admitted);
         }
     }
 
@@ -144,21 +147,21 @@ class TlsTest {
         authority.issue("server");
         authority.issue("ann");
         authority.revoke();
-        Files.writeString(folder.resolve("acl"), "user ann\ntopic t");
+        Files.writeString(directory.resolve("acl"), "user ann\ntopic t");
         var ann = (JdkSslContext) new ClientTls()
-                .authorities(folder.resolve("ca.crt"))
-                .showing(folder.resolve("ann.crt"), folder.resolve("ann.key"), "")
+                .authorities(directory.resolve("ca.crt"))
+                .clientCertificate(directory.resolve("ann.crt"), directory.resolve("ann.key"), "")
                 .build();
-        try (var served =
-                new Served(folder, LISTENER + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\nacl_file = 'acl'")) {
+        try (var server =
+                new TestServer(directory, LISTENER + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\nacl_file = 'acl'")) {
             var sessionsBegan = new HashSet<Long>();
             for (int round = 0; round < 3; round++) {
                 if (round == 2) {
                     authority.revoke("ann");
-                    served.reload();
+                    server.reload();
                 }
                 var socket =
-                        (SSLSocket) ann.context().getSocketFactory().createSocket("127.0.0.1", served.broker.port());
+                        (SSLSocket) ann.context().getSocketFactory().createSocket("127.0.0.1", server.broker.port());
                 socket.setEnabledProtocols(new String[] {protocol});
                 try (var client = new TestClient(new SocketPipe(socket))) {
                     assertThat(client.connect(Hello.of("c"))).isEqualTo(round < 2 ? 0 : 0x87);
@@ -174,10 +177,10 @@ class TlsTest {
     }
 
     /** Runs openssl's client through a CONNECT and a SUBSCRIBE, and returns what it prints until the SUBACK or its failure. */
-    private String openssl(Served served, String options) throws Exception {
-        try (var client = Program.tool(
-                folder,
-                ("openssl s_client -CAfile ca.crt -verify_return_error -connect 127.0.0.1:" + served.broker.port() + " "
+    private String openssl(TestServer server, String options) throws Exception {
+        try (var client = ChildProcess.tool(
+                directory,
+                ("openssl s_client -CAfile ca.crt -verify_return_error -connect 127.0.0.1:" + server.broker.port() + " "
                                 + options)
                         .strip()
                         .split(" ", -1))) {
@@ -193,12 +196,12 @@ class TlsTest {
         }
     }
 
-    private Served serveRetaining(String settings) throws IOException {
-        var served = new Served(folder, LISTENER + settings);
-        served.broker
+    private TestServer serveRetaining(String settings) throws IOException {
+        var server = new TestServer(directory, LISTENER + settings);
+        server.broker
                 .publish(Packets.retained("t", "x".repeat(20_000) + "THE END\n", 0))
                 .join();
-        return served;
+        return server;
     }
 
     @ParameterizedTest
@@ -210,10 +213,10 @@ class TlsTest {
  """)
     void aDeviceThatOffersOneSoundSuiteIsServed(String key, String suites) throws Exception {
         authority.issue("server", "genpkey -algorithm " + key + " -out KEY", "IP:127.0.0.1");
-        try (var served = serveRetaining("")) {
+        try (var server = serveRetaining("")) {
             for (String suite : suites.split(" ", -1)) {
                 assertThat(openssl(
-                                served,
+                                server,
                                 (suite.startsWith("TLS_") ? "-tls1_3 -ciphersuites " : "-tls1_2 -cipher ") + suite
                                         + " -auth_level 0"))
                         .as(suite)
@@ -226,8 +229,8 @@ class TlsTest {
     @ValueSource(strings = {"-tls1_2", "-tls1_3", "-tls1_2 -cipher ECDHE-ECDSA-AES128-CCM8"})
     void aMaximumFragmentLengthIsKeptTo(String options) throws Exception {
         authority.issue("server");
-        try (var served = serveRetaining("")) {
-            assertThat(openssl(served, options + " -maxfraglen 512 -tlsextdebug"))
+        try (var server = serveRetaining("")) {
+            assertThat(openssl(server, options + " -maxfraglen 512 -tlsextdebug"))
                     .contains("max fragment length", "THE END");
         }
     }
@@ -242,17 +245,17 @@ class TlsTest {
                     "req -x509 -new -key %1$s.key -CA middle.crt -CAkey middle.key -out %1$s.crt -subj /CN=%1$s -addext basicConstraints=CA:false"
                             .formatted(name));
         }
-        try (var served = serveRetaining("intermediates = 'middle.crt'")) {
-            assertThat(openssl(served, "")).contains("THE END");
+        try (var server = serveRetaining("intermediates = 'middle.crt'")) {
+            assertThat(openssl(server, "")).contains("THE END");
         }
         concatenate("server.crt", "ca.crt", "middle.crt", "server.crt", "middle.crt");
         concatenate("anns.crt", "ca.crt", "middle.crt", "middle.crt");
-        try (var served = serveRetaining("client_ca = 'ca.crt'")) {
+        try (var server = serveRetaining("client_ca = 'ca.crt'")) {
             for (String options : List.of("-tls1_2", "-tls1_3", "-tls1_3 -ciphersuites TLS_AES_128_CCM_SHA256")) {
-                assertThat(openssl(served, options + " -cert ann.crt -key ann.key -cert_chain anns.crt"))
+                assertThat(openssl(server, options + " -cert ann.crt -key ann.key -cert_chain anns.crt"))
                         .as(options)
                         .contains("THE END");
-                assertThat(openssl(served, options)).doesNotContain("THE END");
+                assertThat(openssl(server, options)).doesNotContain("THE END");
             }
         }
     }
@@ -260,19 +263,19 @@ class TlsTest {
     private void concatenate(String target, String... sources) throws IOException {
         var text = new StringBuilder();
         for (String source : sources) {
-            text.append(Files.readString(folder.resolve(source)));
+            text.append(Files.readString(directory.resolve(source)));
         }
-        Files.writeString(folder.resolve(target), text);
+        Files.writeString(directory.resolve(target), text);
     }
 
     @Test
     void aBridgeShowsItsCertificate() throws Exception {
         authority.issue("server");
         authority.issue("edge");
-        Files.writeString(folder.resolve("acl"), "user edge\ntopic up");
+        Files.writeString(directory.resolve("acl"), "user edge\ntopic up");
         var arrived = new LinkedBlockingQueue<Message>();
-        try (var cloud = new Served(folder, LISTENER + "client_ca = 'ca.crt'\nacl_file = 'acl'");
-                var edge = new Served(folder, """
+        try (var cloud = new TestServer(directory, LISTENER + "client_ca = 'ca.crt'\nacl_file = 'acl'");
+                var edge = new TestServer(directory, """
         [[bridge]]
         name = 'cloud'
         address = 'mqtts://127.0.0.1:%d'
@@ -293,16 +296,16 @@ class TlsTest {
     void aRenewedCertificateIsServedOnlyOnceItsKeyHasComeToo() throws Exception {
         authority.issue("server", "genrsa -out KEY 2048", "DNS:old.example");
         authority.issue("renewed");
-        try (var served = new Served(folder, LISTENER)) {
+        try (var server = new TestServer(directory, LISTENER)) {
             Files.copy(
-                    folder.resolve("renewed.crt"), folder.resolve("server.crt"), StandardCopyOption.REPLACE_EXISTING);
-            served.reload();
-            assertThat(List.of(publishes(served, "-t t --insecure"), publishes(served, "-t t")))
+                    directory.resolve("renewed.crt"), directory.resolve("server.crt"), StandardCopyOption.REPLACE_EXISTING);
+            server.reload();
+            assertThat(List.of(publishes(server, "-t t --insecure"), publishes(server, "-t t")))
                     .containsExactly(true, false);
             Files.copy(
-                    folder.resolve("renewed.key"), folder.resolve("server.key"), StandardCopyOption.REPLACE_EXISTING);
-            served.reload();
-            assertThat(publishes(served, "-t t")).isTrue();
+                    directory.resolve("renewed.key"), directory.resolve("server.key"), StandardCopyOption.REPLACE_EXISTING);
+            server.reload();
+            assertThat(publishes(server, "-t t")).isTrue();
         }
     }
 
@@ -310,8 +313,8 @@ class TlsTest {
     void plainTextOnATlsPortIsLoggedWithoutItsBytes() throws Exception {
         authority.issue("server");
         try (var logs = new Logs();
-                var served = new Served(folder, LISTENER);
-                var client = new TestClient(new SocketPipe(served.broker.port()))) {
+                var server = new TestServer(directory, LISTENER);
+                var client = new TestClient(new SocketPipe(server.broker.port()))) {
             client.send(Hello.of("c").user("ann", "s3cret").build());
             Eventually.holds(() -> assertThat(logs.lines()).isNotEmpty());
             assertThat(logs.lines())
@@ -328,16 +331,16 @@ class TlsTest {
         authority.openssl(
                 "req -x509 -new -key ann.key -CA ca.crt -CAkey ca.key -out ann.crt -subj /CN=ann/emailAddress=a@example.com -addext basicConstraints=CA:false");
         authority.revoke();
-        Files.writeString(folder.resolve("acl"), "user emailAddress=a@example.com,CN=ann\ntopic t");
-        try (var served = new Served(
-                folder,
+        Files.writeString(directory.resolve("acl"), "user emailAddress=a@example.com,CN=ann\ntopic t");
+        try (var server = new TestServer(
+                directory,
                 LISTENER
                         + "client_ca = 'ca.crt'\ncrl_file = 'crl.pem'\ncertificate_identity = 'subject'\nacl_file = 'acl'")) {
-            assertThat(publishes(served, "-t t --cert ann.crt --key ann.key")).isTrue();
-            Files.writeString(folder.resolve("server.key"), "half written");
+            assertThat(publishes(server, "-t t --cert ann.crt --key ann.key")).isTrue();
+            Files.writeString(directory.resolve("server.key"), "half written");
             authority.revoke("ann");
-            served.reload();
-            assertThat(publishes(served, "-t t --cert ann.crt --key ann.key")).isFalse();
+            server.reload();
+            assertThat(publishes(server, "-t t --cert ann.crt --key ann.key")).isFalse();
         }
     }
 }

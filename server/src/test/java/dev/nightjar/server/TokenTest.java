@@ -1,4 +1,6 @@
 package dev.nightjar.server;
+import dev.nightjar.server.testing.MockHttpService;
+import dev.nightjar.server.testing.TestServer;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
@@ -42,7 +44,7 @@ class TokenTest {
     private static final String BY_SECRET = "jwt_secret = '" + SECRET + "'\n";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private static String signed(JWSAlgorithm algorithm, JWSSigner signer, String claims) throws JOSEException {
         var token = new JWSObject(new JWSHeader(algorithm), new Payload(claims.replace('\'', '"')));
@@ -71,8 +73,8 @@ class TokenTest {
             {'iss':'us','aud':'mqtt','acl':{'pub':['a/#/b']}} | 134
             """)
     void claimsAreChecked(String claims, int code) throws Exception {
-        try (var served = new Served(folder, BY_SECRET + "jwt_issuer = 'us'\njwt_audience = 'mqtt'")) {
-            assertThat(served.login(bearing(token(claims)))).isEqualTo(code);
+        try (var server = new TestServer(directory, BY_SECRET + "jwt_issuer = 'us'\njwt_audience = 'mqtt'")) {
+            assertThat(server.login(bearing(token(claims)))).isEqualTo(code);
         }
     }
 
@@ -82,19 +84,19 @@ class TokenTest {
         String pem = "-----BEGIN PUBLIC KEY-----\n"
                 + Base64.getMimeEncoder().encodeToString(key.toPublicKey().getEncoded())
                 + "\n-----END PUBLIC KEY-----\n";
-        Path file = Files.writeString(folder.resolve("key"), pem);
-        try (var served = new Served(folder, "jwt_public_key = 'key'");
-                var client = served.client(
+        Path file = Files.writeString(directory.resolve("key"), pem);
+        try (var server = new TestServer(directory, "jwt_public_key = 'key'");
+                var client = server.client(
                         Hello.of("kept").user("", signed(JWSAlgorithm.RS256, new RSASSASigner(key), "{}")))) {
-            assertThat(served.login(bearing(signed(JWSAlgorithm.HS256, new MACSigner(pem), "{}"))))
+            assertThat(server.login(bearing(signed(JWSAlgorithm.HS256, new MACSigner(pem), "{}"))))
                     .isEqualTo(0x87);
-            assertThat(served.login(bearing(new PlainObject(new Payload("{}")).serialize())))
+            assertThat(server.login(bearing(new PlainObject(new Payload("{}")).serialize())))
                     .isEqualTo(0x87);
-            assertThat(served.login(Hello.of("c"))).isEqualTo(0x87);
-            served.reload();
+            assertThat(server.login(Hello.of("c"))).isEqualTo(0x87);
+            server.reload();
             client.ping();
             Files.writeString(file, new JWKSet(new ECKeyGenerator(Curve.P_256).generate()).toString());
-            served.reload();
+            server.reload();
             assertThat(client.expectDisconnect()).isEqualTo(0x87);
         }
     }
@@ -104,24 +106,24 @@ class TokenTest {
         ECKey key = new ECKeyGenerator(Curve.P_256).generate();
         String token = signed(JWSAlgorithm.ES256, new ECDSASigner(key), "{}");
         for (int status : new int[] {200, 500}) {
-            try (var service = new Service(request -> new Service.Answer(status, new JWKSet(key).toString()));
-                    var served = new Served(folder, "jwt_jwks_url = '" + service.url() + "'")) {
-                assertThat(served.login(bearing(token))).isEqualTo(status == 200 ? 0 : 0x87);
+            try (var service = new MockHttpService(request -> new MockHttpService.Response(status, new JWKSet(key).toString()));
+                    var server = new TestServer(directory, "jwt_jwks_url = '" + service.url() + "'")) {
+                assertThat(server.login(bearing(token))).isEqualTo(status == 200 ? 0 : 0x87);
             }
         }
     }
 
     @Test
     void theAclClaimAsAListDecidesInOrderAndFallsThroughToTheFile() throws Exception {
-        Files.writeString(folder.resolve("acl"), "user ann\ntopic filed/#\nuser anything\ntopic #");
+        Files.writeString(directory.resolve("acl"), "user ann\ntopic filed/#\nuser anything\ntopic #");
         String claims = """
                 {'sub':'ann','client_attrs':{'site':'oslo'},'acl':[
                  {'permission':'deny','action':'all','topic':'u/${username}/secret'},
                  {'permission':'allow','action':'all','topics':['u/${username}/+','s/${client_attrs.site}','c/${clientid}/#']},
                  {'permission':'allow','action':'pub','topic':'calm','qos':[0,1],'retain':false},
                  {'permission':'allow','action':'sub','topic':'eq exact/#'}]}""";
-        try (var served = new Served(folder, BY_SECRET + "acl_file = 'acl'");
-                var client = served.client(Hello.of("+").user("anything", token(claims)))) {
+        try (var server = new TestServer(directory, BY_SECRET + "acl_file = 'acl'");
+                var client = server.client(Hello.of("+").user("anything", token(claims)))) {
             assertThat(Stream.of(
                                     "u/ann/a",
                                     "u/ann/secret",
@@ -139,16 +141,16 @@ class TokenTest {
                     .containsExactly(0, 0x87, 0x87, 0, 0x87, 0x87);
             List.of("u/ann/secret", "exact/a")
                     .forEach(topic ->
-                            served.broker.publish(message(topic, topic, 1)).join());
+                            server.broker.publish(message(topic, topic, 1)).join());
             assertThat(client.receive().text()).isEqualTo("exact/a");
         }
     }
 
     @Test
     void theAclClaimAsAnObjectDeniesAllElseAndRenewingReplacesIt() throws Exception {
-        Files.writeString(folder.resolve("acl"), "user ann\ntopic #");
-        try (var served = new Served(folder, BY_SECRET + "acl_file = 'acl'");
-                var client = served.client(
+        Files.writeString(directory.resolve("acl"), "user ann\ntopic #");
+        try (var server = new TestServer(directory, BY_SECRET + "acl_file = 'acl'");
+                var client = server.client(
                         Hello.of("c").authentication("JWT", token("{'sub':'ann','acl':{'pub':['a']}}")))) {
             assertThat(List.of(client.publish("a", "", 1), client.publish("b", "", 1)))
                     .containsExactly(0x10, 0x87);
@@ -156,7 +158,7 @@ class TokenTest {
             client.expect(AUTH);
             assertThat(List.of(client.publish("a", "", 1), client.publish("b", "", 1)))
                     .containsExactly(0x87, 0x10);
-            assertThat(served.login(bearing(token("{'sub':'bob'}"))))
+            assertThat(server.login(bearing(token("{'sub':'bob'}"))))
                     .as("another's client id")
                     .isEqualTo(0x87);
         }
@@ -164,9 +166,9 @@ class TokenTest {
 
     @Test
     void aBearerWithoutANameIsNotEvictedAnonymously() throws Exception {
-        try (var served = new Served(folder, BY_SECRET + "allow_anonymous = true");
-                var bearer = served.client(bearing(token("{'clientid':'c'}")))) {
-            assertThat(served.login(Hello.of("c"))).isEqualTo(0x87);
+        try (var server = new TestServer(directory, BY_SECRET + "allow_anonymous = true");
+                var bearer = server.client(bearing(token("{'clientid':'c'}")))) {
+            assertThat(server.login(Hello.of("c"))).isEqualTo(0x87);
             bearer.ping();
         }
     }
@@ -174,32 +176,32 @@ class TokenTest {
     @Test
     void aKeyThatCannotVerifyATokenSaysSo() throws Exception {
         try (var logs = new Logs();
-                var served = new Served(folder, BY_SECRET)) {
-            assertThat(served.login(bearing(signed(JWSAlgorithm.HS512, new MACSigner(SECRET.repeat(2)), "{}"))))
+                var server = new TestServer(directory, BY_SECRET)) {
+            assertThat(server.login(bearing(signed(JWSAlgorithm.HS512, new MACSigner(SECRET.repeat(2)), "{}"))))
                     .isEqualTo(0x87);
             assertThat(logs.lines()).anyMatch(line -> line.contains("too short for \"HS512\""));
         }
         String token = signed(JWSAlgorithm.ES256, new ECDSASigner(new ECKeyGenerator(Curve.P_256).generate()), "{}");
         try (var logs = new Logs();
-                var service = new Service(request -> new Service.Answer(200, "{\"keys\":[]}"));
-                var served = new Served(folder, "jwt_jwks_url = '" + service.url() + "'")) {
-            assertThat(served.login(bearing(token))).isEqualTo(0x87);
+                var service = new MockHttpService(request -> new MockHttpService.Response(200, "{\"keys\":[]}"));
+                var server = new TestServer(directory, "jwt_jwks_url = '" + service.url() + "'")) {
+            assertThat(server.login(bearing(token))).isEqualTo(0x87);
             assertThat(logs.lines()).anyMatch(line -> line.contains("no usable key"));
         }
-        Files.writeString(folder.resolve("keys"), "{\"keys\":[{\"kty\":\"oct\",\"k\":\"c2hvcnQ\"}]}");
-        assertThatThrownBy(() -> new Served(folder, "jwt_public_key = 'keys'")).hasMessageContaining("no usable key");
+        Files.writeString(directory.resolve("keys"), "{\"keys\":[{\"kty\":\"oct\",\"k\":\"c2hvcnQ\"}]}");
+        assertThatThrownBy(() -> new TestServer(directory, "jwt_public_key = 'keys'")).hasMessageContaining("no usable key");
     }
 
     @Test
     void aJwksFileMayHoldSharedSecrets() throws Exception {
         Files.writeString(
-                folder.resolve("keys"),
+                directory.resolve("keys"),
                 new JWKSet(new OctetSequenceKey.Builder(SECRET.getBytes(UTF_8))
                                 .keyID("new")
                                 .build())
                         .toString(false));
-        try (var served = new Served(folder, "jwt_public_key = 'keys'")) {
-            assertThat(served.login(bearing(token("{}")))).isZero();
+        try (var server = new TestServer(directory, "jwt_public_key = 'keys'")) {
+            assertThat(server.login(bearing(token("{}")))).isZero();
         }
     }
 }

@@ -3,7 +3,7 @@ package dev.nightjar.server.api;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.Visit;
 import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.ApiError;
 import java.time.DateTimeException;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads EMQX's parameters for choosing clients. */
 final class ClientFilter implements Predicate<SessionInfo> {
     private final Call call;
-    private final List<Predicate<SessionInfo>> tests = new ArrayList<>();
+    private final List<Predicate<SessionInfo>> conditions = new ArrayList<>();
 
     ClientFilter(Call call) {
         this.call = call;
@@ -47,7 +47,7 @@ final class ClientFilter implements Predicate<SessionInfo> {
 
     @Override
     public boolean test(SessionInfo session) {
-        for (Predicate<SessionInfo> test : tests) {
+        for (Predicate<SessionInfo> test : conditions) {
             if (!test.test(session)) {
                 return false;
             }
@@ -60,21 +60,21 @@ final class ClientFilter implements Predicate<SessionInfo> {
     }
 
     private void exact(String name, Function<SessionInfo, @Nullable String> value) {
-        var wanted = new HashSet<>(call.all(name));
+        var wanted = new HashSet<>(call.queryValues(name));
         if (!wanted.isEmpty()) {
-            tests.add(session -> wanted.contains(value.apply(session)));
+            conditions.add(session -> wanted.contains(value.apply(session)));
         }
     }
 
     private void like(String name, Function<SessionInfo, @Nullable String> value) {
         call.query(name)
-                .ifPresent(part -> tests.add(
+                .ifPresent(part -> conditions.add(
                         session -> Objects.toString(value.apply(session), "").contains(part)));
     }
 
     private void between(String name, ToLongFunction<SessionInfo> millis) {
-        time("gte_" + name).ifPresent(least -> tests.add(session -> millis.applyAsLong(session) >= least));
-        time("lte_" + name).ifPresent(most -> tests.add(session -> millis.applyAsLong(session) <= most));
+        time("gte_" + name).ifPresent(min -> conditions.add(session -> millis.applyAsLong(session) >= min));
+        time("lte_" + name).ifPresent(max -> conditions.add(session -> millis.applyAsLong(session) <= max));
     }
 
     private Optional<Long> time(String name) {
@@ -86,7 +86,7 @@ final class ClientFilter implements Predicate<SessionInfo> {
                                     .toInstant()
                                     .toEpochMilli());
         } catch (DateTimeException | ArithmeticException e) {
-            throw Problem.badRequest(name + " must be an RFC 3339 time, or milliseconds since 1970");
+            throw ApiError.badRequest(name + " must be an RFC 3339 time, or milliseconds since 1970");
         }
     }
 }

@@ -8,7 +8,7 @@ import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
 import dev.nightjar.server.http.Json;
-import dev.nightjar.server.plumbing.Words;
+import dev.nightjar.server.util.EnumNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -77,14 +77,14 @@ final class ClientJson {
     static ObjectNode write(Departure departure) {
         return Json.object()
                 .put("reason_code", departure.reason().code())
-                .put("reason", Words.of(departure.reason()))
+                .put("reason", EnumNames.of(departure.reason()))
                 .put("by", departure.byBroker() ? "broker" : "client")
                 .put("cause", departure.cause());
     }
 
     static ObjectNode discards(Map<Discard, Long> counts) {
         ObjectNode json = Json.object();
-        Stream.of(Discard.values()).forEach(cause -> json.put(Words.of(cause), counts.getOrDefault(cause, 0L)));
+        Stream.of(Discard.values()).forEach(cause -> json.put(EnumNames.of(cause), counts.getOrDefault(cause, 0L)));
         return json;
     }
 }

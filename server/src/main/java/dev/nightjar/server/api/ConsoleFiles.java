@@ -1,8 +1,8 @@
 package dev.nightjar.server.api;
 
-import dev.nightjar.server.http.Need;
+import dev.nightjar.server.http.Permission;
 import dev.nightjar.server.http.Operation;
-import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Reply;
 import io.vertx.core.http.HttpMethod;
 import java.util.List;
@@ -24,16 +24,16 @@ final class ConsoleFiles {
                 Operation.blocking(
                         HttpMethod.GET,
                         "/",
-                        Need.NOTHING,
+                        Permission.NOTHING,
                         call -> Reply.resource(OWN + "index.html", "text/html; charset=utf-8")),
-                Operation.blocking(HttpMethod.GET, "/console/:file", Need.NOTHING, call -> file(call.path("file"))));
+                Operation.blocking(HttpMethod.GET, "/console/:file", Permission.NOTHING, call -> file(call.path("file"))));
     }
 
     private static Reply file(String name) {
         String resource = BORROWED.getOrDefault(name, OWN + name);
         String type = TYPES.get(name.replaceFirst("^[a-z-]+\\.", ""));
         if (type == null || ConsoleFiles.class.getResource(resource) == null) {
-            throw Problem.notFound("the console has no such file");
+            throw ApiError.notFound("the console has no such file");
         }
         return Reply.resource(resource, type);
     }

@@ -11,14 +11,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The queues that nobody empties, and when they will have filled the store. */
 final class GrowingQueues {
-    private static final int MOST_LISTED = 100;
+    private static final int MAX_LISTED = 100;
 
     private GrowingQueues() {}
 
     static Operation operation(Admin admin) {
         return Operation.view("/api/v5/queues", call -> {
             call.allowOnly();
-            return toJson(admin.forecast(MOST_LISTED));
+            return toJson(admin.forecast(MAX_LISTED));
         });
     }
 

@@ -5,7 +5,7 @@ import dev.nightjar.Admin;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Operation;
-import dev.nightjar.server.route.Route;
+import dev.nightjar.connectors.Route;
 import java.util.List;
 
 /** The state of bridges and routes. */

@@ -13,8 +13,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
-import dev.nightjar.server.http.Fields;
-import dev.nightjar.server.plumbing.Encodings;
+import dev.nightjar.server.http.JsonFields;
+import dev.nightjar.connectors.support.Encodings;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,7 +31,7 @@ final class MessageReader {
 
     private MessageReader() {}
 
-    static Message read(Fields fields) {
+    static Message read(JsonFields fields) {
         Message.Builder message = Message.to(PublishRules.allowed(fields.text("topic")))
                 .qos((int) fields.number("qos", 0, 2, 0))
                 .retain(fields.flag("retain"));
@@ -43,24 +43,24 @@ final class MessageReader {
                 message.payload(Encodings.base64(payload)
                         .orElseThrow(() -> PublishRules.rejection(
                                 ReasonCode.IMPLEMENTATION_SPECIFIC_ERROR, "decode_base64_payload_failed")));
-            default -> throw fields.complaint(key, "must be plain or base64");
+            default -> throw fields.invalid(key, "must be plain or base64");
         }
-        Fields properties = fields.object("properties", PROPERTIES);
+        JsonFields properties = fields.object("properties", PROPERTIES);
         if (properties != null) {
             readProperties(properties, message);
         }
         return message.build();
     }
 
-    private static void readProperties(Fields properties, Message.Builder message) {
+    private static void readProperties(JsonFields properties, Message.Builder message) {
         message.utf8(properties.number(FORMAT, 0, 1, 0) == 1);
-        long expiry = properties.number(EXPIRY, 0, PublishRules.LONGEST_EXPIRY_SECONDS, -1);
+        long expiry = properties.number(EXPIRY, 0, PublishRules.MAX_EXPIRY_SECONDS, -1);
         if (expiry >= 0) {
             message.expiry(Duration.ofSeconds(expiry));
         }
         mqttText(properties, RESPONSE_TOPIC).ifPresent(topic -> {
             if (topic.isEmpty() || topic.contains("+") || topic.contains("#")) {
-                throw properties.complaint(RESPONSE_TOPIC, "must be a topic without wildcards");
+                throw properties.invalid(RESPONSE_TOPIC, "must be a topic without wildcards");
             }
             message.responseTopic(topic);
         });
@@ -68,33 +68,33 @@ final class MessageReader {
         mqttText(properties, CORRELATION).ifPresent(text -> message.correlationData(text.getBytes(UTF_8)));
         Optional.ofNullable(properties.optionalText(CORRELATION_BASE64))
                 .ifPresent(text -> message.correlationData(Encodings.base64(text)
-                        .orElseThrow(() -> properties.complaint(CORRELATION_BASE64, "is not valid base64"))));
+                        .orElseThrow(() -> properties.invalid(CORRELATION_BASE64, "is not valid base64"))));
         readUserProperties(properties, message);
     }
 
-    private static Optional<String> mqttText(Fields properties, String name) {
+    private static Optional<String> mqttText(JsonFields properties, String name) {
         String text = properties.optionalText(name);
         if (text != null && text.length() > 0xFFFF / 3 && text.getBytes(UTF_8).length > 0xFFFF) {
-            throw properties.complaint(name, "has more than 65,535 bytes");
+            throw properties.invalid(name, "has more than 65,535 bytes");
         }
         return Optional.ofNullable(text);
     }
 
-    /** The list wins, so that what {@link MessageWriter} gives can be sent on as it is. */
-    private static void readUserProperties(Fields properties, Message.Builder message) {
+    /** The list wins, so that what {@link MessageJson} gives can be sent on as it is. */
+    private static void readUserProperties(JsonFields properties, Message.Builder message) {
         JsonNode pairs = properties.find(PAIRS);
         JsonNode byName = properties.find(USER_PROPERTIES);
         if (pairs != null) {
             if (!pairs.isArray()) {
-                throw properties.complaint(PAIRS, "must be an array");
+                throw properties.invalid(PAIRS, "must be an array");
             }
             for (JsonNode item : pairs) {
-                Fields pair = properties.inner(PAIRS, item, PAIR);
+                JsonFields pair = properties.inner(PAIRS, item, PAIR);
                 message.userProperty(pair.text("key"), pair.text("value"));
             }
         } else if (byName != null) {
             if (!byName.isObject()) {
-                throw properties.complaint(USER_PROPERTIES, "must be a JSON object");
+                throw properties.invalid(USER_PROPERTIES, "must be a JSON object");
             }
             byName.properties()
                     .forEach(field -> message.userProperty(

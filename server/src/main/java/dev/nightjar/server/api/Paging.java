@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.JsonRows;
-import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.ApiError;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -13,18 +13,18 @@ import java.util.stream.Stream;
 
 /** The page of a list that a caller asks for. */
 record Paging(Call call, long page, int limit) {
-    private static final int LARGEST = 10_000;
-    static final int LARGEST_BYTES = 16 << 20;
+    private static final int MAX_LIMIT = 10_000;
+    static final int MAX_BYTES = 16 << 20;
 
     static Paging of(Call call) {
         return new Paging(call, call.number("page", 1, Integer.MAX_VALUE, 1), limit(call));
     }
 
     static int limit(Call call) {
-        return (int) call.number("limit", 1, LARGEST, 100);
+        return (int) call.number("limit", 1, MAX_LIMIT, 100);
     }
 
-    long passedOver() {
+    long offset() {
         return (page - 1) * limit;
     }
 
@@ -34,7 +34,7 @@ record Paging(Call call, long page, int limit) {
         long seen = 0;
         for (Iterator<T> rest = all.iterator(); (counting || items.size() <= limit) && rest.hasNext(); seen++) {
             T item = rest.next();
-            if (seen >= passedOver() && items.size() <= limit) {
+            if (seen >= offset() && items.size() <= limit) {
                 items.add(item);
             }
         }
@@ -47,8 +47,8 @@ record Paging(Call call, long page, int limit) {
         JsonRows rows = call.rows();
         Iterator<ObjectNode> items = fromHere.iterator();
         while (rows.array().size() < limit && items.hasNext()) {
-            if (!rows.tryAdd(items.next(), LARGEST_BYTES)) {
-                throw Problem.badRequest("the page would exceed 16 MiB, or what this heap allows; a limit of "
+            if (!rows.tryAdd(items.next(), MAX_BYTES)) {
+                throw ApiError.badRequest("the page would exceed 16 MiB, or what this heap allows; a limit of "
                         + rows.array().size() + " fits");
             }
         }

@@ -4,29 +4,29 @@ import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.mqtt.topic.Levels;
 import dev.nightjar.server.http.Json;
-import dev.nightjar.server.http.Problem;
+import dev.nightjar.server.http.ApiError;
 import java.util.function.Supplier;
 
 /** What all ways to publish over HTTP refuse, and EMQX's words for it. */
 final class PublishRules {
-    static final long LONGEST_EXPIRY_SECONDS = 0xFFFF_FFFFL;
+    static final long MAX_EXPIRY_SECONDS = 0xFFFF_FFFFL;
 
     private PublishRules() {}
 
     /** The broker trusts its own process with {@code $SYS}, but not that process's callers. */
     static String allowed(String topic) {
         if (Levels.isSystem(topic)) {
-            throw new Problem(403, "FORBIDDEN_TOPIC", "topic is under $SYS, which is the broker's own");
+            throw new ApiError(403, "FORBIDDEN_TOPIC", "topic is under $SYS, which is the broker's own");
         }
         return topic;
     }
 
     /** Words a bad topic or size as EMQX does. */
-    static Problem rejection(InvalidMessageException invalid) {
+    static ApiError rejection(InvalidMessageException invalid) {
         return switch (invalid.reason()) {
             case TOPIC_NAME_INVALID -> rejection(ReasonCode.TOPIC_NAME_INVALID, "topic_name_invalid");
             case PACKET_TOO_LARGE -> rejection(ReasonCode.QUOTA_EXCEEDED, "packet_too_large");
-            default -> Problem.badRequest("properties: " + invalid.getMessage());
+            default -> ApiError.badRequest("properties: " + invalid.getMessage());
         };
     }
 
@@ -38,7 +38,7 @@ final class PublishRules {
         }
     }
 
-    static Problem rejection(ReasonCode reason, String message) {
-        return new Problem(400, Json.object().put("reason_code", reason.code()).put("message", message));
+    static ApiError rejection(ReasonCode reason, String message) {
+        return new ApiError(400, Json.object().put("reason_code", reason.code()).put("message", message));
     }
 }

@@ -34,6 +34,6 @@ final class Topics {
         return latest == null
                 ? json
                 : json.put("latest_at", Json.time(level.latestAtMillis()))
-                        .set("latest", MessageWriter.write(latest, level.payloadBytes()));
+                        .set("latest", MessageJson.write(latest, level.payloadBytes()));
     }
 }

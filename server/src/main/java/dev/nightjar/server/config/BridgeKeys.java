@@ -1,11 +1,11 @@
 package dev.nightjar.server.config;
 
-import static dev.nightjar.server.config.Kind.FILE;
-import static dev.nightjar.server.config.Kind.LIST;
-import static dev.nightjar.server.config.Kind.NUMBER;
-import static dev.nightjar.server.config.Kind.SWITCH;
-import static dev.nightjar.server.config.Kind.TEXT;
-import static dev.nightjar.server.config.Kind.oneOf;
+import static dev.nightjar.server.config.SettingType.FILE;
+import static dev.nightjar.server.config.SettingType.LIST;
+import static dev.nightjar.server.config.SettingType.NUMBER;
+import static dev.nightjar.server.config.SettingType.SWITCH;
+import static dev.nightjar.server.config.SettingType.TEXT;
+import static dev.nightjar.server.config.SettingType.oneOf;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -91,7 +91,7 @@ public final class BridgeKeys {
 
     private BridgeKeys() {}
 
-    private static <T> Setting<T> define(String key, Kind<T> kind, @Nullable String fallback, String meaning) {
-        return new Setting<>(key, Setting.Scope.LINK, kind, fallback, meaning);
+    private static <T> Setting<T> define(String key, SettingType<T> kind, @Nullable String fallback, String meaning) {
+        return new Setting<>(key, Setting.Scope.TABLE, kind, fallback, meaning);
     }
 }

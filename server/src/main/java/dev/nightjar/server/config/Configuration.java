@@ -1,4 +1,6 @@
 package dev.nightjar.server.config;
+import dev.nightjar.server.util.Spelling;
+import dev.nightjar.server.util.TextFile;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -99,8 +101,8 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
                 LOG.warn(
                         "Ignoring the unknown variable {}{}",
                         name,
-                        Nearest.to(name, byVariable.keySet())
-                                .map(meant -> "; did you mean " + meant + "?")
+                        Spelling.nearest(name, byVariable.keySet())
+                                .map(suggestion -> "; did you mean " + suggestion + "?")
                                 .orElse(""));
             }
         });

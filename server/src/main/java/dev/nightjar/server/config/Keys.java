@@ -1,13 +1,13 @@
 package dev.nightjar.server.config;
 
-import static dev.nightjar.server.config.Kind.BYTES;
-import static dev.nightjar.server.config.Kind.FILE;
-import static dev.nightjar.server.config.Kind.FOLDER;
-import static dev.nightjar.server.config.Kind.LIST;
-import static dev.nightjar.server.config.Kind.NUMBER;
-import static dev.nightjar.server.config.Kind.SWITCH;
-import static dev.nightjar.server.config.Kind.TEXT;
-import static dev.nightjar.server.config.Kind.oneOf;
+import static dev.nightjar.server.config.SettingType.BYTES;
+import static dev.nightjar.server.config.SettingType.FILE;
+import static dev.nightjar.server.config.SettingType.DIRECTORY;
+import static dev.nightjar.server.config.SettingType.LIST;
+import static dev.nightjar.server.config.SettingType.NUMBER;
+import static dev.nightjar.server.config.SettingType.SWITCH;
+import static dev.nightjar.server.config.SettingType.TEXT;
+import static dev.nightjar.server.config.SettingType.oneOf;
 import static dev.nightjar.server.config.Setting.Scope.BROKER;
 import static dev.nightjar.server.config.Setting.Scope.LISTENERS;
 import static dev.nightjar.server.config.Setting.Scope.ONE_LISTENER;
@@ -16,7 +16,7 @@ import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Quota;
 import dev.nightjar.cluster.Cluster;
-import dev.nightjar.server.plumbing.Words;
+import dev.nightjar.server.util.EnumNames;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -46,20 +46,20 @@ public final class Keys {
     public static final Setting<Long> HTTP_MAX_CONNECTIONS =
             define("http_max_connections", BROKER, NUMBER, "50000", "The connections that they take");
     public static final Setting<Path> API_KEYS_FILE =
-            define("api_keys_file", BROKER, FILE, null, "Their keys; if not set, api-keys in the data folder");
+            define("api_keys_file", BROKER, FILE, null, "Their keys; if not set, api-keys in the data directory");
     public static final Setting<Path> DATA_DIR = define(
             "data_dir",
             BROKER,
-            FOLDER,
+            DIRECTORY,
             NightjarBuilder.DEFAULT_DATA_DIRECTORY.toString(),
-            "Folder for the stored state");
+            "Directory for the stored state");
     public static final Setting<String> NODE = define("node", BROKER, TEXT, null, "This broker's name in a cluster");
     public static final Setting<List<String>> PEERS =
             define("peers", BROKER, LIST, null, "The cluster's nodes, this one included, each as name=host:port");
     public static final Setting<Boolean> VOTES =
             define("votes", BROKER, SWITCH, "true", "Whether a node that is added later has a vote");
     public static final Setting<Path> CLUSTER_TLS =
-            define("cluster_tls", BROKER, FOLDER, null, "The cluster's certificates; required off loopback");
+            define("cluster_tls", BROKER, DIRECTORY, null, "The cluster's certificates; required off loopback");
     public static final Setting<Long> SNAPSHOT_BYTES = define(
             "snapshot_bytes",
             BROKER,
@@ -79,7 +79,7 @@ public final class Keys {
     public static final Map<Limit, Setting<Long>> LIMITS = each(
             Limit.class,
             limit -> define(
-                    Words.of(limit),
+                    EnumNames.of(limit),
                     BROKER,
                     limit.name().contains("BYTES") ? BYTES : NUMBER,
                     Long.toString(limit.defaultValue()),
@@ -105,7 +105,7 @@ public final class Keys {
     public static final Setting<List<String>> TRUSTED_PROXIES =
             define("trusted_proxies", LISTENERS, LIST, null, "Addresses or ranges that send a PROXY header");
     public static final Map<Quota, Setting<Long>> QUOTAS =
-            each(Quota.class, quota -> define("max_" + Words.of(quota), LISTENERS, NUMBER, null, quota.meaning()));
+            each(Quota.class, quota -> define("max_" + EnumNames.of(quota), LISTENERS, NUMBER, null, quota.meaning()));
 
     public static final Setting<Long> MAX_QOS =
             define("max_qos", LISTENERS, NUMBER, "2", "The highest QoS at which clients may publish and subscribe");
@@ -212,7 +212,7 @@ public final class Keys {
     }
 
     private static <T> Setting<T> define(
-            String key, Setting.Scope scope, Kind<T> kind, @Nullable String fallback, String meaning) {
+            String key, Setting.Scope scope, SettingType<T> kind, @Nullable String fallback, String meaning) {
         var setting = new Setting<>(key, scope, kind, fallback, meaning);
         ALL.add(setting);
         return setting;

@@ -27,12 +27,12 @@ public final class Section {
     }
 
     /** Sets a value, which replaces any earlier one. */
-    void put(Setting<?> setting, Object raw, Path folder, String where) {
+    void put(Setting<?> setting, Object raw, Path directory, String where) {
         try {
-            boolean off = raw.equals("") && setting.fallback() == null;
-            values.put(setting, new Value(off ? null : setting.kind().reader().apply(raw, folder), where));
+            boolean off = raw.equals("") && setting.defaultValue() == null;
+            values.put(setting, new Value(off ? null : setting.type().parser().apply(raw, directory), where));
         } catch (IllegalArgumentException e) {
-            throw new Mistake(where + " " + e.getMessage());
+            throw new ConfigException(where + " " + e.getMessage());
         }
     }
 
@@ -44,19 +44,19 @@ public final class Section {
         }
         return parent != null
                 ? parent.find(setting)
-                : Optional.ofNullable(setting.fallback())
-                        .map(text -> setting.kind().reader().apply(text, Path.of("")));
+                : Optional.ofNullable(setting.defaultValue())
+                        .map(text -> setting.type().parser().apply(text, Path.of("")));
     }
 
     /** Returns a value that has a default or is required. */
     public <T> T get(Setting<T> setting) {
-        return find(setting).orElseThrow(() -> mistake("needs " + setting.key()));
+        return find(setting).orElseThrow(() -> error("needs " + setting.key()));
     }
 
-    public long within(Setting<Long> setting, long least, long most) {
+    public long inRange(Setting<Long> setting, long min, long max) {
         long value = get(setting);
-        if (value < least || value > most) {
-            throw mistake(setting, "must be from " + least + " to " + most + ", not " + value);
+        if (value < min || value > max) {
+            throw error(setting, "must be from " + min + " to " + max + ", not " + value);
         }
         return value;
     }
@@ -66,33 +66,33 @@ public final class Section {
     }
 
     /** Tells whether a value was given, here or above, rather than being the default. */
-    public boolean isGiven(Setting<?> setting) {
-        return values.containsKey(setting) ? has(setting) : parent != null && parent.isGiven(setting);
+    public boolean isExplicit(Setting<?> setting) {
+        return values.containsKey(setting) ? has(setting) : parent != null && parent.isExplicit(setting);
     }
 
-    public boolean setsItself(Setting<?> setting) {
+    public boolean hasOwn(Setting<?> setting) {
         return values.containsKey(setting) && has(setting);
     }
 
     /** Makes something from a value if there is one, and blames the value if that fails. */
-    public <T, R> Optional<R> use(Setting<T> setting, Function<T, R> maker) {
+    public <T, R> Optional<R> map(Setting<T> setting, Function<T, R> maker) {
         try {
             return find(setting).map(maker);
-        } catch (Mistake e) {
+        } catch (ConfigException e) {
             throw e;
         } catch (IllegalArgumentException | NightjarException e) {
-            throw mistake(setting, "is wrong: " + e.getMessage());
+            throw error(setting, "is wrong: " + e.getMessage());
         }
     }
 
     /** Makes something from the whole section, and blames it if that fails. */
-    public <R> R make(Supplier<R> maker) {
+    public <R> R build(Supplier<R> maker) {
         try {
             return maker.get();
-        } catch (Mistake e) {
+        } catch (ConfigException e) {
             throw e;
         } catch (IllegalArgumentException | NightjarException e) {
-            throw mistake("is wrong: " + e.getMessage());
+            throw error("is wrong: " + e.getMessage());
         }
     }
 
@@ -101,14 +101,14 @@ public final class Section {
         return tables;
     }
 
-    public Mistake mistake(Setting<?> setting, String what) {
+    public ConfigException error(Setting<?> setting, String what) {
         Value value = values.get(setting);
         return value != null
-                ? new Mistake(value.origin + " " + what)
-                : parent != null ? parent.mistake(setting, what) : new Mistake(setting.key() + " " + what);
+                ? new ConfigException(value.origin + " " + what)
+                : parent != null ? parent.error(setting, what) : new ConfigException(setting.key() + " " + what);
     }
 
-    public Mistake mistake(String what) {
-        return new Mistake(origin + " " + what);
+    public ConfigException error(String what) {
+        return new ConfigException(origin + " " + what);
     }
 }

@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One setting. Its key in the file also gives its flag and its environment variable.
  *
- * @param fallback the default, written as a user would; null if there is none
+ * @param defaultValue the default, written as a user would; null if there is none
  */
 public record Setting<T>(
-        String key, Scope scope, Kind<T> kind, @Nullable String fallback, String meaning) {
+        String key, Scope scope, SettingType<T> type, @Nullable String defaultValue, String description) {
     /** Where a setting may stand. */
     public enum Scope {
         /** At the top of the file. */
@@ -19,7 +19,7 @@ public record Setting<T>(
         /** Only in a listener. */
         ONE_LISTENER,
         /** In a bridge, one of its topics, or a route. */
-        LINK
+        TABLE
     }
 
     public String flag() {
@@ -30,11 +30,11 @@ public record Setting<T>(
         return "NIGHTJAR_" + key.toUpperCase(Locale.ROOT);
     }
 
-    public boolean isSwitch() {
-        return kind.equals(Kind.SWITCH);
+    public boolean isBoolean() {
+        return type.equals(SettingType.SWITCH);
     }
 
     public boolean isList() {
-        return kind.equals(Kind.LIST);
+        return type.equals(SettingType.LIST);
     }
 }

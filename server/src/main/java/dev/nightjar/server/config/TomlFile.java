@@ -1,4 +1,5 @@
 package dev.nightjar.server.config;
+import dev.nightjar.server.util.Spelling;
 
 import dev.nightjar.util.Text;
 import java.nio.file.Path;
@@ -31,7 +32,7 @@ final class TomlFile {
             // The parser quotes what it did not expect, and that may be a secret without its quotation marks.
             String what = String.valueOf(toml.errors().get(0).getMessage())
                     .replaceFirst("(?s)^Unexpected '.*', expected", "Expected");
-            throw new Mistake(where(toml.errors().get(0).position()) + " this is not valid TOML: " + what);
+            throw new ConfigException(where(toml.errors().get(0).position()) + " this is not valid TOML: " + what);
         }
     }
 
@@ -73,7 +74,7 @@ final class TomlFile {
         if (value != null
                 && !(value instanceof TomlArray array
                         && array.toList().stream().allMatch(TomlTable.class::isInstance))) {
-            throw new Mistake(where(outer.inputPositionOf(key)) + " write each " + key.get(0) + " as [[" + name
+            throw new ConfigException(where(outer.inputPositionOf(key)) + " write each " + key.get(0) + " as [[" + name
                     + "]], with double brackets");
         }
         TomlArray tables = outer.getArrayOrEmpty(key);
@@ -87,15 +88,15 @@ final class TomlFile {
 
     private void read(TomlTable table, Section section, List<Setting<?>> settings, Set<String> tableNames) {
         Map<String, Setting<?>> byKey = settings.stream().collect(Collectors.toMap(Setting::key, setting -> setting));
-        Path folder = Objects.requireNonNullElse(file.getParent(), Path.of(""));
+        Path directory = Objects.requireNonNullElse(file.getParent(), Path.of(""));
         for (Map.Entry<String, Object> entry : table.entrySet()) {
             String key = entry.getKey();
             String where = where(table.inputPositionOf(List.of(key)));
             Setting<?> setting = byKey.get(key);
             if (setting != null) {
-                section.put(setting, entry.getValue(), folder, where + " " + key);
+                section.put(setting, entry.getValue(), directory, where + " " + key);
             } else if (!tableNames.contains(key)) {
-                throw new Mistake(where + " "
+                throw new ConfigException(where + " "
                         + unknown(
                                 key,
                                 Stream.concat(byKey.keySet().stream(), tableNames.stream())
@@ -115,7 +116,7 @@ final class TomlFile {
             return Text.quote(key) + " belongs at the top of the file, before the first [[table]]";
         }
         return "unknown key " + Text.quote(key)
-                + Nearest.to(key, valid)
+                + Spelling.nearest(key, valid)
                         .map(name -> "; did you mean \"" + name + "\"?")
                         .orElse("");
     }

@@ -3,10 +3,10 @@ package dev.nightjar.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.config.TextFile;
-import dev.nightjar.server.plumbing.Crypto;
-import dev.nightjar.server.plumbing.PrivateFile;
-import dev.nightjar.server.plumbing.Words;
+import dev.nightjar.server.util.TextFile;
+import dev.nightjar.connectors.support.Crypto;
+import dev.nightjar.server.util.PrivateFile;
+import dev.nightjar.server.util.EnumNames;
 import dev.nightjar.storage.Backups;
 import dev.nightjar.util.Text;
 import java.nio.charset.StandardCharsets;
@@ -40,9 +40,9 @@ public final class ApiKeys {
      * @param scopes null if the line names none, and so allows all that its role does
      */
     public record Key(String name, Role role, @Nullable Set<Scope> scopes, String fingerprint) {
-        boolean reaches(Operation operation) {
+        boolean covers(Operation operation) {
             return scopes == null
-                    || operation.need() == Need.ANY_KEY
+                    || operation.permission() == Permission.ANY_KEY
                     || scopes.stream().anyMatch(scope -> scope.covers(operation));
         }
     }
@@ -56,7 +56,7 @@ public final class ApiKeys {
         for (TextFile.Line line : TextFile.lines(file)) {
             String[] parts = split(line);
             if (!names.add(parts[0])) {
-                throw line.mistake("the key " + Text.quote(parts[0]) + " appears twice");
+                throw line.error("the key " + Text.quote(parts[0]) + " appears twice");
             }
             var key = new Key(
                     parts[0],
@@ -80,7 +80,7 @@ public final class ApiKeys {
                 ? List.of()
                 : List.of(parts[3].toLowerCase(Locale.ROOT).split("\\s*,\\s*", -1));
         Set<Scope> scopes = Stream.of(Scope.values())
-                .filter(scope -> words.contains(Words.of(scope)))
+                .filter(scope -> words.contains(EnumNames.of(scope)))
                 .collect(Collectors.toSet());
         if (scopes.isEmpty()) {
             LOG.warn(
@@ -97,7 +97,7 @@ public final class ApiKeys {
         return Stream.of(Role.values())
                 .filter(role -> role.word().equals(word))
                 .findFirst()
-                .orElseThrow(() -> line.mistake("the role must be administrator, publisher or viewer"));
+                .orElseThrow(() -> line.error("the role must be administrator, publisher or viewer"));
     }
 
     /** Writes a file with one administrator's key that only its owner can read, unless there is one. Tells whether it did. */
@@ -105,7 +105,7 @@ public final class ApiKeys {
         if (Files.exists(file)) {
             return false;
         }
-        PrivateFile.write(file, List.of("admin:" + Crypto.randomWord() + ":" + Role.ADMINISTRATOR.word()));
+        PrivateFile.write(file, List.of("admin:" + Crypto.randomToken() + ":" + Role.ADMINISTRATOR.word()));
         return true;
     }
 
@@ -124,7 +124,7 @@ public final class ApiKeys {
                 || (parts.length == 3 && parts[2].equals(NAMESPACE))
                 || parts[0].isEmpty()
                 || parts[1].isEmpty()) {
-            throw line.mistake("a line must be key:secret, key:secret:role or key:secret:role:scopes");
+            throw line.error("a line must be key:secret, key:secret:role or key:secret:role:scopes");
         }
         return parts;
     }
@@ -143,7 +143,7 @@ public final class ApiKeys {
     }
 
     /** Tells whether a key from an earlier reading of the file is still in it, unchanged. */
-    boolean holds(Key key) {
+    boolean contains(Key key) {
         return key.equals(byPair.get(key.fingerprint));
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Sender;
-import dev.nightjar.server.plumbing.Encodings;
+import dev.nightjar.connectors.support.Encodings;
 import dev.nightjar.util.Text;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.vertx.ext.web.RoutingContext;
@@ -25,16 +25,16 @@ public final class Call {
     private final ApiKeys.@Nullable Key key;
     private final byte[] body;
     private final Sender sender;
-    private final Charge charge;
+    private final MemoryLease memory;
     private final Set<String> usedParameters = new HashSet<>();
     private @Nullable Map<String, List<String>> parameters;
 
-    Call(RoutingContext context, ApiKeys.@Nullable Key key, byte[] body, Sender sender, Charge charge) {
+    Call(RoutingContext context, ApiKeys.@Nullable Key key, byte[] body, Sender sender, MemoryLease memory) {
         this.context = context;
         this.key = key;
         this.body = body;
         this.sender = sender;
-        this.charge = charge;
+        this.memory = memory;
     }
 
     /** Returns this thread's way into the broker. */
@@ -43,18 +43,18 @@ public final class Call {
     }
 
     /** Counts memory that the call takes until it is answered, and throws if there is not enough. */
-    public void hold(long bytes) {
-        charge.add(bytes);
+    public void reserve(long bytes) {
+        memory.add(bytes);
     }
 
     /** Throws if there is no memory for one more call to wait for its answer. */
     public void checkMayWait() {
-        charge.checkMayWait();
+        memory.checkMayWait();
     }
 
     /** Begins a list that may be long, and so is counted as it grows. */
     public JsonRows rows() {
-        return new JsonRows(charge);
+        return new JsonRows(memory);
     }
 
     public ApiKeys.Key key() {
@@ -68,9 +68,9 @@ public final class Call {
     public JsonNode json() {
         String type = header("content-type");
         if (type == null || !type.regionMatches(true, 0, Reply.JSON, 0, Reply.JSON.length())) {
-            throw new Problem(415, "UNSUPPORTED_MEDIA_TYPE", "the Content-Type must be application/json");
+            throw new ApiError(415, "UNSUPPORTED_MEDIA_TYPE", "the Content-Type must be application/json");
         }
-        return Json.parse(body, "the body", charge::add);
+        return Json.parse(body, "the body", memory::add);
     }
 
     public @Nullable String header(String name) {
@@ -81,7 +81,7 @@ public final class Call {
         return requireNonNull(context.pathParam(name));
     }
 
-    public List<String> all(String name) {
+    public List<String> queryValues(String name) {
         usedParameters.add(name);
         return parameters().getOrDefault(name, List.of()).stream()
                 .map(text -> utf8(name, text))
@@ -89,9 +89,9 @@ public final class Call {
     }
 
     public Optional<String> query(String name) {
-        List<String> values = all(name);
+        List<String> values = queryValues(name);
         if (values.size() > 1) {
-            throw Problem.badRequest(name + " is given twice");
+            throw ApiError.badRequest(name + " is given twice");
         }
         return values.stream().findFirst();
     }
@@ -100,14 +100,14 @@ public final class Call {
     public void allowOnly(String... names) {
         for (String name : parameters().keySet()) {
             if (!List.of(names).contains(name)) {
-                throw Problem.badRequest("unknown parameter " + Text.quote(name) + "; this takes "
+                throw ApiError.badRequest("unknown parameter " + Text.quote(name) + "; this takes "
                         + (names.length == 0 ? "none" : String.join(", ", names)));
             }
         }
     }
 
     /** Refuses the parameters that nothing has asked for, since a filter that is ignored gives a wrong answer. */
-    void refuseUnused() {
+    void rejectUnusedParameters() {
         // Some libraries add "_" to defeat caches.
         if (!parameters().keySet().stream().allMatch(name -> usedParameters.contains(name) || name.equals("_"))) {
             allowOnly(usedParameters.stream().sorted().toArray(String[]::new));
@@ -128,16 +128,16 @@ public final class Call {
     /** HTTP carries bytes, and a caller who writes more than ASCII means UTF-8. */
     public static String utf8(String name, String bytes) {
         return Encodings.utf8(bytes.getBytes(StandardCharsets.ISO_8859_1))
-                .orElseThrow(() -> Problem.badRequest(name + " is not UTF-8"));
+                .orElseThrow(() -> ApiError.badRequest(name + " is not UTF-8"));
     }
 
-    public long number(String name, long least, long most, long fallback) {
-        return query(name).map(text -> parseNumber(name, text, least, most)).orElse(fallback);
+    public long number(String name, long min, long max, long fallback) {
+        return query(name).map(text -> parseNumber(name, text, min, max)).orElse(fallback);
     }
 
-    public static long parseNumber(String name, String text, long least, long most) {
-        if (!text.matches("\\d{1,18}") || Long.parseLong(text) < least || Long.parseLong(text) > most) {
-            throw Problem.badRequest(name + " must be a whole number from " + least + " to " + most);
+    public static long parseNumber(String name, String text, long min, long max) {
+        if (!text.matches("\\d{1,18}") || Long.parseLong(text) < min || Long.parseLong(text) > max) {
+            throw ApiError.badRequest(name + " must be a whole number from " + min + " to " + max);
         }
         return Long.parseLong(text);
     }
@@ -146,13 +146,13 @@ public final class Call {
     public Optional<String> choice(String name, String... words) {
         Optional<String> given = query(name);
         if (given.isPresent() && !List.of(words).contains(given.get())) {
-            throw Problem.badRequest(name + " must be " + String.join(" or ", words));
+            throw ApiError.badRequest(name + " must be " + String.join(" or ", words));
         }
         return given;
     }
 
     /** Runs work that may block on another thread. */
-    <T> CompletableFuture<T> elsewhere(Callable<T> work) {
+    <T> CompletableFuture<T> onWorker(Callable<T> work) {
         return context.vertx().executeBlocking(work, false).toCompletionStage().toCompletableFuture();
     }
 }

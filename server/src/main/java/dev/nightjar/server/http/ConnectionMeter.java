@@ -21,7 +21,7 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     private static final int HEADER_BYTES = 160;
 
     private final HttpConnections owner;
-    private final Charge charge;
+    private final MemoryLease memory;
     private final long ownBytes;
     private final ChannelPipeline pipeline;
     private @Nullable Runnable dropBody;
@@ -38,7 +38,7 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     ConnectionMeter(HttpConnection connection, HttpConnections owner, HttpBudget budget) {
 
         this.owner = owner;
-        charge = new Charge(budget);
+        memory = new MemoryLease(budget);
         ownBytes = connection.isSsl() ? TLS_BYTES : PLAIN_BYTES;
         // Vert.x has no public way to hear of bytes that are not a request yet.
         pipeline = ((HttpServerConnection) connection).channelHandlerContext().pipeline();
@@ -58,7 +58,7 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
         } finally {
             bytes.release();
         }
-        owner.relieve();
+        owner.evictIfExhausted();
     }
 
     private static long lines(ByteBuf bytes) {
@@ -122,6 +122,6 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
 
     /** A handler keeps its connection in memory, even one that is closed. */
     private void update() {
-        charge.setTo(closed && runningHandlers == 0 ? 0 : ownBytes + largestHeadBytes + unfinishedHeadBytes);
+        memory.setTo(closed && runningHandlers == 0 ? 0 : ownBytes + largestHeadBytes + unfinishedHeadBytes);
     }
 }

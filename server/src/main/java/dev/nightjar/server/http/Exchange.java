@@ -28,8 +28,8 @@ final class Exchange {
 
     private final RoutingContext context;
     private final ConnectionMeter connection;
-    private final Charge charge;
-    private final long largestBodyBytes;
+    private final MemoryLease memory;
+    private final long maxBodyBytes;
     private final Function<byte[], CompletableFuture<Reply>> handler;
     private @Nullable Buffer body;
     private long bodyBytes;
@@ -38,13 +38,13 @@ final class Exchange {
     Exchange(
             RoutingContext context,
             ConnectionMeter connection,
-            Charge charge,
-            long largestBodyBytes,
+            MemoryLease memory,
+            long maxBodyBytes,
             Function<byte[], CompletableFuture<Reply>> handler) {
         this.context = context;
         this.connection = connection;
-        this.charge = charge;
-        this.largestBodyBytes = largestBodyBytes;
+        this.memory = memory;
+        this.maxBodyBytes = maxBodyBytes;
         this.handler = handler;
     }
 
@@ -60,8 +60,8 @@ final class Exchange {
     }
 
     private void checkSize(long bytes) {
-        if (bytes > largestBodyBytes) {
-            throw new Problem(413, "PAYLOAD_TOO_LARGE", "the body exceeds the limit of " + largestBodyBytes + " bytes");
+        if (bytes > maxBodyBytes) {
+            throw new ApiError(413, "PAYLOAD_TOO_LARGE", "the body exceeds the limit of " + maxBodyBytes + " bytes");
         }
     }
 
@@ -71,12 +71,12 @@ final class Exchange {
             if (!handled) {
                 bodyBytes += part.length();
                 checkSize(bodyBytes);
-                charge.add(2L * part.length()); // The buffer doubles as it grows, and is then copied.
+                memory.add(2L * part.length()); // The buffer doubles as it grows, and is then copied.
                 body = body == null ? part : body.appendBuffer(part);
             }
-        } catch (Problem problem) {
+        } catch (ApiError error) {
             abandon();
-            fail(context, charge, problem);
+            fail(context, memory, error);
         }
     }
 
@@ -84,7 +84,7 @@ final class Exchange {
         if (!handled) {
             handled = true;
             body = null;
-            charge.setTo(0);
+            memory.setTo(0);
         }
     }
 
@@ -108,40 +108,40 @@ final class Exchange {
         connection.onHandlerFinished();
         send(
                 context,
-                charge,
-                reply != null ? reply : problem(requireNonNull(failure)).reply());
+                memory,
+                reply != null ? reply : toApiError(requireNonNull(failure)).reply());
     }
 
-    static void fail(RoutingContext context, Charge charge, Problem problem) {
+    static void fail(RoutingContext context, MemoryLease memory, ApiError error) {
         // A browser would answer the challenge with a dialog of its own, in front of the console's.
         HttpServerRequest request = context.request();
         boolean fromPage = request.getHeader("Nightjar-Console") != null;
-        if (problem.reply().status() == 401 && !fromPage) {
+        if (error.reply().status() == 401 && !fromPage) {
             context.response().putHeader("www-authenticate", "Basic realm=\"Nightjar\"");
         }
-        send(context, charge, problem.reply());
+        send(context, memory, error.reply());
     }
 
-    static Problem problem(Throwable failure) {
+    static ApiError toApiError(Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
-        if (cause instanceof Problem problem) {
-            return problem;
+        if (cause instanceof ApiError error) {
+            return error;
         }
         if (cause instanceof IllegalArgumentException) {
-            return Problem.badRequest(String.valueOf(cause.getMessage()));
+            return ApiError.badRequest(String.valueOf(cause.getMessage()));
         }
         if (cause instanceof NightjarException) {
-            return Problem.unavailable(String.valueOf(cause.getMessage()));
+            return ApiError.unavailable(String.valueOf(cause.getMessage()));
         }
         LOG.error("An HTTP request failed unexpectedly", cause);
-        return new Problem(500, "INTERNAL_ERROR", "the broker failed unexpectedly; its log says more");
+        return new ApiError(500, "INTERNAL_ERROR", "the broker failed unexpectedly; its log says more");
     }
 
     /** The answer stays charged until the socket has taken it. */
-    private static void send(RoutingContext context, Charge charge, Reply reply) {
+    private static void send(RoutingContext context, MemoryLease memory, Reply reply) {
         HttpServerResponse response = context.response();
         if (response.ended() || response.closed()) {
-            charge.setTo(0);
+            memory.setTo(0);
             return;
         }
         if (!reply.contentType().isEmpty()) {
@@ -152,7 +152,7 @@ final class Exchange {
                     .putHeader("x-content-type-options", "nosniff")
                     .putHeader(HttpHeaders.CACHE_CONTROL, "no-store");
         }
-        charge.setTo(RESPONSE_HEAD_BYTES + reply.body().length);
-        response.setStatusCode(reply.status()).end(Buffer.buffer(reply.body())).onComplete(written -> charge.setTo(0));
+        memory.setTo(RESPONSE_HEAD_BYTES + reply.body().length);
+        response.setStatusCode(reply.status()).end(Buffer.buffer(reply.body())).onComplete(written -> memory.setTo(0));
     }
 }

@@ -8,21 +8,21 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class HttpBudget {
     private final long limitBytes;
-    private final long largestBodyBytes;
+    private final long maxBodyBytes;
     private final AtomicLong heldBytes = new AtomicLong();
 
     /** A body may be twice the largest packet, which leaves room for base64 and escapes. */
     public HttpBudget(long packetBytes, long heapBytes) {
         limitBytes = heapBytes / 4;
-        largestBodyBytes = Math.min(Math.max(2 * packetBytes, 1 << 20), heapBytes / 12);
+        maxBodyBytes = Math.min(Math.max(2 * packetBytes, 1 << 20), heapBytes / 12);
     }
 
-    long largestBodyBytes() {
-        return largestBodyBytes;
+    long maxBodyBytes() {
+        return maxBodyBytes;
     }
 
     /** Returns the size of the largest list that can be built while nothing else is held. */
-    long largestListBytes() {
+    long maxListBytes() {
         return limitBytes / 4;
     }
 
@@ -31,12 +31,12 @@ public final class HttpBudget {
     }
 
     /** Tells whether more than half is held, not counting some bytes. Calls may then not wait, and idle connections are closed. */
-    boolean isTight(long uncountedBytes) {
+    boolean isHalfUsed(long uncountedBytes) {
         return heldBytes.get() - uncountedBytes > limitBytes / 2;
     }
 
     /** Tells whether large bodies and lists must be refused. */
-    boolean isShort() {
+    boolean isNearlyExhausted() {
         return heldBytes.get() > limitBytes / 8 * 7;
     }
 

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
  */
 final class HttpConnections {
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnections.class);
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long IDLE_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final HttpBudget budget;
     private final Map<HttpConnection, ConnectionMeter> meters = new HashMap<>();
@@ -33,7 +33,7 @@ final class HttpConnections {
         var meter = new ConnectionMeter(connection, this, budget);
         meters.put(connection, meter);
         setIdle(meter, true);
-        relieve();
+        evictIfExhausted();
     }
 
     void remove(HttpConnection connection) {
@@ -54,7 +54,7 @@ final class HttpConnections {
         }
     }
 
-    void relieve() {
+    void evictIfExhausted() {
         while (budget.isExhausted() && !idle.isEmpty()) {
             evictOldest();
         }
@@ -62,9 +62,9 @@ final class HttpConnections {
 
     /** Makes room early, at the cost of those that have been idle for a while. */
     void sweep() {
-        while (budget.isTight(0)
+        while (budget.isHalfUsed(0)
                 && !idle.isEmpty()
-                && System.nanoTime() - idle.iterator().next().activeAtNanos >= PATIENCE_NANOS) {
+                && System.nanoTime() - idle.iterator().next().activeAtNanos >= IDLE_TIMEOUT_NANOS) {
             evictOldest();
         }
     }

@@ -24,16 +24,16 @@ public final class HttpService implements AutoCloseable {
      * @param senders makes one thread's way into the broker, given that thread
      */
     public record Plan(
-            List<Door> doors,
-            long mostConnections,
+            List<HttpListener> doors,
+            long maxConnections,
             List<Operation> operations,
-            Guard guard,
+            ApiAuth auth,
             HttpBudget budget,
             Function<Executor, Sender> senders) {}
 
     private final Plan plan;
     private final Vertx vertx;
-    private final List<HttpLoop> loops = new CopyOnWriteArrayList<>();
+    private final List<HttpVerticle> loops = new CopyOnWriteArrayList<>();
 
     public HttpService(Plan plan) {
         this.plan = plan;
@@ -46,8 +46,8 @@ public final class HttpService implements AutoCloseable {
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false)));
         var connections = new AtomicInteger();
-        Supplier<HttpLoop> newLoop = () -> {
-            var loop = new HttpLoop(plan, connections);
+        Supplier<HttpVerticle> newLoop = () -> {
+            var loop = new HttpVerticle(plan, connections);
             loops.add(loop);
             return loop;
         };
@@ -72,12 +72,12 @@ public final class HttpService implements AutoCloseable {
     /** Takes up certificates that have been reloaded. */
     public void renewCertificates() {
         for (int i = 0; i < plan.doors().size(); i++) {
-            Door door = plan.doors().get(i);
-            if (door.keys() != null) {
+            HttpListener listener = plan.doors().get(i);
+            if (listener.keys() != null) {
                 loops.get(0)
                         .servers
                         .get(i)
-                        .updateSSLOptions(door.options().getSslOptions(), true)
+                        .updateSSLOptions(listener.options().getSslOptions(), true)
                         .await();
             }
         }

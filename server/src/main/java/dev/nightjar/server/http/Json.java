@@ -21,15 +21,15 @@ import org.jspecify.annotations.Nullable;
 
 /** JSON in and out of the API. */
 public final class Json {
-    static final int DEEPEST = 16;
-    static final int MOST_TOKENS = 2_000_000;
+    static final int MAX_DEPTH = 16;
+    static final int MAX_TOKENS = 2_000_000;
 
     private static final ObjectMapper MAPPER = new ObjectMapper(JsonFactory.builder()
             // Names are the callers' own, and would fill a shared table.
             .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
             .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxNestingDepth(DEEPEST)
-                    .maxTokenCount(MOST_TOKENS)
+                    .maxNestingDepth(MAX_DEPTH)
+                    .maxTokenCount(MAX_TOKENS)
                     .maxStringLength(Integer.MAX_VALUE)
                     .maxNameLength(0xFFFF)
                     .build())
@@ -53,7 +53,7 @@ public final class Json {
         return array;
     }
 
-    /** Reads a caller's JSON, or throws a {@link Problem} that says where it is wrong. */
+    /** Reads a caller's JSON, or throws a {@link ApiError} that says where it is wrong. */
     public static JsonNode parse(byte[] text, String what, LongConsumer treeBytes) {
         try (JsonParser parser = new Metered(TREES.createParser(text), treeBytes)) {
             return TREES.readValue(parser);
@@ -63,11 +63,11 @@ public final class Json {
                     : " at line %d, column %d"
                             .formatted(
                                     e.getLocation().getLineNr(), e.getLocation().getColumnNr());
-            throw Problem.badRequest(what + " is not valid JSON" + where + ": "
+            throw ApiError.badRequest(what + " is not valid JSON" + where + ": "
                     + e.getOriginalMessage()
                             .replaceAll(", from `.*`|(?s) \\((start marker|bound as).*|(?s) for `?ObjectNode.*", ""));
         } catch (IOException e) {
-            throw Problem.badRequest(what + " is not valid JSON: " + e.getMessage());
+            throw ApiError.badRequest(what + " is not valid JSON: " + e.getMessage());
         }
     }
 

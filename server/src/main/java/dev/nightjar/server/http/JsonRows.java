@@ -13,19 +13,19 @@ public final class JsonRows {
     private static final int COPIES = 3;
 
     private final ArrayNode array = Json.array();
-    private final Charge charge;
+    private final MemoryLease memory;
     private long bytes;
 
-    JsonRows(Charge charge) {
-        this.charge = charge;
+    JsonRows(MemoryLease memory) {
+        this.memory = memory;
     }
 
     /** Adds a row, unless the list would exceed a size or could never fit into memory. */
-    public boolean tryAdd(JsonNode row, long mostBytes) {
+    public boolean tryAdd(JsonNode row, long maxBytes) {
         byte[] text = Json.bytes(row);
-        boolean fits = bytes + text.length <= Math.min(mostBytes, charge.budget.largestListBytes());
+        boolean fits = bytes + text.length <= Math.min(maxBytes, memory.budget.maxListBytes());
         if (fits) {
-            charge.add((long) COPIES * text.length);
+            memory.add((long) COPIES * text.length);
             bytes += text.length;
             array.addRawValue(new RawValue(new String(text, UTF_8)));
         }
@@ -36,7 +36,7 @@ public final class JsonRows {
     public ArrayNode addAll(Stream<? extends JsonNode> rows) {
         rows.forEachOrdered(row -> {
             if (!tryAdd(row, Long.MAX_VALUE)) {
-                throw Problem.unavailable("the answer would exceed " + charge.budget.largestListBytes()
+                throw ApiError.unavailable("the answer would exceed " + memory.budget.maxListBytes()
                         + " bytes, which is too much for this heap");
             }
         });

@@ -10,29 +10,29 @@ import java.util.function.Function;
  * One method and path of the API.
  *
  * @param path with parameters as in {@code /clients/:clientid}
- * @param handler is called on an HTTP thread, and may throw a {@link Problem}
+ * @param handler is called on an HTTP thread, and may throw a {@link ApiError}
  */
-public record Operation(HttpMethod method, String path, Need need, Function<Call, CompletableFuture<Reply>> handler) {
+public record Operation(HttpMethod method, String path, Permission permission, Function<Call, CompletableFuture<Reply>> handler) {
     /** Makes an operation whose handler may block. */
-    public static Operation blocking(HttpMethod method, String path, Need need, Function<Call, Reply> handler) {
-        return new Operation(method, path, need, call -> call.elsewhere(() -> handler.apply(call)));
+    public static Operation blocking(HttpMethod method, String path, Permission permission, Function<Call, Reply> handler) {
+        return new Operation(method, path, permission, call -> call.onWorker(() -> handler.apply(call)));
     }
 
-    public static Operation instant(HttpMethod method, String path, Need need, Function<Call, Reply> handler) {
-        return new Operation(method, path, need, call -> CompletableFuture.completedFuture(handler.apply(call)));
+    public static Operation instant(HttpMethod method, String path, Permission permission, Function<Call, Reply> handler) {
+        return new Operation(method, path, permission, call -> CompletableFuture.completedFuture(handler.apply(call)));
     }
 
     public static Operation view(String path, Function<Call, JsonNode> handler) {
-        return blocking(HttpMethod.GET, path, Need.VIEW, call -> {
+        return blocking(HttpMethod.GET, path, Permission.VIEW, call -> {
             JsonNode answer = handler.apply(call);
-            call.refuseUnused();
+            call.rejectUnusedParameters();
             return Reply.json(answer);
         });
     }
 
     /** Makes an administrator's operation that is answered with 204. */
     public static Operation act(HttpMethod method, String path, Consumer<Call> action, String... parameters) {
-        return blocking(method, path, Need.ADMINISTER, call -> {
+        return blocking(method, path, Permission.ADMINISTER, call -> {
             call.allowOnly(parameters);
             action.accept(call);
             return Reply.empty(204);

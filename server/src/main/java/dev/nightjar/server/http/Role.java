@@ -1,6 +1,6 @@
 package dev.nightjar.server.http;
 
-import dev.nightjar.server.plumbing.Words;
+import dev.nightjar.server.util.EnumNames;
 
 /** What a key may do. */
 public enum Role {
@@ -9,6 +9,6 @@ public enum Role {
     VIEWER;
 
     public String word() {
-        return Words.of(this);
+        return EnumNames.of(this);
     }
 }

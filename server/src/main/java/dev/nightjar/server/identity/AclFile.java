@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
 import dev.nightjar.mqtt.TopicFilter;
-import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,10 +38,10 @@ public final class AclFile {
         for (TextFile.Line line : TextFile.lines(file)) {
             List<String> words = line.words(2);
             if (!KEYWORDS.contains(words.get(0))) {
-                throw line.mistake("a line must begin with user, topic or pattern, not " + Text.quote(words.get(0)));
+                throw line.error("a line must begin with user, topic or pattern, not " + Text.quote(words.get(0)));
             }
             if (words.size() < 2) {
-                throw line.mistake("nothing follows \"" + words.get(0) + "\"");
+                throw line.error("nothing follows \"" + words.get(0) + "\"");
             }
             switch (words.get(0)) {
                 case "user" -> current = userRules.computeIfAbsent(words.get(1), unused -> new ArrayList<>());
@@ -58,7 +58,7 @@ public final class AclFile {
         List<String> words = line.words(3);
         String access = words.size() == 2 ? "readwrite" : words.get(1);
         if (!access.equals(DENY) && !GRANTS.containsKey(access)) {
-            throw line.mistake("the access must be read, write, readwrite or deny, not " + Text.quote(access));
+            throw line.error("the access must be read, write, readwrite or deny, not " + Text.quote(access));
         }
         try {
             Stream<String> levels = Stream.of(
@@ -71,7 +71,7 @@ public final class AclFile {
                                     : level.equals("%c") ? Rules.CLIENT_ID : level.equals("%u") ? Rules.NAME : level)
                             .collect(Collectors.joining("/")));
         } catch (IllegalArgumentException e) {
-            throw line.mistake(String.valueOf(e.getMessage()));
+            throw line.error(String.valueOf(e.getMessage()));
         }
     }
 
@@ -90,7 +90,7 @@ public final class AclFile {
                     builder.allow(requireNonNull(GRANTS.get(rule.access)), rule.filter);
                 }
             } catch (IllegalArgumentException e) {
-                throw rule.line.mistake(String.valueOf(e.getMessage()));
+                throw rule.line.error(String.valueOf(e.getMessage()));
             }
         }
         return builder.build();
@@ -99,8 +99,8 @@ public final class AclFile {
     Rules rulesFor(String clientId, @Nullable String name) {
         String user = name == null || name.isEmpty() ? null : name;
         Rules own = user == null ? anonymous : byUser.getOrDefault(user, Rules.NONE);
-        boolean hostile = hasWildcard(clientId) || (user != null && hasWildcard(user));
-        return hostile ? own : own.then(patterns.about(clientId, user));
+        boolean hasWildcards = hasWildcard(clientId) || (user != null && hasWildcard(user));
+        return hasWildcards ? own : own.then(patterns.about(clientId, user));
     }
 
     private static boolean hasWildcard(String name) {

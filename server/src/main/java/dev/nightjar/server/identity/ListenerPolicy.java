@@ -5,7 +5,7 @@ import dev.nightjar.access.Policy;
 import dev.nightjar.access.Rules;
 import dev.nightjar.api.Client;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Reloader;
+import dev.nightjar.server.util.FileReloader;
 import dev.nightjar.server.config.Section;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -26,27 +26,27 @@ public final class ListenerPolicy implements Policy {
     }
 
     /** Returns the policy, if rules can come from anywhere. */
-    public static Optional<Policy> of(Section listener, Reloader reloader, Logins logins) {
-        Supplier<AclFile> file = listener.use(Keys.ACL_FILE, path -> reloader.shared(AclFile.class, path, AclFile::new))
+    public static Optional<Policy> of(Section listener, FileReloader reloader, ListenerAuthenticator logins) {
+        Supplier<AclFile> file = listener.map(Keys.ACL_FILE, path -> reloader.watchShared(AclFile.class, path, AclFile::new))
                 .orElse(null);
-        return file == null && !logins.mayBringRules()
+        return file == null && !logins.maySupplyRules()
                 ? Optional.empty()
                 : Optional.of(new ListenerPolicy(file, logins.identifies()));
     }
 
     @Override
     public Rules rulesFor(Client client) {
-        Rules own = Proof.of(client).rules();
+        Rules own = AuthResult.of(client).rules();
         if (file == null) {
             return own != null ? own : Rules.ALL;
         }
         // As in Mosquitto, a listener that checks nobody takes the user name at its word.
-        Rules listed = file.get().rulesFor(client.id(), identifies ? Proof.nameOf(client) : client.username());
+        Rules listed = file.get().rulesFor(client.id(), identifies ? AuthResult.nameOf(client) : client.username());
         return (own != null ? own : ANY_SUBSCRIPTION).then(listed);
     }
 
     @Override
     public boolean appliesOffline(Client client) {
-        return file != null && Proof.of(client).rules() == null;
+        return file != null && AuthResult.of(client).rules() == null;
     }
 }

@@ -1,6 +1,6 @@
 package dev.nightjar.server.identity;
 
-import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -16,7 +16,7 @@ public final class PasswordFile {
         List<TextFile.Line> lines = TextFile.lines(file);
         if (!lines.isEmpty()
                 && lines.stream().allMatch(line -> userOf(line.text()).isEmpty())) {
-            throw lines.get(0).mistake("no line is user:hash, so this is not a password file");
+            throw lines.get(0).error("no line is user:hash, so this is not a password file");
         }
         for (TextFile.Line line : lines) {
             String user = userOf(line.text());
@@ -30,10 +30,10 @@ public final class PasswordFile {
                                         .substring(line.text().indexOf(':') + 1)
                                         .strip()))
                         != null) {
-                    throw line.mistake("the user " + Text.quote(user) + " appears twice");
+                    throw line.error("the user " + Text.quote(user) + " appears twice");
                 }
             } catch (IllegalArgumentException e) {
-                throw line.mistake(
+                throw line.error(
                         "the password of " + Text.quote(user) + " is not a valid hash; set it with 'nightjar passwd'");
             }
         }
@@ -52,7 +52,7 @@ public final class PasswordFile {
     }
 
     /** Spends the time that checking a password would, so that the answer does not tell which users exist. */
-    void pretendToCheck(byte[] password) throws InterruptedException {
+    void checkDummy(byte[] password) throws InterruptedException {
         if (!hashes.isEmpty()) {
             hashes.values().iterator().next().matches(password);
         }

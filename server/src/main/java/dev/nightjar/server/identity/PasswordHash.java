@@ -1,7 +1,7 @@
 package dev.nightjar.server.identity;
 
 import dev.nightjar.mqtt.codec.Writer;
-import dev.nightjar.server.plumbing.Crypto;
+import dev.nightjar.connectors.support.Crypto;
 import java.security.MessageDigest;
 import java.util.Base64;
 import java.util.concurrent.Semaphore;
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class PasswordHash {
     private static final String SCRAM = "scram-sha-256";
     private static final int SALT_BYTES = 12; // Mosquitto 2.0 reads no other length.
-    private static final int MOST_ITERATIONS = 10_000_000;
-    private static final int MOST_ARGON_KIB = 1 << 20;
+    private static final int MAX_ITERATIONS = 10_000_000;
+    private static final int MAX_ARGON_KIB = 1 << 20;
     private static final Pattern ARGON_COSTS = Pattern.compile("m=(\\d+),t=(\\d+),p=(\\d+)");
     /** However many clients log in, hashing leaves half of the processors to those that are connected. */
     private static final Semaphore HASHERS =
@@ -60,7 +60,7 @@ public final class PasswordHash {
                         null);
             }
             case "7/3" -> {
-                int iterations = number(parts[2], MOST_ITERATIONS);
+                int iterations = number(parts[2], MAX_ITERATIONS);
                 byte[] salt = decode(parts[3], 0);
                 yield new PasswordHash(
                         text, decode(parts[4], 64), password -> Crypto.pbkdf2(512, password, salt, iterations), null);
@@ -68,7 +68,7 @@ public final class PasswordHash {
             case "argon2id/4" -> argon2id(text, parts);
             case SCRAM + "/4" -> {
                 var keys = new ScramKeys(
-                        number(parts[2], MOST_ITERATIONS),
+                        number(parts[2], MAX_ITERATIONS),
                         decode(parts[3], 0),
                         decode(parts[4], 32),
                         decode(parts[5], 32));
@@ -89,7 +89,7 @@ public final class PasswordHash {
         }
         Argon2Parameters parameters = new Argon2Parameters.Builder(Argon2Parameters.ARGON2_id)
                 .withVersion(Argon2Parameters.ARGON2_VERSION_13)
-                .withMemoryAsKB(number(costs.group(1), MOST_ARGON_KIB))
+                .withMemoryAsKB(number(costs.group(1), MAX_ARGON_KIB))
                 .withIterations(number(costs.group(2), 1000))
                 .withParallelism(number(costs.group(3), 255))
                 .withSalt(decode(parts[4], 0))
@@ -117,9 +117,9 @@ public final class PasswordHash {
         return bytes;
     }
 
-    private static int number(String text, int most) {
-        if (!text.matches("[1-9]\\d{0,8}") || Integer.parseInt(text) > most) {
-            throw new IllegalArgumentException("its cost must be from 1 to " + most);
+    private static int number(String text, int max) {
+        if (!text.matches("[1-9]\\d{0,8}") || Integer.parseInt(text) > max) {
+            throw new IllegalArgumentException("its cost must be from 1 to " + max);
         }
         return Integer.parseInt(text);
     }
@@ -128,7 +128,7 @@ public final class PasswordHash {
     public static String create(byte[] password, int iterations, boolean forScram) {
         byte[] salt = Crypto.random(SALT_BYTES);
         Base64.Encoder base64 = Base64.getEncoder();
-        String head = "$" + (forScram ? SCRAM : "7") + "$" + number(Integer.toString(iterations), MOST_ITERATIONS) + "$"
+        String head = "$" + (forScram ? SCRAM : "7") + "$" + number(Integer.toString(iterations), MAX_ITERATIONS) + "$"
                 + base64.encodeToString(salt) + "$";
         if (!forScram) {
             return head + base64.encodeToString(Crypto.pbkdf2(512, password, salt, iterations));

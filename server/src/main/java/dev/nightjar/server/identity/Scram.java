@@ -3,7 +3,7 @@ package dev.nightjar.server.identity;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.Verdict;
-import dev.nightjar.server.plumbing.Crypto;
+import dev.nightjar.connectors.support.Crypto;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;

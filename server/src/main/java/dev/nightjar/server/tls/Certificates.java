@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** The names in a client's certificate. Each is null if it showed none. */
 public final class Certificates {
     /** OpenSSL's words for the parts that Java would spell otherwise. */
-    private static final Map<String, String> WORDS = Map.of(
+    private static final Map<String, String> OID_NAMES = Map.of(
             "1.2.840.113549.1.9.1",
             "emailAddress",
             "2.5.4.4",
@@ -48,7 +48,7 @@ public final class Certificates {
         var subject = new StringBuilder();
         for (byte part : chain.get(0)
                 .getSubjectX500Principal()
-                .getName(X500Principal.RFC2253, WORDS)
+                .getName(X500Principal.RFC2253, OID_NAMES)
                 .getBytes(UTF_8)) {
             subject.append(part < 0 ? "\\%02X".formatted(part) : Character.toString(part));
         }

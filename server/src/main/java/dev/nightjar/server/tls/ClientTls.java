@@ -44,7 +44,7 @@ public final class ClientTls {
     }
 
     /** Shows a certificate, if one is given. Without a key file, the key is in the certificate's. */
-    public ClientTls showing(@Nullable Path certificate, @Nullable Path key, String keyPassword) {
+    public ClientTls clientCertificate(@Nullable Path certificate, @Nullable Path key, String keyPassword) {
         if (certificate != null) {
             KeyAndChain own = KeyAndChain.fromPem(certificate, key != null ? key : certificate, keyPassword);
             builder.keyManager(own.key(), own.chain());

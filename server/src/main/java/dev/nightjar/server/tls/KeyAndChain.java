@@ -1,7 +1,7 @@
 package dev.nightjar.server.tls;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.util.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

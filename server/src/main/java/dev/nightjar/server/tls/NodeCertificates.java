@@ -2,9 +2,9 @@ package dev.nightjar.server.tls;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cluster.Peers;
-import dev.nightjar.server.config.TextFile;
-import dev.nightjar.server.plumbing.Crypto;
-import dev.nightjar.server.plumbing.PrivateFile;
+import dev.nightjar.server.util.TextFile;
+import dev.nightjar.connectors.support.Crypto;
+import dev.nightjar.server.util.PrivateFile;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -31,7 +31,7 @@ import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** A cluster's folder of certificates: {@code ca.crt}, and {@code NAME.crt} and {@code NAME.key} for each node. */
+/** A cluster's directory of certificates: {@code ca.crt}, and {@code NAME.crt} and {@code NAME.key} for each node. */
 public final class NodeCertificates {
     private static final String AUTHORITY = "ca";
     private static final X500Name ISSUER = new X500Name("CN=Nightjar cluster");
@@ -40,41 +40,41 @@ public final class NodeCertificates {
     private NodeCertificates() {}
 
     /** Finds and checks a node's files or, without a name, those of the first node that has a key here. */
-    public static Peers.Tls find(Path folder, @Nullable String node) {
-        String name = node != null ? node : anyNode(folder);
+    public static Peers.Tls find(Path directory, @Nullable String node) {
+        String name = node != null ? node : anyNode(directory);
         var files = new Peers.Tls(
-                folder.resolve(AUTHORITY + ".crt"), folder.resolve(name + ".crt"), folder.resolve(name + ".key"));
+                directory.resolve(AUTHORITY + ".crt"), directory.resolve(name + ".crt"), directory.resolve(name + ".key"));
         Pem.certificates(files.authority());
         KeyAndChain.fromPem(files.certificate(), files.key(), "");
         return files;
     }
 
-    private static String anyNode(Path folder) {
-        try (Stream<Path> files = Files.list(folder)) {
+    private static String anyNode(Path directory) {
+        try (Stream<Path> files = Files.list(directory)) {
             return files.map(file -> file.getFileName().toString())
                     .filter(name -> name.endsWith(".key") && !name.equals(AUTHORITY + ".key"))
                     .map(name -> name.substring(0, name.lastIndexOf('.')))
                     .findFirst()
-                    .orElseThrow(() -> new NightjarException(folder + " holds no node's key"));
+                    .orElseThrow(() -> new NightjarException(directory + " holds no node's key"));
         } catch (IOException e) {
-            throw TextFile.unreadable(folder, e);
+            throw TextFile.unreadable(directory, e);
         }
     }
 
     /** Makes what is missing: the authority, and the files of each node for its host. Returns the nodes that got some. */
-    public static List<String> make(Path folder, Map<String, String> hosts) {
+    public static List<String> make(Path directory, Map<String, String> hosts) {
         if (hosts.containsKey(AUTHORITY)) {
             throw new IllegalArgumentException("no node can be named " + AUTHORITY);
         }
         try {
-            if (!Files.exists(folder.resolve(AUTHORITY + ".crt"))) {
-                issue(folder, AUTHORITY, null, null);
+            if (!Files.exists(directory.resolve(AUTHORITY + ".crt"))) {
+                issue(directory, AUTHORITY, null, null);
             }
             List<String> missing = hosts.keySet().stream()
-                    .filter(name -> !Files.exists(folder.resolve(name + ".crt")))
+                    .filter(name -> !Files.exists(directory.resolve(name + ".crt")))
                     .toList();
             for (String name : missing) {
-                issue(folder, name, hosts.get(name), Pem.privateKey(folder.resolve(AUTHORITY + ".key"), ""));
+                issue(directory, name, hosts.get(name), Pem.privateKey(directory.resolve(AUTHORITY + ".key"), ""));
             }
             return missing;
         } catch (GeneralSecurityException | IOException | OperatorCreationException e) {
@@ -83,7 +83,7 @@ public final class NodeCertificates {
     }
 
     /** Without a host and a signer, makes the authority. */
-    private static void issue(Path folder, String name, @Nullable String host, @Nullable PrivateKey signer)
+    private static void issue(Path directory, String name, @Nullable String host, @Nullable PrivateKey signer)
             throws GeneralSecurityException, IOException, OperatorCreationException {
         var generator = KeyPairGenerator.getInstance("EC");
         generator.initialize(256);
@@ -104,9 +104,9 @@ public final class NodeCertificates {
                     Extension.subjectAlternativeName, false, new GeneralNames(new GeneralName(kind, host)));
         }
         var signing = new JcaContentSignerBuilder("SHA256withECDSA").build(signer != null ? signer : pair.getPrivate());
-        write(folder.resolve(name + ".key"), "PRIVATE KEY", pair.getPrivate().getEncoded());
+        write(directory.resolve(name + ".key"), "PRIVATE KEY", pair.getPrivate().getEncoded());
         write(
-                folder.resolve(name + ".crt"),
+                directory.resolve(name + ".crt"),
                 "CERTIFICATE",
                 builder.build(signing).getEncoded());
     }

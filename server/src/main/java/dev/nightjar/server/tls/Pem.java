@@ -1,7 +1,7 @@
 package dev.nightjar.server.tls;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.config.TextFile;
+import dev.nightjar.server.util.TextFile;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -35,11 +35,11 @@ import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
 public final class Pem {
     private Pem() {}
 
-    /** Reads a file, or the files that OpenSSL would find in a folder by their hashes or their endings. */
+    /** Reads a file, or the files that OpenSSL would find in a directory by their hashes or their endings. */
     public static List<X509Certificate> certificates(Path file) {
         var certificates = new LinkedHashSet<X509Certificate>();
         try {
-            for (Object block : Files.isDirectory(file) ? blocksInFolder(file) : blocks(file)) {
+            for (Object block : Files.isDirectory(file) ? blocksInDirectory(file) : blocks(file)) {
                 if (block instanceof X509CertificateHolder certificate) {
                     certificates.add(new JcaX509CertificateConverter().getCertificate(certificate));
                 }
@@ -105,15 +105,15 @@ public final class Pem {
         return items;
     }
 
-    private static List<Object> blocksInFolder(Path folder) {
-        try (Stream<Path> files = Files.list(folder)) {
+    private static List<Object> blocksInDirectory(Path directory) {
+        try (Stream<Path> files = Files.list(directory)) {
             return files.filter(
                             file -> Files.isRegularFile(file) && file.toString().matches(".*\\.(pem|crt|\\d+)"))
                     .sorted()
                     .flatMap(file -> blocks(file).stream())
                     .toList();
         } catch (IOException e) {
-            throw TextFile.unreadable(folder, e);
+            throw TextFile.unreadable(directory, e);
         }
     }
 

@@ -21,54 +21,54 @@ public final class ServerContexts {
     private static final java.util.logging.Logger BOUNCY_CASTLE_LOG =
             java.util.logging.Logger.getLogger("org.bouncycastle");
 
-    private final KeyAndChain own;
+    private final KeyAndChain keyAndChain;
     private final TlsLibrary fastest;
     private final Consumer<SslContextBuilder> settings;
-    private final Map<TlsLibrary, SslContext> made = new ConcurrentHashMap<>();
+    private final Map<TlsLibrary, SslContext> contexts = new ConcurrentHashMap<>();
 
     /** Throws if TLS cannot be set up. */
-    ServerContexts(KeyAndChain own, TlsLibrary fastestAllowed, Consumer<SslContextBuilder> settings) {
-        this.own = own;
+    ServerContexts(KeyAndChain keyAndChain, TlsLibrary fastestAllowed, Consumer<SslContextBuilder> settings) {
+        this.keyAndChain = keyAndChain;
         this.settings = settings;
-        boolean usualKey = List.of("RSA", "EC").contains(own.key().getAlgorithm());
+        boolean usualKey = List.of("RSA", "EC").contains(keyAndChain.key().getAlgorithm());
         fastest = fastestAllowed.atLeast(usualKey && OpenSsl.isAvailable() ? TlsLibrary.BORINGSSL : TlsLibrary.JDK);
-        in(fastest);
+        contextFor(fastest);
     }
 
     public SslContext choose(byte[] clientHello) {
-        return in(TlsOffer.read(clientHello).map(this::libraryFor).orElse(fastest));
+        return contextFor(ClientHelloInfo.read(clientHello).map(this::libraryFor).orElse(fastest));
     }
 
-    private TlsLibrary libraryFor(TlsOffer offer) {
-        return offer.suites().stream()
-                .filter(suite -> suite.worksWith(own.key()))
+    private TlsLibrary libraryFor(ClientHelloInfo hello) {
+        return hello.suites().stream()
+                .filter(suite -> suite.worksWith(keyAndChain.key()))
                 .findFirst()
                 .map(best -> best.fastest)
                 .orElse(fastest)
-                .atLeast(offer.limitsFragments() ? TlsLibrary.JDK.atLeast(fastest) : fastest);
+                .atLeast(hello.limitsFragments() ? TlsLibrary.JDK.atLeast(fastest) : fastest);
     }
 
-    private SslContext in(TlsLibrary library) {
-        return made.computeIfAbsent(library, this::make);
+    private SslContext contextFor(TlsLibrary library) {
+        return contexts.computeIfAbsent(library, this::make);
     }
 
     private SslContext make(TlsLibrary library) {
         SslContextBuilder builder = switch (library) {
             case BORINGSSL ->
-                SslContextBuilder.forServer(own.key(), own.chain()).sslProvider(SslProvider.OPENSSL);
-            case JDK -> SslContextBuilder.forServer(own.managers()).sslProvider(SslProvider.JDK);
+                SslContextBuilder.forServer(keyAndChain.key(), keyAndChain.chain()).sslProvider(SslProvider.OPENSSL);
+            case JDK -> SslContextBuilder.forServer(keyAndChain.managers()).sslProvider(SslProvider.JDK);
             case BOUNCY_CASTLE -> {
                 BOUNCY_CASTLE_LOG.setLevel(java.util.logging.Level.OFF);
                 var provider = new BouncyCastleJsseProvider(new BouncyCastleProvider());
-                yield SslContextBuilder.forServer(own.managers(provider))
+                yield SslContextBuilder.forServer(keyAndChain.managers(provider))
                         .sslProvider(SslProvider.JDK)
                         .sslContextProvider(provider);
             }
         };
         settings.accept(builder.ciphers(
-                Stream.of(Suite.values())
+                Stream.of(CipherSuite.values())
                         .filter(suite -> library.atLeast(suite.fastest) == library)
-                        .map(Suite::name)
+                        .map(CipherSuite::name)
                         .toList(),
                 SupportedCipherSuiteFilter.INSTANCE));
         try {

@@ -2,7 +2,7 @@ package dev.nightjar.server.tls;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Reloader;
+import dev.nightjar.server.util.FileReloader;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.config.Setting;
 import io.netty.handler.ssl.ClientAuth;
@@ -25,25 +25,25 @@ public final class ServerTls {
     private ServerTls() {}
 
     /** Loads a listener's files, and again whenever one changes. */
-    public static Supplier<ServerContexts> watch(Section listener, Reloader reloader) {
+    public static Supplier<ServerContexts> watch(Section listener, FileReloader reloader) {
         requireKey(listener);
         for (Setting<?> setting : List.of(Keys.CRL_FILE, Keys.CLIENT_CERTIFICATE, Keys.CERTIFICATE_IDENTITY)) {
-            if (listener.isGiven(setting) && !listener.has(Keys.CLIENT_CA)) {
-                throw listener.mistake(setting, "needs client_ca, without which no client is asked for a certificate");
+            if (listener.isExplicit(setting) && !listener.has(Keys.CLIENT_CA)) {
+                throw listener.error(setting, "needs client_ca, without which no client is asked for a certificate");
             }
         }
-        return reloader.own(
+        return reloader.watch(
                 files(listener, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE, Keys.INTERMEDIATES, Keys.CLIENT_CA)),
                 () -> load(listener));
     }
 
     /** Loads the trust in clients by itself, so that a half-renewed server certificate cannot hold up a revocation. */
-    public static Supplier<ClientTrust> watchTrust(Section listener, Reloader reloader) {
-        return reloader.own(files(listener, List.of(Keys.CLIENT_CA, Keys.CRL_FILE)), () -> {
+    public static Supplier<ClientTrust> watchTrust(Section listener, FileReloader reloader) {
+        return reloader.watch(files(listener, List.of(Keys.CLIENT_CA, Keys.CRL_FILE)), () -> {
             try {
                 return new ClientTrust(listener.get(Keys.CLIENT_CA), listener.find(Keys.CRL_FILE));
             } catch (GeneralSecurityException | IOException | NightjarException e) {
-                throw listener.mistake("cannot use its TLS files: " + e.getMessage());
+                throw listener.error("cannot use its TLS files: " + e.getMessage());
             }
         });
     }
@@ -55,11 +55,11 @@ public final class ServerTls {
     }
 
     /** Loads only the server's own certificate, and again whenever it changes. */
-    public static Supplier<KeyManagerFactory> watchKeys(Section section, Reloader reloader) {
+    public static Supplier<KeyManagerFactory> watchKeys(Section section, FileReloader reloader) {
         requireKey(section);
-        return reloader.own(
+        return reloader.watch(
                 files(section, List.of(Keys.CERTIFICATE, Keys.KEY, Keys.KEYSTORE, Keys.INTERMEDIATES)),
-                () -> section.make(() -> own(section).managers()));
+                () -> section.build(() -> own(section).managers()));
     }
 
     public static List<String> versions(Section section) {
@@ -72,7 +72,7 @@ public final class ServerTls {
 
     private static void requireKey(Section section) {
         if (section.has(Keys.CERTIFICATE) == section.has(Keys.KEYSTORE)) {
-            throw section.mistake("uses TLS, so it needs either certificate and key, or keystore");
+            throw section.error("uses TLS, so it needs either certificate and key, or keystore");
         }
     }
 
@@ -116,7 +116,7 @@ public final class ServerTls {
                 }
             });
         } catch (GeneralSecurityException | IOException | NightjarException e) {
-            throw listener.mistake("cannot use its TLS files: " + e.getMessage());
+            throw listener.error("cannot use its TLS files: " + e.getMessage());
         }
     }
 }

@@ -15,9 +15,9 @@ class PasswordHashTest {
     @CsvSource(
             delimiter = '|',
             value = {"$7$%d | 10000000", "$argon2id$v=19$m=%d,t=1,p=1 | 1048576"})
-    void aCostIsLimited(String head, int most) {
-        assertThat(PasswordHash.parse(head.formatted(most) + SALT_AND_HASH)).isNotNull();
-        assertThatThrownBy(() -> PasswordHash.parse(head.formatted(most + 1) + SALT_AND_HASH))
-                .hasMessage("its cost must be from 1 to " + most);
+    void aCostIsLimited(String head, int max) {
+        assertThat(PasswordHash.parse(head.formatted(max) + SALT_AND_HASH)).isNotNull();
+        assertThatThrownBy(() -> PasswordHash.parse(head.formatted(max + 1) + SALT_AND_HASH))
+                .hasMessage("its cost must be from 1 to " + max);
     }
 }

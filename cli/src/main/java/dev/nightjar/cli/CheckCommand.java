@@ -1,0 +1,27 @@
+package dev.nightjar.cli;
+import dev.nightjar.server.config.ServerConfig;
+
+import dev.nightjar.server.config.Configuration;
+import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.Section;
+import java.nio.file.Path;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "check", description = "Check a configuration file and every file that it names.")
+final class CheckCommand implements Runnable {
+    @Parameters(paramLabel = "FILE", description = "The TOML file.")
+    Path file = Path.of("");
+
+    @Override
+    public void run() {
+        Configuration configuration = Configuration.load(file, System.getenv(), Map.of());
+        new ServerConfig(configuration);
+        System.out.println(file + " is valid");
+        for (Section listener : configuration.listeners()) {
+            System.out.println("  " + listener.get(Keys.PROTOCOL) + " on " + listener.get(Keys.BIND) + " port "
+                    + listener.get(Keys.LISTENER_PORT));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package dev.nightjar.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.util.TextFile;
+import dev.nightjar.server.identity.PasswordFile;
+import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.server.util.PrivateFile;
+import dev.nightjar.util.Text;
+import java.io.BufferedReader;
+import java.io.Console;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "passwd",
+        description = "Set or delete a user's password. It is asked for, or read from standard input.")
+final class PasswdCommand implements Runnable {
+    @Parameters(
+            index = "0",
+            paramLabel = "FILE",
+            description = "The password file, which is made if it does not exist.")
+    Path file = Path.of("");
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "USER")
+    @Nullable
+    String user;
+
+    @Option(
+            names = {"-D", "--delete"},
+            description = "Remove the user.")
+    boolean delete;
+
+    @Option(
+            names = "--bulk",
+            description =
+                    "Instead of one USER, read lines of user:password from standard input, or with --delete of user names.")
+    boolean bulk;
+
+    @Option(names = "--scram", description = "Store keys that also serve SCRAM-SHA-256. Mosquitto cannot read these.")
+    boolean scram;
+
+    @Option(names = "--iterations", paramLabel = "N", description = "The cost of the hash. Default: 10000.")
+    int iterations = 10_000;
+
+    @Override
+    public void run() {
+        if (bulk == (user != null)) {
+            throw new IllegalArgumentException("give either a USER or --bulk");
+        }
+        try {
+            Map<String, String> passwords =
+                    user == null ? readAll() : Map.of(checked(user), delete ? "" : readPassword());
+            List<String> added = delete
+                    ? List.of()
+                    : passwords.entrySet().stream().toList().parallelStream()
+                            .map(entry -> entry.getKey() + ":"
+                                    + PasswordHash.create(entry.getValue().getBytes(UTF_8), iterations, scram))
+                            .toList();
+            int existed = PrivateFile.whileLocked(file, () -> replace(passwords.keySet(), added));
+            System.out.println(
+                    user != null
+                            ? (delete ? "Deleted " : existed > 0 ? "Changed the password of " : "Added ") + user
+                            : delete
+                                    ? "Deleted " + existed + " users"
+                                    : "Added " + (added.size() - existed) + " users and changed " + existed);
+        } catch (IOException e) {
+            throw new NightjarException("cannot read the password: " + e.getMessage(), e);
+        }
+    }
+
+    /** Returns how many of the users the file had. */
+    private int replace(Set<String> users, List<String> added) {
+        var lines =
+                new ArrayList<>(Files.exists(file) ? TextFile.read(file).lines().toList() : List.<String>of());
+        var missing = new LinkedHashSet<>(users);
+        lines.forEach(line -> missing.remove(PasswordFile.userOf(line)));
+        if (delete && !missing.isEmpty()) {
+            throw new NightjarException(
+                    file + " has no user " + Text.quote(missing.iterator().next()));
+        }
+        lines.removeIf(line -> users.contains(PasswordFile.userOf(line)));
+        lines.addAll(added);
+        PrivateFile.write(file, lines);
+        return users.size() - missing.size();
+    }
+
+    private static String checked(String user) {
+        // U+FFFD is what an argument becomes that the locale cannot decode.
+        if (!user.equals(PasswordFile.userOf(user + ":")) || !user.matches("[^\\p{Cntrl}\\uFFFD]+")) {
+            throw new IllegalArgumentException(
+                    "a user name cannot be empty, begin with #, have spaces at its ends, or hold a colon, a control character or one that the locale lacks");
+        }
+        return user;
+    }
+
+    private Map<String, String> readAll() {
+        var passwords = new LinkedHashMap<String, String>();
+        for (TextFile.Line line : TextFile.lines(Path.of("standard input"), System.in)) {
+            String[] parts =
+                    delete ? new String[] {line.text(), ""} : line.text().split("\\s*:\\s*", 2);
+            if (!delete && (parts.length < 2 || parts[1].isEmpty())) {
+                throw line.error("a line must be user:password");
+            }
+            try {
+                if (passwords.put(checked(parts[0]), parts[1]) != null) {
+                    throw line.error("the user " + Text.quote(parts[0]) + " appears twice");
+                }
+            } catch (IllegalArgumentException e) {
+                throw line.error(String.valueOf(e.getMessage()));
+            }
+        }
+        return passwords;
+    }
+
+    @SuppressWarnings("SystemConsoleNull") // It is null without a terminal, except on Java 22 to 24.
+    private static String readPassword() throws IOException {
+        Console terminal = System.console();
+        String password = terminal == null
+                ? new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine()
+                : ask(terminal, "Password: ");
+        if (password == null || password.isEmpty()) {
+            throw new IllegalArgumentException("the password is empty");
+        }
+        if (terminal != null && !password.equals(ask(terminal, "Again: "))) {
+            throw new IllegalArgumentException("the passwords differ");
+        }
+        return password;
+    }
+
+    private static String ask(Console terminal, String prompt) {
+        return new String(Objects.requireNonNullElse(terminal.readPassword("%s", prompt), new char[0]));
+    }
+}

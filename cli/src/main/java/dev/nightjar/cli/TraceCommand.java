@@ -1,0 +1,91 @@
+package dev.nightjar.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.util.Text;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "trace", description = "Show what becomes of each message for each subscriber, until the time is up.")
+final class TraceCommand implements Callable<Integer> {
+    private static final long POLL_MILLIS = 100;
+
+    @Option(
+            names = {"-t", "--topic"},
+            paramLabel = "FILTER",
+            description = "The messages to follow.")
+    @Nullable
+    String filter;
+
+    @Option(
+            names = {"-i", "--client"},
+            paramLabel = "ID",
+            description = "Only what this client publishes or is to get.")
+    @Nullable
+    String clientId;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "How long. Default: 60.")
+    long seconds = 60;
+
+    @Option(names = "--json", description = "Print each step as JSON.")
+    boolean json;
+
+    @Mixin
+    ApiFlags api = new ApiFlags();
+
+    @Override
+    public Integer call() throws InterruptedException {
+        if (filter == null && clientId == null) {
+            throw new IllegalArgumentException("give a topic filter with -t, a client id with -i, or both");
+        }
+        ObjectNode wish =
+                Json.object().put("topic", filter).put("clientid", clientId).put("seconds", seconds);
+        String path = "traces/" + api.call("traces", wish).get("id").asText();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(path)));
+        System.err.println("Tracing for " + seconds + " s");
+        System.err.print(json ? "" : "time, message, fate, topic, client, detail\n");
+        for (long from = 0; ; Thread.sleep(POLL_MILLIS)) {
+            JsonNode page = api.call(path + "?from=" + from, null);
+            page.get("data").forEach(event -> System.out.println(json ? event : line(event)));
+            from = page.get("next").asLong();
+            if (page.hasNonNull("ended")) {
+                System.err.println("The trace has ended: " + page.get("ended").asText());
+                if (from == 0 && clientId != null) {
+                    System.err.println(
+                            "Nothing was published by that client or matched its subscriptions. Trace by topic alone to see more.");
+                }
+                return 0;
+            }
+        }
+    }
+
+    /** Clients' text is quoted, so that it cannot steer the terminal. */
+    private static String line(JsonNode event) {
+        String fate = event.get("fate").asText();
+        String detail = event.get("detail").asText();
+        return "%s %s %-14s %s %s%s%s"
+                .formatted(
+                        event.get("at").asText(),
+                        event.get("message").asText(),
+                        fate,
+                        Text.quote(event.get("topic").asText()),
+                        Text.quote(event.get("clientid").asText()),
+                        detail.isEmpty() ? "" : " " + detail.replaceAll("\\p{Cc}", "?"),
+                        fate.equals("published")
+                                ? " " + Text.quote(event.get("payload").asText())
+                                : "");
+    }
+
+    private void stop(String path) {
+        try {
+            api.call(path + "/stop", Json.object());
+        } catch (NightjarException e) {
+            System.err.println("The trace could not be stopped, and ends by itself");
+        }
+    }
+}

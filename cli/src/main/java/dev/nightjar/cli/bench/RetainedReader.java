@@ -1,0 +1,58 @@
+package dev.nightjar.cli.bench;
+
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.mqtt.codec.ConnAck;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.Subscription;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Subscribes after a run that retained its messages, times their arrival, and then removes them. */
+final class RetainedReader extends BenchClient {
+    /** Completes with the retained messages that came a second, once they are removed. */
+    final CompletableFuture<Long> finished = new CompletableFuture<>();
+
+    private final long expected;
+    private final ArrayDeque<String> topics = new ArrayDeque<>();
+    private long subscribedAtNanos;
+    private long perSecond = -1;
+    private long removed;
+
+    RetainedReader(BenchRun run, long expected) {
+        super(run, run.name + "late");
+        this.expected = expected;
+    }
+
+    @Override
+    public void onWelcome(ConnAck connAck) {
+        super.onWelcome(connAck);
+        subscribedAtNanos = System.nanoTime();
+        session()
+                .subscribe(
+                        List.of(new Subscription(run.name + "/#", false, DeliveryOptions.of(0, false, 0))), Bytes.NONE);
+    }
+
+    @Override
+    public void onMessage(MessageView message, int ack) {
+        if (perSecond < 0 && topics.add(message.topic()) && topics.size() == expected) {
+            perSecond = Math.round(expected * 1e9 / (System.nanoTime() - subscribedAtNanos));
+            session().unsubscribe(run.name + "/#");
+        }
+    }
+
+    @Override
+    public void onProgress() {
+        while (perSecond >= 0 && !topics.isEmpty() && session().hasRoom(1)) {
+            session().publish(MessageView.of(topics.remove(), 1, true, Bytes.NONE, Bytes.NONE));
+        }
+    }
+
+    @Override
+    public void onPublished(int ack) {
+        if (++removed == expected) {
+            finished.complete(perSecond);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.nightjar.cli.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.nightjar.mqtt.codec.Connect;
+import dev.nightjar.mqtt.codec.MessageView;
+import dev.nightjar.mqtt.codec.PacketType;
+import dev.nightjar.mqtt.codec.Property;
+import dev.nightjar.mqtt.codec.PropertyList;
+import dev.nightjar.mqtt.codec.Version;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** What a client says when it connects. */
+final class SessionFlags {
+    @Mixin
+    BrokerFlags broker = new BrokerFlags();
+
+    @Mixin
+    PropertyFlags properties = new PropertyFlags();
+
+    @Option(
+            names = {"-q", "--qos"},
+            paramLabel = "0|1|2",
+            description = "Default: 0.")
+    int qos;
+
+    @Option(
+            names = {"-i", "--id"},
+            paramLabel = "ID",
+            description = "The client id. Default: a random one.")
+    @Nullable
+    String clientId;
+
+    @Option(
+            names = {"-c", "--disable-clean-session"},
+            description = "Resume the session, and keep it afterwards. Needs -i.")
+    boolean resumes;
+
+    @Option(
+            names = {"-x", "--session-expiry"},
+            paramLabel = "SECONDS",
+            description = "How long it is kept. Default with -c: for ever.")
+    @Nullable
+    String sessionExpiry;
+
+    @Option(names = "--will-topic", paramLabel = "TOPIC", description = "Leave a will.")
+    @Nullable
+    String willTopic;
+
+    @Option(names = "--will-payload", paramLabel = "TEXT", description = "Its payload.")
+    String willPayload = "";
+
+    @Option(names = "--will-qos", paramLabel = "0|1|2", description = "Its QoS.")
+    int willQos;
+
+    @Option(names = "--will-retain", description = "Retain it.")
+    boolean willRetain;
+
+    int qos() {
+        return checked(qos);
+    }
+
+    private static int checked(int qos) {
+        if (qos < 0 || qos > 2) {
+            throw new IllegalArgumentException("the QoS must be 0, 1 or 2, not " + qos);
+        }
+        return qos;
+    }
+
+    byte[] encoded(PropertyList list) {
+        return PropertyFlags.encoded(list, broker.version());
+    }
+
+    /** Connects a client whose waits end after so many seconds. */
+    BlockingClient connect(double seconds) {
+        return connect(properties.of(PacketType.CONNECT), seconds);
+    }
+
+    BlockingClient connect(PropertyList list, double seconds) {
+        if (resumes && clientId == null) {
+            throw new IllegalArgumentException("-c needs a client id; give one with -i");
+        }
+        if (sessionExpiry != null
+                || (resumes && broker.version() == Version.V5 && !list.read().has(Property.SESSION_EXPIRY))) {
+            list.add(
+                    Property.SESSION_EXPIRY,
+                    sessionExpiry == null || sessionExpiry.equals("-1")
+                            ? Long.toString(Connect.FOREVER)
+                            : sessionExpiry);
+        }
+        MessageView will = willTopic == null
+                ? null
+                : MessageView.of(
+                        willTopic,
+                        checked(willQos),
+                        willRetain,
+                        encoded(properties.of(PropertyList.WILL)),
+                        willPayload.getBytes(UTF_8));
+        String id = clientId != null ? clientId : "nj" + randomId();
+        return new BlockingClient(
+                broker.remote(),
+                broker.connectRequest(id, !resumes, encoded(list), will),
+                encoded(properties.of(PacketType.DISCONNECT)),
+                seconds);
+    }
+
+    static String randomId() {
+        return HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+    }
+}

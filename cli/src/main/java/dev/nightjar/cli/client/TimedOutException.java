@@ -1,0 +1,12 @@
+package dev.nightjar.cli.client;
+
+import dev.nightjar.api.NightjarException;
+
+/** The time of {@code -W} is up. */
+public final class TimedOutException extends NightjarException {
+    private static final long serialVersionUID = 1;
+
+    TimedOutException(String message) {
+        super(message);
+    }
+}

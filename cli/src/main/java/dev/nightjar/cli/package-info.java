@@ -1,0 +1,5 @@
+/** The {@code nightjar} command and its subcommands. */
+@NullMarked
+package dev.nightjar.cli;
+
+import org.jspecify.annotations.NullMarked;

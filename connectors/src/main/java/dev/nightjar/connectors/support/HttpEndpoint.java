@@ -1,0 +1,195 @@
+package dev.nightjar.connectors.support;
+
+import dev.nightjar.server.tls.ClientTls;
+import dev.nightjar.util.HostAndPort;
+import dev.nightjar.util.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ConnectException;
+import java.net.ProxySelector;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
+import org.apache.hc.client5.http.classic.methods.HttpGet;
+import org.apache.hc.client5.http.classic.methods.HttpPost;
+import org.apache.hc.client5.http.classic.methods.HttpUriRequestBase;
+import org.apache.hc.client5.http.config.ConnectionConfig;
+import org.apache.hc.client5.http.config.RequestConfig;
+import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
+import org.apache.hc.client5.http.impl.classic.HttpClients;
+import org.apache.hc.client5.http.impl.io.ManagedHttpClientConnectionFactory;
+import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
+import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
+import org.apache.hc.client5.http.ssl.HostnameVerificationPolicy;
+import org.apache.hc.core5.http.ClassicHttpResponse;
+import org.apache.hc.core5.http.Header;
+import org.apache.hc.core5.http.HttpResponse;
+import org.apache.hc.core5.http.config.Http1Config;
+import org.apache.hc.core5.http.io.SocketConfig;
+import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
+import org.apache.hc.core5.http.message.BasicHeader;
+import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.util.TimeValue;
+import org.apache.hc.core5.util.Timeout;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An address to call, with the headers that every request has. Once set up, any thread may use it. The JDK's own client would not
+ * take a host name with an underscore.
+ */
+public final class HttpEndpoint implements AutoCloseable {
+    private static final Pattern HEADER_NAME = Pattern.compile(
+            "(?!(connection|content-length|expect|host|transfer-encoding|upgrade)$)[\\w!#$%&'*+.^`|~-]+",
+            Pattern.CASE_INSENSITIVE);
+    private static final Pattern HEADER_VALUE = Pattern.compile("[\\t -~\\xA0-\\xFF]*");
+    private static final int MAX_CONNECTIONS = 64;
+
+    /** The server may have closed a connection that was idle for longer. */
+    private static final TimeValue CHECK_AFTER = TimeValue.ofMilliseconds(250);
+
+    /** An answer, with as much of its body as was asked for. */
+    public record Response(int status, HttpResponse head, byte[] body) {
+        public Optional<String> header(String name) {
+            return Optional.ofNullable(head.getFirstHeader(name)).map(Header::getValue);
+        }
+    }
+
+    private final URI url;
+    private final List<Header> commonHeaders = new ArrayList<>();
+    private @Nullable SSLContext authorities;
+    private @Nullable CloseableHttpClient client;
+
+    /** Throws {@link IllegalArgumentException} if the URL is not valid. */
+    public HttpEndpoint(String address) {
+        url = Encodings.httpUrl(address);
+        if (HostAndPort.hasUserInfo(url)) {
+            throw new IllegalArgumentException("it has a user name; put credentials in headers instead");
+        }
+    }
+
+    /** Tells whether a request may have this header. If so, every request gets it. */
+    public boolean addHeader(String name, String value) {
+        return HEADER_NAME.matcher(name).matches()
+                && HEADER_VALUE.matcher(value).matches()
+                && commonHeaders.add(new BasicHeader(name, value));
+    }
+
+    public HttpEndpoint trusting(SSLContext context) {
+        authorities = context;
+        return this;
+    }
+
+    /** Returns the URL without its path and query, which may be secret. */
+    public String address() {
+        return url.getScheme() + "://" + url.getRawAuthority();
+    }
+
+    /** Returns the answer within the time, or throws an exception whose message says why not. It follows redirects. */
+    public Response get(String suffix, int maxBytes, Duration timeout) throws IOException {
+        return send(new HttpGet(url + suffix), Map.of(), maxBytes, timeout);
+    }
+
+    /** The same for a POST, which follows none. */
+    public Response post(String suffix, Map<String, String> headers, byte[] body, int maxBytes, Duration timeout)
+            throws IOException {
+        var request = new HttpPost(suffix.isEmpty() ? url : URI.create(url + suffix));
+        request.setEntity(new ByteArrayEntity(body, null));
+        return send(request, headers, maxBytes, timeout);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
+    private Response send(HttpUriRequestBase request, Map<String, String> headers, int maxBytes, Duration timeout)
+            throws IOException {
+        commonHeaders.forEach(request::addHeader);
+        headers.forEach(request::setHeader);
+        request.setConfig(RequestConfig.custom()
+                .setRedirectsEnabled(request instanceof HttpGet)
+                .setProtocolUpgradeEnabled(false)
+                .setAuthenticationEnabled(false)
+                .build());
+        CompletableFuture<Boolean> late =
+                new CompletableFuture<Boolean>().completeOnTimeout(true, timeout.toMillis(), TimeUnit.MILLISECONDS);
+        late.thenAccept(isLate -> {
+            if (isLate) {
+                request.cancel();
+            }
+        });
+        try (ClassicHttpResponse response = client().executeOpen(null, request, null)) {
+            InputStream in = response.getEntity() == null
+                    ? InputStream.nullInputStream()
+                    : response.getEntity().getContent();
+            byte[] body = in.readNBytes(maxBytes);
+            if (body.length == maxBytes) {
+                request.cancel(); // Closing would read all the rest.
+            }
+            return new Response(response.getCode(), response, body);
+        } catch (IOException | IllegalStateException e) {
+            throw new IOException(
+                    late.isDone()
+                            ? "it gave no answer within " + timeout.toSeconds() + " s"
+                            : e instanceof ConnectException || e instanceof UnknownHostException
+                                    ? "no connection could be made"
+                                    : "the request failed: " + Text.quote(e.toString()),
+                    e);
+        } finally {
+            late.complete(false);
+        }
+    }
+
+    /** Loading the client takes a moment, so one that is never used is not made. */
+    private synchronized CloseableHttpClient client() {
+        if (client == null) {
+            client = HttpClients.custom()
+                    .setConnectionManager(PoolingHttpClientConnectionManagerBuilder.create()
+                            .setMaxConnPerRoute(MAX_CONNECTIONS)
+                            .setMaxConnTotal(MAX_CONNECTIONS)
+                            .setDefaultSocketConfig(SocketConfig.custom()
+                                    .setSoTimeout(Timeout.INFINITE)
+                                    .build())
+                            .setDefaultConnectionConfig(ConnectionConfig.custom()
+                                    .setValidateAfterInactivity(CHECK_AFTER)
+                                    .build())
+                            .setConnectionFactory(ManagedHttpClientConnectionFactory.builder()
+                                    .http1Config(Http1Config.custom()
+                                            .setMaxLineLength(32 << 10)
+                                            .setMaxHeaderCount(200)
+                                            .build())
+                                    .build())
+                            .setTlsSocketStrategy(new DefaultClientTlsStrategy(
+                                    authorities != null ? authorities : ClientTls.trusting(null),
+                                    HostnameVerificationPolicy.BUILTIN,
+                                    null))
+                            .build())
+                    .setProxySelector(ProxySelector.getDefault())
+                    .addRequestInterceptorFirst((request, body, context) -> {
+                        if (url.getScheme().equalsIgnoreCase("https")
+                                && !"https".equalsIgnoreCase(request.getScheme())
+                                && !request.getMethod().equals("CONNECT")) {
+                            throw new IOException("it redirects from HTTPS to HTTP");
+                        }
+                    })
+                    .setUserAgent("Nightjar")
+                    .disableAutomaticRetries()
+                    .disableCookieManagement()
+                    .disableContentCompression()
+                    .build();
+        }
+        return client;
+    }
+
+    /** Also ends the requests that are under way. */
+    @Override
+    public synchronized void close() {
+        if (client != null) {
+            client.close(CloseMode.IMMEDIATE);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package dev.nightjar.server.config;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.nightjar.Bridge;
+import dev.nightjar.NightjarBuilder;
+import dev.nightjar.bridge.BridgeTopic;
+import dev.nightjar.server.tls.ClientTls;
+import dev.nightjar.server.tls.ServerTls;
+import io.netty.handler.ssl.SslContext;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Turns a {@code [[bridge]]} table into a bridge. */
+final class BridgeReader {
+    private static final Map<String, Integer> LEVELS = Map.of("5", 5, "3.1.1", 4, "3.1", 3);
+
+    private BridgeReader() {}
+
+    static void add(Section section, NightjarBuilder builder) {
+        List<BridgeTopic> topics = section.tables().stream()
+                .map(topic -> topic.build(() -> topic(topic)))
+                .toList();
+        if (topics.isEmpty()) {
+            throw section.error("needs at least one [[bridge.topic]]");
+        }
+        section.build(() -> builder.bridge(bridge(section, topics)));
+    }
+
+    private static Bridge bridge(Section section, List<BridgeTopic> topics) {
+        Bridge bridge = Bridge.to(
+                        section.get(BridgeKeys.NAME),
+                        section.get(BridgeKeys.ADDRESS).toArray(String[]::new))
+                .protocolLevel(requireNonNull(LEVELS.get(section.get(BridgeKeys.VERSION))))
+                .reportsRemotely(section.get(BridgeKeys.REPORT_REMOTELY))
+                .retains(section.get(BridgeKeys.RETAIN))
+                .cleanSession(section.get(BridgeKeys.CLEAN_SESSION))
+                .bridgeBit(section.get(BridgeKeys.BRIDGE_BIT));
+        topics.forEach(bridge::topic);
+        section.map(BridgeKeys.CLIENT_ID, bridge::clientId);
+        section.map(BridgeKeys.USERNAME, bridge::username);
+        section.map(BridgeKeys.PASSWORD, bridge::password);
+        section.map(BridgeKeys.STATE_TOPIC, bridge::stateTopic);
+        section.map(BridgeKeys.KEEP_ALIVE, seconds -> bridge.keepAliveSeconds(ServerConfig.saturated(seconds)));
+        section.map(BridgeKeys.LONGEST_RETRY, seconds -> bridge.longestRetrySeconds(ServerConfig.saturated(seconds)));
+        section.map(BridgeKeys.SERVER_NAME, bridge::serverName);
+        return BridgeKeys.FOR_TLS.stream().anyMatch(section::isExplicit) ? bridge.tls(tls(section)) : bridge;
+    }
+
+    private static SslContext tls(Section section) {
+        if (section.has(BridgeKeys.CA) && section.has(BridgeKeys.PINNED_CERTIFICATE)) {
+            throw section.error(BridgeKeys.CA, "has no effect beside pinned_certificate; remove one of them");
+        }
+        ClientTls tls = new ClientTls()
+                .authorities(section.find(BridgeKeys.CA).orElse(null))
+                .verifiesName(section.get(BridgeKeys.VERIFY_NAME))
+                .versions(ServerTls.versionsFrom(section.get(BridgeKeys.TLS_MIN_VERSION)))
+                .clientCertificate(
+                        section.find(BridgeKeys.CERTIFICATE).orElse(null),
+                        section.find(BridgeKeys.KEY).orElse(null),
+                        section.find(BridgeKeys.KEY_PASSWORD).orElse(""));
+        section.map(BridgeKeys.PINNED_CERTIFICATE, tls::pin);
+        section.map(BridgeKeys.ALPN, tls::alpn);
+        return tls.build();
+    }
+
+    private static BridgeTopic topic(Section section) {
+        String local = section.get(BridgeKeys.LOCAL_PREFIX);
+        String remote = section.get(BridgeKeys.REMOTE_PREFIX);
+        // Two prefixes alone rename one topic.
+        String pattern = local.isEmpty() || remote.isEmpty()
+                ? section.get(BridgeKeys.PATTERN)
+                : section.find(BridgeKeys.PATTERN).orElse("");
+        return new BridgeTopic(
+                BridgeTopic.Direction.valueOf(section.get(BridgeKeys.DIRECTION).toUpperCase(Locale.ROOT)),
+                pattern,
+                ServerConfig.saturated(section.get(BridgeKeys.QOS)),
+                local,
+                remote);
+    }
+}

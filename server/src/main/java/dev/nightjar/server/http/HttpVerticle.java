@@ -1,0 +1,148 @@
+package dev.nightjar.server.http;
+
+import dev.nightjar.Admin;
+import dev.nightjar.api.Sender;
+import dev.nightjar.util.LogThrottle;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpServer;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The HTTP connections of one thread. */
+final class HttpVerticle extends VerticleBase {
+
+    private static final Logger LOG = LoggerFactory.getLogger(HttpVerticle.class);
+    /** How long a connection may stay without having shown a key. */
+    private static final long AUTH_TIMEOUT_MILLIS = 30_000;
+
+    /** Callers without a key must not use up what the others need. */
+    private static final long UNAUTHENTICATED_BODY_BYTES = 1024;
+
+    private static final long SWEEP_MILLIS = 1000;
+
+    final List<HttpServer> servers = new ArrayList<>();
+
+    private final HttpService.Plan plan;
+    private final AtomicInteger openConnections;
+    private final HttpConnections connections;
+    private final Map<HttpConnection, Long> authTimers = new HashMap<>();
+
+    private final LogThrottle warnings = new LogThrottle(TimeUnit.MINUTES.toMillis(1));
+
+    HttpVerticle(HttpService.Plan plan, AtomicInteger openConnections) {
+        this.plan = plan;
+        this.openConnections = openConnections;
+        connections = new HttpConnections(plan.budget());
+    }
+
+    @Override
+    public Future<?> start() {
+        Executor thread = task -> context.runOnContext(unused -> task.run());
+        Router router = router(plan.senders().apply(thread));
+        vertx.setPeriodic(SWEEP_MILLIS, unused -> connections.sweep());
+        var listening = new ArrayList<Future<HttpServer>>();
+        for (HttpListener listener : plan.doors()) {
+            HttpServer server = vertx.createHttpServer(listener.options())
+                    .connectionHandler(this::onConnection)
+                    .exceptionHandler(failedHandshake -> {})
+                    .requestHandler(router);
+            servers.add(server);
+            listening.add(server.listen(listener.address()).recover(failure -> Future.failedFuture(listener.bindFailure(failure))));
+        }
+        return Future.all(listening);
+    }
+
+    private Router router(Sender sender) {
+        Router router = Router.router(vertx);
+        for (Operation operation : plan.operations()) {
+            router.route(operation.method(), operation.path())
+                    .handler(request -> handle(
+                            request, (connection, memory) -> dispatch(request, operation, sender, connection, memory)));
+        }
+        Map.of(
+                        400, ApiError.badRequest("the URL or the Host header is not valid"),
+                        404, ApiError.notFound("there is no such path; /api/v5/openapi.json lists them"),
+                        405, new ApiError(405, "METHOD_NOT_ALLOWED", "this path does not take this method"))
+                .forEach((status, error) -> router.errorHandler(
+                        status,
+                        request -> handle(request, (connection, memory) -> {
+                            throw error;
+                        })));
+        return router;
+    }
+
+    private void handle(RoutingContext request, BiConsumer<ConnectionMeter, MemoryLease> handler) {
+        ConnectionMeter connection = connections.meterOf(request.request().connection());
+        if (connection == null) {
+            return;
+        }
+        connection.onHead(request.request());
+        var memory = new MemoryLease(plan.budget());
+        try {
+            handler.accept(connection, memory);
+        } catch (RuntimeException e) {
+            if (!request.request().isEnded()) {
+                request.request().handler(unwanted -> connection.onProgress());
+            }
+            Exchange.fail(request, memory, Exchange.toApiError(e));
+        }
+    }
+
+    private void dispatch(
+            RoutingContext request, Operation operation, Sender sender, ConnectionMeter connection, MemoryLease memory) {
+        ApiKeys.Key key = operation.permission() == Permission.NOTHING ? null : plan.auth().authorize(request.request(), operation);
+        if (key != null && !authTimers.isEmpty()) {
+            cancelAuthTimer(request.request().connection());
+        }
+        new Exchange(
+                        request,
+                        connection,
+                        memory,
+                        key == null ? UNAUTHENTICATED_BODY_BYTES : plan.budget().maxBodyBytes(),
+                        body -> operation.handler().apply(new Call(request, key, body, sender, memory)))
+                .start();
+    }
+
+    private void onConnection(HttpConnection connection) {
+        connection.exceptionHandler(lost -> {}).closeHandler(unused -> {
+            openConnections.decrementAndGet();
+            connections.remove(connection);
+            cancelAuthTimer(connection);
+        });
+        if (exceedsLimit() || Admin.isShortOfFileDescriptors()) {
+            connection.close();
+        } else {
+            authTimers.put(connection, vertx.setTimer(AUTH_TIMEOUT_MILLIS, unused -> connection.close()));
+            connections.add(connection);
+        }
+    }
+
+    private boolean exceedsLimit() {
+        boolean tooMany = openConnections.incrementAndGet() > plan.mostConnections();
+        if (tooMany && warnings.allowsNow()) {
+            LOG.warn(
+                    "New HTTP connections are closed, because {} are open; raise http_max_connections",
+                    plan.mostConnections());
+        }
+        return tooMany;
+    }
+
+    private void cancelAuthTimer(HttpConnection connection) {
+        Long timer = authTimers.remove(connection);
+        if (timer != null) {
+            vertx.cancelTimer(timer);
+        }
+    }
+}

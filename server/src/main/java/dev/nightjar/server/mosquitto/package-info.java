@@ -1,5 +1,0 @@
-/** Turns a Mosquitto configuration into Nightjar's. */
-@NullMarked
-package dev.nightjar.server.mosquitto;
-
-import org.jspecify.annotations.NullMarked;
