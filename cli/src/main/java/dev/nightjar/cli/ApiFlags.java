@@ -1,16 +1,15 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.HttpAssembly;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.connectors.support.Encodings;
+import dev.nightjar.connectors.support.HttpEndpoint;
 import dev.nightjar.server.http.ApiKeys;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Reply;
-import dev.nightjar.connectors.support.Encodings;
-import dev.nightjar.connectors.support.HttpEndpoint;
 import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.util.HostAndPort;
 import java.io.IOException;
@@ -19,14 +18,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
-/** Where a command finds a running broker's HTTP API, and calls to it. */
+/** The flags that locate a running broker's HTTP API, and a client for it. */
 final class ApiFlags {
     @Option(
             names = "--url",
@@ -38,7 +36,8 @@ final class ApiFlags {
     @Option(
             names = "--api-keys-file",
             paramLabel = "FILE",
-            description = "Its first key is used. Default, for a broker on this machine: api-keys in the data directory.")
+            description =
+                    "File whose first API key is used. Default for a local broker: api-keys in the data directory.")
     @Nullable
     Path keys;
 
@@ -50,17 +49,22 @@ final class ApiFlags {
     DataDirectoryFlags data = new DataDirectoryFlags();
 
     private static final Duration TIMEOUT = Duration.ofMinutes(10);
-    private static final int ANSWER_BYTES = 64 << 20;
+    private static final int MAX_RESPONSE_BYTES = 64 << 20;
 
     private @Nullable HttpEndpoint endpoint;
 
-    /** Returns the answer's JSON, or throws what it complains of. A null body makes a GET. */
-    JsonNode call(String path, @Nullable JsonNode body) {
+    /** Returns the response's JSON, or throws its error message. Sends a POST, or a GET if the body is null. */
+    JsonNode call(String path, @Nullable Object body) {
         try {
             HttpEndpoint.Response response = body == null
-                    ? endpoint().get(path, ANSWER_BYTES, TIMEOUT)
+                    ? endpoint().get(path, MAX_RESPONSE_BYTES, TIMEOUT)
                     : endpoint()
-                            .post(path, Map.of("Content-Type", Reply.JSON), Json.bytes(body), ANSWER_BYTES, TIMEOUT);
+                            .post(
+                                    path,
+                                    Map.of("Content-Type", Reply.JSON),
+                                    Json.bytes(body),
+                                    MAX_RESPONSE_BYTES,
+                                    TIMEOUT);
             if (response.body().length > 0
                     && !response.header("Content-Type").orElse("").startsWith(Reply.JSON)) {
                 throw new NightjarException(
@@ -82,18 +86,15 @@ final class ApiFlags {
 
     private HttpEndpoint endpoint() {
         if (endpoint == null) {
-            endpoint = new HttpEndpoint(url.toString().replaceFirst("/*$", "/api/v5/"));
-            endpoint.addHeader(
-                    "Authorization",
-                    "Basic "
-                            + Base64.getEncoder()
-                                    .encodeToString(ApiKeys.firstIn(keyFile()).getBytes(UTF_8)));
-            Optional.ofNullable(authorities).map(ClientTls::trusting).ifPresent(endpoint::trusting);
+            String login = Base64.getEncoder()
+                    .encodeToString(ApiKeys.firstIn(keyFile()).getBytes(UTF_8));
+            String base = url.toString().replaceFirst("/*$", "/api/v5/");
+            endpoint = new HttpEndpoint(base, Map.of("Authorization", "Basic " + login), ClientTls.lazy(authorities));
         }
         return endpoint;
     }
 
-    /** This machine's key is not sent to another unasked. */
+    /** The local key is never sent to another machine unless the user names its file. */
     private Path keyFile() {
         if (keys != null) {
             return keys;
@@ -101,7 +102,7 @@ final class ApiFlags {
         if (!HostAndPort.isLoopback(HostAndPort.of(url).orElseThrow().host())) {
             throw new IllegalArgumentException("a broker on another machine needs --api-keys-file");
         }
-        return HttpAssembly.keyFile(data.settings());
+        return data.configuration().apiKeysFile();
     }
 
     static final class Address implements ITypeConverter<URI> {

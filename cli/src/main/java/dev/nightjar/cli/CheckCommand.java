@@ -1,9 +1,7 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.config.ServerConfig;
 
 import dev.nightjar.server.config.Configuration;
-import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Section;
+import dev.nightjar.server.config.ServerConfig;
 import java.nio.file.Path;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -17,11 +15,10 @@ final class CheckCommand implements Runnable {
     @Override
     public void run() {
         Configuration configuration = Configuration.load(file, System.getenv(), Map.of());
-        new ServerConfig(configuration);
+        ServerConfig.read(configuration);
         System.out.println(file + " is valid");
-        for (Section listener : configuration.listeners()) {
-            System.out.println("  " + listener.get(Keys.PROTOCOL) + " on " + listener.get(Keys.BIND) + " port "
-                    + listener.get(Keys.LISTENER_PORT));
+        for (Configuration.Endpoint listener : configuration.endpoints()) {
+            System.out.println("  " + listener.protocol() + " on " + listener.host() + " port " + listener.port());
         }
     }
 }

@@ -1,11 +1,10 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.config.ClusterReader;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cluster.Peers;
+import dev.nightjar.server.config.ClusterReader;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Section;
 import dev.nightjar.server.config.Setting;
 import dev.nightjar.server.tls.NodeCertificates;
 import java.nio.file.Path;
@@ -18,7 +17,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 
-@Command(name = "cluster", description = "Look at a cluster, change its members, or make its certificates.")
+@Command(name = "cluster", description = "Inspect a cluster, change its members, or make its certificates.")
 final class ClusterCommand {
     @Option(
             names = "--peers",
@@ -40,13 +39,13 @@ final class ClusterCommand {
             names = {"-c", "--config"},
             paramLabel = "FILE",
             scope = ScopeType.INHERIT,
-            description = "A TOML file that names both.")
+            description = "A TOML file that sets peers and cluster_tls.")
     @Nullable
     Path file;
 
     @Command(
             name = "status",
-            description = "Show each node's role and how far it has come. Fails unless exactly one leads.",
+            description = "Show each node's role and applied index. Fails unless there is exactly one leader.",
             mixinStandardHelpOptions = true)
     void status() {
         List<Peers.Status> nodes = peers().status();
@@ -81,30 +80,31 @@ final class ClusterCommand {
 
     @Command(
             name = "certificates",
-            description = "Make an authority, and a certificate for each of the peers that has none.",
+            description = "Create a certificate authority, and a certificate for each of the peers that has none.",
             mixinStandardHelpOptions = true)
     void certificates(@Parameters(paramLabel = "DIR") Path directory) {
-        List<String> made = NodeCertificates.make(directory, Peers.hosts(settings().get(Keys.PEERS)));
+        List<String> made = NodeCertificates.make(
+                directory, Peers.hosts(configuration().find(Keys.PEERS).orElseThrow()));
         System.out.println(
                 made.isEmpty()
                         ? "Every node has a certificate in " + directory
                         : "Made certificates in " + directory + " for " + String.join(", ", made));
         System.out.println(
-                "Give each node ca.crt and its own two files, as cluster_tls. Keep ca.key to yourself, for later nodes.");
+                "Give each node ca.crt and its own two files, as cluster_tls. Keep ca.key private; it signs the certificates of later nodes.");
     }
 
-    private Section settings() {
+    private Configuration configuration() {
         var flags = new HashMap<Setting<?>, String>();
         Optional.ofNullable(peers).ifPresent(text -> flags.put(Keys.PEERS, text));
         Optional.ofNullable(tls).ifPresent(text -> flags.put(Keys.CLUSTER_TLS, text));
-        Section top = Configuration.load(file, System.getenv(), flags).top();
-        if (!top.has(Keys.PEERS)) {
+        Configuration configuration = Configuration.load(file, System.getenv(), flags);
+        if (configuration.find(Keys.PEERS).isEmpty()) {
             throw new IllegalArgumentException("name the nodes with --peers, or give --config");
         }
-        return top;
+        return configuration;
     }
 
     private Peers peers() {
-        return ClusterReader.peers(settings(), null);
+        return ClusterReader.peers(configuration());
     }
 }

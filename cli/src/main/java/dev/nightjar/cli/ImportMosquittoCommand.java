@@ -12,7 +12,9 @@ import picocli.CommandLine.Parameters;
         name = "import-mosquitto",
         description = "Print the TOML for a mosquitto.conf, and list on standard error what is left out.")
 final class ImportMosquittoCommand implements Runnable {
-    @Parameters(paramLabel = "FILE", description = "The mosquitto.conf. Run this in the directory that Mosquitto runs in.")
+    @Parameters(
+            paramLabel = "FILE",
+            description = "The mosquitto.conf. Run this in the directory that Mosquitto runs in.")
     Path file = Path.of("");
 
     @Override

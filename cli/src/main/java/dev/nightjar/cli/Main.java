@@ -1,5 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.util.Logging;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cli.bench.BenchCommand;
@@ -9,6 +8,7 @@ import dev.nightjar.cli.client.RespondCommand;
 import dev.nightjar.cli.client.SubCommand;
 import dev.nightjar.cli.client.TimedOutException;
 import dev.nightjar.server.config.ConfigException;
+import dev.nightjar.server.util.Logging;
 import dev.nightjar.server.util.Spelling;
 import dev.nightjar.util.Text;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The entry point. A mistake gets one line that names the cause, and no stack trace. */
+/** The entry point. A user's error is reported in one line that names the cause, without a stack trace. */
 @Command(
         name = "nightjar",
         description = "An MQTT 5.0, 3.1.1 and 3.1 broker. Without a command, it serves; see 'nightjar serve --help'.",
@@ -67,6 +67,7 @@ public final class Main {
     /** Builds only the named command if there is one, since building them all would slow every start. */
     static CommandLine commandLine(String name) {
         List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> command != CompletionCommand.class) // Completion describes all commands.
                 .filter(command -> command.getAnnotation(Command.class).name().equals(name))
                 .toList();
         var main = new CommandLine(new Main());
@@ -107,14 +108,15 @@ public final class Main {
                         && unknown.getUnmatched().get(0).length() > 2
                 ? Spelling.nearest(unknown.getUnmatched().get(0), names)
                 : Optional.empty();
-        String hint = suggestion.map(name -> "did you mean " + name + "?")
+        String hint = suggestion
+                .map(name -> "did you mean " + name + "?")
                 .orElse("see '" + command.getCommandSpec().qualifiedName() + " --help'");
         String what = describe(error, List.of(arguments));
         command.getErr().println("nightjar: " + what + "; " + hint);
         return USAGE_ERROR;
     }
 
-    /** Repeats the names of flags and commands but no value, since a slip of the hand can put a password anywhere. */
+    /** Repeats the names of flags and commands but no value, since a typing error can put a password anywhere. */
     private static String describe(ParameterException error, List<String> arguments) {
         if (error instanceof UnmatchedArgumentException unknown) {
             String word = unknown.getUnmatched().get(0);

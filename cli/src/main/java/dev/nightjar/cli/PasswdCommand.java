@@ -3,10 +3,10 @@ package dev.nightjar.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.util.TextFile;
 import dev.nightjar.server.identity.PasswordFile;
 import dev.nightjar.server.identity.PasswordHash;
 import dev.nightjar.server.util.PrivateFile;
+import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.io.BufferedReader;
 import java.io.Console;
@@ -83,7 +83,7 @@ final class PasswdCommand implements Runnable {
         }
     }
 
-    /** Returns how many of the users the file had. */
+    /** Replaces the lines of these users, and returns how many of them the file had. */
     private int replace(Set<String> users, List<String> added) {
         var lines =
                 new ArrayList<>(Files.exists(file) ? TextFile.read(file).lines().toList() : List.<String>of());

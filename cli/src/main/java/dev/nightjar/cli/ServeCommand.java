@@ -1,17 +1,17 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.Server;
-import dev.nightjar.server.config.ServerConfig;
-import dev.nightjar.server.util.Logging;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
+import dev.nightjar.server.Server;
 import dev.nightjar.server.config.Configuration;
-import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Section;
+import dev.nightjar.server.config.ServerConfig;
+import dev.nightjar.server.util.Logging;
 import io.netty.util.NetUtil;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -46,58 +46,52 @@ final class ServeCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Configuration configuration =
                 Configuration.load(file, System.getenv(), SettingFlags.given(requireNonNull(command)));
-        var assembly = new ServerConfig(configuration);
+        var config = ServerConfig.read(configuration);
         var signals = new Semaphore(0);
         SighupHandler.onSignal(signals::release);
-        var server = new Server(assembly);
+        var server = new Server(config);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server), "nightjar-stop"));
-        announce(server, assembly, configuration);
+        announce(server, configuration);
         while (server.failure().isEmpty()) {
             server.reload(signals.tryAcquire(WATCH_MILLIS, TimeUnit.MILLISECONDS));
         }
         throw server.failure().orElseThrow();
     }
 
-    private static void announce(Server server, ServerConfig assembly, Configuration configuration) {
-        Nightjar broker = server.broker;
+    private static void announce(Server server, Configuration configuration) {
+        Nightjar broker = server.broker();
         var lines = new StringBuilder();
         String hint = "";
         for (int i = 0; i < broker.addresses().size(); i++) {
-            String protocol = configuration.listeners().get(i).get(Keys.PROTOCOL);
-            lines.append("Nightjar is listening on ")
-                    .append(NetUtil.toSocketAddressString(broker.addresses().get(i)))
-                    .append(" (")
-                    .append(protocol)
-                    .append(")\n");
+            String protocol = configuration.endpoints().get(i).protocol();
+            String address = NetUtil.toSocketAddressString(broker.addresses().get(i));
+            lines.append("Nightjar is listening on " + address + " (" + protocol + ")\n");
             if (hint.isEmpty() && protocol.equals("mqtt")) {
                 hint = "Try: mosquitto_sub -h " + broker.uris().get(i).getHost().replaceAll("[\\[\\]]", "") + " -p "
                         + broker.uris().get(i).getPort() + " -t 'demo/#' -v\n";
             }
         }
-        for (URI address : server.httpAddresses()) {
-            lines.append("The console and the HTTP API are at " + address + ", and their keys are in "
-                    + requireNonNull(assembly.http).keyFile.toAbsolutePath() + "\n");
+        for (URI address : server.http().map(http -> http.addresses()).orElse(List.of())) {
+            Path keys = configuration.apiKeysFile().toAbsolutePath();
+            lines.append("The console and the HTTP API are at " + address + ", and their keys are in " + keys + "\n");
         }
-        // A log may be read by others, and a terminal is not.
+        // The link is a credential, so it is shown only on a terminal and never written to a log.
         if (Boolean.getBoolean("nightjar.terminal")) {
-            server.httpAddresses().stream()
-                    .findFirst()
-                    .ifPresent(address -> server.httpPlan()
-                            .auth()
-                            .oneTimeCode()
-                            .ifPresent(code -> lines.append("Open the console with this link, which works once: "
-                                    + address + "/#code=" + code + "\n")));
+            server.http()
+                    .flatMap(http -> http.oneTimeLink())
+                    .ifPresent(
+                            link -> lines.append("Open the console with this link, which works once: " + link + "\n"));
         }
-        Section top = configuration.top();
-        System.out.print(lines + "Its state is in "
-                + (top.get(Keys.IN_MEMORY) ? "memory" : top.get(Keys.DATA_DIR).toAbsolutePath()) + "\n" + hint);
+        Optional<String> store =
+                configuration.storeDirectory().map(path -> path.toAbsolutePath().toString());
+        System.out.print(lines + "Its state is in " + store.orElse("memory") + "\n" + hint);
         System.out.flush();
     }
 
     private static void stop(Server server) {
         server.close();
         Logging.flush();
-        // Being told to stop is how a server ends, so the status is 0 rather than the signal's.
+        // A signal is the normal way to stop a server, so the exit status is 0, not 128 plus the signal's number.
         Runtime.getRuntime().halt(server.failure().isEmpty() ? 0 : 1);
     }
 }

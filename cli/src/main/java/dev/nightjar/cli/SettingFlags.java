@@ -13,8 +13,8 @@ final class SettingFlags implements IModelTransformer {
     @Override
     public CommandSpec transform(CommandSpec command) {
         for (Setting<?> setting : Keys.top()) {
-            String description =
-                    setting.description() + (setting.defaultValue() == null ? "." : ". Default: " + setting.defaultValue() + ".");
+            String description = setting.description()
+                    + (setting.defaultValue() == null ? "." : ". Default: " + setting.defaultValue() + ".");
             var option = OptionSpec.builder(setting.flag())
                     .description(description)
                     .paramLabel(setting.type().label())

@@ -4,7 +4,7 @@ import java.lang.reflect.Proxy;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hears SIGHUP. The JDK's only way to is a class that the compiler always warns of, hence the reflection. */
+/** Handles SIGHUP. It uses reflection, because the compiler always warns about {@code sun.misc.Signal}. */
 final class SighupHandler {
     private static final Logger LOG = LoggerFactory.getLogger(SighupHandler.class);
 

@@ -1,10 +1,9 @@
 package dev.nightjar.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.http.Json;
 import dev.nightjar.util.Text;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -14,6 +13,8 @@ import picocli.CommandLine.Option;
 @Command(name = "trace", description = "Show what becomes of each message for each subscriber, until the time is up.")
 final class TraceCommand implements Callable<Integer> {
     private static final long POLL_MILLIS = 100;
+
+    record StartJson(@Nullable String topic, @Nullable String clientid, long seconds) {}
 
     @Option(
             names = {"-t", "--topic"},
@@ -25,11 +26,11 @@ final class TraceCommand implements Callable<Integer> {
     @Option(
             names = {"-i", "--client"},
             paramLabel = "ID",
-            description = "Only what this client publishes or is to get.")
+            description = "Only messages from or for this client.")
     @Nullable
     String clientId;
 
-    @Option(names = "--seconds", paramLabel = "N", description = "How long. Default: 60.")
+    @Option(names = "--seconds", paramLabel = "N", description = "How long to trace. Default: 60.")
     long seconds = 60;
 
     @Option(names = "--json", description = "Print each step as JSON.")
@@ -43,9 +44,8 @@ final class TraceCommand implements Callable<Integer> {
         if (filter == null && clientId == null) {
             throw new IllegalArgumentException("give a topic filter with -t, a client id with -i, or both");
         }
-        ObjectNode wish =
-                Json.object().put("topic", filter).put("clientid", clientId).put("seconds", seconds);
-        String path = "traces/" + api.call("traces", wish).get("id").asText();
+        var request = new StartJson(filter, clientId, seconds);
+        String path = "traces/" + api.call("traces", request).get("id").asText();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(path)));
         System.err.println("Tracing for " + seconds + " s");
         System.err.print(json ? "" : "time, message, fate, topic, client, detail\n");
@@ -64,7 +64,7 @@ final class TraceCommand implements Callable<Integer> {
         }
     }
 
-    /** Clients' text is quoted, so that it cannot steer the terminal. */
+    /** Clients' text is quoted, so that it cannot send control codes to the terminal. */
     private static String line(JsonNode event) {
         String fate = event.get("fate").asText();
         String detail = event.get("detail").asText();
@@ -83,9 +83,9 @@ final class TraceCommand implements Callable<Integer> {
 
     private void stop(String path) {
         try {
-            api.call(path + "/stop", Json.object());
+            api.call(path + "/stop", Map.of());
         } catch (NightjarException e) {
-            System.err.println("The trace could not be stopped, and ends by itself");
+            System.err.println("The trace could not be stopped, but it will end by itself");
         }
     }
 }

@@ -1,13 +1,13 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.Server;
-import dev.nightjar.server.config.ServerConfig;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.Server;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
+import dev.nightjar.server.config.ServerConfig;
 import dev.nightjar.server.config.Setting;
 import java.io.IOException;
 import java.io.InputStream;
@@ -37,9 +37,10 @@ public final class TrainingRun {
         Map<Setting<?>, String> flags =
                 Map.of(Keys.PORT, "0", Keys.DATA_DIR, build.resolve("training").toString());
 
-        try (var server = new Server(new ServerConfig(Configuration.load(null, Map.of(), flags)));
-                var socket = new Socket(server.broker.address().getAddress(), server.broker.port())) {
-            Nightjar broker = server.broker;
+        try (var server = new Server(ServerConfig.read(Configuration.load(null, Map.of(), flags)));
+                var socket = new Socket(
+                        server.broker().address().getAddress(), server.broker().port())) {
+            Nightjar broker = server.broker();
             Main.commandLine("pub")
                     .execute("pub", "-p", Integer.toString(broker.port()), "-t", "training", "-m", "x", "-q", "1");
             broker.subscribe("training/#", message -> {});

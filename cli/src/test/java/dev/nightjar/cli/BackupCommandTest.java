@@ -1,5 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,25 +15,25 @@ class BackupCommandTest {
 
     @Test
     void aBackupOfAServingBrokerRestoresToAnotherDirectory() throws Exception {
-        try (var broker = ChildProcess.nightjar(directory, "serve", "--port", "0");
+        try (var broker = NightjarCommand.start(directory, "serve", "--port", "0");
                 var client = TestClient.connect(broker.port(), Hello.of("c"))) {
             client.publish(Packets.retained("t", "before", 1));
-            try (var second = ChildProcess.nightjar(directory, "serve", "--port", "0")) {
+            try (var second = NightjarCommand.start(directory, "serve", "--port", "0")) {
                 assertThat(second.status()).isEqualTo(1);
                 assertThat(second.errors())
                         .singleElement()
                         .asString()
                         .endsWith("nightjar-data is in use by another broker");
             }
-            try (var backup = ChildProcess.nightjar(directory, "backup", "state.zip")) {
+            try (var backup = NightjarCommand.start(directory, "backup", "state.zip")) {
                 assertThat(backup.status()).as("%s", backup.errors()).isZero();
             }
             client.publish(Packets.retained("t", "after", 1));
         }
-        try (var restore = ChildProcess.nightjar(directory, "restore", "state.zip", "--data-dir", "copy")) {
+        try (var restore = NightjarCommand.start(directory, "restore", "state.zip", "--data-dir", "copy")) {
             assertThat(restore.status()).isZero();
         }
-        try (var broker = ChildProcess.nightjar(directory, "serve", "--port", "0", "--data-dir", "copy");
+        try (var broker = NightjarCommand.start(directory, "serve", "--port", "0", "--data-dir", "copy");
                 var client = TestClient.connect(broker.port(), Hello.of("c"))) {
             assertThat(client.subscribe("t", 0).receive().text()).isEqualTo("before");
         }

@@ -1,8 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.ConfigurationTest;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestAuthority;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.nightjar.api.Message;
 import dev.nightjar.server.config.BridgeKeys;
 import dev.nightjar.server.config.mosquitto.MosquittoImport;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.SettingsTables;
+import dev.nightjar.server.testing.TestAuthority;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Packets;
 import java.io.IOException;
@@ -29,8 +29,8 @@ class BridgeConfigurationTest {
 
     @Test
     void thePageListsExactlyTheSettings() throws IOException {
-        assertThat(ConfigurationTest.rowsOf("bridges.md"))
-                .isEqualTo(ConfigurationTest.rowsFor(
+        assertThat(SettingsTables.rowsOf("bridges.md"))
+                .isEqualTo(SettingsTables.rowsFor(
                         Stream.concat(BridgeKeys.OF_BRIDGE.stream(), BridgeKeys.OF_TOPIC.stream())
                                 .toList()));
     }
@@ -60,7 +60,7 @@ class BridgeConfigurationTest {
         try (var hub = new TestServer(directory, port + " = 0\ncertificate = 'server.crt'\nkey = 'server.key'")) {
             String url = scheme + "://%s:" + hub.broker.port();
             for (String wrong : List.of(url.formatted("localhost") + " --cafile ca.crt", url.formatted("127.0.0.1"))) {
-                try (var pub = ChildProcess.nightjar(directory, ("pub -t t -n --url " + wrong).split(" ", -1))) {
+                try (var pub = NightjarCommand.start(directory, ("pub -t t -n --url " + wrong).split(" ", -1))) {
                     assertThat(pub.status()).isOne();
                     assertThat(pub.errors()).singleElement().asString().contains("TLS failed");
                 }
@@ -136,7 +136,8 @@ class BridgeConfigurationTest {
 
     @Test
     void aConnectionBlockIsImported() throws IOException {
-        var imported = new MosquittoImport(Files.writeString(directory.resolve("mosquitto.conf"), TestServer.untidy("""
+        var imported =
+                new MosquittoImport(Files.writeString(directory.resolve("mosquitto.conf"), TestServer.untidy("""
                 connection house
                 addresses one ::1:1884
                 remote_clientid cabin

@@ -1,8 +1,8 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Cable;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
@@ -55,7 +55,7 @@ class BridgeKillTest {
         void start() throws Exception {
             program = mosquitto
                     ? ChildProcess.tool(directory, "mosquitto", "-c", name + ".conf")
-                    : ChildProcess.nightjar(directory, "serve", "--config", name + ".conf");
+                    : NightjarCommand.start(directory, "serve", "--config", name + ".conf");
             programs.add(program);
             while (!accepts()) {
                 assertThat(program.process.isAlive())
@@ -149,7 +149,7 @@ class BridgeKillTest {
                     });
             far.awaitSubscriber("probe");
             for (int round = 0; round < blows.size(); round++) {
-                // A backlog gathers, so that the blow falls while it is under way.
+                // A backlog gathers, so that the kill comes while it is being forwarded.
                 cable.cut();
                 near.publish("up", qos, round);
                 far.publish("down", qos, round);

@@ -1,5 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +11,7 @@ import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Message;
 import dev.nightjar.cli.client.BrokerFlags;
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Cable;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
@@ -55,7 +55,7 @@ class ClientCommandsTest {
     }
 
     private ChildProcess run(String line) throws IOException {
-        return ChildProcess.nightjar(
+        return NightjarCommand.start(
                 directory, line.replaceFirst(" ", " -p " + broker.port() + " ").split(" ", -1));
     }
 
@@ -101,7 +101,7 @@ class ClientCommandsTest {
     void aValueMayLookLikeAFlagAndASubscriberReconnects() throws Exception {
         try (var cable = new Cable()) {
             cable.leadTo(broker.port());
-            try (var sub = ChildProcess.nightjar(directory, "sub", "-p", "" + cable.port(), "-t", "t", "-C", "2")) {
+            try (var sub = NightjarCommand.start(directory, "sub", "-p", "" + cable.port(), "-t", "t", "-C", "2")) {
                 subscriptions.acquire();
                 succeeds("pub -t t -m -r -u ann -P -secret", new byte[0]);
                 assertThat(sub.line()).isEqualTo("-r");

@@ -124,7 +124,7 @@ final class ClientSwarm implements AutoCloseable {
         member.firstByte = 0;
     }
 
-    /** Drops every connection without a word. */
+    /** Drops every connection without a DISCONNECT. */
     void drop() throws IOException {
         for (Member member : members) {
             if (member.socket != null) {

@@ -1,8 +1,8 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ApiClient;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.testing.ApiClient;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Does harm to three real nodes under load, and then audits every acknowledged message for loss, order and QoS 2 repeats. */
+/** Injects faults into three real nodes under load, and then audits every acknowledged message for loss, order and QoS 2 repeats. */
 @EnabledOnOs(OS.LINUX)
 class ClusterFaultsTest {
     /** Run more with -Drounds=N, or others with -Dseed=N. Each fault comes once before any comes again. */
@@ -50,7 +50,7 @@ class ClusterFaultsTest {
     private final Random random = new Random(SEED);
     private final List<NodeProcess> nodes = new ArrayList<>();
     private final PeerProxy network = new PeerProxy();
-    private final AuditedClients fleet = new AuditedClients(random);
+    private final AuditedClients audited = new AuditedClients(random);
     private FailoverDriver driver;
     private long longestPauseMillis;
 
@@ -69,7 +69,8 @@ class ClusterFaultsTest {
         }
         network.wire(nodes, directory);
         restart(nodes);
-        driver = new FailoverDriver(fleet, nodes.stream().map(node -> node.port).toList(), SEED);
+        driver = new FailoverDriver(
+                audited, nodes.stream().map(node -> node.port).toList(), SEED);
         driver.awaitCalm();
         driver.publishing = true;
         var faults = new ArrayList<>(List.of(Fault.values()));
@@ -85,10 +86,10 @@ class ClusterFaultsTest {
         driver.publishing = false;
         driver.awaitCalm();
         driver.close();
-        fleet.audit(nodes.get(0).port);
+        audited.audit(nodes.get(0).port);
         System.out.printf(
                 "%d rounds: %,d acknowledged messages audited; writes resumed within %d ms of killing a leader%n",
-                ROUNDS, fleet.acknowledged(), longestPauseMillis);
+                ROUNDS, audited.acknowledged(), longestPauseMillis);
     }
 
     private void inflict(Fault fault) throws Exception {

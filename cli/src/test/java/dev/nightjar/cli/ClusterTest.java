@@ -1,12 +1,12 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.MockWebhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.MockWebhook;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -40,7 +40,7 @@ class ClusterTest {
     }
 
     private List<String> run(int status, String... arguments) throws Exception {
-        try (ChildProcess command = ChildProcess.nightjar(
+        try (ChildProcess command = NightjarCommand.start(
                 directory,
                 Stream.concat(Stream.of("-XX:TieredStopAtLevel=1"), Stream.of(arguments))
                         .toArray(String[]::new))) {
@@ -92,7 +92,7 @@ class ClusterTest {
             for (NodeProcess node : founders) {
                 node.awaitReady();
             }
-            // The longest-serving node works the bridge and the route, and that must be one that is removed later.
+            // The longest-serving node runs the bridge and the route, and that must be one that is removed later.
             b.signal("TERM");
             assertThat(b.child.status()).isZero();
             b.start(founders, "-c", "n.toml");
@@ -127,6 +127,7 @@ class ClusterTest {
             d.awaitReady();
             Eventually.holds(() -> assertThat(d.child.errors()).anyMatch(line -> line.contains("from the snapshot")));
 
+            assertThat(b.http.get("/metrics").text()).contains("nightjar_node_leader{node=\"a\"}");
             a.close();
             run(0, with(cluster, "remove", "a"));
             run(0, with(cluster, "remove", "c"));
@@ -134,6 +135,13 @@ class ClusterTest {
             Eventually.holds(() -> assertThat(run(0, with(cluster, "status")))
                     .map(line -> line.substring(0, 1))
                     .containsExactly("N", "b", "d"));
+            Eventually.holds(() -> assertThat(b.http.get("/metrics").text().lines())
+                    .as("the series of the nodes, without those that were removed")
+                    .filteredOn(line -> line.startsWith("nightjar_node_"))
+                    .hasSize(6)
+                    .allMatch(line -> line.matches(".*node=\"[bd]\".*"))
+                    .filteredOn(line -> line.matches("nightjar_node_leader.* 1.0"))
+                    .hasSize(1));
             d.client(Hello.of("late")).publish("out/2", "", 2);
             assertThat(above.receive().message().topic()).isEqualTo("out/2");
             assertThat(webhook.taken(1))
@@ -208,7 +216,7 @@ class ClusterTest {
         fillSingleNode();
         a.start(nodes);
         Eventually.holds(() -> assertThat(a.child.errors()).anyMatch(line -> line.contains("cluster add a=")));
-        try (var add = ChildProcess.nightjar(
+        try (var add = NightjarCommand.start(
                 directory, "cluster", "add", NodeProcess.peers(List.of(a)), "--peers", NodeProcess.peers(List.of(b)))) {
             assertThat(a.child.status()).as("%s", add.errors()).isOne();
         }

@@ -1,5 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,7 +20,7 @@ class CommandTest {
     @ParameterizedTest
     @ValueSource(strings = {"-Depoll", "-Dio.netty.transport.noNative=true"})
     void sigtermTellsClientsAndExitsCleanly(String transport) throws Exception {
-        try (var broker = ChildProcess.nightjar(directory, transport, "serve", "--port", "0");
+        try (var broker = NightjarCommand.start(directory, transport, "serve", "--port", "0");
                 var client = TestClient.connect(broker.port(), Hello.of("c"))) {
             assertThat(broker.line()).endsWith("nightjar-data");
             assertThat(broker.line()).startsWith("Try: mosquitto_sub").contains("-p " + broker.port());
@@ -49,7 +48,7 @@ class CommandTest {
             },
             quoteCharacter = '`')
     void aMistakeGetsOneLine(String arguments, String words) throws Exception {
-        try (var command = ChildProcess.nightjar(directory, arguments.split(" ", -1))) {
+        try (var command = NightjarCommand.start(directory, arguments.split(" ", -1))) {
             assertThat(command.status()).isNotZero();
             assertThat(command.errors())
                     .singleElement()
@@ -62,7 +61,7 @@ class CommandTest {
     @Test
     void aTakenPortGetsOneLine() throws Exception {
         try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-                var command = ChildProcess.nightjar(directory, "serve", "--port", "" + taken.getLocalPort())) {
+                var command = NightjarCommand.start(directory, "serve", "--port", "" + taken.getLocalPort())) {
             assertThat(command.status()).isEqualTo(1);
             assertThat(command.errors())
                     .containsExactly("nightjar: cannot listen on 127.0.0.1:" + taken.getLocalPort()

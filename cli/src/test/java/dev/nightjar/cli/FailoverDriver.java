@@ -16,21 +16,21 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** Keeps a fleet working on a thread of its own. A device that hears nothing for a while tries another port. */
+/** Keeps the audited clients working on a thread of its own. A device that hears nothing for a while tries another port. */
 final class FailoverDriver implements AutoCloseable {
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     volatile boolean publishing;
 
-    private final AuditedClients fleet;
+    private final AuditedClients audited;
     private final List<Integer> ports;
     private final Random random;
     private final Map<Device, Long> heardAt = new HashMap<>();
     private final CompletableFuture<Void> running;
     private volatile boolean closed;
 
-    FailoverDriver(AuditedClients fleet, List<Integer> ports, long seed) {
-        this.fleet = fleet;
+    FailoverDriver(AuditedClients audited, List<Integer> ports, long seed) {
+        this.audited = audited;
         this.ports = ports;
         random = new Random(seed);
         running = CompletableFuture.runAsync(this::run, task -> new Thread(task).start());
@@ -38,11 +38,11 @@ final class FailoverDriver implements AutoCloseable {
 
     private void run() {
         while (!closed) {
-            synchronized (fleet) {
+            synchronized (audited) {
                 if (publishing) {
-                    fleet.publish();
+                    audited.publish();
                 }
-                fleet.all.forEach(this::work);
+                audited.all.forEach(this::work);
             }
             LockSupport.parkNanos(2_000_000);
         }
@@ -65,14 +65,14 @@ final class FailoverDriver implements AutoCloseable {
 
     /** Waits until every publisher has had more acknowledged. */
     void awaitAcknowledgements() throws Exception {
-        for (Device publisher : fleet.publishers) {
+        for (Device publisher : audited.publishers) {
             int before = acknowledged(publisher);
             await(() -> assertThat(acknowledged(publisher)).as(publisher.id).isGreaterThan(before + 300));
         }
     }
 
     private int acknowledged(Device publisher) {
-        synchronized (fleet) {
+        synchronized (audited) {
             return publisher.acknowledged.size();
         }
     }
@@ -81,9 +81,9 @@ final class FailoverDriver implements AutoCloseable {
     void awaitCalm() throws Exception {
         await(() -> {
             Thread.sleep(200);
-            synchronized (fleet) {
-                assertThat(fleet.all).allMatch(device -> device.isReady() && device.isIdle());
-                assertThat(fleet.missing().stream().limit(5)).isEmpty();
+            synchronized (audited) {
+                assertThat(audited.all).allMatch(device -> device.isReady() && device.isIdle());
+                assertThat(audited.missing().stream().limit(5)).isEmpty();
             }
         });
     }

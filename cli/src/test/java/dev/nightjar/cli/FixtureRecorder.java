@@ -1,9 +1,9 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static java.util.stream.Collectors.toCollection;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Device;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -68,7 +68,8 @@ class FixtureRecorder {
 
     @Test
     void singleNode() throws Exception {
-        try (ChildProcess broker = ChildProcess.nightjar(directory, "serve", "--port", "0", "--store-bytes", "40000000")) {
+        try (ChildProcess broker =
+                NightjarCommand.start(directory, "serve", "--port", "0", "--store-bytes", "40000000")) {
             int port = broker.port();
             killUnderTraffic(List.of(port), List.of(broker));
         }
@@ -101,7 +102,7 @@ class FixtureRecorder {
     }
 
     private void run(String... arguments) throws Exception {
-        try (ChildProcess command = ChildProcess.nightjar(directory, arguments)) {
+        try (ChildProcess command = NightjarCommand.start(directory, arguments)) {
             assertThat(command.status()).as("%s", command.errors()).isZero();
         }
     }

@@ -1,5 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -29,7 +28,7 @@ class FloodTest {
     @Test
     @EnabledOnOs(OS.LINUX)
     void aCrowdOfSocketsLeavesTheStoreItsDescriptors() throws Exception {
-        try (var broker = ChildProcess.nightjarWithin(1024, directory, "serve", "--port", "0");
+        try (var broker = NightjarCommand.startWithDescriptors(1024, directory, "serve", "--port", "0");
                 var writer = TestClient.connect(broker.port(), Hello.of("writer"))) {
             new MisbehavingClients(broker.port()).crowd(1100, () -> {
                 Eventually.holds(() -> assertThat(broker.errors()).anyMatch(line -> line.contains("raise ulimit")));
@@ -48,7 +47,7 @@ class FloodTest {
     @CsvSource({"100, 600000", "60000, 4000", "8000000, 25"})
     void subscribersThatNeverReadLeaveASmallBrokerServingEveryoneElse(int size, int count) throws Exception {
         var stuck = new ArrayList<TestClient>();
-        try (var broker = ChildProcess.nightjar(
+        try (var broker = NightjarCommand.start(
                         directory, "-Xmx128m", "-XX:MaxDirectMemorySize=128m", "serve", "--port", "0", "--in-memory");
                 var healthy =
                         TestClient.connect(broker.port(), Hello.of("healthy")).subscribe("t/#", 0);

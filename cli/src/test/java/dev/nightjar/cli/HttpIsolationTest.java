@@ -1,13 +1,12 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Sender;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -66,7 +65,7 @@ class HttpIsolationTest {
     @ValueSource(strings = {"waiting requests", "unread pages", "unfinished headers", "unfinished bodies"})
     void allMemoryBelongsToABudget(String load) throws Exception {
         Files.writeString(directory.resolve("keys"), ApiClient.KEYS);
-        try (var broker = ChildProcess.nightjar(
+        try (var broker = NightjarCommand.start(
                 directory,
                 "-Xmx64m",
                 "-XX:+ExitOnOutOfMemoryError",

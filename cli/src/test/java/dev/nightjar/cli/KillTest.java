@@ -1,8 +1,8 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Device;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -32,7 +32,7 @@ class KillTest {
     Path directory;
 
     private final Random random = new Random(SEED);
-    private final AuditedClients fleet = new AuditedClients(random);
+    private final AuditedClients audited = new AuditedClients(random);
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.HOURS)
@@ -62,7 +62,7 @@ class KillTest {
 
     /** The limit makes the cache and the journal small, so that kills also meet checkpoints and reused segments. */
     private ChildProcess start() throws IOException {
-        return ChildProcess.nightjar(
+        return NightjarCommand.start(
                 directory,
                 "-Djava.io.tmpdir=" + Files.createDirectories(directory.resolve("tmp")),
                 "-XX:TieredStopAtLevel=1",
@@ -79,15 +79,15 @@ class KillTest {
         int port = broker.port();
         TestClient mortal =
                 TestClient.connect(port, Hello.of("mortal").will(Packets.retained("will", "round " + round, 1), 0));
-        List<Device> present = fleet.all.stream()
-                .filter(device -> device != fleet.subscribers.get(1) || round % 3 == 0)
+        List<Device> present = audited.all.stream()
+                .filter(device -> device != audited.subscribers.get(1) || round % 3 == 0)
                 .toList();
         present.forEach(device -> device.connect(new SocketPipe(port)));
         CompletableFuture.delayedExecutor(100 + random.nextInt(900), TimeUnit.MILLISECONDS)
                 .execute(broker.process::destroyForcibly);
         try (mortal) {
             while (broker.process.isAlive()) {
-                fleet.publish();
+                audited.publish();
                 exchange(present);
             }
         } catch (UncheckedIOException e) {
@@ -103,25 +103,25 @@ class KillTest {
 
     private void finishExchanges(ChildProcess broker) throws Exception {
         int port = broker.port();
-        fleet.all.forEach(device -> device.connect(new SocketPipe(port)));
+        audited.all.forEach(device -> device.connect(new SocketPipe(port)));
         long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1L + KILLS / 20);
-        while (!fleet.all.stream().allMatch(device -> device.isReady() && device.isIdle())
-                || !fleet.missing().isEmpty()) {
+        while (!audited.all.stream().allMatch(device -> device.isReady() && device.isIdle())
+                || !audited.missing().isEmpty()) {
             assertThat(System.nanoTime() - deadline)
                     .as(() -> "time left with seed " + SEED + "; missing "
-                            + fleet.missing().stream().limit(5).toList())
+                            + audited.missing().stream().limit(5).toList())
                     .isNegative();
             do {
                 Thread.sleep(2);
-            } while (exchange(fleet.all));
+            } while (exchange(audited.all));
         }
     }
 
     private void audit(int port) {
-        fleet.audit(port);
+        audited.audit(port);
         try (TestClient reader = TestClient.connect(port, Hello.of("reader"))) {
             assertThat(reader.subscribe("will", 0).receive().text()).isEqualTo("round " + (KILLS - 1));
         }
-        System.out.printf("%d kills: %,d acknowledged messages audited%n", KILLS, fleet.acknowledged());
+        System.out.printf("%d kills: %,d acknowledged messages audited%n", KILLS, audited.acknowledged());
     }
 }

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Work that is messages times clients, in real processes with small heaps. With {@code -Dcrowds=full} the crowds are larger
+ * Work that is messages times clients, in real processes with small heaps. With {@code -Dcrowds=full} the swarms are larger
  * and the JIT is complete, so that the bystander's wait which is printed means something.
  */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)

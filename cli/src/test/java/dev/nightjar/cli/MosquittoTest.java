@@ -1,5 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +8,7 @@ import dev.nightjar.api.Client;
 import dev.nightjar.api.Events;
 import dev.nightjar.api.Message;
 import dev.nightjar.bridge.BridgeTopic;
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Cable;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
@@ -155,7 +155,8 @@ class MosquittoTest {
     @Test
     void aMosquittoBridgeConnectsAndHearsNoEcho() throws Exception {
         Path socket = directory.resolve("m.sock");
-        Files.writeString(directory.resolve("bridge.conf"), """
+        Files.writeString(
+                directory.resolve("bridge.conf"), """
                 user %s
                 listener 0 %s
                 allow_anonymous true
@@ -168,12 +169,21 @@ class MosquittoTest {
         broker.subscribe("$SYS/broker/connection/cabin/state", received::add);
         try (var mosquitto = ChildProcess.tool(directory, "mosquitto", "-c", "bridge.conf")) {
             assertThat(received.take().text()).isEqualTo("1");
-            try (var sub =
-                    ChildProcess.tool(directory, "mosquitto_sub", "--unix", socket.toString(), "-t", "both/#", "-C", "3")) {
+            try (var sub = ChildProcess.tool(
+                    directory, "mosquitto_sub", "--unix", socket.toString(), "-t", "both/#", "-C", "3")) {
                 assertThat(sub.line()).isEqualTo("from nightjar");
                 broker.subscribe("both/up", received::add);
                 try (var pub = ChildProcess.tool(
-                        directory, "mosquitto_pub", "--unix", socket.toString(), "-t", "both/up", "-q", "1", "-m", "up")) {
+                        directory,
+                        "mosquitto_pub",
+                        "--unix",
+                        socket.toString(),
+                        "-t",
+                        "both/up",
+                        "-q",
+                        "1",
+                        "-m",
+                        "up")) {
                     assertThat(received.take().text()).isEqualTo("up");
                 }
                 broker.publish(Packets.message("both/down", "last", 1)).join();

@@ -1,9 +1,9 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
@@ -59,7 +59,7 @@ final class NodeProcess implements AutoCloseable {
         arguments.addAll(List.of("--data-dir", name));
         arguments.addAll(peers.isEmpty() ? List.of() : List.of("--node", name, "--peers", peers(peers)));
         arguments.addAll(List.of(flags));
-        child = ChildProcess.nightjar(directory, arguments.toArray(String[]::new));
+        child = NightjarCommand.start(directory, arguments.toArray(String[]::new));
     }
 
     /** Returns the status of the readiness check, or 0 if the node does not answer. */

@@ -14,7 +14,7 @@ import java.util.concurrent.Executors;
 
 /** The network between nodes. Each node resolves the others' names to a loopback address of its own, where a proxy waits. */
 final class PeerProxy implements AutoCloseable {
-    /** The peer port of the node whose traffic stands still, or 0. */
+    /** The peer port of the node whose traffic is blocked, or 0. */
     volatile int isolated;
 
     private final List<ServerSocket> proxies = new ArrayList<>();

@@ -1,11 +1,10 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.server.identity.PasswordFile;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
@@ -30,7 +29,7 @@ class ReloadTest {
     Path directory;
 
     private void passwd(String password, String... arguments) throws Exception {
-        try (var command = ChildProcess.nightjar(
+        try (var command = NightjarCommand.start(
                 directory,
                 Stream.concat(Stream.of("passwd", "passwd"), Stream.of(arguments))
                         .toArray(String[]::new))) {
@@ -48,7 +47,7 @@ class ReloadTest {
         assertThat(Files.getPosixFilePermissions(directory.resolve("passwd")))
                 .isEqualTo(PosixFilePermissions.fromString("rw-------"));
         Path acl = Files.writeString(directory.resolve("acl"), "pattern a");
-        try (var broker = ChildProcess.nightjar(
+        try (var broker = NightjarCommand.start(
                         directory,
                         "serve",
                         "--port",

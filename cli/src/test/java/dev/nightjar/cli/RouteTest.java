@@ -1,9 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.ConfigurationTest;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.MockWebhook;
-import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,8 +10,13 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.UserProperty;
-import dev.nightjar.server.config.RouteKeys;
 import dev.nightjar.connectors.support.Crypto;
+import dev.nightjar.server.config.RouteKeys;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.MockWebhook;
+import dev.nightjar.server.testing.SettingsTables;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -70,7 +70,7 @@ class RouteTest {
 
     @Test
     void theManualListsEverySetting() throws IOException {
-        assertThat(ConfigurationTest.rowsOf("routes.md")).isEqualTo(ConfigurationTest.rowsFor(RouteKeys.ALL));
+        assertThat(SettingsTables.rowsOf("routes.md")).isEqualTo(SettingsTables.rowsFor(RouteKeys.ALL));
     }
 
     @Test
@@ -344,12 +344,12 @@ class RouteTest {
         Files.writeString(
                 directory.resolve("n.toml"), "port = 0\n" + webhook.route("client_events = true\nmode = \"batch\""));
         TestClient client;
-        try (ChildProcess broker = ChildProcess.nightjar(directory, "serve", "-c", "n.toml")) {
+        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
             client = TestClient.connect(broker.port(), Hello.of("d"));
         }
         client.close();
         webhook.status = body -> 200;
-        try (ChildProcess broker = ChildProcess.nightjar(directory, "serve", "-c", "n.toml")) {
+        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
             broker.port();
             assertThat(webhook.taken(2))
                     .map(event -> event.get("type").asText() + " "
@@ -369,7 +369,7 @@ class RouteTest {
                 "port = 0\nhttp_port = 0\napi_keys_file = \"keys\"\nlog_format = \"json\"\n"
                         + webhook.route(ALL + "mode = \"batch\""));
         String firstId;
-        try (ChildProcess broker = ChildProcess.nightjar(directory, "serve", "-c", "n.toml")) {
+        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
             String bulk = IntStream.range(0, 20_000)
                     .mapToObj(i -> "{'topic':'c/%d','payload':'','qos':%d}".formatted(i, i % 3))
                     .collect(Collectors.joining(",", "[", "]"));
@@ -382,7 +382,7 @@ class RouteTest {
                     .anyMatch(line -> ApiClient.read(line).get("level").asText().equals("WARN")));
         }
         webhook.status = body -> 200;
-        try (ChildProcess broker = ChildProcess.nightjar(directory, "serve", "-c", "n.toml")) {
+        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
             broker.port();
             List<JsonNode> events = webhook.taken(20_000);
             assertThat(events)
@@ -406,7 +406,7 @@ class RouteTest {
             dead_letter_topic = "c/dead"            | its own dead letters
             batch_event = 1                         | did you mean "batch_events"
             """)
-    void aMistakeIsNamed(String line, String explanation) {
+    void anErrorIsNamed(String line, String explanation) {
         assertThatThrownBy(() -> serve(ALL + line))
                 .hasMessageContaining("nightjar.toml:")
                 .hasMessageContaining(explanation);
@@ -443,7 +443,8 @@ class RouteTest {
     void noMessageCanStopARoute() throws Exception {
         webhook.status = body -> body.contains("c/large") ? 413 : 200;
         try (TestServer server = TestServer.withHttp(
-                directory, "packet_bytes = 4096\n" + webhook.route("filter = [\"c/#\", \"$SYS/#\"]\nmode = \"batch\""))) {
+                directory,
+                "packet_bytes = 4096\n" + webhook.route("filter = [\"c/#\", \"$SYS/#\"]\nmode = \"batch\""))) {
             String deep = "{'specversion':'1.0','id':'1','source':'s','type':'t','data':" + "[".repeat(999)
                     + "]".repeat(999) + "}";
             server.broker
@@ -488,12 +489,12 @@ class RouteTest {
                 base
                         + "[[route]]\nname = 'old'\nfilter = '#'\nurl = 'http://127.0.0.1:%d'\n"
                                 .formatted(ChildProcess.freePort()));
-        try (var broker = ChildProcess.nightjar(directory, "serve", "--config", file.toString());
+        try (var broker = NightjarCommand.start(directory, "serve", "--config", file.toString());
                 var publisher = TestClient.connect(broker.port(), Hello.of("publisher"))) {
             publisher.publish("t", "waits", 1);
         }
         Files.writeString(file, base);
-        try (var broker = ChildProcess.nightjar(directory, "serve", "--config", file.toString())) {
+        try (var broker = NightjarCommand.start(directory, "serve", "--config", file.toString())) {
             ApiClient http = ApiClient.as("root", broker.httpAddress());
             JsonNode queue = http.get("queues").json().get("data").get(0);
             assertThat(Stream.of("kind", "name", "removed", "messages")

@@ -1,8 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.MockWebhook;
-import dev.nightjar.server.testing.TestAuthority;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
 import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.MockWebhook;
+import dev.nightjar.server.testing.TestAuthority;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
@@ -38,7 +38,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Abuses one small broker with every feature on, while an audited fleet goes on working. Run it with -Dminutes=30. */
+/** Abuses one small broker with every feature on, while audited clients go on working. Run it with -Dminutes=30. */
 @EnabledOnOs(OS.LINUX)
 @EnabledIfSystemProperty(named = "minutes", matches = "\\d+")
 class SoakTest {
@@ -52,7 +52,7 @@ class SoakTest {
 
     private final int tlsPort = ChildProcess.freePort();
     private final int webSocketPort = ChildProcess.freePort();
-    private final AuditedClients fleet = new AuditedClients(new Random(1));
+    private final AuditedClients audited = new AuditedClients(new Random(1));
     private final Set<String> bridged = ConcurrentHashMap.newKeySet();
     private final Set<String> routed = new HashSet<>();
     private ChildProcess broker;
@@ -67,7 +67,7 @@ class SoakTest {
             broker = started;
             ApiClient http = ApiClient.as("root", broker.httpAddress());
             cloud.subscribe("out/#", message -> bridged.add(message.text()));
-            try (var driver = new FailoverDriver(fleet, List.of(broker.port()), 1)) {
+            try (var driver = new FailoverDriver(audited, List.of(broker.port()), 1)) {
                 driver.awaitCalm();
                 Instant end = Instant.now().plus(Duration.ofMinutes(Long.getLong("minutes")));
                 while (Instant.now().isBefore(end)) {
@@ -81,8 +81,8 @@ class SoakTest {
                 }
                 driver.awaitCalm();
             }
-            fleet.audit(broker.port());
-            System.out.printf("%,d acknowledged messages audited%n", fleet.acknowledged());
+            audited.audit(broker.port());
+            System.out.printf("%,d acknowledged messages audited%n", audited.acknowledged());
             assertThat(broker.errors()).noneMatch(line -> line.contains("LEAK") || line.contains("ERROR"));
             assertThat(broker.errors())
                     .filteredOn(line -> line.contains("quota exceeded"))
@@ -122,7 +122,7 @@ class SoakTest {
                 pattern = "out/#"
                 """.formatted(tlsPort, webSocketPort, cloud.port())
                         + webhook.route("filter = \"out/#\"\nmode = \"batch\""));
-        return ChildProcess.nightjarWithin(
+        return NightjarCommand.startWithDescriptors(
                 DESCRIPTORS,
                 directory,
                 "-Xmx256m",
@@ -134,7 +134,7 @@ class SoakTest {
     }
 
     private void abuse(ApiClient http, MockWebhook webhook, int round) throws Exception {
-        // What an open console has the broker do.
+        // The requests that an open console makes.
         assertThat(http.get("topics/levels").status()).isEqualTo(200);
         assertThat(http.post("traces", "{'topic':'#','seconds':20}").status()).isEqualTo(201);
         var misbehaving = new MisbehavingClients(broker.port());
@@ -174,7 +174,7 @@ class SoakTest {
     }
 
     private void bench(String url, String... flags) throws Exception {
-        try (var bench = ChildProcess.nightjar(
+        try (var bench = NightjarCommand.start(
                 directory,
                 Stream.concat(
                                 Stream.of(

@@ -1,13 +1,13 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -136,7 +136,7 @@ class TraceTest {
 
     @Test
     void theCommandPrintsStepsWithTheClientsTextQuoted() throws Exception {
-        try (ChildProcess command = ChildProcess.nightjar(
+        try (ChildProcess command = NightjarCommand.start(
                 directory,
                 "trace",
                 "-t",

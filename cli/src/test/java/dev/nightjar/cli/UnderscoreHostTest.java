@@ -1,14 +1,13 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.MockHttpService;
-import dev.nightjar.server.testing.MockWebhook;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.nightjar.api.Message;
 import dev.nightjar.cluster.Peers;
+import dev.nightjar.server.testing.MockHttpService;
+import dev.nightjar.server.testing.MockWebhook;
+import dev.nightjar.server.testing.TestServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,8 +22,8 @@ class UnderscoreHostTest {
 
     @Test
     void bridgesRoutesCallbacksAndCommandsReachSuchHosts() throws Exception {
-        String hosts =
-                "-Djdk.net.hosts.file=" + Files.writeString(directory.resolve("hosts"), "127.0.0.1 localhost web_app\n");
+        String hosts = "-Djdk.net.hosts.file="
+                + Files.writeString(directory.resolve("hosts"), "127.0.0.1 localhost web_app\n");
         try (var webhook = new MockWebhook();
                 var service = new MockHttpService(request -> new MockHttpService.Response(204, ""));
                 var hub = TestServer.withHttp(directory, "ws_port = 0\n")) {
@@ -36,8 +35,8 @@ class UnderscoreHostTest {
                                     + "[[bridge]]\nname = 'b'\naddress = '" + hub.broker.uri()
                                     + "'\n[[bridge.topic]]\npattern = 't'")
                             .replace("127.0.0.1", "web_app"));
-            try (var edge = ChildProcess.nightjar(directory, hosts, "serve", "-c", "edge.toml");
-                    var pub = ChildProcess.nightjar(
+            try (var edge = NightjarCommand.start(directory, hosts, "serve", "-c", "edge.toml");
+                    var pub = NightjarCommand.start(
                             directory,
                             hosts,
                             "pub",
@@ -53,7 +52,7 @@ class UnderscoreHostTest {
                             "m",
                             "-q",
                             "1");
-                    var trace = ChildProcess.nightjar(
+                    var trace = NightjarCommand.start(
                             directory,
                             hosts,
                             "trace",

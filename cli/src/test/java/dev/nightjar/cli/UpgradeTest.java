@@ -1,5 +1,4 @@
 package dev.nightjar.cli;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +8,7 @@ import dev.nightjar.internal.queue.QueueStore;
 import dev.nightjar.internal.store.CommitBudget;
 import dev.nightjar.internal.store.Store;
 import dev.nightjar.internal.store.Transaction;
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.storage.Backups;
 import dev.nightjar.storage.internal.RocksStores;
 import dev.nightjar.testing.Device;
@@ -83,7 +83,7 @@ class UpgradeTest {
                 Disk.deleteTree(snapshot);
             }
         }
-        try (ChildProcess backup = ChildProcess.nightjar(directory, "backup", "replayed.zip", "--data-dir", "a")) {
+        try (ChildProcess backup = NightjarCommand.start(directory, "backup", "replayed.zip", "--data-dir", "a")) {
             assertThat(backup.status()).as("%s", backup.errors()).isZero();
         }
         Map<Long, String> expected = placesIn(format.resolve("cluster-a-replayed.zip"));

@@ -14,7 +14,7 @@ import java.util.zip.ZipOutputStream;
 final class Zips {
     private Zips() {}
 
-    /** Leaves out the ballast, which is only noise. */
+    /** Leaves out the ballast file, which only reserves disk space. */
     static void pack(Path directory, List<String> names, Path file) throws IOException {
         Files.createDirectories(file.getParent());
         try (var zip = new ZipOutputStream(Files.newOutputStream(file))) {

@@ -16,27 +16,25 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 
-/** The ways in which CloudEvents travel over HTTP. */
-enum CloudEventEncoder {
-    STRUCTURED,
-    BINARY,
-    BATCH;
+/** Encodes CloudEvents as HTTP requests. */
+final class CloudEventEncoder {
 
     private static final String CONTENT_TYPE = "content-type";
     private static final Pattern HEADER_TEXT = Pattern.compile("[!-~][ -~]*");
 
-    /** Otherwise the SDK would copy bytes into {@code data} unchecked, if their content type says JSON. */
+    /** Forces base64, or the SDK would copy bytes into {@code data} unchecked if their content type says JSON. */
     private static final ObjectMapper JSON =
             new ObjectMapper().registerModule(JsonFormat.getCloudEventJacksonModule(true, false));
 
-    /** What a request carries. */
-    record Parcel(Map<String, String> headers, byte[] body) {}
+    record Request(Map<String, String> headers, byte[] body) {}
+
+    private CloudEventEncoder() {}
 
     /** Only a batch takes more than one event. */
-    Parcel pack(List<CloudEvent> events) {
-        return switch (this) {
-            case STRUCTURED -> new Parcel(Map.of(CONTENT_TYPE, JsonFormat.CONTENT_TYPE), json(events.get(0)));
-            case BATCH -> new Parcel(Map.of(CONTENT_TYPE, "application/cloudevents-batch+json"), json(events));
+    static Request encode(WebhookConfig.Mode mode, List<CloudEvent> events) {
+        return switch (mode) {
+            case STRUCTURED -> new Request(Map.of(CONTENT_TYPE, JsonFormat.CONTENT_TYPE), json(events.get(0)));
+            case BATCH -> new Request(Map.of(CONTENT_TYPE, "application/cloudevents-batch+json"), json(events));
             case BINARY -> binary(events.get(0));
         };
     }
@@ -50,7 +48,7 @@ enum CloudEventEncoder {
     }
 
     /** The SDK names the headers, but leaves their text unescaped. */
-    private static Parcel binary(CloudEvent event) {
+    private static Request binary(CloudEvent event) {
         var headers = new LinkedHashMap<String, String>();
         var body = new ByteArrayOutputStream();
         HttpMessageFactory.createWriter(
@@ -58,7 +56,7 @@ enum CloudEventEncoder {
                                 headers.put(name, name.startsWith("ce-") ? escaped(value) : contentType(value)),
                         bytes -> body.writeBytes(Objects.requireNonNullElse(bytes, new byte[0])))
                 .writeBinary(event);
-        return new Parcel(headers, body.toByteArray());
+        return new Request(headers, body.toByteArray());
     }
 
     /** A type that cannot stand in a header, or that would make the receiver look for the event in the body, is replaced. */

@@ -16,9 +16,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Makes CloudEvents in Azure Event Grid's schema.
+ * Maps queue entries to CloudEvents in Azure Event Grid's schema.
  *
- * @param feedId the route's session, which is the publisher of the dead letters that are sent again
+ * @param feedId the route's session, which appears as the publisher of resent dead letters
  * @param asBytes whether the data will be an HTTP body, rather than part of a JSON event
  */
 record CloudEventMapper(String feedId, URI source, List<Enrichment> enrichments, boolean asBytes) {
@@ -27,19 +27,16 @@ record CloudEventMapper(String feedId, URI source, List<Enrichment> enrichments,
     private static final String CLIENT_ID = "mqttclientid";
     private static final String IDENTITY = "mqttidentity";
 
-    boolean isResent(Feed.Entry entry) {
-        return entry.clientId().equals(feedId);
-    }
-
     CloudEvent toEvent(Feed.Entry entry) {
         Message message = entry.message();
-        Optional<CloudEvent> own = EmbeddedCloudEvents.parse(message, asBytes).map(CloudEventBuilder::build);
-        if (own.isPresent() && isResent(entry)) {
-            return own.get();
+        Optional<CloudEvent> embedded =
+                EmbeddedCloudEvents.parse(message, asBytes).map(CloudEventBuilder::build);
+        if (embedded.isPresent() && entry.clientId().equals(feedId)) {
+            return embedded.get();
         }
         CloudEventBuilder event = message.topic().equals(Feed.CLIENT_EVENTS)
                 ? lifecycle(entry)
-                : own.filter(claimed -> !impersonatesBroker(claimed))
+                : embedded.filter(claimed -> !impersonatesBroker(claimed))
                         .map(claimed -> passedThrough(claimed, entry))
                         .orElseGet(() -> published(entry));
         for (Enrichment enrichment : enrichments) {
@@ -53,7 +50,7 @@ record CloudEventMapper(String feedId, URI source, List<Enrichment> enrichments,
         return event.build();
     }
 
-    /** Such an event is delivered as the data of an ordinary one, where it cannot be mistaken for the broker's. */
+    /** Such an event is wrapped as the data of an ordinary one, so that it cannot be mistaken for the broker's. */
     private boolean impersonatesBroker(CloudEvent event) {
         String type = event.getType().strip();
         return event.getSource().toString().equalsIgnoreCase(source.toString())
@@ -68,7 +65,7 @@ record CloudEventMapper(String feedId, URI source, List<Enrichment> enrichments,
                 : builder.withExtension(IDENTITY, entry.identity());
     }
 
-    private CloudEventBuilder begin(Feed.Entry entry, String type, String subject) {
+    private CloudEventBuilder newEvent(Feed.Entry entry, String type, String subject) {
         return CloudEventBuilder.v1()
                 .withId(entry.id())
                 .withSource(source)
@@ -80,11 +77,11 @@ record CloudEventMapper(String feedId, URI source, List<Enrichment> enrichments,
     private CloudEventBuilder published(Feed.Entry entry) {
         Message message = entry.message();
         CloudEventData data = asBytes ? BytesCloudEventData.wrap(message.payload()) : EventData.of(message);
-        String unnamedType = data instanceof JsonCloudEventData
+        String defaultType = data instanceof JsonCloudEventData
                 ? "application/json"
                 : asBytes && message.utf8() ? "text/plain; charset=utf-8" : "application/octet-stream";
-        return begin(entry, PUBLISHED, message.topic())
-                .withData(EventData.contentType(message).orElse(unnamedType), data);
+        return newEvent(entry, PUBLISHED, message.topic())
+                .withData(EventData.contentType(message).orElse(defaultType), data);
     }
 
     private CloudEventBuilder lifecycle(Feed.Entry entry) {
@@ -104,7 +101,7 @@ record CloudEventMapper(String feedId, URI source, List<Enrichment> enrichments,
                             ReasonCode.valueOf(Enrichment.userProperty(message, "reason")),
                             Enrichment.userProperty(message, "by").equals("broker")));
         }
-        return begin(
+        return newEvent(
                         entry,
                         SESSION_EVENT + (connected ? "Connected" : "Disconnected"),
                         "clients/" + name + "/sessions/" + entry.clientId())

@@ -1,49 +1,48 @@
 package dev.nightjar.connectors;
 
+import dev.nightjar.Admin;
 import dev.nightjar.DeadLetters;
-import dev.nightjar.Nightjar;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.Sender;
-import io.cloudevents.jackson.JsonFormat;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 
-/** Keeps the events that an endpoint rejects as dead letters, and tells whoever subscribes. */
+/** Stores the messages that a sink rejects as dead letters, and publishes them to the dead-letter topic. */
 final class DeadLetterWriter implements AutoCloseable {
-    private static final Duration KEPT = Duration.ofDays(14);
+    private static final Duration RETENTION = Duration.ofDays(14);
 
-    final DeadLetters stored;
-    private final RouteConfig plan;
+    private final DeadLetters stored;
+    private final RouteConfig route;
+    private final WebhookSink sink;
     private final Sender sender;
 
-    DeadLetterWriter(RouteConfig plan, Nightjar broker) {
-        this.plan = plan;
-        stored = broker.admin().deadLettersOfFeed(plan.name, plan.deadLetterTopic);
-        sender = broker.sender("dead_letters", Runnable::run);
+    DeadLetterWriter(RouteConfig route, WebhookSink sink, DeadLetters stored, Sender sender) {
+        this.route = route;
+        this.sink = sink;
+        this.stored = stored;
+        this.sender = sender;
     }
 
-    /** Throws a {@link RefusedException} if there is no room. */
+    /** Throws a {@link RefusedException} if the store is full. */
     void add(Feed.Entry entry, int status) {
         Message message = entry.message();
-        Message.Builder letter = Message.to(plan.deadLetterTopic)
-                .userProperty("route", plan.name)
+        boolean resent = entry.clientId().equals(Admin.feedId(route.name()));
+        Message.Builder letter = Message.to(route.deadLetterTopic())
+                .userProperty("route", route.name())
                 .userProperty("status", Integer.toString(status));
         Message.Builder whole = letter.build().toBuilder()
-                .userProperty(
-                        "topic",
-                        plan.events.isResent(entry) ? Enrichment.userProperty(message, "topic") : message.topic())
+                .userProperty("topic", resent ? Enrichment.userProperty(message, "topic") : message.topic())
                 .payload(message.payload());
-        plan.pack(CloudEventEncoder.STRUCTURED, List.of(entry))
-                .ifPresent(event -> whole.contentType(JsonFormat.CONTENT_TYPE).payload(event.body()));
-        stored.add(entry.id(), whole.build().toBuilder().expiry(KEPT).build());
-        announce(whole.build(), letter, message.payload());
+        sink.fillDeadLetter(entry, whole);
+        stored.add(entry.id(), whole.build().toBuilder().expiry(RETENTION).build());
+        publish(whole.build(), letter, message.payload());
     }
 
     /** Publishes the letter or, if that exceeds the packet limit, as much of the message's own payload as fits. */
-    private void announce(Message whole, Message.Builder shortened, byte[] payload) {
+    private void publish(Message whole, Message.Builder shortened, byte[] payload) {
         Message next = whole;
         for (int length = payload.length; length >= 0; length = length / 2 - 1) {
             try {

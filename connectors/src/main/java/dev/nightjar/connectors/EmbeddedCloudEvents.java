@@ -25,7 +25,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Recognises messages that already are CloudEvents. One that only claims to be is treated as any other. */
+/** Recognises messages that already are CloudEvents. An invalid one is treated as an ordinary message. */
 final class EmbeddedCloudEvents {
     private static final Logger LOG = LoggerFactory.getLogger(EmbeddedCloudEvents.class);
 
@@ -49,7 +49,7 @@ final class EmbeddedCloudEvents {
             }
             return message.userProperties().size() < REQUIRED.size() ? Optional.empty() : binary(message, asBytes);
         } catch (IOException | RuntimeException e) {
-            LOG.debug("A message to {} is no valid CloudEvent", Text.quote(message.topic()));
+            LOG.debug("A message to {} is not a valid CloudEvent", Text.quote(message.topic()));
             return Optional.empty();
         }
     }

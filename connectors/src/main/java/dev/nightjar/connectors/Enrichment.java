@@ -13,9 +13,8 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** One attribute that a route adds to its events: text with Azure Event Grid's placeholders in it. */
+/** An extension attribute that a route adds to its events, from a template with Azure Event Grid's placeholders. */
 public final class Enrichment {
-    public static final int MAX_COUNT = 20;
 
     private static final int MAX_VALUE = 128;
     private static final Set<String> RESERVED =
@@ -28,12 +27,12 @@ public final class Enrichment {
     private final String name;
     private final List<Function<Feed.Entry, Object>> parts = new ArrayList<>();
 
-    /** Throws {@link IllegalArgumentException} if the name or the template is not valid. */
+    /** Parses a template. Throws {@link IllegalArgumentException} if the name or the template is not valid. */
     public Enrichment(String name, String template) {
         this.name = name;
         if (!name.matches("[a-z0-9]{1,20}") || RESERVED.contains(name)) {
             throw new IllegalArgumentException(Text.quote(name)
-                    + " must be up to 20 small letters or digits, and no attribute of CloudEvents itself");
+                    + " must be up to 20 lower-case letters or digits, and no attribute of CloudEvents itself");
         }
         if (template.length() > MAX_VALUE) {
             throw new IllegalArgumentException(name + " has more than " + MAX_VALUE + " characters");
@@ -90,7 +89,7 @@ public final class Enrichment {
                 .collect(Collectors.joining(","));
     }
 
-    /** A client that proved no name goes by its id. */
+    /** An anonymous client is identified by its client id. */
     static String authenticationName(Feed.Entry entry) {
         return Objects.requireNonNullElse(entry.identity(), entry.clientId());
     }
@@ -99,7 +98,7 @@ public final class Enrichment {
         return name;
     }
 
-    /** Returns text, or an integer where the template is one placeholder for a number. */
+    /** Returns the value for an entry: text, or an integer if the template is a single numeric placeholder. */
     public Object valueFor(Feed.Entry entry) {
         return parts.size() == 1
                 ? parts.get(0).apply(entry)

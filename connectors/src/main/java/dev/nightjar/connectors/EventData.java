@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 
 /** Chooses between {@code data} and {@code data_base64} for a payload, as Azure Event Grid does. */
 final class EventData {
-    /** Well below the depth that readers take, also inside a batch. */
+    /** Well below the nesting depth that JSON parsers accept, even inside a batch. */
     static final int MAX_DEPTH = 500;
 
     /** The content types under which the CloudEvents SDK reads a JSON value. Under any other, data must be a string. */
@@ -38,7 +38,7 @@ final class EventData {
         byte[] payload = message.payload();
         Optional<String> type = contentType(message);
         boolean isJsonToSdk = type.map(EventData::takesJsonValue).orElse(true);
-        // JSON of a type that the SDK does not know as such can be neither a value nor, for other readers, a string.
+        // If the SDK does not recognise a JSON content type, only base64 is read alike by it and by other readers.
         boolean textual = type.filter(EventData::isJson).isPresent() ? isJsonToSdk : message.utf8();
         return (textual ? Encodings.utf8(payload) : Optional.<String>empty())
                 .<CloudEventData>map(text -> JsonCloudEventData.wrap(

@@ -5,26 +5,39 @@ import dev.nightjar.DeadLetters;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Feed;
+import dev.nightjar.util.Backoff;
 import dev.nightjar.util.Text;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Works off one feed on a thread of its own. Only one request is under way at a time, which keeps the order. */
+/**
+ * Delivers the messages of one durable queue to a webhook, at least once. It has its own thread and only one request
+ * in flight, which preserves their order.
+ */
 public final class Route implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Route.class);
     private static final long BATCH_BYTES = 512 << 10;
     private static final long FIRST_RETRY_MILLIS = 100;
     private static final long STOP_MILLIS = 2000;
 
-    /** What a route has done since the start. Its problem is null while it has none. */
+    /**
+     * A route's state. The last three counters begin at 0 when the route starts.
+     *
+     * @param name the route's name
+     * @param filters its topic filters
+     * @param address the webhook's scheme, host and port
+     * @param problem why the last attempt failed, or null if it succeeded
+     * @param queued the messages that wait for delivery
+     * @param delivered the messages that the webhook accepted
+     * @param deadLetters the messages that the webhook rejected
+     * @param failedAttempts the attempts that had to be retried
+     */
     public record Status(
             String name,
             List<String> filters,
@@ -35,121 +48,129 @@ public final class Route implements AutoCloseable {
             long deadLetters,
             long failedAttempts) {}
 
-    private final RouteConfig plan;
+    private final RouteConfig config;
     private final Admin admin;
     private final Feed feed;
-    private final DeadLetterWriter rejections;
+    private final WebhookSink sink;
+    private final DeadLetters deadLetters;
+    private final DeadLetterWriter deadLetterWriter;
+    private final Backoff backoff;
     private final Thread thread;
     private final CountDownLatch closing = new CountDownLatch(1);
     private final LongAdder delivered = new LongAdder();
-    private final LongAdder deadLetters = new LongAdder();
+    private final LongAdder rejected = new LongAdder();
     private final LongAdder failedAttempts = new LongAdder();
     private volatile @Nullable String problem;
-    private long retryMillis = FIRST_RETRY_MILLIS;
+    /** Halves when a batch is rejected, to isolate the bad message, and doubles again after each success. */
+    private int batchSize;
 
-    /** Halves when a batch is rejected, until the bad event stands alone, and doubles again after each success. */
-    private int batchEvents;
-
-    public Route(RouteConfig plan, Nightjar broker) {
-        this.plan = plan;
+    /**
+     * Starts a route on a broker that was built with {@link RouteConfig#addTo}.
+     *
+     * @throws IllegalArgumentException if the webhook's URL or headers are not valid
+     */
+    public Route(RouteConfig config, Nightjar broker) {
+        this.config = config;
         admin = broker.admin();
-        feed = broker.feed(plan.name);
-        rejections = new DeadLetterWriter(plan, broker);
-        batchEvents = plan.batchEvents;
-        thread = new Thread(this::run, "nightjar-route-" + plan.name);
+        sink = new WebhookSink(config.webhook(), Admin.feedId(name()));
+        feed = broker.feed(name());
+        deadLetters = admin.deadLettersOfFeed(name(), config.deadLetterTopic());
+        deadLetterWriter =
+                new DeadLetterWriter(config, sink, deadLetters, broker.sender("dead_letters", Runnable::run));
+        backoff = new Backoff(FIRST_RETRY_MILLIS, config.longestRetry().toMillis());
+        batchSize = sink.maxBatchSize();
+        thread = new Thread(this::run, "nightjar-route-" + name());
         thread.start();
     }
 
     private void run() {
         try {
-            List<Feed.Entry> entries = feed.peek(batchEvents, BATCH_BYTES);
-            while (!entries.isEmpty()) {
-                attempt(entries);
-                entries = feed.peek(batchEvents, BATCH_BYTES);
+            for (List<Feed.Entry> entries; !(entries = feed.peek(batchSize, BATCH_BYTES)).isEmpty(); ) {
+                deliver(entries);
             }
         } catch (InterruptedException e) {
-            LOG.debug("The route {} stopped in the middle of a request", Text.quote(plan.name));
+            LOG.debug("The route {} stopped in the middle of a request", Text.quote(name()));
         }
     }
 
-    private void attempt(List<Feed.Entry> entries) throws InterruptedException {
+    private void deliver(List<Feed.Entry> entries) throws InterruptedException {
         try {
-            Optional<CloudEventEncoder.Parcel> parcel = plan.pack(plan.mode, entries);
-            WebhookSink.Answer answer = parcel.isPresent() ? plan.webhook.post(parcel.get()) : new WebhookSink.Rejected(0);
-            if (answer instanceof WebhookSink.Failed failed) {
-                await(failed.problem(), failed.retryAfter());
-            } else if (answer instanceof WebhookSink.Rejected rejected) {
-                reject(entries, rejected.status());
+            WebhookSink.Result result = sink.send(entries);
+            if (result instanceof WebhookSink.Failed failure) {
+                backOff(failure.problem(), failure.retryAfter());
+            } else if (result instanceof WebhookSink.Rejected rejection) {
+                onRejected(entries, rejection.status());
             } else {
                 delivered.add(entries.size());
-                batchEvents = Math.min(2 * batchEvents, plan.batchEvents);
-                finish(entries.size());
+                batchSize = Math.min(2 * batchSize, sink.maxBatchSize());
+                acknowledge(entries.size());
             }
         } catch (RuntimeException | Error e) {
-            await("the broker is in trouble: " + Text.quote(e.toString()), Duration.ZERO);
+            backOff("the broker failed: " + Text.quote(e.toString()), Duration.ZERO);
         }
     }
 
-    private void reject(List<Feed.Entry> entries, int status) {
+    private void onRejected(List<Feed.Entry> entries, int status) {
         if (entries.size() > 1) {
-            batchEvents = entries.size() / 2;
+            batchSize = entries.size() / 2;
             return;
         }
-        rejections.add(entries.get(0), status);
-        deadLetters.increment();
-        if (Long.bitCount(deadLetters.sum()) == 1) {
+        deadLetterWriter.add(entries.get(0), status);
+        rejected.increment();
+        if (Long.bitCount(rejected.sum()) == 1) {
             LOG.warn(
                     "The route {} had an event rejected with status {}; dead letters at {} so far: {}",
-                    Text.quote(plan.name),
+                    Text.quote(name()),
                     status,
-                    Text.quote(plan.deadLetterTopic),
-                    deadLetters.sum());
+                    Text.quote(config.deadLetterTopic()),
+                    rejected.sum());
         }
-        finish(1);
+        acknowledge(1);
     }
 
-    private void finish(int count) {
+    private void acknowledge(int count) {
         feed.acknowledge(count);
-        retryMillis = FIRST_RETRY_MILLIS;
+        backoff.reset();
         if (problem != null) {
-            LOG.info("The route {} works again", Text.quote(plan.name));
+            LOG.info("The route {} is delivering again", Text.quote(name()));
             problem = null;
         }
     }
 
-    private void await(String why, Duration atLeast) throws InterruptedException {
+    private void backOff(String why, Duration atLeast) throws InterruptedException {
         failedAttempts.increment();
         (why.equals(problem) ? LOG.atDebug() : LOG.atWarn())
-                .log("The route {} waits for {}: {}", Text.quote(plan.name), plan.webhook.address(), why);
+                .log("The route {} cannot deliver to {} and will retry: {}", Text.quote(name()), sink.address(), why);
         problem = why;
-        long millis =
-                Math.max(atLeast.toMillis(), ThreadLocalRandom.current().nextLong(retryMillis / 2, retryMillis + 1));
-        retryMillis = Math.min(2 * retryMillis, plan.longestRetry.toMillis());
-        closing.await(millis, TimeUnit.MILLISECONDS);
+        closing.await(Math.max(atLeast.toMillis(), backoff.nextMillis()), TimeUnit.MILLISECONDS);
     }
 
+    /** Returns the route's name. */
     public String name() {
-        return plan.name;
+        return config.name();
     }
 
+    /** Returns the stored messages that the webhook rejected. */
     public DeadLetters deadLetters() {
-        return rejections.stored;
+        return deadLetters;
     }
 
-    /** Asks the broker, and so blocks. */
+    /** Returns the current state. It blocks while the broker looks up the length of the queue. */
     public Status status() {
+        long queued =
+                admin.session(Admin.feedId(name())).map(SessionInfo::queued).orElse(0L);
         return new Status(
-                plan.name,
-                plan.filters,
-                plan.webhook.address(),
+                name(),
+                config.filters(),
+                sink.address(),
                 problem,
-                admin.session(Admin.feedId(plan.name)).map(SessionInfo::queued).orElse(0L),
+                queued,
                 delivered.sum(),
-                deadLetters.sum(),
+                rejected.sum(),
                 failedAttempts.sum());
     }
 
-    /** Gives a request that is under way a moment to finish, so that it need not be repeated. */
+    /** Stops delivering, and keeps the queue. A request in flight gets two seconds to finish. */
     @Override
     public void close() {
         feed.stop();
@@ -160,8 +181,8 @@ public final class Route implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         thread.interrupt();
-        plan.webhook.close();
+        sink.close();
         feed.close();
-        rejections.close();
+        deadLetterWriter.close();
     }
 }

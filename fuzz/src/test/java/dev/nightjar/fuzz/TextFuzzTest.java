@@ -7,16 +7,16 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.connectors.Enrichment;
 import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.mqtt.codec.Subscription;
 import dev.nightjar.mqtt.topic.FilterSet;
 import dev.nightjar.mqtt.topic.Levels;
-import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.ConfigException;
+import dev.nightjar.server.config.Configuration;
+import dev.nightjar.server.config.mosquitto.MosquittoImport;
 import dev.nightjar.server.identity.AclFile;
 import dev.nightjar.server.identity.PasswordFile;
-import dev.nightjar.server.config.mosquitto.MosquittoImport;
-import dev.nightjar.connectors.Enrichment;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
@@ -113,7 +113,7 @@ class TextFuzzTest {
         Predicate<String> covering;
         try {
             covering = FilterSet.covering(parts[1]);
-            TopicFilter.of(parts[0]).toString();
+            TopicFilter.of(parts[0]);
         } catch (IllegalArgumentException refused) {
             return;
         }

@@ -1,74 +1,66 @@
 package dev.nightjar.server;
-import dev.nightjar.server.config.ServerConfig;
-
-import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.http.HttpListener;
-import dev.nightjar.server.http.HttpService;
 import dev.nightjar.connectors.Route;
-import io.netty.util.NetUtil;
-import java.net.URI;
+import dev.nightjar.server.api.Api;
+import dev.nightjar.server.config.ServerConfig;
+import dev.nightjar.server.http.ApiAuth;
+import dev.nightjar.server.http.ApiKeys;
+import dev.nightjar.server.http.HttpConfig;
+import dev.nightjar.server.http.HttpService;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A running broker with its routes and its HTTP API. */
-final class Server implements AutoCloseable {
-    final Nightjar broker;
-
-    private final ServerConfig assembly;
+public final class Server implements AutoCloseable {
+    private final ServerConfig config;
+    private final Nightjar broker;
     private final List<Route> routes = new ArrayList<>();
     private @Nullable HttpService http;
 
-    Server(ServerConfig assembly) {
-        this.assembly = assembly;
-        broker = assembly.builder.start();
+    public Server(ServerConfig config) {
+        this.config = config;
+        broker = config.builder().start();
         try {
-            assembly.routes.forEach(plan -> routes.add(new Route(plan, broker)));
-            http = assembly.http == null ? null : assembly.http.start(broker, routes, assembly.cluster);
+            config.routes().forEach(route -> routes.add(new Route(route, broker)));
+            http = config.http() == null ? null : startHttp(config.http());
         } catch (RuntimeException e) {
             close();
             throw e;
         }
     }
 
-    /** Throws unless there is an HTTP port. */
-    HttpService.Plan httpPlan() {
-        return requireNonNull(http).plan();
+    private HttpService startHttp(HttpConfig settings) {
+        ApiKeys.createIfMissing(settings.keyFile());
+        var auth = new ApiAuth(config.reloader().watchShared(ApiKeys.class, settings.keyFile(), ApiKeys::new));
+        return new HttpService(settings, Api.operations(broker, routes, config.cluster(), auth), auth, broker);
     }
 
-    /** Returns where the HTTP API listens, such as {@code http://127.0.0.1:18083}. */
-    List<URI> httpAddresses() {
-        List<HttpListener> doors = assembly.http == null ? List.of() : assembly.http.doors;
-        return IntStream.range(0, doors.size())
-                .mapToObj(i -> URI.create(doors.get(i).scheme() + "://"
-                        + NetUtil.toSocketAddressString(
-                                doors.get(i).host(),
-                                requireNonNull(http).ports().get(i))))
-                .toList();
+    public Nightjar broker() {
+        return broker;
     }
 
-    /** Returns why the broker has stopped for good, if it has. */
-    Optional<NightjarException> failure() {
-        return Optional.ofNullable(
-                assembly.cluster == null ? null : assembly.cluster.failure().getNow(null));
+    public Optional<HttpService> http() {
+        return Optional.ofNullable(http);
     }
 
-    /** Reads the files that have changed, or all of them. */
-    void reload(boolean everything) {
-        if (assembly.reloader.reload(everything)) {
+    /** Returns why the broker has stopped permanently, if it has. */
+    public Optional<NightjarException> failure() {
+        return Optional.ofNullable(config.cluster()).map(node -> node.failure().getNow(null));
+    }
+
+    /** Reloads the files that have changed, or all of them. */
+    public void reload(boolean everything) {
+        if (config.reloader().reload(everything)) {
             broker.reviewAccess();
-            if (http != null) {
-                http.renewCertificates();
-            }
+            http().ifPresent(HttpService::renewCertificates);
         }
     }
 
-    /** HTTP goes last, so that callers still hear what became of their messages. */
+    /** HTTP stops last, so that callers still learn the outcome of their publishes. */
     @Override
     public void close() {
         routes.parallelStream().forEach(Route::close);

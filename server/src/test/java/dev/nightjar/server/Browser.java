@@ -1,9 +1,9 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ChildProcess;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Eventually;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,24 +1,24 @@
 package dev.nightjar.server;
-import dev.nightjar.server.config.ServerConfig;
-import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.nightjar.api.Limit;
+import dev.nightjar.server.config.ConfigException;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.ConfigException;
 import dev.nightjar.server.config.Section;
+import dev.nightjar.server.config.ServerConfig;
 import dev.nightjar.server.config.Setting;
+import dev.nightjar.server.testing.SettingsTables;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Logs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -42,24 +42,8 @@ class ConfigurationTest {
 
     @Test
     void theReferencePageListsExactlyTheSettings() throws IOException {
-        assertThat(rowsOf("configuration.md")).isEqualTo(rowsFor(Keys.in(Setting.Scope.values())));
-    }
-
-    static List<String> rowsFor(List<Setting<?>> settings) {
-        return settings.stream()
-                .map(setting -> "| `%s` | %s | %s | %s |"
-                        .formatted(
-                                setting.key(),
-                                setting.type().label(),
-                                Objects.requireNonNullElse(setting.defaultValue(), ""),
-                                setting.description()))
-                .toList();
-    }
-
-    static List<String> rowsOf(String page) throws IOException {
-        return Files.readAllLines(Path.of("../docs", page)).stream()
-                .filter(line -> line.matches("\\| `[a-z_]+` \\|.*"))
-                .toList();
+        assertThat(SettingsTables.rowsOf("configuration.md"))
+                .isEqualTo(SettingsTables.rowsFor(Keys.in(Setting.Scope.values())));
     }
 
     @Test
@@ -120,8 +104,8 @@ class ConfigurationTest {
             allowed_origins = ['https://a.example/path'] | is no origin
             trusted_proxies = ['proxy.example'] | is no IP address
             """)
-    void aMistakeIsNamedWithItsPlaceAndWithoutSecrets(String toml, String words) {
-        assertThatThrownBy(() -> new ServerConfig(load(toml.replace(';', '\n'), Map.of(), Map.of())))
+    void anErrorIsNamedWithItsPlaceAndWithoutSecrets(String toml, String words) {
+        assertThatThrownBy(() -> ServerConfig.read(load(toml.replace(';', '\n'), Map.of(), Map.of())))
                 .isInstanceOf(ConfigException.class)
                 .hasMessageContaining(words)
                 .hasMessageNotContaining("s3cret");

@@ -1,11 +1,11 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Message;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
@@ -72,7 +72,7 @@ class ConsoleTest {
         browser.sees("header", key);
     }
 
-    /** Photographs the page on a desk by day and on a phone by night, where it must fit. */
+    /** Takes screenshots of the page at desktop size in light mode and at phone size in dark mode, where it must fit. */
     private static void photograph(String name) throws Exception {
         browser.photograph(name);
         browser.look(375, 760, "dark");
@@ -85,8 +85,7 @@ class ConsoleTest {
 
     @Test
     void aLinkSignsInOnceAndSigningOutEndsTheToken() throws Exception {
-        String link = server.httpAddress() + "/#code="
-                + server.running.httpPlan().auth().oneTimeCode().orElseThrow();
+        String link = server.running.http().orElseThrow().oneTimeLink().orElseThrow();
         browser.driver.get(link);
         browser.sees("header", "root · administrator");
         assertThat(browser.driver.getCurrentUrl()).doesNotContain("code");
@@ -129,7 +128,7 @@ class ConsoleTest {
     @Test
     void theTreeShowsValuesPagesAndDeletesABranch() throws Exception {
         TestClient client = server.client(Hello.of("a"));
-        client.pipeline(150, i -> Packets.retained("fleet/%03d".formatted(i), "ok", 0));
+        client.pipeline(150, i -> Packets.retained("audited/%03d".formatted(i), "ok", 0));
         client.publish(Packets.retained("plant/boiler", "{\"celsius\":71.50,\"id\":12345678901234567890}", 1));
         client.publish(Message.to("plant/camera")
                 .payload(new byte[] {-1, 0, 16})
@@ -150,7 +149,7 @@ class ConsoleTest {
 
         // The tree changes each second, with its rates.
         browser.with(
-                By.xpath("//button[span[1]='fleet']"),
+                By.xpath("//button[span[1]='audited']"),
                 row -> new Actions(browser.driver)
                         .clickAndHold(row)
                         .pause(1200)
@@ -163,7 +162,7 @@ class ConsoleTest {
         assertThat(server.broker.admin().retainedCount()).isEqualTo(152);
         browser.press("Delete branch");
         browser.press("Delete");
-        browser.lacks(".tree", "fleet");
+        browser.lacks(".tree", "audited");
         assertThat(server.broker.admin().retainedCount()).isEqualTo(2);
     }
 

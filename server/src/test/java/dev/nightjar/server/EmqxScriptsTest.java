@@ -1,9 +1,9 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;

@@ -1,14 +1,14 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.TestAuthority;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.nightjar.server.http.ApiKeys;
-import dev.nightjar.server.http.Permission;
 import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.http.Permission;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestAuthority;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.server.tls.ClientTls;
 import java.io.IOException;
 import java.net.URI;
@@ -40,11 +40,11 @@ class HttpAccessTest {
                     .get("paths")
                     .forEachEntry((path, methods) -> methods.forEachEntry((method, operation) -> documented.add(
                             method + " " + path + " " + operation.get("x-needs").asText())));
-            List<Operation> operations = server.running.httpPlan().operations().stream()
+            List<Operation> operations = server.running.http().orElseThrow().operations().stream()
                     .filter(operation -> !operation.path().matches("/|/console/.*"))
                     .toList();
             assertThat(operations)
-                    .map(operation -> operation.method().name().toLowerCase(Locale.ROOT) + " "
+                    .map(operation -> operation.method().toLowerCase(Locale.ROOT) + " "
                             + operation.path().replaceAll(":(\\w+)", "{$1}") + " "
                             + operation.permission().name().toLowerCase(Locale.ROOT))
                     .containsExactlyInAnyOrderElementsOf(documented);
@@ -52,7 +52,7 @@ class HttpAccessTest {
 
             for (Operation operation : operations) {
                 Function<ApiClient, Integer> status =
-                        http -> http.send(operation.method().name(), operation.path(), new byte[0])
+                        http -> http.send(operation.method(), operation.path(), new byte[0])
                                 .join()
                                 .status();
                 Permission permission = operation.permission();
@@ -81,7 +81,9 @@ class HttpAccessTest {
         try (var server = new TestServer(directory, toml)) {
             String pair = line.substring(0, line.lastIndexOf(':'));
             for (String header : List.of(ApiClient.basic(pair), "Bearer " + pair, "bearer " + pair.substring(6))) {
-                assertThat(new ApiClient(server.httpAddress(), header).get("clients").status())
+                assertThat(new ApiClient(server.httpAddress(), header)
+                                .get("clients")
+                                .status())
                         .isEqualTo(200);
             }
         }
@@ -161,10 +163,10 @@ class HttpAccessTest {
     void httpsServesARenewedCertificate() throws Exception {
         var authority = new TestAuthority(directory);
         authority.issue("server");
-        try (var server =
-                TestServer.withHttp(directory, "https_port = 0\ncertificate = \"server.crt\"\nkey = \"server.key\"\n")) {
-            URI ready = URI.create(
-                    "https://127.0.0.1:" + server.running.httpAddresses().get(1).getPort() + "/health/ready");
+        try (var server = TestServer.withHttp(
+                directory, "https_port = 0\ncertificate = \"server.crt\"\nkey = \"server.key\"\n")) {
+            URI ready = URI.create("https://127.0.0.1:"
+                    + server.running.http().orElseThrow().addresses().get(1).getPort() + "/health/ready");
             Callable<Object> certificate = () -> HttpClient.newBuilder()
                     .sslContext(ClientTls.trusting(directory.resolve("ca.crt")))
                     .build()

@@ -1,6 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -70,7 +70,8 @@ class HttpAdminTest {
                 .isFalse();
         assertThat(http.get("clients?limit=10001").text()).contains("limit must be");
 
-        assertThat(((ObjectNode) http.get("clients/" + ApiClient.escape("a/pümp 1")).json())
+        assertThat(((ObjectNode) http.get("clients/" + ApiClient.escape("a/pümp 1"))
+                                .json())
                         .retain(
                                 "keepalive",
                                 "inflight_cnt",
@@ -190,9 +191,9 @@ class HttpAdminTest {
                 1,
                 Metric.CONNECTS,
                 2);
-        JsonNode figures = http.get("figures").json();
+        JsonNode metrics = http.get("figures").json();
         expected.forEach((metric, value) ->
-                assertThat(figures.get(metric.key()).asInt()).as("%s", metric).isEqualTo(value));
+                assertThat(metrics.get(metric.key()).asInt()).as("%s", metric).isEqualTo(value));
         assertThat(http.get("/metrics").text())
                 .contains(
                         "nightjar_clients_connected 1.0",
@@ -215,7 +216,7 @@ class HttpAdminTest {
     }
 
     @Test
-    void theManualListsEveryFigure() throws IOException {
+    void theManualListsEveryMetric() throws IOException {
         assertThat(Files.readAllLines(Path.of("../docs/monitoring.md")))
                 .containsAll(Stream.of(Metric.values())
                         .map(metric -> "| `%s` | %s | %s | %s |"

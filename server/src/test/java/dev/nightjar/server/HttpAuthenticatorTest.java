@@ -1,9 +1,9 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.MockHttpService;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.server.testing.MockHttpService;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,7 +40,8 @@ class HttpAuthenticatorTest {
             0 | no answer | 135
             """)
     void onlyAClearYesAdmits(int status, String body, int code) throws IOException {
-        try (var service = new MockHttpService(request -> status == 0 ? null : new MockHttpService.Response(status, body));
+        try (var service = new MockHttpService(
+                        request -> status == 0 ? null : new MockHttpService.Response(status, body));
                 var server = served(service, status == 0 ? 1 : 9)) {
             assertThat(server.login(Hello.of("c").user("ann", "x"))).isEqualTo(code);
         }
@@ -50,7 +51,8 @@ class HttpAuthenticatorTest {
     @CsvSource({"1048576, 0", "1048577, 135"})
     void anAnswerMayHaveOneMebibyte(int bytes, int code) throws IOException {
         String allow = "{\"result\":\"allow\"}";
-        try (var service = new MockHttpService(request -> new MockHttpService.Response(200, allow + " ".repeat(bytes - allow.length())));
+        try (var service = new MockHttpService(request ->
+                        new MockHttpService.Response(200, allow + " ".repeat(bytes - allow.length())));
                 var server = served(service, 9)) {
             assertThat(server.login(Hello.of("c").user("ann", "x"))).isEqualTo(code);
         }

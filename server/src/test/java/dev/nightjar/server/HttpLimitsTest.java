@@ -1,11 +1,11 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -1,12 +1,12 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.TestServer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Message;
+import dev.nightjar.server.testing.ApiClient;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;

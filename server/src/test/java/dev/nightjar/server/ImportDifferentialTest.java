@@ -1,6 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestServer;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
@@ -8,8 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Message;
-import dev.nightjar.server.identity.PasswordHash;
 import dev.nightjar.server.config.mosquitto.MosquittoImport;
+import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.SocketPipe;
@@ -55,7 +55,8 @@ class ImportDifferentialTest {
         Path passwords = Files.writeString(
                 directory.resolve("passwd"), "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false) + "\n");
         Path included = Files.createDirectory(directory.resolve("conf.d"));
-        Files.writeString(included.resolve("a.conf"), "listener " + ChildProcess.freePort() + " 127.0.0.1\nmax_qos 0\n");
+        Files.writeString(
+                included.resolve("a.conf"), "listener " + ChildProcess.freePort() + " 127.0.0.1\nmax_qos 0\n");
         int port = ChildProcess.freePort();
         Path conf = Files.writeString(
                 directory.resolve("mosquitto.conf"),
@@ -72,7 +73,8 @@ class ImportDifferentialTest {
             expected = tryClients(port);
         }
         assertThat(expected).containsValue(true);
-        try (var server = new TestServer(directory, new MosquittoImport(conf).toml().replace("in_memory = true\n", ""))) {
+        try (var server =
+                new TestServer(directory, new MosquittoImport(conf).toml().replace("in_memory = true\n", ""))) {
             assertThat(server.broker.addresses())
                     .allMatch(address -> address.getAddress().isLoopbackAddress());
             assertThat(tryClients(port)).isEqualTo(expected);

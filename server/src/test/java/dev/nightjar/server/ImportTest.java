@@ -1,5 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import dev.nightjar.api.NightjarException;
 import dev.nightjar.server.config.Configuration;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.mosquitto.MosquittoImport;
+import dev.nightjar.server.testing.TestServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,8 +53,8 @@ class ImportTest {
 
     @Test
     void eachListenerKeepsItsOwnSettings() {
-        Configuration configuration =
-                Configuration.parse("imported", relative(new MosquittoImport(TestServer.SAMPLES.resolve("tls-websockets.conf"))));
+        Configuration configuration = Configuration.parse(
+                "imported", relative(new MosquittoImport(TestServer.SAMPLES.resolve("tls-websockets.conf"))));
         assertThat(configuration.listeners())
                 .map(each -> Stream.of(
                                 Keys.LISTENER_PORT,

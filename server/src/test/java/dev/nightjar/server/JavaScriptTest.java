@@ -1,11 +1,11 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestAuthority;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestAuthority;
+import dev.nightjar.server.testing.TestServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

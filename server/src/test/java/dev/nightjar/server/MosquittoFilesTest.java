@@ -1,9 +1,9 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
@@ -50,7 +50,8 @@ class MosquittoFilesTest {
                 directory.resolve("passwd"),
                 TestServer.untidy(Files.readString(TestServer.SAMPLES.resolve("passwd"))
                         + Files.readString(TestServer.SAMPLES.resolve("passwd-argon2id"))));
-        Files.writeString(directory.resolve("acl"), TestServer.untidy(Files.readString(TestServer.SAMPLES.resolve("acl"))));
+        Files.writeString(
+                directory.resolve("acl"), TestServer.untidy(Files.readString(TestServer.SAMPLES.resolve("acl"))));
         server = new TestServer(directory, "password_file = 'passwd'\nacl_file = 'acl'\nallow_anonymous = true");
     }
 

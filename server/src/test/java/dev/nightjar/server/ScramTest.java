@@ -1,5 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.TestServer;
 
 import static dev.nightjar.testing.Packets.property;
 import static io.netty.handler.codec.mqtt.MqttMessageType.AUTH;
@@ -10,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.ongres.scram.client.ScramClient;
 import com.ongres.scram.common.exception.ScramException;
 import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.SocketPipe;

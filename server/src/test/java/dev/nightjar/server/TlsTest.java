@@ -1,11 +1,11 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.ChildProcess;
-import dev.nightjar.server.testing.TestAuthority;
-import dev.nightjar.server.testing.TestServer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Message;
+import dev.nightjar.server.testing.ChildProcess;
+import dev.nightjar.server.testing.TestAuthority;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
@@ -68,8 +68,8 @@ class TlsTest {
         authority.issue("server", keyCommand, "IP:127.0.0.1");
         Files.writeString(
                 directory.resolve("server.crt"),
-                TestServer.untidy(
-                        Files.readString(directory.resolve("server.crt")) + Files.readString(directory.resolve("ca.crt"))));
+                TestServer.untidy(Files.readString(directory.resolve("server.crt"))
+                        + Files.readString(directory.resolve("ca.crt"))));
         try (var server = new TestServer(directory, LISTENER + "key_password = 'sesame'")) {
             assertThat(publishes(server, "-t t")).isTrue();
         }
@@ -136,7 +136,8 @@ class TlsTest {
     void theLibraryDecidesWhichKeysClientsMayHave(String library, String algorithm, boolean admitted) throws Exception {
         authority.issue("server");
         authority.issue("ann", "genpkey -algorithm " + algorithm + " -out KEY", "DNS:ann");
-        try (var server = new TestServer(directory, LISTENER + "client_ca = 'ca.crt'\ntls_library = '" + library + "'")) {
+        try (var server =
+                new TestServer(directory, LISTENER + "client_ca = 'ca.crt'\ntls_library = '" + library + "'")) {
             assertThat(publishes(server, "-t t --cert ann.crt --key ann.key")).isEqualTo(admitted);
         }
     }
@@ -298,12 +299,16 @@ class TlsTest {
         authority.issue("renewed");
         try (var server = new TestServer(directory, LISTENER)) {
             Files.copy(
-                    directory.resolve("renewed.crt"), directory.resolve("server.crt"), StandardCopyOption.REPLACE_EXISTING);
+                    directory.resolve("renewed.crt"),
+                    directory.resolve("server.crt"),
+                    StandardCopyOption.REPLACE_EXISTING);
             server.reload();
             assertThat(List.of(publishes(server, "-t t --insecure"), publishes(server, "-t t")))
                     .containsExactly(true, false);
             Files.copy(
-                    directory.resolve("renewed.key"), directory.resolve("server.key"), StandardCopyOption.REPLACE_EXISTING);
+                    directory.resolve("renewed.key"),
+                    directory.resolve("server.key"),
+                    StandardCopyOption.REPLACE_EXISTING);
             server.reload();
             assertThat(publishes(server, "-t t")).isTrue();
         }

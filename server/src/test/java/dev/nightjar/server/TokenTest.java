@@ -1,6 +1,4 @@
 package dev.nightjar.server;
-import dev.nightjar.server.testing.MockHttpService;
-import dev.nightjar.server.testing.TestServer;
 
 import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
@@ -26,6 +24,8 @@ import com.nimbusds.jose.jwk.OctetSequenceKey;
 import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.gen.ECKeyGenerator;
 import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
+import dev.nightjar.server.testing.MockHttpService;
+import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Logs;
 import dev.nightjar.testing.Packets;
@@ -106,7 +106,8 @@ class TokenTest {
         ECKey key = new ECKeyGenerator(Curve.P_256).generate();
         String token = signed(JWSAlgorithm.ES256, new ECDSASigner(key), "{}");
         for (int status : new int[] {200, 500}) {
-            try (var service = new MockHttpService(request -> new MockHttpService.Response(status, new JWKSet(key).toString()));
+            try (var service = new MockHttpService(
+                            request -> new MockHttpService.Response(status, new JWKSet(key).toString()));
                     var server = new TestServer(directory, "jwt_jwks_url = '" + service.url() + "'")) {
                 assertThat(server.login(bearing(token))).isEqualTo(status == 200 ? 0 : 0x87);
             }
@@ -189,7 +190,8 @@ class TokenTest {
             assertThat(logs.lines()).anyMatch(line -> line.contains("no usable key"));
         }
         Files.writeString(directory.resolve("keys"), "{\"keys\":[{\"kty\":\"oct\",\"k\":\"c2hvcnQ\"}]}");
-        assertThatThrownBy(() -> new TestServer(directory, "jwt_public_key = 'keys'")).hasMessageContaining("no usable key");
+        assertThatThrownBy(() -> new TestServer(directory, "jwt_public_key = 'keys'"))
+                .hasMessageContaining("no usable key");
     }
 
     @Test

@@ -9,14 +9,14 @@ import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.SubAck;
 import org.jspecify.annotations.Nullable;
 
-/** One connection of a run. */
-abstract class BenchClient implements ClientSession.Listener {
-    final BenchRun run;
+/** One connection of a benchmark. By itself it only connects; subclasses publish or subscribe. */
+class BenchClient implements ClientSession.Listener {
+    final BenchContext context;
     final String id;
     private @Nullable ClientSession session;
 
-    BenchClient(BenchRun run, String id) {
-        this.run = run;
+    BenchClient(BenchContext context, String id) {
+        this.context = context;
         this.id = id;
     }
 
@@ -36,12 +36,12 @@ abstract class BenchClient implements ClientSession.Listener {
 
     @Override
     public void onWelcome(ConnAck connAck) {
-        run.onReady();
+        context.connections().onReady();
     }
 
     @Override
     public void onMessage(MessageView message, int ack) {
-        run.stats.corrupt++;
+        context.stats().corrupt++;
     }
 
     @Override
@@ -55,6 +55,6 @@ abstract class BenchClient implements ClientSession.Listener {
 
     @Override
     public final void onEnd(@Nullable String failure) {
-        run.onEnd(failure);
+        context.connections().onEnd(failure);
     }
 }

@@ -1,8 +1,8 @@
 package dev.nightjar.cli.bench;
 
-import com.nimbusds.jose.util.JSONObjectUtils;
-import dev.nightjar.mqtt.codec.Version;
 import dev.nightjar.cli.client.BrokerFlags;
+import dev.nightjar.mqtt.codec.Version;
+import dev.nightjar.server.http.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -38,7 +38,7 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(
             names = "--subscriber-url",
             paramLabel = "URL",
-            description = "Subscribe at another broker, such as the far end of a bridge.")
+            description = "Subscribe at another broker, such as the remote end of a bridge.")
     @Nullable
     String subscriberUrl;
 
@@ -94,7 +94,7 @@ public final class BenchCommand implements Callable<Integer> {
         BenchRun.Sample last = watch(run, first, "measuring", load.seconds, latencies);
         double brokerNanos = (double) (brokerCpuNanos() - brokerCpuBefore);
         double nanos = (double) (last.nanos() - first.nanos());
-        double perSecond = (last.delivered() - first.delivered()) * 1e9 / nanos;
+        double perSecond = (last.stats().delivered - first.stats().delivered) * 1e9 / nanos;
         double ownCpu = (last.ownCpuNanos() - first.ownCpuNanos()) / nanos;
         result.put("per_s", Math.round(perSecond));
         if (pid != null) {
@@ -113,33 +113,34 @@ public final class BenchCommand implements Callable<Integer> {
     }
 
     /** Shows progress each second, and returns the last sample. */
-    private static BenchRun.Sample watch(BenchRun run, BenchRun.Sample from, String phase, int seconds, Histogram latencies)
+    private static BenchRun.Sample watch(
+            BenchRun run, BenchRun.Sample from, String phase, int seconds, Histogram latencies)
             throws InterruptedException {
         BenchRun.Sample before = from;
         for (int second = 1; second <= seconds; second++) {
             Thread.sleep(1000);
             BenchRun.Sample now = run.sample();
-            latencies.add(now.latencies());
+            latencies.add(now.stats().latencies);
             System.err.printf(
                     Locale.ROOT,
                     "%-9s %3d s %,14.0f deliveries/s   p99 %,9d us%n",
                     phase,
                     second,
-                    (now.delivered() - before.delivered()) * 1e9 / (now.nanos() - before.nanos()),
-                    now.latencies().getValueAtPercentile(99) / 1000);
+                    (now.stats().delivered - before.stats().delivered) * 1e9 / (now.nanos() - before.nanos()),
+                    now.stats().latencies.getValueAtPercentile(99) / 1000);
             before = now;
         }
         return before;
     }
 
     /** Waits until everything has arrived, or nothing has for a while. */
-    private BenchRun.Sample drain(BenchRun run) throws InterruptedException {
-        BenchRun.Sample last = run.sample();
+    private DeliveryStats drain(BenchRun run) throws InterruptedException {
+        DeliveryStats last = run.sample().stats();
         for (long quietMillis = 0;
                 quietMillis < DRAIN_TIMEOUT_MILLIS && (missing(last) > 0 || unacknowledged(last) > 0); ) {
             Thread.sleep(DRAIN_POLL_MILLIS);
-            BenchRun.Sample now = run.sample();
-            quietMillis = now.delivered() + now.acknowledged() > last.delivered() + last.acknowledged()
+            DeliveryStats now = run.sample().stats();
+            quietMillis = now.delivered + now.acknowledged > last.delivered + last.acknowledged
                     ? 0
                     : quietMillis + DRAIN_POLL_MILLIS;
             last = now;
@@ -147,25 +148,25 @@ public final class BenchCommand implements Callable<Integer> {
         return last;
     }
 
-    private long missing(BenchRun.Sample sample) {
-        return Math.max(0, (sample.sent() - sample.refused()) * load.copies() - sample.delivered());
+    private long missing(DeliveryStats sample) {
+        return Math.max(0, (sample.sent - sample.refused) * load.copies() - sample.delivered);
     }
 
-    private long unacknowledged(BenchRun.Sample sample) {
-        return load.qos == 0 ? 0 : sample.sent() - sample.acknowledged();
+    private long unacknowledged(DeliveryStats sample) {
+        return load.qos == 0 ? 0 : sample.sent - sample.acknowledged;
     }
 
-    private void audit(BenchRun.Sample end) {
-        result.put("sent", end.sent());
-        result.put("delivered", end.delivered());
-        List<Long> counts = List.of(
-                missing(end), end.duplicates(), end.misordered(), end.corrupt(), end.refused(), unacknowledged(end));
+    private void audit(DeliveryStats end) {
+        result.put("sent", end.sent);
+        result.put("delivered", end.delivered);
+        List<Long> counts =
+                List.of(missing(end), end.duplicates, end.misordered, end.corrupt, end.refused, unacknowledged(end));
         IntStream.range(0, FAULTS.size()).forEach(i -> result.put(FAULTS.get(i), counts.get(i)));
     }
 
     private void print() {
         if (json) {
-            System.out.println(JSONObjectUtils.toJSONString(result));
+            System.out.println(Json.tree(result));
         } else {
             result.forEach((name, value) -> System.out.printf(
                     "%-20s %14s%n",

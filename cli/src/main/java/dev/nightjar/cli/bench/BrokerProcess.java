@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What a broker on this machine uses. */
+/** Reads the CPU time and memory of a broker on this machine. */
 record BrokerProcess(long pid) {
     long cpuNanos() {
         return ProcessHandle.of(pid)
@@ -16,7 +16,7 @@ record BrokerProcess(long pid) {
                 .toNanos();
     }
 
-    /** Returns the resident memory, which only Linux tells. */
+    /** Returns the resident memory, which is available only on Linux. */
     Optional<Long> residentMebibytes() {
         try (Stream<String> lines = Files.lines(Path.of("/proc", Long.toString(pid), "status"))) {
             return lines.filter(line -> line.startsWith("VmRSS:"))

@@ -4,7 +4,7 @@ import java.util.BitSet;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
-/** Checks each delivery for duplicates and order, and counts. Only the client loop uses it. */
+/** Counts messages, duplicates and misordered deliveries. Only the client loop changes it. */
 final class DeliveryStats {
     /** In nanoseconds. */
     final Histogram latencies = new Histogram(TimeUnit.HOURS.toNanos(1), 2);
@@ -17,7 +17,7 @@ final class DeliveryStats {
     long misordered;
     long corrupt;
 
-    /** Counts a delivery, given what its audience has had from that publisher, and tells whether it is the first. */
+    /** Counts a delivery, and returns false for a duplicate. {@code seen} holds the sequence numbers received before. */
     boolean count(BitSet seen, int sequence, int latestBefore, long latencyNanos) {
         if (seen.get(sequence)) {
             duplicates++;
@@ -28,5 +28,20 @@ final class DeliveryStats {
         misordered += sequence < latestBefore ? 1 : 0;
         latencies.recordValue(Math.max(0, Math.min(latencyNanos, latencies.getHighestTrackableValue())));
         return true;
+    }
+
+    /** Returns a copy for another thread, and starts a new interval of latencies. */
+    DeliveryStats snapshot() {
+        var copy = new DeliveryStats();
+        copy.latencies.add(latencies);
+        latencies.reset();
+        copy.sent = sent;
+        copy.acknowledged = acknowledged;
+        copy.refused = refused;
+        copy.delivered = delivered;
+        copy.duplicates = duplicates;
+        copy.misordered = misordered;
+        copy.corrupt = corrupt;
+        return copy;
     }
 }

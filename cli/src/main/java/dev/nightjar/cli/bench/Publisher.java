@@ -9,11 +9,8 @@ import dev.nightjar.mqtt.codec.PropertyList;
 import java.util.BitSet;
 import java.util.SplittableRandom;
 
-/** Sends messages that each begin with its number, a sequence number and the time. */
+/** Publishes messages whose payloads begin with the publisher's number, a sequence number and the time. */
 final class Publisher extends BenchClient {
-    static final int STAMP_BYTES = 16;
-    private static final int TOPIC_DIGITS = 5;
-    static final int MAX_TOPICS = 1 << (4 * TOPIC_DIGITS);
 
     /** The sequence numbers that have arrived, where each message has one recipient. */
     final BitSet seen = new BitSet();
@@ -28,11 +25,12 @@ final class Publisher extends BenchClient {
     private int acknowledged;
     private long delivered;
     private boolean fillScheduled;
+    private boolean keepsWindowFull;
 
-    Publisher(BenchRun run, int number) {
-        super(run, run.name + "p" + number);
+    Publisher(BenchContext context, int number) {
+        super(context, context.name() + "p" + number);
         this.number = number;
-        load = run.load;
+        load = context.load();
         random = new SplittableRandom(number);
         var properties = new PropertyList(PacketType.PUBLISH);
         if (load.properties) {
@@ -45,7 +43,7 @@ final class Publisher extends BenchClient {
             properties.add(Property.TOPIC_ALIAS, "1");
         }
         message = MessageView.of(
-                run.name + "/" + number + "/" + "a".repeat(TOPIC_DIGITS),
+                context.name() + "/" + number + "/" + "a".repeat(Workload.TOPIC_DIGITS),
                 load.qos,
                 load.retain,
                 properties.toBytes(),
@@ -63,7 +61,8 @@ final class Publisher extends BenchClient {
         }
         byte[] data = message.data();
         Bytes.putLong(data, Bytes.putInt(data, Bytes.putInt(data, message.end() - load.size, number), sent++), nanos);
-        for (int at = message.end() - load.size + STAMP_BYTES; load.random && at + Long.BYTES <= message.end(); ) {
+        for (int at = message.end() - load.size + Workload.STAMP_BYTES;
+                load.random && at + Long.BYTES <= message.end(); ) {
             at = Bytes.putLong(data, at, random.nextLong());
         }
         int topic = load.topics > 1 ? random.nextInt(load.topics) : 0;
@@ -71,26 +70,32 @@ final class Publisher extends BenchClient {
             usedTopics.set(topic);
         }
         if (load.topics > 1) {
-            for (int digit = 1; digit <= TOPIC_DIGITS; digit++, topic >>= 4) {
+            for (int digit = 1; digit <= Workload.TOPIC_DIGITS; digit++, topic >>= 4) {
                 message.topicData()[message.topicAt() + message.topicLength() - digit] = (byte) ('a' + (topic & 15));
             }
         }
         message.forgetRecord();
         String refusal = session().publish(message);
         if (refusal != null) {
-            run.onEnd(refusal);
+            context.connections().onEnd(refusal);
             return false;
         }
         if (load.aliases) {
             message.setTopic(Bytes.NONE, 0, 0);
         }
-        run.stats.sent++;
+        context.stats().sent++;
         return true;
     }
 
-    void fillWindow() {
+    /** While this is on, it publishes as fast as deliveries and acknowledgements make room in its window. */
+    void keepWindowFull(boolean on) {
+        keepsWindowFull = on;
+        fillWindow();
+    }
+
+    private void fillWindow() {
         fillScheduled = false;
-        if (run.isClosedLoop()) {
+        if (keepsWindowFull) {
             long now = System.nanoTime();
             long limit = Math.min(delivered / load.copies(), load.qos == 0 ? sent : acknowledged) + load.window;
             boolean hasRoom = true;
@@ -109,16 +114,16 @@ final class Publisher extends BenchClient {
     public void onProgress() {
         if (!fillScheduled) {
             fillScheduled = true;
-            run.loop.executor().execute(this::fillWindow);
+            context.loop().execute(this::fillWindow);
         }
     }
 
     @Override
     public void onPublished(int ack) {
         acknowledged++;
-        run.stats.acknowledged++;
+        context.stats().acknowledged++;
         if (Ack.isFailure(ack)) {
-            run.stats.refused++;
+            context.stats().refused++;
             delivered += load.copies();
         }
     }

@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** Subscribes after a run that retained its messages, times their arrival, and then removes them. */
 final class RetainedReader extends BenchClient {
-    /** Completes with the retained messages that came a second, once they are removed. */
+    /** Completes with the retained messages received per second, once they have been removed. */
     final CompletableFuture<Long> finished = new CompletableFuture<>();
 
     private final long expected;
@@ -20,8 +20,8 @@ final class RetainedReader extends BenchClient {
     private long perSecond = -1;
     private long removed;
 
-    RetainedReader(BenchRun run, long expected) {
-        super(run, run.name + "late");
+    RetainedReader(BenchContext context, long expected) {
+        super(context, context.name() + "late");
         this.expected = expected;
     }
 
@@ -31,14 +31,15 @@ final class RetainedReader extends BenchClient {
         subscribedAtNanos = System.nanoTime();
         session()
                 .subscribe(
-                        List.of(new Subscription(run.name + "/#", false, DeliveryOptions.of(0, false, 0))), Bytes.NONE);
+                        List.of(new Subscription(context.name() + "/#", false, DeliveryOptions.of(0, false, 0))),
+                        Bytes.NONE);
     }
 
     @Override
     public void onMessage(MessageView message, int ack) {
         if (perSecond < 0 && topics.add(message.topic()) && topics.size() == expected) {
             perSecond = Math.round(expected * 1e9 / (System.nanoTime() - subscribedAtNanos));
-            session().unsubscribe(run.name + "/#");
+            session().unsubscribe(context.name() + "/#");
         }
     }
 

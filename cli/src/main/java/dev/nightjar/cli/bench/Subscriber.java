@@ -12,23 +12,25 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Subscribes, and has each delivery checked. */
+/** Subscribes, and checks each delivery. */
 final class Subscriber extends BenchClient {
     private static final int FILTERS_PER_PACKET = 100;
 
     private final int number;
     private final Workload load;
-    /** By publisher, or for a pair just one. */
+    private final List<Publisher> publishers;
+    /** The highest sequence number from each publisher. In a pair there is only one. */
     private final int[] latest;
 
     private final List<BitSet> seen;
     private int unanswered;
     private long readAtNanos;
 
-    Subscriber(BenchRun run, int number) {
-        super(run, run.name + "s" + number);
+    Subscriber(BenchContext context, int number, List<Publisher> publishers) {
+        super(context, context.name() + "s" + number);
         this.number = number;
-        load = run.load;
+        this.publishers = publishers;
+        load = context.load();
         latest = new int[load.shape == Workload.Shape.PAIRS ? 1 : load.publishers()];
         seen = Stream.generate(BitSet::new)
                 .limit(load.shape == Workload.Shape.ALL ? latest.length : 0)
@@ -40,12 +42,12 @@ final class Subscriber extends BenchClient {
         var filters = new ArrayList<String>();
         filters.add(
                 switch (load.shape) {
-                    case PAIRS, IDLE -> run.name + "/" + number + "/+";
-                    case ALL -> run.name + "/#";
-                    case SHARED -> "$share/" + run.name + "/" + run.name + "/#";
+                    case PAIRS, IDLE -> context.name() + "/" + number + "/+";
+                    case ALL -> context.name() + "/#";
+                    case SHARED -> "$share/" + context.name() + "/" + context.name() + "/#";
                 });
         for (int extra = number; extra < load.filters; extra += load.subscribers()) {
-            filters.add(run.name + (extra % 2 == 0 ? "/+/x" + extra : "/x" + extra + "/#"));
+            filters.add(context.name() + (extra % 2 == 0 ? "/+/x" + extra : "/x" + extra + "/#"));
         }
         for (int from = 0; from < filters.size(); from += FILTERS_PER_PACKET) {
             unanswered++;
@@ -63,7 +65,7 @@ final class Subscriber extends BenchClient {
     }
 
     void churn(long serial) {
-        String filter = run.name + "/+/churn" + serial;
+        String filter = context.name() + "/+/churn" + serial;
         subscribe(List.of(filter));
         session().unsubscribe(filter);
     }
@@ -72,12 +74,13 @@ final class Subscriber extends BenchClient {
     public void onSubscribed(SubAck suback) {
         for (byte code : suback.codes()) {
             if (code < 0) {
-                run.onEnd("a subscription was refused with "
-                        + ReasonCode.of(code & 0xFF).describe());
+                context.connections()
+                        .onEnd("a subscription was refused with "
+                                + ReasonCode.of(code & 0xFF).describe());
             }
         }
         if (--unanswered == 0) {
-            run.onReady();
+            context.connections().onReady();
         }
     }
 
@@ -90,18 +93,19 @@ final class Subscriber extends BenchClient {
         boolean paired = load.shape == Workload.Shape.PAIRS;
         int sequence =
                 from < 0 || from >= load.publishers() || (paired && from != number) ? -1 : Bytes.getInt(data, at + 4);
-        if (sequence < 0 || sequence >= run.publishers.get(from).sent()) {
-            run.stats.corrupt++;
+        if (sequence < 0 || sequence >= publishers.get(from).sent()) {
+            context.stats().corrupt++;
             return;
         }
-        Publisher publisher = run.publishers.get(from);
+        Publisher publisher = publishers.get(from);
         int slot = paired ? 0 : from;
         readAtNanos = readAtNanos == 0 ? System.nanoTime() : readAtNanos;
-        if (run.stats.count(
-                seen.isEmpty() ? publisher.seen : seen.get(from),
-                sequence,
-                latest[slot],
-                readAtNanos - Bytes.getLong(data, at + 8))) {
+        if (context.stats()
+                .count(
+                        seen.isEmpty() ? publisher.seen : seen.get(from),
+                        sequence,
+                        latest[slot],
+                        readAtNanos - Bytes.getLong(data, at + 8))) {
             latest[slot] = Math.max(latest[slot], sequence);
             publisher.onDelivered();
         }

@@ -3,8 +3,11 @@ package dev.nightjar.cli.bench;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The traffic to make. */
+/** The flags that describe the traffic to generate. */
 final class Workload {
+    static final int STAMP_BYTES = 16;
+    static final int TOPIC_DIGITS = 5;
+
     enum Shape {
         PAIRS,
         ALL,
@@ -21,7 +24,7 @@ final class Workload {
     @Option(names = "--publishers", paramLabel = "N", description = "Default: 1.")
     int publishers = 1;
 
-    @Option(names = "--subscribers", paramLabel = "N", description = "Default: as many.")
+    @Option(names = "--subscribers", paramLabel = "N", description = "Default: as many as publishers.")
     @Nullable
     Integer subscribers;
 
@@ -31,8 +34,8 @@ final class Workload {
             description = "Default: 0.")
     int qos;
 
-    @Option(names = "--size", paramLabel = "BYTES", description = "Of the payload. Default, and the least: 16.")
-    int size = Publisher.STAMP_BYTES;
+    @Option(names = "--size", paramLabel = "BYTES", description = "Payload size. Default and minimum: 16.")
+    int size = STAMP_BYTES;
 
     @Option(
             names = "--random",
@@ -45,7 +48,7 @@ final class Workload {
     @Option(
             names = "--window",
             paramLabel = "N",
-            description = "Messages that a publisher may have under way. Default: 500.")
+            description = "Messages that a publisher may have in flight. Default: 500.")
     int window = 500;
 
     @Option(
@@ -54,7 +57,7 @@ final class Workload {
             description = "Messages a second in all, on a fixed schedule. Default: as fast as the window allows.")
     int rate;
 
-    @Option(names = "--topics", paramLabel = "N", description = "For each publisher, picked at random. Default: 1.")
+    @Option(names = "--topics", paramLabel = "N", description = "Topics per publisher, used at random. Default: 1.")
     int topics = 1;
 
     @Option(names = "--filters", paramLabel = "N", description = "Further wildcard subscriptions, which match nothing.")
@@ -98,17 +101,17 @@ final class Workload {
     }
 
     void check() {
-        within("--publishers", publishers, 1, 100_000);
-        within("--subscribers", subscribers(), 1, 1_000_000);
-        within("--qos", qos, 0, 2);
-        within("--size", size, Publisher.STAMP_BYTES, 200 << 20);
-        within("--window", window, 1, Integer.MAX_VALUE);
-        within("--topics", topics, 1, Publisher.MAX_TOPICS);
-        within("--seconds", seconds, 1, 86_400);
-        within("--warmup", warmupSeconds, 0, 86_400);
-        within("--rate", rate, 0, 100_000_000);
-        within("--filters", filters, 0, 10_000_000);
-        within("--churn", churn, 0, 1_000_000);
+        checkRange("--publishers", publishers, 1, 100_000);
+        checkRange("--subscribers", subscribers(), 1, 1_000_000);
+        checkRange("--qos", qos, 0, 2);
+        checkRange("--size", size, STAMP_BYTES, 200 << 20);
+        checkRange("--window", window, 1, Integer.MAX_VALUE);
+        checkRange("--topics", topics, 1, 1 << (4 * TOPIC_DIGITS));
+        checkRange("--seconds", seconds, 1, 86_400);
+        checkRange("--warmup", warmupSeconds, 0, 86_400);
+        checkRange("--rate", rate, 0, 100_000_000);
+        checkRange("--filters", filters, 0, 10_000_000);
+        checkRange("--churn", churn, 0, 1_000_000);
         if (aliases && topics > 1) {
             throw new IllegalArgumentException("--aliases needs one topic for each publisher");
         }
@@ -117,7 +120,7 @@ final class Workload {
         }
     }
 
-    private static void within(String flag, int value, int min, int max) {
+    private static void checkRange(String flag, int value, int min, int max) {
         if (value < min || value > max) {
             throw new IllegalArgumentException(flag + " must be from " + min + " to " + max + ", not " + value);
         }

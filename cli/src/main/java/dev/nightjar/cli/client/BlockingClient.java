@@ -2,59 +2,44 @@ package dev.nightjar.cli.client;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.api.ReasonCode;
 import dev.nightjar.internal.network.ClientLoop;
 import dev.nightjar.internal.network.RemoteAddress;
 import dev.nightjar.mqtt.client.ClientSession;
-import dev.nightjar.mqtt.codec.Ack;
 import dev.nightjar.mqtt.codec.ConnAck;
 import dev.nightjar.mqtt.codec.ConnectRequest;
 import dev.nightjar.mqtt.codec.MessageView;
-import dev.nightjar.mqtt.codec.Messages;
 import dev.nightjar.mqtt.codec.SubAck;
 import dev.nightjar.mqtt.codec.Subscription;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a command's thread use a client session. Failures are thrown at that thread's next call. */
+/** Lets a command's thread use a session that runs on the client loop. A failure is thrown at its next call. */
 final class BlockingClient implements AutoCloseable {
-    private static final int WAITING_BYTES = 4 << 20;
-    private static final int MESSAGE_BYTES = 256;
-
-    record Delivery(Message message, List<Integer> subscriptionIds, int ack, int bytes) {}
-
     private final ClientLoop loop = new ClientLoop();
-    private final byte[] farewellProperties;
-    private final Object lock = new Object();
-    private final ArrayDeque<MessageView> unsent = new ArrayDeque<>();
-    private final ArrayDeque<Delivery> received = new ArrayDeque<>();
+    private final OutboundQueue outbound = new OutboundQueue();
+    private final InboundQueue inbound = new InboundQueue();
+    private final byte[] disconnectProperties;
     private @Nullable ClientSession session;
     private @Nullable ConnAck connAck;
-    private @Nullable SubAck suback;
-    private @Nullable String refusal;
+    private @Nullable SubAck subAck;
     private @Nullable String failure;
     private boolean ended;
-    private volatile boolean unheard;
-    private boolean pumping;
+    private boolean transferScheduled;
     private boolean reading = true;
-    private long unsentBytes;
-    private long receivedBytes;
-    private long unacknowledged;
-    private long waitedFromNanos = System.nanoTime();
-    private long longestWaitNanos;
+    private long startNanos = System.nanoTime();
+    private long timeoutNanos;
 
-    BlockingClient(RemoteAddress remote, ConnectRequest connect, byte[] farewellProperties, double seconds) {
-        longestWaitNanos = (long) (seconds * 1e9);
-        this.farewellProperties = farewellProperties;
-        loop.connect(remote, connect, opened -> update(() -> session = opened), new Hearing());
+    /** The timeout applies once to connecting, and once more to everything after that. */
+    BlockingClient(RemoteAddress remote, ConnectRequest connect, byte[] disconnectProperties, double timeoutSeconds) {
+        timeoutNanos = (long) (timeoutSeconds * 1e9);
+        this.disconnectProperties = disconnectProperties;
+        loop.connect(remote, connect, opened -> update(() -> session = opened), new SessionListener());
         try {
             if (!await(() -> connAck != null)) {
                 throw new TimedOutException("the broker did not answer in time");
@@ -63,7 +48,7 @@ final class BlockingClient implements AutoCloseable {
             loop.close();
             throw e;
         }
-        waitedFromNanos = System.nanoTime();
+        startNanos = System.nanoTime();
     }
 
     ConnAck connAck() {
@@ -72,31 +57,23 @@ final class BlockingClient implements AutoCloseable {
 
     /** Returns once the broker has answered, and throws if it refused any filter. */
     void subscribe(List<Subscription> requests, byte[] properties) {
-        loop.executor().execute(() -> requireNonNull(session).subscribe(requests, properties));
+        onLoop(open -> open.subscribe(requests, properties));
         List<String> refusals =
-                await(() -> suback != null) ? requireNonNull(suback).refusals(requests) : List.of();
+                await(() -> subAck != null) ? requireNonNull(subAck).refusals(requests) : List.of();
         if (!refusals.isEmpty()) {
             throw new NightjarException(String.join("; ", refusals));
         }
     }
 
-    /** Queues a message, first waiting while many are queued. */
-    void publish(MessageView message) {
-        synchronized (lock) {
-            await(() -> unsentBytes < WAITING_BYTES);
-            unsent.add(message);
-            unsentBytes += MESSAGE_BYTES + message.end();
-            pumpSoon();
-        }
+    /** Queues a message, and blocks while the queue is full. */
+    synchronized void publish(MessageView message) {
+        await(outbound::hasRoom);
+        outbound.add(message);
+        scheduleTransfer();
     }
 
-    /** Returns why the broker refused a message, if it did since the last call. */
-    Optional<String> takeRefusal() {
-        synchronized (lock) {
-            String taken = refusal;
-            refusal = null;
-            return Optional.ofNullable(taken);
-        }
+    synchronized Optional<String> takeRefusal() {
+        return outbound.takeRefusal();
     }
 
     void throwIfRefused() {
@@ -105,97 +82,78 @@ final class BlockingClient implements AutoCloseable {
         });
     }
 
-    /** Tells whether the broker said of the latest message that nobody subscribes. */
-    boolean hadNoSubscribers() {
-        return unheard;
+    synchronized boolean hadNoSubscribers() {
+        return outbound.hadNoSubscribers();
     }
 
     /** Waits until every message is sent and acknowledged. */
     void flush() {
-        await(this::isFlushed);
+        await(outbound::isFlushed);
     }
 
-    private boolean isFlushed() {
-        return unsent.isEmpty() && unacknowledged == 0;
-    }
-
-    /** Waits for messages, and returns none once the time is up. */
-    List<Delivery> receive(long max) {
-        var batch = new ArrayList<Delivery>();
-        synchronized (lock) {
-            if (nanosLeft() > 0 && await(() -> !received.isEmpty())) {
-                while (batch.size() < max && !received.isEmpty()) {
-                    batch.add(received.element());
-                    receivedBytes -= received.remove().bytes;
-                }
-                pumpSoon();
-            }
+    /** Waits for messages, and returns none after the timeout. */
+    synchronized List<InboundQueue.Delivery> receive(long max) {
+        if (nanosLeft() <= 0 || !await(() -> !inbound.isEmpty())) {
+            return List.of();
         }
-        return batch;
+        scheduleTransfer();
+        return inbound.take(max);
     }
 
-    void acknowledge(List<Delivery> handled) {
-        loop.executor()
-                .execute(() ->
-                        handled.forEach(delivery -> requireNonNull(session).acknowledge(delivery.ack)));
+    void acknowledge(List<InboundQueue.Delivery> handled) {
+        onLoop(open -> handled.forEach(delivery -> open.acknowledge(delivery.ack())));
     }
 
     long nanosLeft() {
-        return longestWaitNanos - (System.nanoTime() - waitedFromNanos);
+        return timeoutNanos - (System.nanoTime() - startNanos);
     }
 
-    /** Returns false if the time is up first. */
-    private boolean await(BooleanSupplier condition) {
-        synchronized (lock) {
-            while (!condition.getAsBoolean()) {
-                if (ended) {
-                    throw new ConnectionLostException(
-                            Objects.requireNonNullElse(failure, "the connection has ended"),
-                            Optional.ofNullable(session).flatMap(ClientSession::endReason));
-                }
-                if (nanosLeft() <= 0) {
-                    return false;
-                }
-                try {
-                    TimeUnit.NANOSECONDS.timedWait(lock, nanosLeft());
-                } catch (InterruptedException e) {
-                    Thread.currentThread().interrupt();
-                    throw new NightjarException("interrupted", e);
-                }
+    /** Returns false if the timeout comes first. */
+    private synchronized boolean await(BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            if (ended) {
+                String why = Objects.requireNonNullElse(failure, "the connection has ended");
+                throw new ConnectionLostException(
+                        why, Optional.ofNullable(session).flatMap(ClientSession::endReason));
             }
-            return true;
+            if (nanosLeft() <= 0) {
+                return false;
+            }
+            try {
+                TimeUnit.NANOSECONDS.timedWait(this, nanosLeft());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new NightjarException("interrupted", e);
+            }
+        }
+        return true;
+    }
+
+    private synchronized void update(Runnable change) {
+        change.run();
+        notifyAll();
+    }
+
+    private void onLoop(Consumer<ClientSession> action) {
+        loop.executor().execute(() -> action.accept(requireNonNull(session)));
+    }
+
+    private void scheduleTransfer() {
+        if (!transferScheduled) {
+            transferScheduled = true;
+            loop.executor().execute(() -> update(this::transfer));
         }
     }
 
-    private void update(Runnable change) {
-        synchronized (lock) {
-            change.run();
-            lock.notifyAll();
-        }
-    }
-
-    private void pumpSoon() {
-        if (!pumping) {
-            pumping = true;
-            loop.executor().execute(() -> update(this::pump));
-        }
-    }
-
-    private void pump() {
-        pumping = false;
-        ClientSession open = requireNonNull(session);
-        while (!unsent.isEmpty() && open.hasRoom(unsent.element().qos())) {
-            MessageView message = unsent.remove();
-            unsentBytes -= MESSAGE_BYTES + message.end();
-            String notSent = open.publish(message);
-            unacknowledged += notSent == null && message.qos() > 0 ? 1 : 0;
-            refusal = notSent != null ? notSent : refusal;
-        }
-        // What the command waits for may come behind the deliveries.
-        boolean wanted = receivedBytes < WAITING_BYTES || !isFlushed() || suback == null;
+    /** Sends what is queued, and stops reading the socket while the inbound queue is full. */
+    private void transfer() {
+        transferScheduled = false;
+        outbound.sendTo(requireNonNull(session));
+        // An acknowledgement that the command waits for may be behind the deliveries in the socket.
+        boolean wanted = inbound.hasRoom() || !outbound.isFlushed() || subAck == null;
         if (wanted != reading) {
             reading = wanted;
-            open.setReading(wanted);
+            session.setReading(wanted);
         }
     }
 
@@ -204,15 +162,16 @@ final class BlockingClient implements AutoCloseable {
     public void close() {
         try {
             flush();
-            longestWaitNanos = Long.MAX_VALUE;
-            loop.executor().execute(() -> requireNonNull(session).disconnect(farewellProperties));
+            timeoutNanos = Long.MAX_VALUE;
+            onLoop(open -> open.disconnect(disconnectProperties));
             await(() -> ended && failure == null);
         } finally {
             loop.close();
         }
     }
 
-    private final class Hearing implements ClientSession.Listener {
+    /** Messages and acknowledgements wake the command only in {@link #onProgress}, once for each read. */
+    private final class SessionListener implements ClientSession.Listener {
         @Override
         public void onWelcome(ConnAck answer) {
             update(() -> connAck = answer);
@@ -220,37 +179,26 @@ final class BlockingClient implements AutoCloseable {
 
         @Override
         public void onMessage(MessageView message, int ack) {
-            var delivery = new Delivery(
-                    Messages.from(message, 0),
-                    Messages.subscriptionIdentifiers(message),
-                    ack,
-                    MESSAGE_BYTES + message.recordSize());
-            synchronized (lock) {
-                received.add(delivery);
-                receivedBytes += delivery.bytes;
+            synchronized (BlockingClient.this) {
+                inbound.add(message, ack);
             }
         }
 
         @Override
         public void onSubscribed(SubAck answer) {
-            update(() -> suback = answer);
+            update(() -> subAck = answer);
         }
 
         @Override
         public void onPublished(int ack) {
-            synchronized (lock) {
-                unacknowledged--;
-                if (Ack.isFailure(ack)) {
-                    refusal = "the broker refused a message with "
-                            + ReasonCode.of(Ack.reasonCode(ack)).describe();
-                }
-                unheard = Ack.reasonCode(ack) == ReasonCode.NO_MATCHING_SUBSCRIBERS.code();
+            synchronized (BlockingClient.this) {
+                outbound.onAck(ack);
             }
         }
 
         @Override
         public void onProgress() {
-            update(BlockingClient.this::pump);
+            update(BlockingClient.this::transfer);
         }
 
         @Override

@@ -32,7 +32,10 @@ public final class BrokerFlags {
     @Nullable
     Integer port;
 
-    @Option(names = "--url", paramLabel = "URL", description = "Instead of both: mqtt://, mqtts://, ws:// or wss://.")
+    @Option(
+            names = "--url",
+            paramLabel = "URL",
+            description = "Instead of -h and -p: mqtt://, mqtts://, ws:// or wss://.")
     @Nullable
     String url;
 
@@ -66,7 +69,7 @@ public final class BrokerFlags {
     @Nullable
     Path authorities;
 
-    @Option(names = "--cert", paramLabel = "FILE", description = "Use TLS, and show this certificate.")
+    @Option(names = "--cert", paramLabel = "FILE", description = "Use TLS, and present this certificate.")
     @Nullable
     Path certificate;
 
@@ -110,7 +113,8 @@ public final class BrokerFlags {
         };
     }
 
-    public ConnectRequest connectRequest(String clientId, boolean cleanStart, byte[] properties, @Nullable MessageView will) {
+    public ConnectRequest connectRequest(
+            String clientId, boolean cleanStart, byte[] properties, @Nullable MessageView will) {
         if (keepAliveSeconds < 0 || keepAliveSeconds > 0xFFFF) {
             throw new IllegalArgumentException("-k must be from 0 to 65535");
         }

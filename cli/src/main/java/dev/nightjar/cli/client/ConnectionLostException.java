@@ -5,7 +5,7 @@ import dev.nightjar.api.ReasonCode;
 import java.util.Optional;
 import java.util.Set;
 
-/** A connection could not be made, or has ended unasked. */
+/** A connection could not be made, or has ended unexpectedly. */
 final class ConnectionLostException extends NightjarException {
     private static final long serialVersionUID = 1;
     private static final Set<ReasonCode> RETRYABLE = Set.of(

@@ -77,7 +77,7 @@ final class MessageFlags {
                 .count();
     }
 
-    /** Reads the payload. The command names its own further source, if it has one, for the error. */
+    /** Reads the payload. {@code otherSource} adds the command's own way to give one to the error message. */
     byte[] payload(String otherSource) {
         if (sourceCount() != 1) {
             throw new IllegalArgumentException("give the payload with exactly one of -m, -f, -s, -n" + otherSource);

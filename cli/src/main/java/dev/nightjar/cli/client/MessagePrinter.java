@@ -2,11 +2,11 @@ package dev.nightjar.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.nimbusds.jose.util.JSONObjectUtils;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.connectors.support.Encodings;
+import dev.nightjar.mqtt.codec.Bytes;
+import dev.nightjar.server.http.Json;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Option;
 
-/** Writes messages to standard output: as they are into a pipe, made safe and readable on a terminal, or as JSON Lines. */
+/** Writes messages to standard output: unchanged into a pipe, escaped on a terminal, or as JSON Lines. */
 final class MessagePrinter {
     @Option(
             names = {"-v", "--verbose"},
@@ -35,11 +35,11 @@ final class MessagePrinter {
     private final OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 64 << 10);
     private final boolean terminal = Boolean.getBoolean("nightjar.terminal");
 
-    void print(BlockingClient.Delivery delivery) {
+    void print(InboundQueue.Delivery delivery) {
         Message message = delivery.message();
         try {
             if (json) {
-                out.write(JSONObjectUtils.toJSONString(fields(delivery)).getBytes(UTF_8));
+                out.write(Json.bytes(fields(delivery)));
             } else if (terminal) {
                 out.write(readable(delivery).getBytes(UTF_8));
             } else {
@@ -66,20 +66,19 @@ final class MessagePrinter {
         return new NightjarException("cannot write the output: " + cause.getMessage(), cause);
     }
 
-    private String readable(BlockingClient.Delivery delivery) {
+    private String readable(InboundQueue.Delivery delivery) {
         Message message = delivery.message();
         String payload = Encodings.utf8(message.payload())
                 .orElseGet(() -> "<hex " + HexFormat.of().formatHex(message.payload()) + ">");
         Map<String, Object> properties = properties(delivery);
         String line = verbose
-                ? message.topic() + " " + payload
-                        + (properties.isEmpty() ? "" : "\n  " + JSONObjectUtils.toJSONString(properties))
+                ? message.topic() + " " + payload + (properties.isEmpty() ? "" : "\n  " + Json.tree(properties))
                 : payload;
         // A publisher must not be able to send commands to the terminal.
         return line.replaceAll("[\\p{Cc}&&[^\\n\\t]]", "\uFFFD");
     }
 
-    private static Map<String, Object> fields(BlockingClient.Delivery delivery) {
+    private static Map<String, Object> fields(InboundQueue.Delivery delivery) {
         Message message = delivery.message();
         var fields = new LinkedHashMap<String, Object>();
         fields.put("topic", message.topic());
@@ -90,7 +89,7 @@ final class MessagePrinter {
         return fields;
     }
 
-    private static Map<String, Object> properties(BlockingClient.Delivery delivery) {
+    private static Map<String, Object> properties(InboundQueue.Delivery delivery) {
         Message message = delivery.message();
         var fields = new LinkedHashMap<String, Object>();
         message.contentType().ifPresent(type -> fields.put("content_type", type));

@@ -78,7 +78,7 @@ public final class RequestCommand implements Callable<Integer> {
     }
 
     private int awaitReply(BlockingClient client, byte[] correlation) {
-        for (List<BlockingClient.Delivery> next = client.receive(1); !next.isEmpty(); next = client.receive(1)) {
+        for (List<InboundQueue.Delivery> next = client.receive(1); !next.isEmpty(); next = client.receive(1)) {
             client.acknowledge(next);
             if (Arrays.equals(next.get(0).message().correlationData().orElse(null), correlation)) {
                 printer.print(next.get(0));
@@ -86,7 +86,7 @@ public final class RequestCommand implements Callable<Integer> {
                 return 0;
             }
         }
-        throw new TimedOutException(
-                "no reply came in time" + (client.hadNoSubscribers() ? "; nobody subscribes to " + Text.quote(topic) : ""));
+        throw new TimedOutException("no reply came in time"
+                + (client.hadNoSubscribers() ? "; nobody subscribes to " + Text.quote(topic) : ""));
     }
 }

@@ -34,7 +34,7 @@ public final class RespondCommand implements Callable<Integer> {
             description = "After --: a program to run for each request, which it gets on standard input.")
     List<String> command = new ArrayList<>();
 
-    @Option(names = "--exec", paramLabel = "TEXT", description = "The same, as a line for the shell.")
+    @Option(names = "--exec", paramLabel = "TEXT", description = "A shell command line to run for each request.")
     @Nullable
     String shellLine;
 
@@ -84,7 +84,7 @@ public final class RespondCommand implements Callable<Integer> {
         client.publish(MessageView.of(topic, session.qos(), false, list.toBytes(), payload));
     }
 
-    /** A request is acknowledged only once its reply is. */
+    /** A request is acknowledged only after the broker has acknowledged its reply. */
     private void awaitReplies(BlockingClient client) {
         client.flush();
         client.takeRefusal().ifPresent(why -> {
@@ -106,7 +106,7 @@ public final class RespondCommand implements Callable<Integer> {
                         return process.destroyForcibly();
                     });
             // On its own thread, since the program may fill its output before it has read its input.
-            new Thread(() -> feed(process, request.payload()), "nightjar-feed").start();
+            new Thread(() -> writeInput(process, request.payload()), "nightjar-stdin").start();
             try (InputStream output = process.getInputStream()) {
                 byte[] reply = MessageFlags.limited(output);
                 int code = exit.thenCompose(Process::onExit).join().exitValue();
@@ -123,7 +123,7 @@ public final class RespondCommand implements Callable<Integer> {
         }
     }
 
-    private static void feed(Process process, byte[] payload) {
+    private static void writeInput(Process process, byte[] payload) {
         try (OutputStream input = process.getOutputStream()) {
             input.write(payload);
         } catch (IOException ignored) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** What a client says when it connects. */
+/** The flags that make up a client's CONNECT. */
 final class SessionFlags {
     @Mixin
     BrokerFlags broker = new BrokerFlags();
@@ -43,21 +43,21 @@ final class SessionFlags {
     @Option(
             names = {"-x", "--session-expiry"},
             paramLabel = "SECONDS",
-            description = "How long it is kept. Default with -c: for ever.")
+            description = "The Session Expiry Interval. Default with -c: for ever.")
     @Nullable
     String sessionExpiry;
 
-    @Option(names = "--will-topic", paramLabel = "TOPIC", description = "Leave a will.")
+    @Option(names = "--will-topic", paramLabel = "TOPIC", description = "Set a will with this topic.")
     @Nullable
     String willTopic;
 
-    @Option(names = "--will-payload", paramLabel = "TEXT", description = "Its payload.")
+    @Option(names = "--will-payload", paramLabel = "TEXT", description = "The will's payload.")
     String willPayload = "";
 
-    @Option(names = "--will-qos", paramLabel = "0|1|2", description = "Its QoS.")
+    @Option(names = "--will-qos", paramLabel = "0|1|2", description = "The will's QoS.")
     int willQos;
 
-    @Option(names = "--will-retain", description = "Retain it.")
+    @Option(names = "--will-retain", description = "Retain the will.")
     boolean willRetain;
 
     int qos() {

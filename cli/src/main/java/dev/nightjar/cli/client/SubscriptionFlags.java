@@ -38,7 +38,7 @@ final class SubscriptionFlags {
     @Option(
             names = "--retain-handling",
             paramLabel = "0|1|2",
-            description = "Get retained messages always, if the subscription is new, or never.")
+            description = "Get retained messages: 0 always, 1 if the subscription is new, 2 never.")
     int retainHandling;
 
     @Option(names = "--subscription-id", paramLabel = "N", description = "The Subscription Identifier.")
@@ -62,7 +62,7 @@ final class SubscriptionFlags {
     /** Connects, subscribes, and hands each message over until it is time to stop.  */
     void listen(
             SessionFlags session,
-            BiConsumer<BlockingClient, BlockingClient.Delivery> handler,
+            BiConsumer<BlockingClient, InboundQueue.Delivery> handler,
             Consumer<BlockingClient> beforeAcks) {
         if (retainHandling < 0 || retainHandling > 2 || count < 1) {
             throw new IllegalArgumentException(
@@ -71,12 +71,10 @@ final class SubscriptionFlags {
         if ((noLocal || retainAsPublished || retainHandling > 0) && session.broker.version() != Version.V5) {
             throw new IllegalArgumentException("subscription options need MQTT 5");
         }
+        filters.forEach(TopicFilter::of); // Throws if one is not valid.
+        var options = DeliveryOptions.of(session.qos(), retainAsPublished, 0);
         List<Subscription> requests = filters.stream()
-                .map(filter -> new Subscription(
-                        TopicFilter.of(filter).toString(),
-                        noLocal,
-                        DeliveryOptions.of(session.qos(), retainAsPublished, 0),
-                        RetainHandling.of(retainHandling)))
+                .map(filter -> new Subscription(filter, noLocal, options, RetainHandling.of(retainHandling)))
                 .toList();
         PropertyList list = session.properties.of(PacketType.SUBSCRIBE);
         Optional.ofNullable(identifier).ifPresent(value -> list.add(Property.SUBSCRIPTION_IDENTIFIER, value));
@@ -85,7 +83,7 @@ final class SubscriptionFlags {
         stayConnected(session, client -> {
             client.subscribe(requests, properties);
             while (left > 0) {
-                List<BlockingClient.Delivery> batch = client.receive(left);
+                List<InboundQueue.Delivery> batch = client.receive(left);
                 if (batch.isEmpty()) {
                     throw new TimedOutException("the time is up");
                 }
@@ -97,7 +95,7 @@ final class SubscriptionFlags {
         });
     }
 
-    /** The first connection must succeed. After that, a failure that may pass is waited out. */
+    /** The first connection must succeed. After that, it reconnects after any temporary failure. */
     private void stayConnected(SessionFlags session, Consumer<BlockingClient> work) {
         long connectedAtNanos = 0;
         boolean wasConnected = false;

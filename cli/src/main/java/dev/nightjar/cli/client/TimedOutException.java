@@ -2,7 +2,7 @@ package dev.nightjar.cli.client;
 
 import dev.nightjar.api.NightjarException;
 
-/** The time of {@code -W} is up. */
+/** The timeout that {@code -W} sets has passed. */
 public final class TimedOutException extends NightjarException {
     private static final long serialVersionUID = 1;
 

@@ -8,18 +8,10 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
-import org.bouncycastle.crypto.digests.SHA256Digest;
-import org.bouncycastle.crypto.digests.SHA512Digest;
-import org.bouncycastle.crypto.generators.PKCS5S2ParametersGenerator;
-import org.bouncycastle.crypto.params.KeyParameter;
 
-/** Primitives, without their checked exceptions. */
+/** The JDK's cryptographic primitives, without their checked exceptions. */
 public final class Crypto {
     private static final SecureRandom RANDOM = new SecureRandom();
-
-    private interface Computation<T> {
-        T run() throws GeneralSecurityException;
-    }
 
     private Crypto() {}
 
@@ -29,13 +21,17 @@ public final class Crypto {
         return bytes;
     }
 
-    /** Returns a secret that is easy to copy. */
+    /** Returns 160 random bits in hexadecimal. */
     public static String randomToken() {
         return HexFormat.of().formatHex(random(20));
     }
 
     public static MessageDigest digest(int bits) {
-        return compute(() -> MessageDigest.getInstance("SHA-" + bits));
+        try {
+            return MessageDigest.getInstance("SHA-" + bits);
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     public static byte[] sha(int bits, byte[] data) {
@@ -47,29 +43,11 @@ public final class Crypto {
     }
 
     public static byte[] hmacSha256(byte[] key, byte[] head, byte[] rest) {
-        return compute(() -> {
+        try {
             Mac mac = Mac.getInstance("HmacSHA256");
             mac.init(new SecretKeySpec(key, mac.getAlgorithm()));
             mac.update(head);
             return mac.doFinal(rest);
-        });
-    }
-
-    public static byte[] pbkdf2(int bits, byte[] password, byte[] salt, int iterations) {
-        // The JDK's takes only text, and an MQTT password is any bytes.
-        var generator = new PKCS5S2ParametersGenerator(
-                switch (bits) {
-                    case 256 -> new SHA256Digest();
-                    case 512 -> new SHA512Digest();
-                    default -> throw new IllegalArgumentException("there is no PBKDF2 for SHA-" + bits);
-                });
-        generator.init(password, salt, iterations);
-        return ((KeyParameter) generator.generateDerivedParameters(bits)).getKey();
-    }
-
-    private static <T> T compute(Computation<T> computation) {
-        try {
-            return computation.run();
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }

@@ -11,7 +11,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 
-/** Strict decoding, with nothing for input that is not valid. */
+/** Strict decoders, which never guess at invalid input. */
 public final class Encodings {
     private Encodings() {}
 
@@ -38,7 +38,7 @@ public final class Encodings {
             var address = new URI(url);
             if (HostAndPort.of(address).isEmpty()
                     || !List.of("http", "https").contains(String.valueOf(address.getScheme()))) {
-                throw new URISyntaxException(url, "it has no such scheme, or no host");
+                throw new URISyntaxException(url, "it has another scheme, or no host");
             }
             return address;
         } catch (URISyntaxException e) {

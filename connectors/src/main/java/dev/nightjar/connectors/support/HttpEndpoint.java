@@ -1,6 +1,5 @@
 package dev.nightjar.connectors.support;
 
-import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.util.HostAndPort;
 import dev.nightjar.util.Text;
 import java.io.IOException;
@@ -10,12 +9,11 @@ import java.net.ProxySelector;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 import org.apache.hc.client5.http.classic.methods.HttpGet;
@@ -27,6 +25,7 @@ import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
 import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.apache.hc.client5.http.impl.io.ManagedHttpClientConnectionFactory;
 import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
+import org.apache.hc.client5.http.io.HttpClientConnectionManager;
 import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
 import org.apache.hc.client5.http.ssl.HostnameVerificationPolicy;
 import org.apache.hc.core5.http.ClassicHttpResponse;
@@ -35,15 +34,13 @@ import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.io.SocketConfig;
 import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
-import org.apache.hc.core5.http.message.BasicHeader;
 import org.apache.hc.core5.io.CloseMode;
 import org.apache.hc.core5.util.TimeValue;
 import org.apache.hc.core5.util.Timeout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An address to call, with the headers that every request has. Once set up, any thread may use it. The JDK's own client would not
- * take a host name with an underscore.
+ * A thread-safe HTTP client for one URL. The JDK's own client would reject a host name with an underscore.
  */
 public final class HttpEndpoint implements AutoCloseable {
     private static final Pattern HEADER_NAME = Pattern.compile(
@@ -55,7 +52,7 @@ public final class HttpEndpoint implements AutoCloseable {
     /** The server may have closed a connection that was idle for longer. */
     private static final TimeValue CHECK_AFTER = TimeValue.ofMilliseconds(250);
 
-    /** An answer, with as much of its body as was asked for. */
+    /** A response, with its body cut to the size that the caller allowed. */
     public record Response(int status, HttpResponse head, byte[] body) {
         public Optional<String> header(String name) {
             return Optional.ofNullable(head.getFirstHeader(name)).map(Header::getValue);
@@ -63,28 +60,32 @@ public final class HttpEndpoint implements AutoCloseable {
     }
 
     private final URI url;
-    private final List<Header> commonHeaders = new ArrayList<>();
-    private @Nullable SSLContext authorities;
+    private final Map<String, String> commonHeaders;
+    private final Supplier<SSLContext> tls;
     private @Nullable CloseableHttpClient client;
 
-    /** Throws {@link IllegalArgumentException} if the URL is not valid. */
-    public HttpEndpoint(String address) {
-        url = Encodings.httpUrl(address);
-        if (HostAndPort.hasUserInfo(url)) {
+    /** Every request gets these headers. Throws {@link IllegalArgumentException} if they or the URL are not valid. */
+    public HttpEndpoint(String url, Map<String, String> headers, Supplier<SSLContext> tls) {
+        this.url = URI.create(checkUrl(url));
+        commonHeaders = checkHeaders(headers);
+        this.tls = tls;
+    }
+
+    public static String checkUrl(String url) {
+        if (HostAndPort.hasUserInfo(Encodings.httpUrl(url))) {
             throw new IllegalArgumentException("it has a user name; put credentials in headers instead");
         }
+        return url;
     }
 
-    /** Tells whether a request may have this header. If so, every request gets it. */
-    public boolean addHeader(String name, String value) {
-        return HEADER_NAME.matcher(name).matches()
-                && HEADER_VALUE.matcher(value).matches()
-                && commonHeaders.add(new BasicHeader(name, value));
-    }
-
-    public HttpEndpoint trusting(SSLContext context) {
-        authorities = context;
-        return this;
+    public static Map<String, String> checkHeaders(Map<String, String> headers) {
+        headers.forEach((name, value) -> {
+            if (!HEADER_NAME.matcher(name).matches()
+                    || !HEADER_VALUE.matcher(value).matches()) {
+                throw new IllegalArgumentException("the header " + Text.quote(name) + " is reserved or not valid");
+            }
+        });
+        return headers;
     }
 
     /** Returns the URL without its path and query, which may be secret. */
@@ -92,12 +93,12 @@ public final class HttpEndpoint implements AutoCloseable {
         return url.getScheme() + "://" + url.getRawAuthority();
     }
 
-    /** Returns the answer within the time, or throws an exception whose message says why not. It follows redirects. */
+    /** Sends a GET and follows redirects. If it fails or times out, the message of the exception says why. */
     public Response get(String suffix, int maxBytes, Duration timeout) throws IOException {
         return send(new HttpGet(url + suffix), Map.of(), maxBytes, timeout);
     }
 
-    /** The same for a POST, which follows none. */
+    /** Like {@link #get}, but sends a POST and follows no redirect. */
     public Response post(String suffix, Map<String, String> headers, byte[] body, int maxBytes, Duration timeout)
             throws IOException {
         var request = new HttpPost(suffix.isEmpty() ? url : URI.create(url + suffix));
@@ -134,7 +135,7 @@ public final class HttpEndpoint implements AutoCloseable {
         } catch (IOException | IllegalStateException e) {
             throw new IOException(
                     late.isDone()
-                            ? "it gave no answer within " + timeout.toSeconds() + " s"
+                            ? "it did not respond within " + timeout.toSeconds() + " s"
                             : e instanceof ConnectException || e instanceof UnknownHostException
                                     ? "no connection could be made"
                                     : "the request failed: " + Text.quote(e.toString()),
@@ -144,30 +145,11 @@ public final class HttpEndpoint implements AutoCloseable {
         }
     }
 
-    /** Loading the client takes a moment, so one that is never used is not made. */
+    /** The client is created on first use, because loading it would slow start-up. */
     private synchronized CloseableHttpClient client() {
         if (client == null) {
             client = HttpClients.custom()
-                    .setConnectionManager(PoolingHttpClientConnectionManagerBuilder.create()
-                            .setMaxConnPerRoute(MAX_CONNECTIONS)
-                            .setMaxConnTotal(MAX_CONNECTIONS)
-                            .setDefaultSocketConfig(SocketConfig.custom()
-                                    .setSoTimeout(Timeout.INFINITE)
-                                    .build())
-                            .setDefaultConnectionConfig(ConnectionConfig.custom()
-                                    .setValidateAfterInactivity(CHECK_AFTER)
-                                    .build())
-                            .setConnectionFactory(ManagedHttpClientConnectionFactory.builder()
-                                    .http1Config(Http1Config.custom()
-                                            .setMaxLineLength(32 << 10)
-                                            .setMaxHeaderCount(200)
-                                            .build())
-                                    .build())
-                            .setTlsSocketStrategy(new DefaultClientTlsStrategy(
-                                    authorities != null ? authorities : ClientTls.trusting(null),
-                                    HostnameVerificationPolicy.BUILTIN,
-                                    null))
-                            .build())
+                    .setConnectionManager(connectionPool())
                     .setProxySelector(ProxySelector.getDefault())
                     .addRequestInterceptorFirst((request, body, context) -> {
                         if (url.getScheme().equalsIgnoreCase("https")
@@ -185,11 +167,26 @@ public final class HttpEndpoint implements AutoCloseable {
         return client;
     }
 
-    /** Also ends the requests that are under way. */
+    /** Also aborts the requests in flight. */
     @Override
     public synchronized void close() {
         if (client != null) {
             client.close(CloseMode.IMMEDIATE);
         }
+    }
+
+    private HttpClientConnectionManager connectionPool() {
+        var sockets = SocketConfig.custom().setSoTimeout(Timeout.INFINITE);
+        var connections = ConnectionConfig.custom().setValidateAfterInactivity(CHECK_AFTER);
+        var limits = Http1Config.custom().setMaxLineLength(32 << 10).setMaxHeaderCount(200);
+        var factory = ManagedHttpClientConnectionFactory.builder().http1Config(limits.build());
+        return PoolingHttpClientConnectionManagerBuilder.create()
+                .setMaxConnPerRoute(MAX_CONNECTIONS)
+                .setMaxConnTotal(MAX_CONNECTIONS)
+                .setDefaultSocketConfig(sockets.build())
+                .setDefaultConnectionConfig(connections.build())
+                .setConnectionFactory(factory.build())
+                .setTlsSocketStrategy(new DefaultClientTlsStrategy(tls.get(), HostnameVerificationPolicy.BUILTIN, null))
+                .build();
     }
 }

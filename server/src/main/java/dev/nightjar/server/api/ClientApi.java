@@ -4,72 +4,64 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.SessionInfo;
-import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Operation;
+import dev.nightjar.admin.SubscriptionInfo;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Operations;
 import dev.nightjar.util.Text;
-import io.vertx.core.http.HttpMethod;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Looking at clients, and ending their connections and sessions. */
-final class ClientApi {
-    private static final String ONE = "/api/v5/clients/:clientid";
+/** Lists clients, disconnects them and ends their sessions. */
+record ClientApi(Nightjar broker) {
+    static final String ONE = "/api/v5/clients/:clientid";
 
-    private final Admin admin;
-    private final ClientJson json;
-
-    ClientApi(Nightjar broker) {
-        admin = broker.admin();
-        json = new ClientJson(broker);
+    void addTo(Operations api) {
+        Admin admin = broker.admin();
+        api.view("/api/v5/clients", call -> list(call, admin.sessions()));
+        api.view("/api/v5/departures", call -> list(call, admin.departed().stream()));
+        api.change("POST", "/api/v5/clients/kickout/bulk", call -> admin.endSessions(clientIds(call.json())));
+        api.view(
+                ONE,
+                call -> ClientJson.of(broker, List.of(find(call))).findFirst().orElseThrow());
+        api.change("DELETE", ONE, call -> admin.endSession(find(call).clientId()));
+        api.change(
+                "POST", ONE + "/disconnect", call -> admin.disconnect(find(call).clientId()));
+        api.view(ONE + "/subscriptions", call -> {
+            List<SubscriptionInfo> subscriptions =
+                    admin.subscriptions(find(call).clientId());
+            return call.rows().addAll(subscriptions.stream().map(SubscriptionApi::toJson));
+        });
     }
 
-    List<Operation> operations() {
-        return List.of(
-                Operation.view("/api/v5/clients", call -> list(call, admin.sessions())),
-                Operation.view("/api/v5/departures", call -> list(call, admin.departed().stream())),
-                Operation.act(HttpMethod.POST, "/api/v5/clients/kickout/bulk", this::endAll),
-                Operation.view(
-                        ONE, call -> json.write(List.of(find(call))).findFirst().orElseThrow()),
-                Operation.act(
-                        HttpMethod.DELETE,
-                        ONE,
-                        call -> admin.endSession(find(call).clientId())),
-                Operation.act(
-                        HttpMethod.POST,
-                        ONE + "/disconnect",
-                        call -> admin.disconnect(find(call).clientId())),
-                Operation.view(
-                        ONE + "/subscriptions",
-                        call -> call.rows()
-                                .addAll(admin.subscriptions(find(call).clientId()).stream()
-                                        .map(SubscriptionApi::write))));
-    }
-
-    private JsonNode list(Call call, Stream<SessionInfo> sessions) {
+    private Paging.Page list(Call call, Stream<SessionInfo> sessions) {
         var filter = new ClientFilter(call);
         List<String> fields = call.queryValues("fields").stream()
                 .flatMap(names -> Stream.of(names.split(",", -1)))
                 .toList();
         boolean all = fields.isEmpty() || fields.contains("all");
+        Function<ClientJson, Object> select =
+                client -> all ? client : Json.tree(client).retain(fields);
         return Paging.of(call)
                 .cut(
                         sessions.filter(filter),
                         !filter.isFuzzy(),
-                        page -> json.write(page).map(client -> all ? client : client.retain(fields)));
+                        page -> ClientJson.of(broker, page).map(select));
     }
 
     SessionInfo find(Call call) {
         String id = call.path("clientid");
-        return admin.session(id)
+        return broker.admin()
+                .session(id)
                 .orElseThrow(() -> new ApiError(404, "CLIENTID_NOT_FOUND", "there is no client " + Text.quote(id)));
     }
 
-    private void endAll(Call call) {
-        JsonNode ids = call.json();
+    private static List<String> clientIds(JsonNode ids) {
         if (!ids.isArray() || !ids.valueStream().allMatch(JsonNode::isTextual)) {
             throw ApiError.badRequest("the body must be an array of client ids");
         }
-        admin.endSessions(ids.valueStream().map(JsonNode::textValue).toList());
+        return ids.valueStream().map(JsonNode::textValue).toList();
     }
 }

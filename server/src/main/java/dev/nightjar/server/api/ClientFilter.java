@@ -2,8 +2,8 @@ package dev.nightjar.server.api;
 
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.Visit;
-import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.Call;
 import java.time.DateTimeException;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Reads EMQX's parameters for choosing clients. */
+/** Filters sessions by EMQX's query parameters. */
 final class ClientFilter implements Predicate<SessionInfo> {
     private final Call call;
     private final List<Predicate<SessionInfo>> conditions = new ArrayList<>();
@@ -39,7 +39,7 @@ final class ClientFilter implements Predicate<SessionInfo> {
         between("connected_at", SessionInfo::connectedAtMillis);
     }
 
-    /** Tells whether the reply leaves the count out. */
+    /** As in EMQX, the response to a fuzzy search has no total count. */
     boolean isFuzzy() {
         return call.query("like_clientid").isPresent()
                 || call.query("like_username").isPresent();
@@ -47,12 +47,7 @@ final class ClientFilter implements Predicate<SessionInfo> {
 
     @Override
     public boolean test(SessionInfo session) {
-        for (Predicate<SessionInfo> test : conditions) {
-            if (!test.test(session)) {
-                return false;
-            }
-        }
-        return true;
+        return conditions.stream().allMatch(condition -> condition.test(session));
     }
 
     private static Function<SessionInfo, @Nullable String> ofVisit(Function<Visit, @Nullable String> part) {

@@ -1,90 +1,128 @@
 package dev.nightjar.server.api;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.SessionInfo;
+import dev.nightjar.admin.Visit;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Limit;
-import dev.nightjar.server.http.Json;
+import dev.nightjar.api.ReasonCode;
 import dev.nightjar.server.util.EnumNames;
+import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** A session in EMQX's shape, and what Nightjar adds to it. */
-final class ClientJson {
-    private static final ConnectionInfo AWAY = new ConnectionInfo(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+/** A session in the JSON of EMQX's client list, with some fields that Nightjar adds. */
+record ClientJson(
+        String clientid,
+        @Nullable String identity,
+        String node,
+        boolean connected,
+        boolean durable,
+        Instant createdAt,
+        Instant connectedAt,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant disconnectedAt,
+        long expiryInterval,
+        int subscriptionsCnt,
+        int inflightMax,
+        @JsonUnwrapped Queue queue,
+        @JsonUnwrapped Traffic traffic,
+        @JsonUnwrapped @Nullable Connect connect,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Disconnect lastDisconnect) {
+    private static final ConnectionInfo NO_CONNECTION = new ConnectionInfo(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
-    private final Nightjar broker;
+    record Queue(long mqueueLen, long mqueueBytes, long mqueueMax, long mqueueDropped, Map<String, Long> discards) {}
 
-    ClientJson(Nightjar broker) {
-        this.broker = broker;
-    }
+    record Traffic(
+            int inflightCnt,
+            int awaitingRelCnt,
+            long recvMsg,
+            long recvPkt,
+            long recvOct,
+            long sendMsg,
+            long sendPkt,
+            long sendOct) {}
 
-    Stream<ObjectNode> write(List<SessionInfo> sessions) {
+    record Connect(
+            @Nullable String username,
+            String ipAddress,
+            int port,
+            String protoName,
+            int protoVer,
+            int keepalive,
+            boolean cleanStart,
+            boolean isBridge) {}
+
+    record Disconnect(int reasonCode, ReasonCode reason, String by, String cause) {}
+
+    static Stream<ClientJson> of(Nightjar broker, List<SessionInfo> sessions) {
         Map<String, ConnectionInfo> connections = broker.admin().connections(sessions);
-        return sessions.stream().map(session -> write(session, connections.getOrDefault(session.clientId(), AWAY)));
+        return sessions.stream()
+                .map(each -> of(broker, each, connections.getOrDefault(each.clientId(), NO_CONNECTION)));
     }
 
-    private ObjectNode write(SessionInfo session, ConnectionInfo connection) {
-        Map<Discard, Long> discards = broker.discards(session.clientId());
+    private static ClientJson of(Nightjar broker, SessionInfo session, ConnectionInfo connection) {
+        Map<String, Long> discards = discards(broker.discards(session.clientId()));
+        long dropped = discards.values().stream().mapToLong(Long::longValue).sum();
         long unacknowledged = session.durable() ? connection.inFlight() : 0;
-        ObjectNode json = Json.object()
-                .put("clientid", session.clientId())
-                .put("identity", session.identity())
-                .put("node", session.node())
-                .put("connected", session.connected())
-                .put("durable", session.durable())
-                .put("created_at", Json.time(session.createdAtMillis()))
-                .put("connected_at", Json.time(session.connectedAtMillis()))
-                .put("expiry_interval", session.expirySeconds())
-                .put("subscriptions_cnt", session.subscriptions())
-                .put("inflight_cnt", connection.inFlight())
-                .put("inflight_max", session.receiveMaximum())
-                .put("mqueue_len", Math.max(0, session.queued() - unacknowledged) + connection.backlog())
-                .put("mqueue_bytes", session.queuedBytes())
-                .put("mqueue_max", broker.limit(Limit.QUEUED_MESSAGES_PER_SESSION))
-                .put(
-                        "mqueue_dropped",
-                        discards.values().stream().mapToLong(Long::longValue).sum())
-                .put("awaiting_rel_cnt", connection.awaitingRelease())
-                .put("recv_msg", connection.receivedMessages())
-                .put("recv_pkt", connection.receivedPackets())
-                .put("recv_oct", connection.receivedBytes())
-                .put("send_msg", connection.sentMessages())
-                .put("send_pkt", connection.sentPackets())
-                .put("send_oct", connection.sentBytes())
-                .set("discards", discards(discards));
-        if (!session.connected()) {
-            json.put("disconnected_at", Json.time(session.disconnectedAtMillis()));
-        }
-        Optional.ofNullable(session.visit())
-                .ifPresent(visit -> json.put("username", visit.username())
-                        .put("ip_address", visit.address().getHostString())
-                        .put("port", visit.address().getPort())
-                        .put("proto_name", visit.protocolLevel() == 3 ? "MQIsdp" : "MQTT")
-                        .put("proto_ver", visit.protocolLevel())
-                        .put("keepalive", visit.keepAliveSeconds())
-                        .put("clean_start", visit.cleanStart())
-                        .put("is_bridge", visit.bridge()));
-        Optional.ofNullable(session.departure()).ifPresent(departure -> json.set("last_disconnect", write(departure)));
-        return json;
+        long waiting = Math.max(0, session.queued() - unacknowledged) + connection.backlog();
+        long maxQueued = broker.limit(Limit.QUEUED_MESSAGES_PER_SESSION);
+        return new ClientJson(
+                session.clientId(),
+                session.identity(),
+                session.node(),
+                session.connected(),
+                session.durable(),
+                Instant.ofEpochMilli(session.createdAtMillis()),
+                Instant.ofEpochMilli(session.connectedAtMillis()),
+                session.connected() ? null : Instant.ofEpochMilli(session.disconnectedAtMillis()),
+                session.expirySeconds(),
+                session.subscriptions(),
+                session.receiveMaximum(),
+                new Queue(waiting, session.queuedBytes(), maxQueued, dropped, discards),
+                traffic(connection),
+                session.visit() == null ? null : connect(session.visit()),
+                session.departure() == null ? null : disconnect(session.departure()));
     }
 
-    static ObjectNode write(Departure departure) {
-        return Json.object()
-                .put("reason_code", departure.reason().code())
-                .put("reason", EnumNames.of(departure.reason()))
-                .put("by", departure.byBroker() ? "broker" : "client")
-                .put("cause", departure.cause());
+    private static Traffic traffic(ConnectionInfo connection) {
+        return new Traffic(
+                connection.inFlight(),
+                connection.awaitingRelease(),
+                connection.receivedMessages(),
+                connection.receivedPackets(),
+                connection.receivedBytes(),
+                connection.sentMessages(),
+                connection.sentPackets(),
+                connection.sentBytes());
     }
 
-    static ObjectNode discards(Map<Discard, Long> counts) {
-        ObjectNode json = Json.object();
-        Stream.of(Discard.values()).forEach(cause -> json.put(EnumNames.of(cause), counts.getOrDefault(cause, 0L)));
-        return json;
+    private static Connect connect(Visit info) {
+        return new Connect(
+                info.username(),
+                info.address().getHostString(),
+                info.address().getPort(),
+                info.protocolLevel() == 3 ? "MQIsdp" : "MQTT",
+                info.protocolLevel(),
+                info.keepAliveSeconds(),
+                info.cleanStart(),
+                info.bridge());
+    }
+
+    private static Disconnect disconnect(Departure info) {
+        return new Disconnect(info.reason().code(), info.reason(), info.byBroker() ? "broker" : "client", info.cause());
+    }
+
+    /** Lists every cause, including those that have not occurred. */
+    static Map<String, Long> discards(Map<Discard, Long> counts) {
+        var byCause = new LinkedHashMap<String, Long>();
+        Stream.of(Discard.values()).forEach(cause -> byCause.put(EnumNames.of(cause), counts.getOrDefault(cause, 0L)));
+        return byCause;
     }
 }

@@ -1,69 +1,66 @@
 package dev.nightjar.server.api;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.nightjar.Admin;
 import dev.nightjar.DeadLetters;
 import dev.nightjar.admin.DeadLetter;
-import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Json;
-import dev.nightjar.server.http.Permission;
-import dev.nightjar.server.http.Operation;
+import dev.nightjar.connectors.Route;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.Operations;
+import dev.nightjar.server.http.Permission;
 import dev.nightjar.server.http.Reply;
 import dev.nightjar.util.Text;
-import io.vertx.core.http.HttpMethod;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Listing, resending and deleting the dead letters of bridges and routes. */
-final class DeadLetterApi {
-    private DeadLetterApi() {}
+/** Lists, resends and deletes the dead letters of bridges and routes. */
+record DeadLetterApi(Admin admin, List<Route> routes) {
+    record LetterJson(String id, Instant at, String topic, String reason, boolean retried, MessageJson letter) {}
 
-    /** Returns the operations for one kind of owner, whose letters are found by its name. */
-    static List<Operation> operations(String ownerPath, Function<String, Optional<DeadLetters>> byName) {
+    void addTo(Operations api) {
+        addTo(api, "/api/v5/bridges/:name/dead-letters", admin::deadLettersOfBridge);
+        addTo(api, "/api/v5/routes/:name/dead-letters", this::ofRoute);
+    }
+
+    private static void addTo(Operations api, String path, Function<String, Optional<DeadLetters>> byName) {
         Function<Call, DeadLetters> letters = call -> byName.apply(call.path("name"))
                 .orElseThrow(() -> ApiError.notFound("nothing is named " + Text.quote(call.path("name"))));
-        String path = ownerPath + "/dead-letters";
-        return List.of(
-                Operation.view(path, call -> {
-                    var paging = Paging.of(call);
-                    return paging.wrap(letters.apply(call)
-                            .list(id(call))
-                            .skip(paging.offset())
-                            .map(DeadLetterApi::write));
-                }),
-                change(
-                        HttpMethod.POST,
-                        path + "/resend",
-                        "resent",
-                        call -> letters.apply(call).resend(id(call))),
-                change(
-                        HttpMethod.DELETE,
-                        path,
-                        "deleted",
-                        call -> letters.apply(call).delete(id(call))));
-    }
-
-    private static Operation change(HttpMethod method, String path, String counted, ToLongFunction<Call> action) {
-        return Operation.blocking(method, path, Permission.ADMINISTER, call -> {
-            call.allowOnly("id");
-            return Reply.json(Json.object().put(counted, action.applyAsLong(call)));
+        api.view(path, call -> {
+            var paging = Paging.of(call);
+            Stream<DeadLetter> found = letters.apply(call).list(call.query("id").orElse(null));
+            return paging.page(found.skip(paging.offset()).map(DeadLetterApi::toJson), null);
         });
+        api.blocking(
+                "POST",
+                path + "/resend",
+                Permission.ADMINISTER,
+                call -> Reply.json(200, Map.of("resent", letters.apply(call).resend(onlyId(call)))));
+        api.blocking(
+                "DELETE",
+                path,
+                Permission.ADMINISTER,
+                call -> Reply.json(200, Map.of("deleted", letters.apply(call).delete(onlyId(call)))));
     }
 
-    private static @Nullable String id(Call call) {
+    private Optional<DeadLetters> ofRoute(String name) {
+        return routes.stream()
+                .filter(route -> route.name().equals(name))
+                .findFirst()
+                .map(Route::deadLetters);
+    }
+
+    private static @Nullable String onlyId(Call call) {
+        call.allowOnly("id");
         return call.query("id").orElse(null);
     }
 
-    private static ObjectNode write(DeadLetter letter) {
-        return Json.object()
-                .put("id", letter.id())
-                .put("at", letter.time().toString())
-                .put("topic", letter.topic())
-                .put("reason", letter.reason())
-                .put("retried", letter.retried())
-                .set("letter", MessageJson.writeStart(letter.letter(), QueueApi.SHOWN_BYTES));
+    private static LetterJson toJson(DeadLetter dead) {
+        MessageJson message = MessageJson.of(dead.letter(), QueueApi.SHOWN_BYTES);
+        return new LetterJson(dead.id(), dead.time(), dead.topic(), dead.reason(), dead.retried(), message);
     }
 }

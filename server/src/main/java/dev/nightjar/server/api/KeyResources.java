@@ -1,93 +1,83 @@
 package dev.nightjar.server.api;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Json;
+import dev.nightjar.connectors.support.Crypto;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.ApiKeys;
+import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Reply;
 import dev.nightjar.server.http.Role;
-import dev.nightjar.connectors.support.Crypto;
-import java.lang.ref.WeakReference;
+import dev.nightjar.util.BoundedMap;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** Things that a key has started, under random ids. Only that key and administrators reach them. */
+/** Resources, such as traces, that API keys have created. Only the creating key and administrators can reach one. */
 final class KeyResources<T> {
-    private static final class Entry<T> {
-        final T thing;
-        final String owner;
-        long usedAtNanos = System.nanoTime();
+    record CreatedJson(String id) {}
 
-        Entry(T thing, String owner) {
-            this.thing = thing;
-            this.owner = owner;
-        }
-    }
+    private record Entry<T>(String id, T resource, AtomicLong usedAtNanos) {}
 
     private final String kind;
-    private final int max;
-    private final Duration patience;
-    private final Consumer<T> end;
-    private final Map<String, Entry<T>> byId = new LinkedHashMap<>(16, 0.75f, true);
+    private final int maxPerKey;
+    private final Duration idleTimeout;
+    private final Consumer<T> close;
+    /** By the key's name, and then by id. */
+    private final Map<String, Map<String, Entry<T>>> byKey = new HashMap<>();
 
-    /** Each ends once nobody has asked for it for a while, or when its key has too many. */
-    KeyResources(String kind, int max, Duration patience, Consumer<T> end) {
+    /** A resource is closed after the idle timeout, or when it is the least recently used of too many. */
+    KeyResources(String kind, int maxPerKey, Duration idleTimeout, Consumer<T> close) {
         this.kind = kind;
-        this.max = max;
-        this.patience = patience;
-        this.end = end;
+        this.maxPerKey = maxPerKey;
+        this.idleTimeout = idleTimeout;
+        this.close = close;
     }
 
-    synchronized Reply add(Call call, T thing) {
+    synchronized Reply add(Call call, T resource) {
         String id = Crypto.randomToken();
-        byId.put(id, new Entry<>(thing, call.key().name()));
-        List<String> own = byId.entrySet().stream()
-                .filter(entry -> entry.getValue().owner.equals(call.key().name()))
-                .map(Map.Entry::getKey)
-                .toList();
-        if (own.size() > max) {
-            remove(own.get(0));
-        }
-        checkLater(id, requireNonNull(byId.get(id)), patience.toNanos());
-        return Reply.json(201, Json.object().put("id", id));
+        byKey.computeIfAbsent(
+                        call.key().name(), name -> BoundedMap.lru(maxPerKey, (key, old) -> close.accept(old.resource)))
+                .put(id, new Entry<>(id, resource, new AtomicLong(System.nanoTime())));
+        removeWhenIdle(id);
+        return Reply.json(201, new CreatedJson(id));
     }
 
-    private void checkLater(String id, Entry<T> entry, long nanos) {
-        var reference = new WeakReference<>(entry);
-        CompletableFuture.delayedExecutor(nanos, TimeUnit.NANOSECONDS, Runnable::run)
-                .execute(() -> check(id, reference.get()));
-    }
-
-    private synchronized void check(String id, @Nullable Entry<T> entry) {
-        long left = entry == null ? 0 : entry.usedAtNanos + patience.toNanos() - System.nanoTime();
-        if (entry != null && left > 0) {
-            checkLater(id, entry, left);
+    /** It iterates, because a lookup would count as a use in the LRU order. */
+    private synchronized void removeWhenIdle(String id) {
+        long nanosLeft = byKey.values().stream()
+                .flatMap(entries -> entries.values().stream())
+                .filter(entry -> entry.id.equals(id))
+                .mapToLong(entry -> entry.usedAtNanos.get() + idleTimeout.toNanos() - System.nanoTime())
+                .sum();
+        if (nanosLeft > 0) {
+            CompletableFuture.delayedExecutor(nanosLeft, TimeUnit.NANOSECONDS, Runnable::run)
+                    .execute(() -> removeWhenIdle(id));
         } else {
             remove(id);
         }
     }
 
     synchronized T find(Call call) {
-        Entry<T> entry = byId.get(call.path("id"));
-        if (entry == null
-                || !(entry.owner.equals(call.key().name()) || call.key().role() == Role.ADMINISTRATOR)) {
-            throw ApiError.notFound("there is no such " + kind + ", or no longer");
+        ApiKeys.Key key = call.key();
+        for (var owned : byKey.entrySet()) {
+            boolean allowed = key.role() == Role.ADMINISTRATOR || key.name().equals(owned.getKey());
+            Entry<T> entry = allowed ? owned.getValue().get(call.path("id")) : null;
+            if (entry != null) {
+                entry.usedAtNanos.set(System.nanoTime());
+                return entry.resource;
+            }
         }
-        entry.usedAtNanos = System.nanoTime();
-        return entry.thing;
+        throw ApiError.notFound("there is no such " + kind + ", or it has expired");
     }
 
     synchronized void remove(String id) {
-        Entry<T> entry = byId.remove(id);
-        if (entry != null) {
-            end.accept(entry.thing);
+        for (Map<String, Entry<T>> entries : byKey.values()) {
+            Optional.ofNullable(entries.remove(id)).ifPresent(entry -> close.accept(entry.resource));
         }
+        byKey.values().removeIf(Map::isEmpty);
     }
 }

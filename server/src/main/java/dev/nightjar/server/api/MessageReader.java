@@ -1,20 +1,12 @@
 package dev.nightjar.server.api;
 
-import static dev.nightjar.server.api.PropertyNames.CONTENT_TYPE;
-import static dev.nightjar.server.api.PropertyNames.CORRELATION;
-import static dev.nightjar.server.api.PropertyNames.CORRELATION_BASE64;
-import static dev.nightjar.server.api.PropertyNames.EXPIRY;
-import static dev.nightjar.server.api.PropertyNames.FORMAT;
-import static dev.nightjar.server.api.PropertyNames.PAIRS;
-import static dev.nightjar.server.api.PropertyNames.RESPONSE_TOPIC;
-import static dev.nightjar.server.api.PropertyNames.USER_PROPERTIES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
-import dev.nightjar.server.http.JsonFields;
 import dev.nightjar.connectors.support.Encodings;
+import dev.nightjar.server.http.JsonFields;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -22,6 +14,15 @@ import java.util.Set;
 
 /** Reads a message from the JSON of EMQX's publish API. */
 final class MessageReader {
+    private static final String FORMAT = "payload_format_indicator";
+    private static final String EXPIRY = "message_expiry_interval";
+    private static final String RESPONSE_TOPIC = "response_topic";
+    private static final String CONTENT_TYPE = "content_type";
+    private static final String CORRELATION = "correlation_data";
+    private static final String CORRELATION_BASE64 = "correlation_data_base64";
+    private static final String USER_PROPERTIES = "user_properties";
+    private static final String PAIRS = "user_property_pairs";
+
     static final Set<String> FIELDS =
             Set.of("topic", "payload", "payload_encoding", "encoding", "qos", "retain", "clientid", "properties");
 
@@ -80,7 +81,7 @@ final class MessageReader {
         return Optional.ofNullable(text);
     }
 
-    /** The list wins, so that what {@link MessageJson} gives can be sent on as it is. */
+    /** The list of pairs overrides the object, so that a {@link MessageJson} can be published again unchanged. */
     private static void readUserProperties(JsonFields properties, Message.Builder message) {
         JsonNode pairs = properties.find(PAIRS);
         JsonNode byName = properties.find(USER_PROPERTIES);

@@ -2,45 +2,41 @@ package dev.nightjar.server.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.nightjar.Admin;
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.QueuedMessage;
 import dev.nightjar.admin.SessionInfo;
-import dev.nightjar.mqtt.codec.Bytes;
-import dev.nightjar.server.config.SettingType;
-import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Json;
-import dev.nightjar.server.http.JsonRows;
-import dev.nightjar.server.http.Operation;
+import dev.nightjar.api.Message;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.Call;
+import dev.nightjar.server.http.JsonRows;
+import dev.nightjar.server.http.Operations;
+import dev.nightjar.server.util.ByteSize;
 import dev.nightjar.util.Text;
+import java.util.Base64;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** EMQX's lists of a client's messages: those that wait to be sent, and those that are sent and not acknowledged. */
-final class PendingMessageApi {
+/** EMQX's lists of a client's queued and in-flight messages. */
+record PendingMessageApi(Admin admin, ClientApi clients) {
     private static final String END = "end_of_data";
 
-    private final Admin admin;
-    private final ClientApi clients;
+    record Page(JsonRows data, Meta meta) {}
 
-    PendingMessageApi(Admin admin, ClientApi clients) {
-        this.admin = admin;
-        this.clients = clients;
-    }
+    record Meta(String start, String position) {}
 
-    List<Operation> operations() {
-        return List.of(
-                Operation.view(
-                        "/api/v5/clients/:clientid/mqueue_messages", call -> page(call, waiting(clients.find(call)))),
-                Operation.view(
-                        "/api/v5/clients/:clientid/inflight_messages",
-                        call -> page(call, inFlight(clients.find(call)))));
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record PendingJson(
+            String msgid, String topic, int qos, @Nullable String payload) {}
+
+    void addTo(Operations api) {
+        api.view(ClientApi.ONE + "/mqueue_messages", call -> page(call, waiting(clients.find(call))));
+        api.view(ClientApi.ONE + "/inflight_messages", call -> page(call, inFlight(clients.find(call))));
     }
 
     private LongFunction<Stream<QueuedMessage>> waiting(SessionInfo session) {
@@ -75,8 +71,8 @@ final class PendingMessageApi {
         return Optional.ofNullable(admin.connections(List.of(session)).get(session.clientId()));
     }
 
-    /** A position names the last message of the page before. */
-    private static JsonNode page(Call call, LongFunction<Stream<QueuedMessage>> listFrom) {
+    /** The parameter {@code position} names the last message of the previous page. */
+    private static Page page(Call call, LongFunction<Stream<QueuedMessage>> listFrom) {
         String encoding = call.choice("payload", "base64", "plain", "none").orElse("base64");
         long payloadBytesLeft =
                 call.query("max_payload_bytes").map(PendingMessageApi::size).orElse(1L << 20);
@@ -90,13 +86,13 @@ final class PendingMessageApi {
         Iterator<QueuedMessage> messages = listFrom.apply(from).iterator();
         JsonRows rows = call.rows();
         String position = END;
-        while (rows.array().size() < limit && messages.hasNext()) {
+        while (rows.size() < limit && messages.hasNext()) {
             QueuedMessage next = messages.next();
             byte[] payload =
-                    encoding.equals("none") ? Bytes.NONE : next.message().payload();
+                    encoding.equals("none") ? new byte[0] : next.message().payload();
             payloadBytesLeft -= payload.length;
-            boolean first = rows.array().isEmpty();
-            if ((payloadBytesLeft < 0 && !first) || !rows.tryAdd(write(next, encoding, payload), Long.MAX_VALUE)) {
+            boolean first = rows.size() == 0;
+            if ((payloadBytesLeft < 0 && !first) || !rows.tryAdd(toJson(next, encoding, payload), Long.MAX_VALUE)) {
                 if (first) {
                     throw ApiError.badRequest("a payload is too large for this heap; ask with payload=none");
                 }
@@ -104,35 +100,25 @@ final class PendingMessageApi {
             }
             position = messages.hasNext() ? Long.toString(next.position()) : END;
         }
-        ObjectNode json = Json.object().set("data", rows.array());
-        json.putObject("meta")
-                .put(
-                        "start",
-                        listFrom.apply(0)
-                                .findFirst()
-                                .map(oldest -> Long.toString(oldest.position()))
-                                .orElse("none"))
-                .put("position", position);
-        return json;
+        Optional<String> start = listFrom.apply(0).findFirst().map(oldest -> Long.toString(oldest.position()));
+        return new Page(rows, new Meta(start.orElse("none"), position));
     }
 
     private static long size(String text) {
         try {
-            return SettingType.size(text);
+            return ByteSize.parse(text);
         } catch (IllegalArgumentException e) {
             throw ApiError.badRequest("max_payload_bytes " + e.getMessage());
         }
     }
 
-    private static ObjectNode write(QueuedMessage queued, String encoding, byte[] payload) {
-        ObjectNode json = Json.object()
-                .put("msgid", "%032X".formatted(queued.position()))
-                .put("topic", queued.message().topic())
-                .put("qos", queued.message().qos());
-        return switch (encoding) {
-            case "base64" -> json.put("payload", payload);
-            case "plain" -> json.put("payload", new String(payload, UTF_8));
-            default -> json;
+    private static PendingJson toJson(QueuedMessage queued, String encoding, byte[] payload) {
+        String text = switch (encoding) {
+            case "base64" -> Base64.getEncoder().encodeToString(payload);
+            case "plain" -> new String(payload, UTF_8);
+            default -> null;
         };
+        Message message = queued.message();
+        return new PendingJson("%032X".formatted(queued.position()), message.topic(), message.qos(), text);
     }
 }

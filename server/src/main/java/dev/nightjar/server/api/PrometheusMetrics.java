@@ -1,188 +1,153 @@
 package dev.nightjar.server.api;
 
-import static dev.nightjar.admin.Metric.Kind.COUNTER;
-import static dev.nightjar.admin.Metric.Kind.GAUGE;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.QueueInfo;
 import dev.nightjar.admin.StoreForecast;
-import dev.nightjar.api.Discard;
 import dev.nightjar.cluster.Cluster;
-import dev.nightjar.server.http.Permission;
-import dev.nightjar.server.http.Operation;
-import dev.nightjar.server.http.Reply;
-import dev.nightjar.server.util.EnumNames;
 import dev.nightjar.connectors.Route;
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.Meter;
+import dev.nightjar.server.http.Operations;
+import dev.nightjar.server.http.Permission;
+import dev.nightjar.server.http.Reply;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.vertx.core.http.HttpMethod;
+import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The figures for Prometheus. They are read when it asks, so nothing is recorded in between. */
+/** Serves metrics to Prometheus. Each scrape reads them afresh, so the series of a removed node or route disappear. */
 final class PrometheusMetrics {
     private static final int MAX_QUEUES = 10;
 
     private final Nightjar broker;
     private final List<Route> routes;
-    private final Nodes nodes;
+    private final Supplier<List<Cluster.Node>> nodes;
     private @Nullable PrometheusMeterRegistry registry;
 
-    /** Micrometer holds what it observes weakly, so the values live here, by name and labels. */
-    private final Map<List<String>, Series> series = new HashMap<>();
-
-    private final Set<List<String>> setInThisScrape = new HashSet<>();
-
-    private record Series(Meter meter, AtomicLong value) {}
-
-    PrometheusMetrics(Nightjar broker, List<Route> routes, Nodes nodes) {
-        this.nodes = nodes;
+    PrometheusMetrics(Nightjar broker, List<Route> routes, Supplier<List<Cluster.Node>> nodes) {
         this.broker = broker;
         this.routes = routes;
+        this.nodes = nodes;
     }
 
-    Operation operation() {
-        return Operation.blocking(
-                HttpMethod.GET,
+    void addTo(Operations api) {
+        api.blocking(
+                "GET",
                 "/metrics",
                 Permission.VIEW,
                 call -> new Reply(200, "text/plain; version=0.0.4; charset=utf-8", scrape().getBytes(UTF_8)));
     }
 
+    /** The registry is created at the first scrape, because it is slow to load and many brokers are never scraped. */
     private synchronized String scrape() {
-        broker.admin().figures().forEach((metric, value) -> {
-            if (metric != Metric.MESSAGES_DISCARDED) {
-                set(metric.kind(), metric.key(), metric.meaning(), value);
+        if (registry == null) {
+            registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+            new JvmMemoryMetrics().bindTo(registry);
+            new JvmThreadMetrics().bindTo(registry);
+            new ProcessorMetrics().bindTo(registry);
+            new FileDescriptorMetrics().bindTo(registry);
+            registry.getPrometheusRegistry().register((MultiCollector) this::collect);
+        }
+        return registry.scrape();
+    }
+
+    private MetricSnapshots collect() {
+        Admin admin = broker.admin();
+        var out = new Samples();
+        admin.figures().forEach((metric, value) -> {
+            if (metric.kind() != Metric.Kind.COUNTER) {
+                out.gauge(metric.key(), metric.meaning(), value);
+            } else if (metric != Metric.MESSAGES_DISCARDED) {
+                out.counter(metric.key(), metric.meaning(), value);
             }
         });
-        Map<Discard, Long> discards = broker.discards();
         Metric discarded = Metric.MESSAGES_DISCARDED;
-        for (Discard cause : Discard.values()) {
-            set(
-                    COUNTER,
-                    discarded.key(),
-                    discarded.meaning(),
-                    discards.getOrDefault(cause, 0L),
-                    "cause",
-                    EnumNames.of(cause));
+        ClientJson.discards(broker.discards())
+                .forEach((cause, count) -> out.counter(discarded.key(), discarded.meaning(), count, "cause", cause));
+        out.gauge("ready", "Whether the broker can commit", admin.isReady() ? 1 : 0);
+        if (admin.isReady()) {
+            admin.bridges().forEach(out::add);
+            routes.forEach(route -> out.add(route.status()));
+            out.add(admin.forecast(MAX_QUEUES));
         }
-        set(GAUGE, "ready", "Whether the broker can commit", broker.admin().isReady() ? 1 : 0);
-        if (broker.admin().isReady()) {
-            broker.admin().bridges().forEach(this::set);
-            routes.forEach(route -> set(route.status()));
-            set(broker.admin().forecast(MAX_QUEUES));
-        }
-        nodes.all().forEach(this::set);
-        removeStaleSeries();
-        return registry().scrape();
+        nodes.get().forEach(out::add);
+        return out.build();
     }
 
-    private void removeStaleSeries() {
-        for (List<String> key : List.copyOf(series.keySet())) {
-            if (!setInThisScrape.contains(key)) {
-                registry().remove(requireNonNull(series.remove(key)).meter);
+    /** The samples of one scrape, grouped by metric. */
+    private static final class Samples {
+        private final Map<String, GaugeSnapshot.Builder> gauges = new HashMap<>();
+        private final Map<String, CounterSnapshot.Builder> counters = new HashMap<>();
+
+        void add(StoreForecast store) {
+            store.secondsUntilFull()
+                    .ifPresent(time -> gauge("store_full_seconds", "Time until growing queues fill the store", time));
+            store.secondsUntilRefusals()
+                    .ifPresent(time ->
+                            gauge("store_refusal_seconds", "Time until the largest queues refuse messages", time));
+            for (QueueInfo queue : store.queues()) {
+                String[] labels = {"kind", queue.kind().word(), "name", queue.name()};
+                gauge("unread_queue_bytes", "Size of a queue that has no consumer", queue.bytes(), labels);
+                gauge("unread_queue_seconds", "How long a queue has only grown", queue.growingSeconds(), labels);
             }
         }
-        setInThisScrape.clear();
-    }
 
-    private void set(StoreForecast forecast) {
-        forecast.secondsUntilFull()
-                .ifPresent(seconds -> set(
-                        GAUGE,
-                        "store_full_seconds",
-                        "Time until the queues that only grow have filled the store",
-                        seconds));
-        forecast.secondsUntilRefusals()
-                .ifPresent(seconds -> set(
-                        GAUGE,
-                        "store_refusal_seconds",
-                        "Time until messages for the largest queues are refused",
-                        seconds));
-        for (QueueInfo queue : forecast.queues()) {
-            String[] labels = {"kind", queue.kind().word(), "name", queue.name()};
-            set(GAUGE, "unread_queue_bytes", "Size of a queue that nobody empties", queue.bytes(), labels);
-            set(GAUGE, "unread_queue_seconds", "For how long it has only grown", queue.growingSeconds(), labels);
+        void add(Cluster.Node node) {
+            gauge("node_up", "Whether the node is serving clients", node.serving() ? 1 : 0, "node", node.name());
+            gauge("node_leader", "Whether the node is the Raft leader", node.leader() ? 1 : 0, "node", node.name());
+            gauge("node_clients", "Clients connected to the node", node.clients(), "node", node.name());
         }
-    }
 
-    private void set(Cluster.Node node) {
-        set(GAUGE, "node_up", "Whether it serves", node.serving() ? 1 : 0, "node", node.name());
-        set(GAUGE, "node_leader", "Whether it leads", node.leader() ? 1 : 0, "node", node.name());
-        set(GAUGE, "node_clients", "Its connected clients", node.clients(), "node", node.name());
-    }
-
-    private void set(BridgeInfo bridge) {
-        set(GAUGE, "bridge_up", "Whether it is connected", bridge.connected() ? 1 : 0, "bridge", bridge.name());
-        set(GAUGE, "bridge_queued", "Messages that wait for it", bridge.queued(), "bridge", bridge.name());
-        set(
-                GAUGE,
-                "bridge_dead_letters",
-                "Messages that it has set aside",
-                bridge.deadLetters(),
-                "bridge",
-                bridge.name());
-    }
-
-    private void set(Route.Status route) {
-        String[] label = {"route", route.name()};
-        set(GAUGE, "route_up", "Whether its last attempt worked", route.problem() == null ? 1 : 0, label);
-        set(GAUGE, "route_queued", "Events that wait for it", route.queued(), label);
-        set(COUNTER, "route_delivered", "Events that its endpoint took", route.delivered(), label);
-        set(COUNTER, "route_dead_letters", "Events that its endpoint rejected", route.deadLetters(), label);
-        set(COUNTER, "route_failed_attempts", "Attempts after which it had to wait", route.failedAttempts(), label);
-    }
-
-    private void set(Metric.Kind kind, String key, String meaning, long value, String... labels) {
-        String name = "nightjar_" + key;
-        List<String> id = Stream.concat(Stream.of(name), Stream.of(labels)).toList();
-        setInThisScrape.add(id);
-        series.computeIfAbsent(id, unused -> {
-                    var holder = new AtomicLong();
-                    Meter meter = kind == COUNTER
-                            ? FunctionCounter.builder(name, holder, AtomicLong::get)
-                                    .description(meaning)
-                                    .tags(labels)
-                                    .register(registry())
-                            : Gauge.builder(name, holder, AtomicLong::get)
-                                    .description(meaning)
-                                    .tags(labels)
-                                    .register(registry());
-                    return new Series(meter, holder);
-                })
-                .value
-                .set(value);
-    }
-
-    /** Made at the first scrape, since it takes a moment and many brokers are never scraped. */
-    private PrometheusMeterRegistry registry() {
-        if (registry == null) {
-            var made = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-            Stream.of(
-                            new JvmMemoryMetrics(),
-                            new JvmThreadMetrics(),
-                            new ProcessorMetrics(),
-                            new FileDescriptorMetrics())
-                    .forEach(binder -> binder.bindTo(made));
-            registry = made;
+        void add(BridgeInfo bridge) {
+            gauge("bridge_up", "Whether the bridge is connected", bridge.connected() ? 1 : 0, "bridge", bridge.name());
+            gauge("bridge_queued", "Messages queued for the bridge", bridge.queued(), "bridge", bridge.name());
+            gauge("bridge_dead_letters", "Dead letters of the bridge", bridge.deadLetters(), "bridge", bridge.name());
         }
-        return registry;
+
+        void add(Route.Status route) {
+            String[] label = {"route", route.name()};
+            gauge("route_up", "Whether the route's last attempt succeeded", route.problem() == null ? 1 : 0, label);
+            gauge("route_queued", "Events queued for the route", route.queued(), label);
+            counter("route_delivered", "Events that the route's webhook accepted", route.delivered(), label);
+            counter("route_dead_letters", "Events that the route's webhook rejected", route.deadLetters(), label);
+            counter("route_failed_attempts", "Attempts that the route had to retry", route.failedAttempts(), label);
+        }
+
+        void gauge(String name, String help, long value, String... labels) {
+            gauges.computeIfAbsent(
+                            "nightjar_" + name,
+                            key -> GaugeSnapshot.builder().name(key).help(help))
+                    .dataPoint(new GaugeSnapshot.GaugeDataPointSnapshot((double) value, Labels.of(labels), null));
+        }
+
+        void counter(String name, String help, long value, String... labels) {
+            counters.computeIfAbsent(
+                            "nightjar_" + name,
+                            key -> CounterSnapshot.builder().name(key).help(help))
+                    .dataPoint(
+                            new CounterSnapshot.CounterDataPointSnapshot((double) value, Labels.of(labels), null, 0));
+        }
+
+        MetricSnapshots build() {
+            MetricSnapshots.Builder all = MetricSnapshots.builder();
+            gauges.values().forEach(gauge -> all.metricSnapshot(gauge.build()));
+            counters.values().forEach(counter -> all.metricSnapshot(counter.build()));
+            return all.build();
+        }
     }
 }

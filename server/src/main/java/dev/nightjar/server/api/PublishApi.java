@@ -1,24 +1,20 @@
 package dev.nightjar.server.api;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Sender;
+import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.JsonFields;
+import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
-import dev.nightjar.server.http.Operation;
-import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Reply;
-import io.vertx.core.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
-import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -26,21 +22,25 @@ import java.util.concurrent.ThreadLocalRandom;
 final class PublishApi {
     static final int MAX_BULK = 100_000;
 
-    private static final String NOBODY = "{\"reason_code\":16,\"message\":\"no_matching_subscribers\"}";
-    private static final String NO_ROOM = "{\"reason_code\":131,\"message\":\"failed_to_dispatch\"}";
+    private static final ApiError.Body NO_SUBSCRIBERS =
+            PublishRules.describe(ReasonCode.NO_MATCHING_SUBSCRIBERS, "no_matching_subscribers");
+    private static final ApiError.Body REFUSED =
+            PublishRules.describe(ReasonCode.IMPLEMENTATION_SPECIFIC_ERROR, "failed_to_dispatch");
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
+
+    record AcceptedJson(String id) {}
 
     private PublishApi() {}
 
-    static List<Operation> operations() {
-        return List.of(
-                new Operation(HttpMethod.POST, "/api/v5/publish", Permission.PUBLISH, call -> one(call, call.sender())),
-                new Operation(HttpMethod.POST, "/api/v5/publish/bulk", Permission.PUBLISH, PublishApi::bulk));
+    static void addTo(Operations api) {
+        api.async("POST", "/api/v5/publish", Permission.PUBLISH, call -> one(call, call.sender()));
+        api.async("POST", "/api/v5/publish/bulk", Permission.PUBLISH, PublishApi::bulk);
     }
 
     static CompletableFuture<Reply> one(Call call, Sender sender) {
         Message message = MessageReader.read(new JsonFields(call.json(), "", MessageReader.FIELDS));
-        return PublishRules.checked(() -> publish(sender, List.of(message), "", ""));
+        return PublishRules.checked(() -> sender.publish(List.of(message)))
+                .thenApply(results -> Reply.json(status(results), toJson(results.get(0))));
     }
 
     private static CompletableFuture<Reply> bulk(Call call) {
@@ -51,9 +51,14 @@ final class PublishApi {
         var messages = new ArrayList<Message>(items.size());
         try {
             for (JsonNode item : items) {
-                messages.add(MessageReader.read(new JsonFields(item, "[" + messages.size() + "].", MessageReader.FIELDS)));
+                messages.add(
+                        MessageReader.read(new JsonFields(item, "[" + messages.size() + "].", MessageReader.FIELDS)));
             }
-            return publish(call.sender(), messages, "[", "]");
+            return call.sender()
+                    .publish(messages)
+                    .thenApply(results -> Reply.json(
+                            status(results),
+                            results.stream().map(PublishApi::toJson).toList()));
         } catch (ApiError unreadable) {
             throw unreadable.at(messages.size());
         } catch (InvalidMessageException e) {
@@ -61,22 +66,20 @@ final class PublishApi {
         }
     }
 
-    private static CompletableFuture<Reply> publish(
-            Sender sender, List<Message> messages, String opening, String closing) {
-        return sender.publish(messages).thenApply(receipts -> {
-            var body = new StringJoiner(",", opening, closing);
-            int status = 200;
-            for (ReasonCode receipt : receipts) {
-                boolean taken = receipt == ReasonCode.SUCCESS;
-                body.add(taken ? newId() : receipt.isFailure() ? NO_ROOM : NOBODY);
-                status = Math.max(status, taken ? 200 : receipt.isFailure() ? 503 : 202);
-            }
-            return new Reply(status, Reply.JSON, body.toString().getBytes(UTF_8));
-        });
+    /** The worst result decides. */
+    private static int status(List<ReasonCode> results) {
+        int status = 200;
+        for (ReasonCode result : results) {
+            status = Math.max(status, result == ReasonCode.SUCCESS ? 200 : result.isFailure() ? 503 : 202);
+        }
+        return status;
     }
 
-    private static String newId() {
+    private static Record toJson(ReasonCode result) {
+        if (result != ReasonCode.SUCCESS) {
+            return result.isFailure() ? REFUSED : NO_SUBSCRIBERS;
+        }
         Random random = ThreadLocalRandom.current();
-        return "{\"id\":\"" + HEX.toHexDigits(random.nextLong()) + HEX.toHexDigits(random.nextLong()) + "\"}";
+        return new AcceptedJson(HEX.toHexDigits(random.nextLong()) + HEX.toHexDigits(random.nextLong()));
     }
 }

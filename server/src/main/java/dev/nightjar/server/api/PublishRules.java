@@ -2,26 +2,25 @@ package dev.nightjar.server.api;
 
 import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.ReasonCode;
-import dev.nightjar.mqtt.topic.Levels;
-import dev.nightjar.server.http.Json;
+import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.server.http.ApiError;
 import java.util.function.Supplier;
 
-/** What all ways to publish over HTTP refuse, and EMQX's words for it. */
+/** The checks that all HTTP publish operations share, with EMQX's error responses. */
 final class PublishRules {
     static final long MAX_EXPIRY_SECONDS = 0xFFFF_FFFFL;
 
     private PublishRules() {}
 
-    /** The broker trusts its own process with {@code $SYS}, but not that process's callers. */
+    /** The broker lets in-process senders publish to {@code $SYS}, but HTTP callers must not. */
     static String allowed(String topic) {
-        if (Levels.isSystem(topic)) {
+        if (TopicFilter.isSystem(topic)) {
             throw new ApiError(403, "FORBIDDEN_TOPIC", "topic is under $SYS, which is the broker's own");
         }
         return topic;
     }
 
-    /** Words a bad topic or size as EMQX does. */
+    /** Reports an invalid topic or size as EMQX does. */
     static ApiError rejection(InvalidMessageException invalid) {
         return switch (invalid.reason()) {
             case TOPIC_NAME_INVALID -> rejection(ReasonCode.TOPIC_NAME_INVALID, "topic_name_invalid");
@@ -39,6 +38,10 @@ final class PublishRules {
     }
 
     static ApiError rejection(ReasonCode reason, String message) {
-        return new ApiError(400, Json.object().put("reason_code", reason.code()).put("message", message));
+        return new ApiError(400, describe(reason, message));
+    }
+
+    static ApiError.Body describe(ReasonCode reason, String message) {
+        return new ApiError.Body(null, reason.code(), message, null);
     }
 }

@@ -7,14 +7,13 @@ import dev.nightjar.api.InvalidMessageException;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
+import dev.nightjar.connectors.support.Encodings;
+import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
-import dev.nightjar.server.http.Operation;
-import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Reply;
-import dev.nightjar.connectors.support.Encodings;
-import io.vertx.core.http.HttpMethod;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -28,8 +27,8 @@ final class RawPublishApi {
 
     private RawPublishApi() {}
 
-    static Operation operation() {
-        return new Operation(HttpMethod.POST, "/mqtt/messages", Permission.PUBLISH, RawPublishApi::publish);
+    static void addTo(Operations api) {
+        api.async("POST", "/mqtt/messages", Permission.PUBLISH, RawPublishApi::publish);
     }
 
     private static CompletableFuture<Reply> publish(Call call) {

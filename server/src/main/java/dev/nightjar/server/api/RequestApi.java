@@ -1,18 +1,17 @@
 package dev.nightjar.server.api;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Response;
+import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.JsonFields;
-import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.JsonRows;
+import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
-import dev.nightjar.server.http.Operation;
-import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Reply;
-import io.vertx.core.http.HttpMethod;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +20,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Request and response over HTTP. */
+/** Publishes an MQTT request for an HTTP caller, and waits for the replies. */
 final class RequestApi {
     static final long MAX_TIMEOUT_MILLIS = 600_000;
     static final int MAX_REPLIES = 100_000;
@@ -32,43 +31,46 @@ final class RequestApi {
                     MessageReader.FIELDS.stream(), Stream.of("timeout_ms", "max_replies"))
             .collect(Collectors.toSet());
 
+    record ReplyJson(@JsonUnwrapped MessageJson message, double roundTripMs) {}
+
+    record RepliesJson(JsonRows replies) {}
+
     private RequestApi() {}
 
-    static Operation operation() {
-        return new Operation(HttpMethod.POST, "/api/v5/request", Permission.PUBLISH, RequestApi::ask);
+    static void addTo(Operations api) {
+        api.async("POST", "/api/v5/request", Permission.PUBLISH, RequestApi::request);
     }
 
-    private static CompletableFuture<Reply> ask(Call call) {
+    private static CompletableFuture<Reply> request(Call call) {
         var fields = new JsonFields(call.json(), "", FIELDS);
         Message message = MessageReader.read(fields);
         if (message.retain()) {
             throw fields.invalid("retain", "must be false, since nobody would await a later subscriber's reply");
         }
         var timeout = Duration.ofMillis(fields.number("timeout_ms", 1, MAX_TIMEOUT_MILLIS, DEFAULT_TIMEOUT_MILLIS));
-        int gathered = (int) fields.number("max_replies", 1, MAX_REPLIES, 0);
+        int maxReplies = (int) fields.number("max_replies", 1, MAX_REPLIES, 0);
         call.checkMayWait();
-        return PublishRules.checked(() -> call.sender().request(message, Math.max(1, gathered), timeout))
+        return PublishRules.checked(() -> call.sender().request(message, Math.max(1, maxReplies), timeout))
                 .handle((responses, failure) -> {
                     if (failure != null) {
-                        throw explain(failure);
+                        throw toApiError(failure);
                     }
-                    if (gathered == 0) {
+                    if (maxReplies == 0) {
                         call.reserve(REPLY_COPIES * responses.get(0).message().payload().length);
-                        return Reply.json(write(responses.get(0)));
+                        return Reply.json(200, toJson(responses.get(0)));
                     }
-                    return Reply.json(Json.object()
-                            .set(
-                                    "replies",
-                                    call.rows().addAll(responses.stream().map(RequestApi::write))));
+                    JsonRows replies = call.rows().addAll(responses.stream().map(RequestApi::toJson));
+                    return Reply.json(200, new RepliesJson(replies));
                 });
     }
 
-    private static ObjectNode write(Response response) {
-        return MessageJson.write(response.message())
-                .put("round_trip_ms", response.roundTrip().toNanos() / 1e6);
+    private static ReplyJson toJson(Response response) {
+        return new ReplyJson(
+                MessageJson.of(response.message(), Integer.MAX_VALUE),
+                response.roundTrip().toNanos() / 1e6);
     }
 
-    private static RuntimeException explain(Throwable failure) {
+    private static RuntimeException toApiError(Throwable failure) {
         String why = String.valueOf(failure.getMessage());
         if (failure instanceof RefusedException refused && refused.reason() == ReasonCode.NO_MATCHING_SUBSCRIBERS) {
             return new ApiError(503, "NO_MATCHING_SUBSCRIBERS", "nobody subscribes to the topic");

@@ -1,60 +1,81 @@
 package dev.nightjar.server.api;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
+import dev.nightjar.admin.Metric;
+import dev.nightjar.cluster.Cluster;
+import dev.nightjar.connectors.Route;
 import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
-import dev.nightjar.server.http.Operation;
 import dev.nightjar.server.http.Reply;
-import io.vertx.core.http.HttpMethod;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Whether the broker lives and can serve, and its figures as JSON. */
-final class StatusApi {
-    private final Nightjar broker;
+/** Reports health, metrics, and the state of nodes, bridges and routes. */
+record StatusApi(
+        Nightjar broker, List<Route> routes, @Nullable Cluster cluster) {
+    record StatusJson(String nodeName, String relVsn, String brokerStatus, String appStatus) {}
 
-    StatusApi(Nightjar broker) {
-        this.broker = broker;
+    record NodeJson(String node, String address, String nodeStatus, boolean leader, boolean local, long connections) {}
+
+    record RouteJson(@JsonUnwrapped Route.Status status, String state) {}
+
+    void addTo(Operations api) {
+        api.instant("GET", "/health/live", Permission.NOTHING, call -> Reply.text(200, "live\n"));
+        api.instant("GET", "/health/ready", Permission.NOTHING, call -> readiness());
+        api.instant("GET", "/status", Permission.NOTHING, this::status);
+        api.instant("GET", "/api/v5/status", Permission.NOTHING, this::status);
+        api.view("/api/v5/figures", call -> metrics());
+        api.view("/api/v5/nodes", call -> nodes().stream().map(this::toJson).toList());
+        api.view("/api/v5/bridges", call -> broker.admin().bridges());
+        api.view(
+                "/api/v5/routes", call -> routes.stream().map(StatusApi::toJson).toList());
     }
 
-    List<Operation> operations() {
-        return List.of(
-                open("/health/live", call -> Reply.text(200, "live\n")),
-                open(
-                        "/health/ready",
-                        call -> broker.admin().isReady() ? Reply.text(200, "ready\n") : Reply.text(503, "not ready\n")),
-                open("/status", this::status),
-                open("/api/v5/status", this::status),
-                Operation.view("/api/v5/figures", call -> figures()));
+    private Reply readiness() {
+        return broker.admin().isReady() ? Reply.text(200, "ready\n") : Reply.text(503, "not ready\n");
     }
 
-    private static Operation open(String path, Function<Call, Reply> handler) {
-        return Operation.instant(HttpMethod.GET, path, Permission.NOTHING, handler);
-    }
-
-    /** Scripts look for EMQX's very words. */
+    /** Scripts that were written for EMQX look for its exact words. */
     private Reply status(Call call) {
         boolean ready = broker.admin().isReady();
         String running = ready ? "running" : "not_running";
         String node = broker.admin().node();
         return call.choice("format", "text", "json").equals(Optional.of("json"))
-                ? Reply.json(
-                        ready ? 200 : 503,
-                        Json.object()
-                                .put("node_name", node)
-                                .put("rel_vsn", Nightjar.version())
-                                .put("broker_status", "started")
-                                .put("app_status", running))
+                ? Reply.json(ready ? 200 : 503, new StatusJson(node, Nightjar.version(), "started", running))
                 : Reply.text(ready ? 200 : 503, "Node " + node + " is started\nemqx is " + running);
     }
 
-    private JsonNode figures() {
-        ObjectNode json = Json.object();
-        broker.admin().figures().forEach((metric, value) -> json.put(metric.key(), value));
-        return json.set("discards", ClientJson.discards(broker.discards()));
+    private Map<String, Object> metrics() {
+        var metrics = new LinkedHashMap<String, Object>();
+        broker.admin().figures().forEach((metric, value) -> metrics.put(metric.key(), value));
+        metrics.put("discards", ClientJson.discards(broker.discards()));
+        return metrics;
+    }
+
+    /** Returns the members of the cluster, or this broker alone. */
+    List<Cluster.Node> nodes() {
+        if (cluster != null) {
+            return cluster.nodes();
+        }
+        Admin admin = broker.admin();
+        long clients = admin.figures().getOrDefault(Metric.CLIENTS_CONNECTED, 0L);
+        return List.of(new Cluster.Node(admin.node(), "", true, admin.isReady(), clients));
+    }
+
+    private NodeJson toJson(Cluster.Node node) {
+        String status = node.serving() ? "running" : "stopped";
+        boolean local = node.name().equals(broker.admin().node());
+        return new NodeJson(node.name(), node.address(), status, node.leader(), local, node.clients());
+    }
+
+    private static RouteJson toJson(Route route) {
+        Route.Status status = route.status();
+        return new RouteJson(status, status.problem() == null ? "running" : "waiting");
     }
 }

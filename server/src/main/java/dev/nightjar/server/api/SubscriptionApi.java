@@ -1,63 +1,62 @@
 package dev.nightjar.server.api;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.nightjar.Admin;
 import dev.nightjar.admin.SubscriptionInfo;
-import dev.nightjar.mqtt.codec.Subscription;
-import dev.nightjar.mqtt.topic.FilterSet;
+import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.server.http.Call;
-import dev.nightjar.server.http.Json;
-import dev.nightjar.server.http.Operation;
+import dev.nightjar.server.http.Operations;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Every client's subscriptions. */
-final class SubscriptionApi {
-    private static final String SHARED = Subscription.SHARE_PREFIX;
+/** Lists the subscriptions of all clients. */
+record SubscriptionApi(Admin admin) {
+    record SubscriptionJson(
+            String node, String clientid, String topic, int qos, int nl, int rap, int rh, int subid, boolean durable) {}
 
-    private SubscriptionApi() {}
-
-    static Operation operation(Admin admin) {
-        return Operation.view("/api/v5/subscriptions", call -> {
+    void addTo(Operations api) {
+        api.view("/api/v5/subscriptions", call -> {
             Stream<SubscriptionInfo> all = call.query("clientid")
                     .map(id -> admin.subscriptions(id).stream())
                     .orElseGet(admin::subscriptions);
             return Paging.of(call)
-                    .cut(all.filter(filter(call)), true, page -> page.stream().map(SubscriptionApi::write));
+                    .cut(filter(call, all), true, page -> page.stream().map(SubscriptionApi::toJson));
         });
     }
 
-    private static Predicate<SubscriptionInfo> filter(Call call) {
+    private static Stream<SubscriptionInfo> filter(Call call, Stream<SubscriptionInfo> all) {
         long qos = call.number("qos", 0, 2, -1);
         Optional<String> node = call.query("node");
         Optional<Boolean> durable = call.choice("durable", "true", "false").map(Boolean::valueOf);
-        Optional<String> exact = call.query("topic");
-        Optional<String> group = call.query("share_group").map(name -> SHARED + name + "/");
-        Optional<Predicate<String>> matching = call.query("match_topic").map(FilterSet::covering);
-        return subscription -> {
-            String filter = subscription.filter();
-            return (qos < 0 || subscription.qos() == qos)
-                    && exact.map(wanted -> wanted.equals(filter) || wanted.equals(Subscription.topicFilter(filter)))
-                            .orElse(true)
-                    && node.map(subscription.node()::equals).orElse(true)
-                    && durable.map(wanted -> wanted == subscription.durable()).orElse(true)
-                    && group.map(filter::startsWith).orElse(true)
-                    && matching.map(test -> test.test(Subscription.topicFilter(filter)))
-                            .orElse(true);
-        };
+        Optional<String> topic = call.query("topic");
+        Optional<String> group = call.query("share_group").map(name -> TopicFilter.SHARE_PREFIX + name + "/");
+        Predicate<String> matches =
+                call.query("match_topic").map(TopicFilter::matching).orElse(filter -> true);
+        return all.filter(each -> (qos < 0 || each.qos() == qos)
+                && topic.map(wanted -> names(wanted, each.filter())).orElse(true)
+                && node.map(each.node()::equals).orElse(true)
+                && durable.map(wanted -> wanted == each.durable()).orElse(true)
+                && group.map(each.filter()::startsWith).orElse(true)
+                && matches.test(each.filter()));
     }
 
-    static ObjectNode write(SubscriptionInfo subscription) {
-        return Json.object()
-                .put("node", subscription.node())
-                .put("clientid", subscription.clientId())
-                .put("topic", subscription.filter())
-                .put("qos", subscription.qos())
-                .put("nl", subscription.noLocal() ? 1 : 0)
-                .put("rap", subscription.retainAsPublished() ? 1 : 0)
-                .put("rh", subscription.retainHandling())
-                .put("subid", subscription.identifier())
-                .put("durable", subscription.durable());
+    /** A shared subscription is found with or without its share name. */
+    private static boolean names(String wanted, String filter) {
+        return filter.endsWith(wanted)
+                && (wanted.equals(filter)
+                        || wanted.equals(TopicFilter.of(filter).withoutShareName()));
+    }
+
+    static SubscriptionJson toJson(SubscriptionInfo info) {
+        return new SubscriptionJson(
+                info.node(),
+                info.clientId(),
+                info.filter(),
+                info.qos(),
+                info.noLocal() ? 1 : 0,
+                info.retainAsPublished() ? 1 : 0,
+                info.retainHandling(),
+                info.identifier(),
+                info.durable());
     }
 }

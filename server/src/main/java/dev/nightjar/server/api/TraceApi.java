@@ -1,30 +1,42 @@
 package dev.nightjar.server.api;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.nightjar.Admin;
+import dev.nightjar.admin.Fate;
 import dev.nightjar.admin.Trace;
 import dev.nightjar.admin.TraceEvent;
+import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.JsonFields;
-import dev.nightjar.server.http.Json;
+import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
-import dev.nightjar.server.http.Operation;
-import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Reply;
-import dev.nightjar.server.util.EnumNames;
-import io.vertx.core.http.HttpMethod;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Starting, reading and stopping traces. */
+/** Starts, reads and stops traces. */
 final class TraceApi {
     private static final String ALL = "/api/v5/traces";
     private static final int MAX_EVENTS = 10_000;
     private static final int EVENTS_AT_ONCE = 1000;
+
+    record EventsJson(int next, @Nullable String ended, List<EventJson> data) {}
+
+    record EventJson(
+            Instant at,
+            String message,
+            String topic,
+            int qos,
+            String clientid,
+            Fate fate,
+            boolean withheld,
+            String detail,
+            @JsonUnwrapped MessageJson.Payload payload) {}
 
     private final Admin admin;
     private final KeyResources<Trace> traces = new KeyResources<>("trace", 4, Duration.ofHours(2), Trace::stop);
@@ -33,14 +45,13 @@ final class TraceApi {
         this.admin = admin;
     }
 
-    List<Operation> operations() {
-        return List.of(
-                Operation.blocking(HttpMethod.POST, ALL, Permission.VIEW, this::start),
-                Operation.view(ALL + "/:id", this::read),
-                Operation.blocking(HttpMethod.POST, ALL + "/:id/stop", Permission.VIEW, call -> {
-                    traces.find(call).stop();
-                    return Reply.empty(204);
-                }));
+    void addTo(Operations api) {
+        api.blocking("POST", ALL, Permission.VIEW, this::start);
+        api.view(ALL + "/:id", this::read);
+        api.blocking("POST", ALL + "/:id/stop", Permission.VIEW, call -> {
+            traces.find(call).stop();
+            return Reply.empty(204);
+        });
     }
 
     private Reply start(Call call) {
@@ -55,27 +66,28 @@ final class TraceApi {
         return traces.add(call, admin.trace(filter, clientId, duration, maxEvents));
     }
 
-    private JsonNode read(Call call) {
+    private EventsJson read(Call call) {
         Trace trace = traces.find(call);
         int from = (int) call.number("from", 0, MAX_EVENTS, 0);
         Optional<String> ending = trace.ending();
         List<TraceEvent> events = trace.events(from, EVENTS_AT_ONCE);
-        return Json.object()
-                .put("next", from + events.size())
-                .put("ended", events.size() < EVENTS_AT_ONCE ? ending.orElse(null) : null)
-                .set("data", Json.array(events.stream().map(TraceApi::write)));
+        String ended = events.size() < EVENTS_AT_ONCE ? ending.orElse(null) : null;
+        return new EventsJson(
+                from + events.size(),
+                ended,
+                events.stream().map(TraceApi::toJson).toList());
     }
 
-    private static ObjectNode write(TraceEvent event) {
-        ObjectNode json = Json.object()
-                .put("at", Json.time(event.atMillis()))
-                .put("message", HexFormat.of().toHexDigits(event.fingerprint()))
-                .put("topic", event.topic())
-                .put("qos", event.qos())
-                .put("clientid", event.clientId())
-                .put("fate", EnumNames.of(event.fate()))
-                .put("withheld", event.fate().isWithheld())
-                .put("detail", event.detail());
-        return MessageJson.putPayload(json, event.payloadStart(), event.payloadBytes());
+    private static EventJson toJson(TraceEvent event) {
+        return new EventJson(
+                Instant.ofEpochMilli(event.atMillis()),
+                HexFormat.of().toHexDigits(event.fingerprint()),
+                event.topic(),
+                event.qos(),
+                event.clientId(),
+                event.fate(),
+                event.fate().isWithheld(),
+                event.detail(),
+                MessageJson.Payload.of(event.payloadStart(), event.payloadBytes()));
     }
 }

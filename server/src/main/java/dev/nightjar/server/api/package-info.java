@@ -1,4 +1,4 @@
-/** The HTTP API's operations, in EMQX's and Azure Event Grid's shapes. They use the broker as an embedder would. */
+/** The HTTP API's operations, in EMQX's and Azure Event Grid's formats. They use only the broker's public API. */
 @NullMarked
 package dev.nightjar.server.api;
 

@@ -6,7 +6,6 @@ import dev.nightjar.Bridge;
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.bridge.BridgeTopic;
 import dev.nightjar.server.tls.ClientTls;
-import dev.nightjar.server.tls.ServerTls;
 import io.netty.handler.ssl.SslContext;
 import java.util.List;
 import java.util.Locale;
@@ -42,8 +41,8 @@ final class BridgeReader {
         section.map(BridgeKeys.USERNAME, bridge::username);
         section.map(BridgeKeys.PASSWORD, bridge::password);
         section.map(BridgeKeys.STATE_TOPIC, bridge::stateTopic);
-        section.map(BridgeKeys.KEEP_ALIVE, seconds -> bridge.keepAliveSeconds(ServerConfig.saturated(seconds)));
-        section.map(BridgeKeys.LONGEST_RETRY, seconds -> bridge.longestRetrySeconds(ServerConfig.saturated(seconds)));
+        section.mapInt(BridgeKeys.KEEP_ALIVE, bridge::keepAliveSeconds);
+        section.mapInt(BridgeKeys.LONGEST_RETRY, bridge::longestRetrySeconds);
         section.map(BridgeKeys.SERVER_NAME, bridge::serverName);
         return BridgeKeys.FOR_TLS.stream().anyMatch(section::isExplicit) ? bridge.tls(tls(section)) : bridge;
     }
@@ -53,12 +52,12 @@ final class BridgeReader {
             throw section.error(BridgeKeys.CA, "has no effect beside pinned_certificate; remove one of them");
         }
         ClientTls tls = new ClientTls()
-                .authorities(section.find(BridgeKeys.CA).orElse(null))
+                .authorities(section.orNull(BridgeKeys.CA))
                 .verifiesName(section.get(BridgeKeys.VERIFY_NAME))
-                .versions(ServerTls.versionsFrom(section.get(BridgeKeys.TLS_MIN_VERSION)))
+                .minVersion(section.get(BridgeKeys.TLS_MIN_VERSION))
                 .clientCertificate(
-                        section.find(BridgeKeys.CERTIFICATE).orElse(null),
-                        section.find(BridgeKeys.KEY).orElse(null),
+                        section.orNull(BridgeKeys.CERTIFICATE),
+                        section.orNull(BridgeKeys.KEY),
                         section.find(BridgeKeys.KEY_PASSWORD).orElse(""));
         section.map(BridgeKeys.PINNED_CERTIFICATE, tls::pin);
         section.map(BridgeKeys.ALPN, tls::alpn);
@@ -68,14 +67,14 @@ final class BridgeReader {
     private static BridgeTopic topic(Section section) {
         String local = section.get(BridgeKeys.LOCAL_PREFIX);
         String remote = section.get(BridgeKeys.REMOTE_PREFIX);
-        // Two prefixes alone rename one topic.
+        // With both prefixes the pattern may be left out, which maps a single topic.
         String pattern = local.isEmpty() || remote.isEmpty()
                 ? section.get(BridgeKeys.PATTERN)
                 : section.find(BridgeKeys.PATTERN).orElse("");
         return new BridgeTopic(
                 BridgeTopic.Direction.valueOf(section.get(BridgeKeys.DIRECTION).toUpperCase(Locale.ROOT)),
                 pattern,
-                ServerConfig.saturated(section.get(BridgeKeys.QOS)),
+                section.mapInt(BridgeKeys.QOS, qos -> qos).orElseThrow(),
                 local,
                 remote);
     }

@@ -3,11 +3,12 @@ package dev.nightjar.server.config;
 import dev.nightjar.cluster.Cluster;
 import dev.nightjar.cluster.Peers;
 import dev.nightjar.server.tls.NodeCertificates;
+import java.util.Optional;
 import java.util.logging.LogManager;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the settings of a cluster into its peers, and this broker into one of them. */
-final class ClusterReader {
+/** Turns the cluster settings into a node, or into a handle on the cluster for a command. */
+public final class ClusterReader {
     private ClusterReader() {}
 
     static Cluster node(Section top) {
@@ -15,18 +16,19 @@ final class ClusterReader {
             throw top.error(Keys.IN_MEMORY, "cannot be set for a cluster's node");
         }
         Peers peers = peers(top, top.get(Keys.NODE));
-        Cluster cluster = top.map(Keys.NODE, name -> new Cluster(name, peers))
-                .orElseThrow()
-                .snapshotEvery(top.get(Keys.SNAPSHOT_BYTES));
+        Cluster cluster =
+                top.require(Keys.NODE, name -> new Cluster(name, peers)).snapshotEvery(top.get(Keys.SNAPSHOT_BYTES));
         return top.get(Keys.VOTES) ? cluster : cluster.withoutVote();
     }
 
-    /** A command that is no node shows the certificate of any node whose key it has. */
-    static Peers peers(Section top, @Nullable String node) {
+    /** A command has no certificate of its own, so it presents that of any node whose key it finds. */
+    public static Peers peers(Configuration configuration) {
+        return peers(configuration.top(), null);
+    }
+
+    private static Peers peers(Section top, @Nullable String node) {
         LogManager.getLogManager().reset(); // gRPC would write to standard error in a format of its own.
-        top.get(Keys.PEERS);
-        Peers.Tls tls = top.map(Keys.CLUSTER_TLS, directory -> NodeCertificates.find(directory, node))
-                .orElse(null);
-        return top.map(Keys.PEERS, nodes -> new Peers(nodes, tls)).orElseThrow();
+        Optional<Peers.Tls> tls = top.map(Keys.CLUSTER_TLS, directory -> NodeCertificates.find(directory, node));
+        return top.require(Keys.PEERS, nodes -> new Peers(nodes, tls.orElse(null)));
     }
 }

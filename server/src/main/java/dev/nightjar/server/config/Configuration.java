@@ -1,24 +1,26 @@
 package dev.nightjar.server.config;
+
 import dev.nightjar.server.util.Spelling;
 import dev.nightjar.server.util.TextFile;
-
+import dev.nightjar.storage.Backups;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The settings in force: a flag beats an environment variable, which beats the top of the file. */
+/** The settings in force. A flag overrides an environment variable, which overrides the top of the file. */
 public record Configuration(Section top, List<Section> listeners, List<Section> bridges, List<Section> routes) {
     private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
     private static final Path HERE = Path.of("");
 
-    /** What Kubernetes tells every pod about a Service whose name is, or begins with, "nightjar". */
+    /** The variables that Kubernetes sets in every pod for a Service whose name begins with "nightjar". */
     private static final Pattern SERVICE_LINK =
             Pattern.compile("\\w+_(PORT=(tcp|udp|sctp)://|PORT_\\d+_(TCP|UDP|SCTP)\\w*=|SERVICE_(HOST|PORT\\w*)=).*");
 
@@ -28,12 +30,15 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
             Map.entry(Keys.WS_PORT, "ws"),
             Map.entry(Keys.WSS_PORT, "wss"));
 
+    /** Where an MQTT listener is to listen. */
+    public record Endpoint(String protocol, String host, long port) {}
+
     public static Configuration load(
             @Nullable Path file, Map<String, String> environment, Map<Setting<?>, String> flags) {
         return of(file == null ? null : new TomlFile(file, TextFile.read(file)), environment, flags);
     }
 
-    /** Reads TOML that is in no file yet. */
+    /** Reads TOML from a string. The name is for error messages. */
     public static Configuration parse(String name, String toml) {
         return of(new TomlFile(Path.of(name), toml), Map.of(), Map.of());
     }
@@ -79,6 +84,26 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
                 file == null ? List.of() : file.readRoutes());
     }
 
+    /** Returns the value of a top-level setting. */
+    public <T> Optional<T> find(Setting<T> setting) {
+        return top.find(setting);
+    }
+
+    /** Returns the data directory, unless the broker keeps its state in memory. */
+    public Optional<Path> storeDirectory() {
+        return top.get(Keys.IN_MEMORY) ? Optional.empty() : top.find(Keys.DATA_DIR);
+    }
+
+    public Path apiKeysFile() {
+        return top.find(Keys.API_KEYS_FILE).orElse(top.get(Keys.DATA_DIR).resolve(Backups.API_KEYS_FILE));
+    }
+
+    public List<Endpoint> endpoints() {
+        return listeners.stream()
+                .map(each -> new Endpoint(each.get(Keys.PROTOCOL), each.get(Keys.BIND), each.get(Keys.LISTENER_PORT)))
+                .toList();
+    }
+
     private static Section listener(Section top, String key, long port, String protocol) {
         var listener = new Section(top, "the listener on port " + port);
         listener.put(Keys.LISTENER_PORT, port, HERE, key);
@@ -98,12 +123,7 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
             if (setting != null && !text.isEmpty()) {
                 top.put(setting, text, HERE, name);
             } else if (setting == null && name.startsWith("NIGHTJAR_")) {
-                LOG.warn(
-                        "Ignoring the unknown variable {}{}",
-                        name,
-                        Spelling.nearest(name, byVariable.keySet())
-                                .map(suggestion -> "; did you mean " + suggestion + "?")
-                                .orElse(""));
+                LOG.warn("Ignoring the unknown variable {}{}", name, Spelling.suggest(name, byVariable.keySet()));
             }
         });
     }

@@ -8,12 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The values of one part of the configuration, with where each came from. What it lacks, it takes from its parent. */
+/** The values of one table of the configuration, with where each was set. Missing values come from the parent. */
 public final class Section {
-    /** A value that has been checked, or null where an empty text switches an inherited one off. */
+    /** A value that has been checked, or null where an empty string cancels an inherited value. */
     private record Value(@Nullable Object value, String origin) {}
 
     private final Map<Setting<?>, Value> values = new HashMap<>();
@@ -53,6 +54,10 @@ public final class Section {
         return find(setting).orElseThrow(() -> error("needs " + setting.key()));
     }
 
+    <T> @Nullable T orNull(Setting<T> setting) {
+        return find(setting).orElse(null);
+    }
+
     public long inRange(Setting<Long> setting, long min, long max) {
         long value = get(setting);
         if (value < min || value > max) {
@@ -61,54 +66,64 @@ public final class Section {
         return value;
     }
 
-    public boolean has(Setting<?> setting) {
+    boolean has(Setting<?> setting) {
         return find(setting).isPresent();
     }
 
-    /** Tells whether a value was given, here or above, rather than being the default. */
-    public boolean isExplicit(Setting<?> setting) {
+    /** Tells whether a value was set in this section or a parent, rather than being the default. */
+    boolean isExplicit(Setting<?> setting) {
         return values.containsKey(setting) ? has(setting) : parent != null && parent.isExplicit(setting);
     }
 
-    public boolean hasOwn(Setting<?> setting) {
+    boolean hasOwn(Setting<?> setting) {
         return values.containsKey(setting) && has(setting);
     }
 
-    /** Makes something from a value if there is one, and blames the value if that fails. */
-    public <T, R> Optional<R> map(Setting<T> setting, Function<T, R> maker) {
-        try {
-            return find(setting).map(maker);
-        } catch (ConfigException e) {
-            throw e;
-        } catch (IllegalArgumentException | NightjarException e) {
-            throw error(setting, "is wrong: " + e.getMessage());
-        }
+    /** Applies a function to a value, if there is one. If the function fails, the error points at the value. */
+    <T, R> Optional<R> map(Setting<T> setting, Function<T, R> function) {
+        return locating(() -> find(setting).map(function), why -> error(setting, "is wrong: " + why));
     }
 
-    /** Makes something from the whole section, and blames it if that fails. */
-    public <R> R build(Supplier<R> maker) {
+    /** Like {@link #map}. A number too large for an int becomes the largest int. */
+    <R> Optional<R> mapInt(Setting<Long> setting, IntFunction<R> function) {
+        return map(setting, number -> function.apply((int) Math.min(number, Integer.MAX_VALUE)));
+    }
+
+    /** Like {@link #map}, for a value that has a default or is required. */
+    <T, R> R require(Setting<T> setting, Function<T, R> function) {
+        return map(setting, function).orElseThrow(() -> error("needs " + setting.key()));
+    }
+
+    /** Builds something from several values. If that fails, the error points at the section. */
+    <R> R build(Supplier<R> builder) {
+        return build("is wrong", builder);
+    }
+
+    <R> R build(String onFailure, Supplier<R> builder) {
+        return locating(builder, why -> error(onFailure + ": " + why));
+    }
+
+    private static <R> R locating(Supplier<R> action, Function<String, ConfigException> located) {
         try {
-            return maker.get();
-        } catch (ConfigException e) {
-            throw e;
+            return action.get();
         } catch (IllegalArgumentException | NightjarException e) {
-            throw error("is wrong: " + e.getMessage());
+            throw e instanceof ConfigException ? e : located.apply(String.valueOf(e.getMessage()));
         }
     }
 
     /** Returns the tables that are nested in this one. */
-    public List<Section> tables() {
+    List<Section> tables() {
         return tables;
     }
 
-    public ConfigException error(Setting<?> setting, String what) {
+    ConfigException error(Setting<?> setting, String what) {
         Value value = values.get(setting);
         return value != null
                 ? new ConfigException(value.origin + " " + what)
                 : parent != null ? parent.error(setting, what) : new ConfigException(setting.key() + " " + what);
     }
 
-    public ConfigException error(String what) {
+    ConfigException error(String what) {
         return new ConfigException(origin + " " + what);
     }
 }

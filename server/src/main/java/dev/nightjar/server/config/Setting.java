@@ -9,8 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param defaultValue the default, written as a user would; null if there is none
  */
 public record Setting<T>(
-        String key, Scope scope, SettingType<T> type, @Nullable String defaultValue, String description) {
-    /** Where a setting may stand. */
+        String key,
+        Scope scope,
+        SettingType<T> type,
+        @Nullable String defaultValue,
+        String description) {
+    /** Where a setting may appear. */
     public enum Scope {
         /** At the top of the file. */
         BROKER,
@@ -31,7 +35,7 @@ public record Setting<T>(
     }
 
     public boolean isBoolean() {
-        return type.equals(SettingType.SWITCH);
+        return type.equals(SettingType.BOOLEAN);
     }
 
     public boolean isList() {

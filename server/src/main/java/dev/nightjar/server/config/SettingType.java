@@ -1,13 +1,12 @@
 package dev.nightjar.server.config;
 
+import dev.nightjar.server.util.ByteSize;
 import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.tomlj.TomlArray;
 import org.tomlj.TomlTable;
@@ -15,30 +14,32 @@ import org.tomlj.TomlTable;
 /**
  * A type of setting. Its values come as text from flags and the environment, or as TOML's own types.
  *
- * @param label how help and the reference name it
+ * @param label the type's name in the help and the manual
  * @param parser takes a value and the directory that paths are relative to; throws {@link IllegalArgumentException}
  */
 public record SettingType<T>(String label, BiFunction<Object, Path, T> parser) {
-    private static final Pattern SIZE = Pattern.compile("(\\d{1,18}) ?(|[KMGT]i?B)", Pattern.CASE_INSENSITIVE);
 
     static final SettingType<String> TEXT = new SettingType<>("TEXT", (value, directory) -> text(value));
-    static final SettingType<Path> FILE = new SettingType<>("FILE", (value, directory) -> directory.resolve(text(value)));
+    static final SettingType<Path> FILE =
+            new SettingType<>("FILE", (value, directory) -> directory.resolve(text(value)));
     static final SettingType<Path> DIRECTORY = new SettingType<>("DIR", FILE.parser);
     static final SettingType<Long> NUMBER = new SettingType<>("N", (value, directory) -> number(value));
-    static final SettingType<Long> BYTES = new SettingType<>("SIZE", (value, directory) -> size(value));
-    static final SettingType<Boolean> SWITCH = new SettingType<>(
+    static final SettingType<Long> BYTES =
+            new SettingType<>("SIZE", (value, directory) -> ByteSize.parse(value.toString()));
+    static final SettingType<Boolean> BOOLEAN = new SettingType<>(
             "true/false",
             (value, directory) -> Boolean.valueOf(oneOf("true", "false").parser.apply(value.toString(), directory)));
     static final SettingType<List<String>> LIST = new SettingType<>("LIST", (value, directory) -> list(value));
 
-    /** Like a list, where a single text is not split at its commas. */
+    /** Like {@link #LIST}, but a single string is not split at its commas. */
     static final SettingType<List<String>> TEXTS = new SettingType<>(
             "LIST",
             (value, directory) -> value instanceof TomlArray array
                     ? array.toList().stream().map(SettingType::text).toList()
                     : List.of(text(value)));
 
-    static final SettingType<Map<String, String>> TABLE = new SettingType<>("TABLE", (value, directory) -> table(value));
+    static final SettingType<Map<String, String>> TABLE =
+            new SettingType<>("TABLE", (value, directory) -> table(value));
 
     private static Map<String, String> table(Object value) {
         if (!(value instanceof TomlTable table)
@@ -74,18 +75,6 @@ public record SettingType<T>(String label, BiFunction<Object, Path, T> parser) {
                     "must be a whole number without a sign or unit, not " + Text.quote(value.toString()));
         }
         return Long.parseLong(value.toString());
-    }
-
-    public static long size(Object value) {
-        var parts = SIZE.matcher(value.toString());
-        if (!parts.matches()) {
-            throw new IllegalArgumentException(
-                    "must be a number of bytes or a size such as \"16MiB\", not " + Text.quote(value.toString()));
-        }
-        String unit = parts.group(2).toUpperCase(Locale.ROOT);
-        double factor =
-                unit.isEmpty() ? 1 : Math.pow(unit.contains("I") ? 1024 : 1000, "KMGT".indexOf(unit.charAt(0)) + 1);
-        return (long) (Long.parseLong(parts.group(1)) * factor);
     }
 
     private static List<String> list(Object value) {

@@ -1,6 +1,6 @@
 package dev.nightjar.server.config;
-import dev.nightjar.server.util.Spelling;
 
+import dev.nightjar.server.util.Spelling;
 import dev.nightjar.util.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-/** The settings: what they are, and reading them from a file, the environment and flags. */
+/** The settings, how they are read from a file, the environment and flags, and what is built from them. */
 @NullMarked
 package dev.nightjar.server.config;
 

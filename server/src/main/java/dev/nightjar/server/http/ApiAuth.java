@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a request may reach its endpoint. */
+/** Authenticates and authorizes HTTP requests, by API key or by a token from a login. */
 public final class ApiAuth {
     private static final String BASIC = "Basic ";
     private static final String BEARER = "Bearer ";
@@ -33,21 +33,23 @@ public final class ApiAuth {
             throw wrongKey();
         }
         if (!operation.permission().isGrantedTo(key.role())) {
-            throw new ApiError(403, "UNAUTHORIZED_ROLE", "the role " + key.role().word() + " may not do this");
+            throw new ApiError(
+                    403, "UNAUTHORIZED_ROLE", "the role " + key.role().word() + " may not do this");
         }
-        if (!key.covers(operation)) {
+        if (operation.permission() != Permission.ANY_KEY && !key.covers(operation.path())) {
             throw new ApiError(403, "UNAUTHORIZED_ROLE", "the key's scopes do not cover this");
         }
         return key;
     }
 
-    /** Returns a code that signs in once as the first administrator, if there is one. */
+    /** Returns a code that logs in once as the first administrator, if there is one. */
     public Optional<String> oneTimeCode() {
         return keys.get().firstAdministrator().map(oneTimeCodes::issue);
     }
 
     public ApiKeys.Key redeem(String code) {
-        return oneTimeCodes.revoke(code)
+        return oneTimeCodes
+                .revoke(code)
                 .filter(keys.get()::contains)
                 .orElseThrow(() -> new ApiError(401, "BAD_API_KEY_OR_SECRET", "this link has been used or is too old"));
     }
@@ -58,7 +60,7 @@ public final class ApiAuth {
         return Optional.ofNullable(keys.get().withToken(token.getBytes(UTF_8))).orElseThrow(ApiAuth::wrongKey);
     }
 
-    /** Returns a Bearer token that stands for a key while that stays as it is. */
+    /** Returns a Bearer token for a key. It stops working if the key is changed or removed. */
     public String login(ApiKeys.Key key) {
         return tokens.issue(key);
     }

@@ -1,17 +1,26 @@
 package dev.nightjar.server.http;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import org.jspecify.annotations.Nullable;
 
 /** Ends a request with an error. */
 public final class ApiError extends RuntimeException {
+    /** An error has either a code or, where EMQX gives one, an MQTT reason code. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Body(
+            @Nullable String code,
+            @Nullable Integer reasonCode,
+            String message,
+            @Nullable Integer index) {}
+
     private final int status;
-    private final transient ObjectNode body;
+    private final transient Body body;
 
     public ApiError(int status, String code, String message) {
-        this(status, Json.object().put("code", code).put("message", message));
+        this(status, new Body(code, null, message, null));
     }
 
-    public ApiError(int status, ObjectNode body) {
+    public ApiError(int status, Body body) {
         super(null, null, false, false);
         this.status = status;
         this.body = body;
@@ -29,12 +38,16 @@ public final class ApiError extends RuntimeException {
         return new ApiError(503, "SERVICE_UNAVAILABLE", message);
     }
 
-    /** Says which item of an array is meant. */
+    /** Adds the index of the item in the request's array that caused the error. */
     public ApiError at(int index) {
-        return new ApiError(status, body.deepCopy().put("index", index));
+        return new ApiError(status, new Body(body.code, body.reasonCode, body.message, index));
     }
 
-    Reply reply() {
-        return Reply.json(status, body);
+    int status() {
+        return status;
+    }
+
+    Body body() {
+        return body;
     }
 }

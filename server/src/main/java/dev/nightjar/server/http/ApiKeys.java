@@ -3,11 +3,10 @@ package dev.nightjar.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.server.util.TextFile;
 import dev.nightjar.connectors.support.Crypto;
-import dev.nightjar.server.util.PrivateFile;
 import dev.nightjar.server.util.EnumNames;
-import dev.nightjar.storage.Backups;
+import dev.nightjar.server.util.PrivateFile;
+import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -29,7 +28,7 @@ import org.slf4j.LoggerFactory;
 
 /** A file of {@code key:secret:role} lines. Secrets are looked up by their digests, so that timing tells nothing about them. */
 public final class ApiKeys {
-    public static final String FILE_NAME = Backups.API_KEYS_FILE;
+
     private static final Logger LOG = LoggerFactory.getLogger(ApiKeys.class);
     private static final String NAMESPACE = "ns";
     private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(() -> Crypto.digest(256));
@@ -37,13 +36,11 @@ public final class ApiKeys {
     /**
      * One line of the file.
      *
-     * @param scopes null if the line names none, and so allows all that its role does
+     * @param scopes null if the line names none; the key may then do all that its role allows
      */
     public record Key(String name, Role role, @Nullable Set<Scope> scopes, String fingerprint) {
-        boolean covers(Operation operation) {
-            return scopes == null
-                    || operation.permission() == Permission.ANY_KEY
-                    || scopes.stream().anyMatch(scope -> scope.covers(operation));
+        boolean covers(String path) {
+            return scopes == null || scopes.stream().anyMatch(scope -> scope.covers(path));
         }
     }
 
@@ -74,7 +71,7 @@ public final class ApiKeys {
         bySecret.keySet().removeAll(sharedSecrets);
     }
 
-    /** What is not understood grants nothing. Nightjar has no namespaces, so a key for one of EMQX's gets nothing. */
+    /** Unknown scopes grant nothing. Nor does a key for an EMQX namespace, since Nightjar has no namespaces. */
     private static Set<Scope> scopes(String[] parts, TextFile.Line line) {
         List<String> words = parts[2].equals(NAMESPACE)
                 ? List.of()
@@ -92,7 +89,7 @@ public final class ApiKeys {
         return scopes;
     }
 
-    /** The word is not repeated, since it may be the end of a secret. */
+    /** The error does not quote the word, since it may be the end of a secret. */
     private static Role role(String word, TextFile.Line line) {
         return Stream.of(Role.values())
                 .filter(role -> role.word().equals(word))
@@ -100,13 +97,12 @@ public final class ApiKeys {
                 .orElseThrow(() -> line.error("the role must be administrator, publisher or viewer"));
     }
 
-    /** Writes a file with one administrator's key that only its owner can read, unless there is one. Tells whether it did. */
-    public static boolean createIfMissing(Path file) {
-        if (Files.exists(file)) {
-            return false;
+    /** Creates the file with one administrator's key, readable only by its owner, unless it exists. */
+    public static void createIfMissing(Path file) {
+        if (!Files.exists(file)) {
+            PrivateFile.write(file, List.of("admin:" + Crypto.randomToken() + ":" + Role.ADMINISTRATOR.word()));
+            LOG.info("An administrator's API key has been written to {}", file.toAbsolutePath());
         }
-        PrivateFile.write(file, List.of("admin:" + Crypto.randomToken() + ":" + Role.ADMINISTRATOR.word()));
-        return true;
     }
 
     /** Returns the first line's {@code key:secret}, for a command that calls the API. */
@@ -142,7 +138,7 @@ public final class ApiKeys {
         return byPair.getOrDefault(digest, bySecret.get(digest));
     }
 
-    /** Tells whether a key from an earlier reading of the file is still in it, unchanged. */
+    /** Tells whether a key from an earlier version of the file is still in it, unchanged. */
     boolean contains(Key key) {
         return key.equals(byPair.get(key.fingerprint));
     }

@@ -37,12 +37,12 @@ public final class Call {
         this.memory = memory;
     }
 
-    /** Returns this thread's way into the broker. */
+    /** Returns the sender that belongs to this connection's event loop. */
     public Sender sender() {
         return sender;
     }
 
-    /** Counts memory that the call takes until it is answered, and throws if there is not enough. */
+    /** Reserves memory until the call is answered, and throws if the budget does not allow it. */
     public void reserve(long bytes) {
         memory.add(bytes);
     }
@@ -52,7 +52,7 @@ public final class Call {
         memory.checkMayWait();
     }
 
-    /** Begins a list that may be long, and so is counted as it grows. */
+    /** Starts a JSON array whose memory is reserved as it grows. */
     public JsonRows rows() {
         return new JsonRows(memory);
     }
@@ -96,7 +96,7 @@ public final class Call {
         return values.stream().findFirst();
     }
 
-    /** Refuses any other parameter, where ignoring a mistyped one would change the wrong thing. */
+    /** Rejects any other query parameter, since ignoring a mistyped one could change the wrong thing. */
     public void allowOnly(String... names) {
         for (String name : parameters().keySet()) {
             if (!List.of(names).contains(name)) {
@@ -106,7 +106,7 @@ public final class Call {
         }
     }
 
-    /** Refuses the parameters that nothing has asked for, since a filter that is ignored gives a wrong answer. */
+    /** Rejects the query parameters that the handler did not read, since a filter that is ignored gives a wrong answer. */
     void rejectUnusedParameters() {
         // Some libraries add "_" to defeat caches.
         if (!parameters().keySet().stream().allMatch(name -> usedParameters.contains(name) || name.equals("_"))) {
@@ -125,7 +125,7 @@ public final class Call {
         return parameters;
     }
 
-    /** HTTP carries bytes, and a caller who writes more than ASCII means UTF-8. */
+    /** Decodes as UTF-8 a header or parameter that was read with one character for each byte. */
     public static String utf8(String name, String bytes) {
         return Encodings.utf8(bytes.getBytes(StandardCharsets.ISO_8859_1))
                 .orElseThrow(() -> ApiError.badRequest(name + " is not UTF-8"));

@@ -12,15 +12,22 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Charges one connection to the {@link HttpBudget}, with the headers that it has sent or is still sending. */
+/** Accounts for one connection's memory in the {@link HttpBudget}, including headers that are still arriving. */
 final class ConnectionMeter extends ChannelInboundHandlerAdapter {
-    /** What a connection and a small request take in Vert.x and Netty. */
+    /** The memory that a connection and a small request use in Vert.x and Netty. */
     private static final int PLAIN_BYTES = 8 << 10;
 
     private static final int TLS_BYTES = 48 << 10;
     private static final int HEADER_BYTES = 160;
 
-    private final HttpConnections owner;
+    /** Evicts idle connections when memory runs out. */
+    interface Evictor {
+        void setIdle(ConnectionMeter meter, boolean isIdle);
+
+        void evictIfExhausted();
+    }
+
+    private final Evictor evictor;
     private final MemoryLease memory;
     private final long ownBytes;
     private final ChannelPipeline pipeline;
@@ -35,12 +42,12 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     private boolean closed;
     long activeAtNanos;
 
-    ConnectionMeter(HttpConnection connection, HttpConnections owner, HttpBudget budget) {
+    ConnectionMeter(HttpConnection connection, Evictor evictor, HttpBudget budget) {
 
-        this.owner = owner;
+        this.evictor = evictor;
         memory = new MemoryLease(budget);
         ownBytes = connection.isSsl() ? TLS_BYTES : PLAIN_BYTES;
-        // Vert.x has no public way to hear of bytes that are not a request yet.
+        // Vert.x has no public hook for bytes that are not yet a complete request.
         pipeline = ((HttpServerConnection) connection).channelHandlerContext().pipeline();
         pipeline.addBefore(pipeline.context(HttpRequestDecoder.class).name(), null, this);
         update();
@@ -58,7 +65,7 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
         } finally {
             bytes.release();
         }
-        owner.evictIfExhausted();
+        evictor.evictIfExhausted();
     }
 
     private static long lines(ByteBuf bytes) {
@@ -79,13 +86,13 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
         onProgress();
     }
 
-    /** Hears that bytes have become part of a request, which has a charge of its own. */
+    /** Notes that the bytes read so far have become part of a request, which has a lease of its own. */
     void onProgress() {
         decodedAny = true;
-        owner.setIdle(this, runningHandlers == 0 && !closed);
+        evictor.setIdle(this, runningHandlers == 0 && !closed);
     }
 
-    /** Takes what frees the body that is arriving, in case the connection is closed for its memory. */
+    /** Registers the action that frees the incoming body if the connection is evicted. */
     void onBodyBegun(Runnable drop) {
         dropBody = drop;
     }
@@ -98,24 +105,24 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
 
     void onHandlerFinished() {
         runningHandlers--;
-        owner.setIdle(this, runningHandlers == 0 && !closed);
+        evictor.setIdle(this, runningHandlers == 0 && !closed);
         update();
     }
 
     void onClosed() {
         closed = true;
-        owner.setIdle(this, false);
+        evictor.setIdle(this, false);
         update();
     }
 
-    /** Closes at once. Vert.x would first wait for what is unsent, which may be the very reason. */
+    /** Closes at once. Vert.x would first wait for unsent bytes, and they may be why memory is short. */
     @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
     void evict() {
         onClosed();
         Optional.ofNullable(dropBody).ifPresent(Runnable::run);
         if (pipeline.get(HttpRequestDecoder.class) != null) {
             pipeline.firstContext().close();
-            // Netty lets go of it only after it has read all the other sockets that are ready.
+            // Netty would free the decoder only after it has read all the other sockets that are ready.
             pipeline.remove(HttpRequestDecoder.class);
         }
     }

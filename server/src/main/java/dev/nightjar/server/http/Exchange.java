@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes one admitted request from its body to its response. Vert.x's own body handler would parse forms, and bound no total. */
+/** Reads one request's body, runs its handler and responds. Vert.x's body handler would not limit total memory. */
 final class Exchange {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
     private static final CharSequence POLICY_HEADER = HttpHeaders.createOptimized("content-security-policy");
@@ -106,20 +106,17 @@ final class Exchange {
 
     private void finish(@Nullable Reply reply, @Nullable Throwable failure) {
         connection.onHandlerFinished();
-        send(
-                context,
-                memory,
-                reply != null ? reply : toApiError(requireNonNull(failure)).reply());
+        send(context, memory, reply != null ? reply : Reply.of(toApiError(requireNonNull(failure))));
     }
 
     static void fail(RoutingContext context, MemoryLease memory, ApiError error) {
         // A browser would answer the challenge with a dialog of its own, in front of the console's.
         HttpServerRequest request = context.request();
         boolean fromPage = request.getHeader("Nightjar-Console") != null;
-        if (error.reply().status() == 401 && !fromPage) {
+        if (error.status() == 401 && !fromPage) {
             context.response().putHeader("www-authenticate", "Basic realm=\"Nightjar\"");
         }
-        send(context, memory, error.reply());
+        send(context, memory, Reply.of(error));
     }
 
     static ApiError toApiError(Throwable failure) {
@@ -137,7 +134,7 @@ final class Exchange {
         return new ApiError(500, "INTERNAL_ERROR", "the broker failed unexpectedly; its log says more");
     }
 
-    /** The answer stays charged until the socket has taken it. */
+    /** The response's memory stays reserved until it has been written to the socket. */
     private static void send(RoutingContext context, MemoryLease memory, Reply reply) {
         HttpServerResponse response = context.response();
         if (response.ended() || response.closed()) {

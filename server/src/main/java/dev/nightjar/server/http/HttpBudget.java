@@ -3,16 +3,16 @@ package dev.nightjar.server.http;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Bounds all memory that HTTP holds: connections, requests and answers. What can take much is refused sooner, so that small calls
- * and health checks still get through.
+ * Limits all memory that HTTP holds for connections, requests and responses. Large requests are refused before the
+ * limit is reached, so that small calls and health checks still get through.
  */
-public final class HttpBudget {
+final class HttpBudget {
     private final long limitBytes;
     private final long maxBodyBytes;
     private final AtomicLong heldBytes = new AtomicLong();
 
     /** A body may be twice the largest packet, which leaves room for base64 and escapes. */
-    public HttpBudget(long packetBytes, long heapBytes) {
+    HttpBudget(long packetBytes, long heapBytes) {
         limitBytes = heapBytes / 4;
         maxBodyBytes = Math.min(Math.max(2 * packetBytes, 1 << 20), heapBytes / 12);
     }
@@ -30,7 +30,7 @@ public final class HttpBudget {
         heldBytes.addAndGet(bytes);
     }
 
-    /** Tells whether more than half is held, not counting some bytes. Calls may then not wait, and idle connections are closed. */
+    /** Above half, not counting the given bytes, no more calls may wait and idle connections are closed. */
     boolean isHalfUsed(long uncountedBytes) {
         return heldBytes.get() - uncountedBytes > limitBytes / 2;
     }

@@ -13,10 +13,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One thread's connections. When memory runs out, it closes the idle ones, longest idle first. Idle are all that wait for their
- * caller: to send a request, to finish one, or to read an answer.
+ * One event loop's connections. When memory runs out, it closes idle ones, longest idle first. A connection is idle
+ * while the server waits for the caller to send a request, finish one, or read a response.
  */
-final class HttpConnections {
+final class HttpConnections implements ConnectionMeter.Evictor {
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnections.class);
     private static final long IDLE_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
@@ -46,7 +46,8 @@ final class HttpConnections {
         return meters.get(connection);
     }
 
-    void setIdle(ConnectionMeter meter, boolean isIdle) {
+    @Override
+    public void setIdle(ConnectionMeter meter, boolean isIdle) {
         idle.remove(meter);
         if (isIdle) {
             meter.activeAtNanos = System.nanoTime();
@@ -54,13 +55,14 @@ final class HttpConnections {
         }
     }
 
-    void evictIfExhausted() {
+    @Override
+    public void evictIfExhausted() {
         while (budget.isExhausted() && !idle.isEmpty()) {
             evictOldest();
         }
     }
 
-    /** Makes room early, at the cost of those that have been idle for a while. */
+    /** Once half of the budget is used, closes the connections that have been idle for a while. */
     void sweep() {
         while (budget.isHalfUsed(0)
                 && !idle.isEmpty()
@@ -72,7 +74,7 @@ final class HttpConnections {
     private void evictOldest() {
         idle.iterator().next().evict();
         if (warnings.allowsNow()) {
-            LOG.warn("Idle HTTP connections are closed, because HTTP has used much of its share of the heap");
+            LOG.warn("Closing idle HTTP connections, because HTTP has used much of its share of the heap");
         }
     }
 }

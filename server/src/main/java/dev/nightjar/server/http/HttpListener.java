@@ -5,6 +5,7 @@ import io.netty.util.NetUtil;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.SocketAddress;
+import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -14,19 +15,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * One port of the HTTP API.
  *
- * @param keys null without TLS
+ * @param keys the server's certificate and key, or null for plain HTTP
  */
-public record HttpListener(String host, int port, @Nullable Supplier<KeyManagerFactory> keys, List<String> tlsVersions) {
+public record HttpListener(
+        String host, int port, @Nullable Supplier<KeyManagerFactory> keys, List<String> tlsVersions) {
     private static final int HEAD_BYTES = 32 << 10;
 
     /** Longer than any request may wait for its reply. */
     private static final int IDLE_SECONDS = 660;
 
-    public String scheme() {
-        return keys == null ? "http" : "https";
+    URI uri(int boundPort) {
+        return URI.create((keys == null ? "http://" : "https://") + NetUtil.toSocketAddressString(host, boundPort));
     }
 
-    /** All threads share the port, also one that the system picks. */
+    /** All event loops share the port, even if the system picks it. */
     SocketAddress address() {
         return port != 0
                 ? SocketAddress.inetSocketAddress(port, host)

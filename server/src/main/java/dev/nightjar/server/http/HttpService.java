@@ -1,42 +1,37 @@
 package dev.nightjar.server.http;
 
-import dev.nightjar.api.Sender;
+import dev.nightjar.Nightjar;
+import dev.nightjar.api.Limit;
 import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
+import io.vertx.core.http.HttpServer;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /** Serves operations on threads of its own, so that a large body never delays MQTT. */
 public final class HttpService implements AutoCloseable {
-    /** A worker may have a few copies of the largest message in hand, so a small heap has fewer. */
+    /** A worker may hold a few copies of the largest message, so a small heap gets fewer workers. */
     private static final int WORKERS =
             (int) Math.max(2, Math.min(8, Runtime.getRuntime().maxMemory() / (128 << 20)));
 
-    /**
-     * What to serve, and where.
-     *
-     * @param senders makes one thread's way into the broker, given that thread
-     */
-    public record Plan(
-            List<HttpListener> doors,
-            long maxConnections,
-            List<Operation> operations,
-            ApiAuth auth,
-            HttpBudget budget,
-            Function<Executor, Sender> senders) {}
-
-    private final Plan plan;
+    private final HttpVerticle.Shared shared;
     private final Vertx vertx;
     private final List<HttpVerticle> loops = new CopyOnWriteArrayList<>();
 
-    public HttpService(Plan plan) {
-        this.plan = plan;
+    public HttpService(HttpConfig config, List<Operation> operations, ApiAuth auth, Nightjar broker) {
+        var budget = new HttpBudget(
+                broker.limit(Limit.PACKET_BYTES), Runtime.getRuntime().maxMemory());
+        shared = new HttpVerticle.Shared(
+                config, operations, auth, budget, new AtomicInteger(), loop -> broker.sender("http_api", loop));
         int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(threads)
@@ -45,9 +40,9 @@ public final class HttpService implements AutoCloseable {
                 .setFileSystemOptions(new FileSystemOptions()
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false)));
-        var connections = new AtomicInteger();
+
         Supplier<HttpVerticle> newLoop = () -> {
-            var loop = new HttpVerticle(plan, connections);
+            var loop = new HttpVerticle(shared);
             loops.add(loop);
             return loop;
         };
@@ -60,27 +55,35 @@ public final class HttpService implements AutoCloseable {
         }
     }
 
-    public Plan plan() {
-        return plan;
+    public List<Operation> operations() {
+        return shared.operations();
     }
 
-    /** Returns the port that each door got. */
-    public List<Integer> ports() {
-        return loops.get(0).servers.stream().map(server -> server.actualPort()).toList();
+    /** Returns a link that logs in to the console once, if there is an administrator's key. */
+    public Optional<String> oneTimeLink() {
+        return shared.auth().oneTimeCode().map(code -> addresses().get(0) + "/#code=" + code);
     }
 
-    /** Takes up certificates that have been reloaded. */
+    /** Returns where each listener is bound, such as {@code http://127.0.0.1:18083}. */
+    public List<URI> addresses() {
+        var addresses = new ArrayList<URI>();
+        forEachListener((listener, server) -> addresses.add(listener.uri(server.actualPort())));
+        return addresses;
+    }
+
+    /** Applies certificates that have been reloaded. */
     public void renewCertificates() {
-        for (int i = 0; i < plan.doors().size(); i++) {
-            HttpListener listener = plan.doors().get(i);
+        forEachListener((listener, server) -> {
             if (listener.keys() != null) {
-                loops.get(0)
-                        .servers
-                        .get(i)
-                        .updateSSLOptions(listener.options().getSslOptions(), true)
+                server.updateSSLOptions(listener.options().getSslOptions(), true)
                         .await();
             }
-        }
+        });
+    }
+
+    private void forEachListener(BiConsumer<HttpListener, HttpServer> action) {
+        Iterator<HttpServer> servers = loops.get(0).servers.iterator();
+        shared.config().listeners().forEach(listener -> action.accept(listener, servers.next()));
     }
 
     @Override

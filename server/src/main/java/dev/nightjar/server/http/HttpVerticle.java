@@ -6,6 +6,7 @@ import dev.nightjar.util.LogThrottle;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServer;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -17,57 +18,66 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The HTTP connections of one thread. */
+/** Accepts HTTP connections on one event loop, and routes their requests to operations. */
 final class HttpVerticle extends VerticleBase {
 
     private static final Logger LOG = LoggerFactory.getLogger(HttpVerticle.class);
-    /** How long a connection may stay without having shown a key. */
+    /** How long a connection may stay open without presenting an API key. */
     private static final long AUTH_TIMEOUT_MILLIS = 30_000;
 
-    /** Callers without a key must not use up what the others need. */
+    /** Callers without a key must not be able to use up the memory budget. */
     private static final long UNAUTHENTICATED_BODY_BYTES = 1024;
 
     private static final long SWEEP_MILLIS = 1000;
 
+    /** What all event loops share. {@code senders} creates the sender that belongs to one of them. */
+    record Shared(
+            HttpConfig config,
+            List<Operation> operations,
+            ApiAuth auth,
+            HttpBudget budget,
+            AtomicInteger openConnections,
+            Function<Executor, Sender> senders) {}
+
     final List<HttpServer> servers = new ArrayList<>();
 
-    private final HttpService.Plan plan;
-    private final AtomicInteger openConnections;
+    private final Shared shared;
     private final HttpConnections connections;
     private final Map<HttpConnection, Long> authTimers = new HashMap<>();
 
     private final LogThrottle warnings = new LogThrottle(TimeUnit.MINUTES.toMillis(1));
 
-    HttpVerticle(HttpService.Plan plan, AtomicInteger openConnections) {
-        this.plan = plan;
-        this.openConnections = openConnections;
-        connections = new HttpConnections(plan.budget());
+    HttpVerticle(Shared shared) {
+        this.shared = shared;
+        connections = new HttpConnections(shared.budget());
     }
 
     @Override
     public Future<?> start() {
         Executor thread = task -> context.runOnContext(unused -> task.run());
-        Router router = router(plan.senders().apply(thread));
+        Router router = router(shared.senders().apply(thread));
         vertx.setPeriodic(SWEEP_MILLIS, unused -> connections.sweep());
         var listening = new ArrayList<Future<HttpServer>>();
-        for (HttpListener listener : plan.doors()) {
+        for (HttpListener listener : shared.config().listeners()) {
             HttpServer server = vertx.createHttpServer(listener.options())
                     .connectionHandler(this::onConnection)
                     .exceptionHandler(failedHandshake -> {})
                     .requestHandler(router);
             servers.add(server);
-            listening.add(server.listen(listener.address()).recover(failure -> Future.failedFuture(listener.bindFailure(failure))));
+            listening.add(server.listen(listener.address())
+                    .recover(failure -> Future.failedFuture(listener.bindFailure(failure))));
         }
         return Future.all(listening);
     }
 
     private Router router(Sender sender) {
         Router router = Router.router(vertx);
-        for (Operation operation : plan.operations()) {
-            router.route(operation.method(), operation.path())
+        for (Operation operation : shared.operations()) {
+            router.route(HttpMethod.valueOf(operation.method()), operation.path())
                     .handler(request -> handle(
                             request, (connection, memory) -> dispatch(request, operation, sender, connection, memory)));
         }
@@ -89,7 +99,7 @@ final class HttpVerticle extends VerticleBase {
             return;
         }
         connection.onHead(request.request());
-        var memory = new MemoryLease(plan.budget());
+        var memory = new MemoryLease(shared.budget());
         try {
             handler.accept(connection, memory);
         } catch (RuntimeException e) {
@@ -101,8 +111,14 @@ final class HttpVerticle extends VerticleBase {
     }
 
     private void dispatch(
-            RoutingContext request, Operation operation, Sender sender, ConnectionMeter connection, MemoryLease memory) {
-        ApiKeys.Key key = operation.permission() == Permission.NOTHING ? null : plan.auth().authorize(request.request(), operation);
+            RoutingContext request,
+            Operation operation,
+            Sender sender,
+            ConnectionMeter connection,
+            MemoryLease memory) {
+        ApiKeys.Key key = operation.permission() == Permission.NOTHING
+                ? null
+                : shared.auth().authorize(request.request(), operation);
         if (key != null && !authTimers.isEmpty()) {
             cancelAuthTimer(request.request().connection());
         }
@@ -110,14 +126,16 @@ final class HttpVerticle extends VerticleBase {
                         request,
                         connection,
                         memory,
-                        key == null ? UNAUTHENTICATED_BODY_BYTES : plan.budget().maxBodyBytes(),
+                        key == null
+                                ? UNAUTHENTICATED_BODY_BYTES
+                                : shared.budget().maxBodyBytes(),
                         body -> operation.handler().apply(new Call(request, key, body, sender, memory)))
                 .start();
     }
 
     private void onConnection(HttpConnection connection) {
         connection.exceptionHandler(lost -> {}).closeHandler(unused -> {
-            openConnections.decrementAndGet();
+            shared.openConnections().decrementAndGet();
             connections.remove(connection);
             cancelAuthTimer(connection);
         });
@@ -130,11 +148,12 @@ final class HttpVerticle extends VerticleBase {
     }
 
     private boolean exceedsLimit() {
-        boolean tooMany = openConnections.incrementAndGet() > plan.mostConnections();
+        boolean tooMany =
+                shared.openConnections().incrementAndGet() > shared.config().maxConnections();
         if (tooMany && warnings.allowsNow()) {
             LOG.warn(
-                    "New HTTP connections are closed, because {} are open; raise http_max_connections",
-                    plan.mostConnections());
+                    "Refusing new HTTP connections, because {} are open; raise http_max_connections",
+                    shared.config().maxConnections());
         }
         return tooMany;
     }

@@ -10,50 +10,45 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.cfg.EnumFeature;
+import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.function.LongConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** JSON in and out of the API. */
+/** Parses requests, and writes records as JSON with snake_case names, lower-case enums and RFC 3339 times. */
 public final class Json {
     static final int MAX_DEPTH = 16;
     static final int MAX_TOKENS = 2_000_000;
 
     private static final ObjectMapper MAPPER = new ObjectMapper(JsonFactory.builder()
-            // Names are the callers' own, and would fill a shared table.
-            .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
-            .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxNestingDepth(MAX_DEPTH)
-                    .maxTokenCount(MAX_TOKENS)
-                    .maxStringLength(Integer.MAX_VALUE)
-                    .maxNameLength(0xFFFF)
+                    // Callers choose the field names, which would fill the JVM's string table.
+                    .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxNestingDepth(MAX_DEPTH)
+                            .maxTokenCount(MAX_TOKENS)
+                            .maxStringLength(Integer.MAX_VALUE)
+                            .maxNameLength(0xFFFF)
+                            .build())
                     .build())
-            .build());
+            .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .configure(EnumFeature.WRITE_ENUMS_TO_LOWERCASE, true)
+            .registerModule(new SimpleModule().addSerializer(Instant.class, ToStringSerializer.instance));
     private static final ObjectReader TREES = MAPPER.readerFor(JsonNode.class)
             .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS, DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY);
 
     private Json() {}
 
-    public static ObjectNode object() {
-        return MAPPER.createObjectNode();
+    public static ObjectNode tree(Object value) {
+        return MAPPER.valueToTree(value);
     }
 
-    public static ArrayNode array() {
-        return MAPPER.createArrayNode();
-    }
-
-    public static ArrayNode array(Stream<? extends JsonNode> items) {
-        ArrayNode array = array();
-        items.forEachOrdered(array::add);
-        return array;
-    }
-
-    /** Reads a caller's JSON, or throws a {@link ApiError} that says where it is wrong. */
+    /** Reads a caller's JSON, or throws an {@link ApiError} that says where it is wrong. */
     public static JsonNode parse(byte[] text, String what, LongConsumer treeBytes) {
         try (JsonParser parser = new Metered(TREES.createParser(text), treeBytes)) {
             return TREES.readValue(parser);
@@ -92,16 +87,11 @@ public final class Json {
         }
     }
 
-    public static byte[] bytes(JsonNode value) {
+    public static byte[] bytes(Object value) {
         try {
             return MAPPER.writeValueAsBytes(value);
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    /** Writes a time as RFC 3339. */
-    public static String time(long millis) {
-        return Instant.ofEpochMilli(millis).toString();
     }
 }

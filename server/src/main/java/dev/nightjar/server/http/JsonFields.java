@@ -5,16 +5,15 @@ import com.fasterxml.jackson.databind.node.LongNode;
 import dev.nightjar.server.util.Spelling;
 import dev.nightjar.util.Text;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one JSON object, and names the field in every complaint. A null is taken for a missing field. */
+/** Reads one JSON object, and names the field in every error. A null counts as a missing field. */
 public final class JsonFields {
     private final JsonNode object;
     private final String path;
 
-    /** @param path what precedes the fields' names in a complaint, such as {@code [3].properties.} */
+    /** @param path what precedes the fields' names in an error, such as {@code [3].properties.} */
     public JsonFields(JsonNode object, String path, Set<String> known) {
         this.object = object;
         this.path = path;
@@ -24,10 +23,9 @@ public final class JsonFields {
         }
         for (Map.Entry<String, JsonNode> field : object.properties()) {
             if (!known.contains(field.getKey())) {
-                throw ApiError.badRequest("unknown field " + Text.quote(path + field.getKey())
-                        + (field.getKey().length() > 100 ? Optional.<String>empty() : Spelling.nearest(field.getKey(), known))
-                                .map(suggestion -> "; did you mean " + suggestion + "?")
-                                .orElse(""));
+                String name = field.getKey();
+                String hint = name.length() > 100 ? "" : Spelling.suggest(name, known);
+                throw ApiError.badRequest("unknown field " + Text.quote(path + name) + hint);
             }
         }
     }
@@ -73,7 +71,7 @@ public final class JsonFields {
         return text;
     }
 
-    /** As in EMQX, a number may stand in quotes, which is how scripts often fill in a template. */
+    /** As in EMQX, a number may be in quotes, which is how scripts often fill in a template. */
     public long number(String name, long min, long max, long fallback) {
         JsonNode value = find(name);
         if (value == null) {

@@ -3,21 +3,20 @@ package dev.nightjar.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.connectors.support.Crypto;
+import dev.nightjar.util.BoundedMap;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The console's sign-ins: tokens that stand for a key for a while, so that no page keeps its secret. */
+/** Tokens that stand in for an API key for a limited time, so that the console need not keep the key's secret. */
 final class LoginTokens {
     private static final int MAX_PER_KEY = 200;
 
-    private record Entry(ApiKeys.Key key, Instant until) {}
-
     private final Duration lifetime;
-    private final Map<String, Entry> byDigest = new LinkedHashMap<>();
+    /** For each key, the digests of its tokens and when they expire. */
+    private final Map<ApiKeys.Key, Map<String, Instant>> byKey = new HashMap<>();
 
     LoginTokens(Duration lifetime) {
         this.lifetime = lifetime;
@@ -25,26 +24,23 @@ final class LoginTokens {
 
     synchronized String issue(ApiKeys.Key key) {
         String token = Crypto.randomToken();
-        byDigest.put(digest(token), new Entry(key, Instant.now().plus(lifetime)));
-        byDigest.values().removeIf(entry -> entry.until.isBefore(Instant.now()));
-        List<Entry> own = byDigest.values().stream()
-                .filter(entry -> entry.key.equals(key))
-                .toList();
-        if (own.size() > MAX_PER_KEY) {
-            byDigest.values().remove(own.get(0));
-        }
+        Instant now = Instant.now();
+        byKey.values().removeIf(tokens -> tokens.values().stream().allMatch(now::isAfter));
+        byKey.computeIfAbsent(key, unused -> BoundedMap.fifo(MAX_PER_KEY)).put(digest(token), now.plus(lifetime));
         return token;
     }
 
     synchronized Optional<ApiKeys.Key> find(String token) {
-        return Optional.ofNullable(byDigest.get(digest(token)))
-                .filter(entry -> entry.until.isAfter(Instant.now()))
-                .map(Entry::key);
+        String digest = digest(token);
+        return byKey.entrySet().stream()
+                .filter(entry -> Instant.now().isBefore(entry.getValue().getOrDefault(digest, Instant.MIN)))
+                .map(Map.Entry::getKey)
+                .findFirst();
     }
 
     synchronized Optional<ApiKeys.Key> revoke(String token) {
         Optional<ApiKeys.Key> key = find(token);
-        byDigest.remove(digest(token));
+        key.map(byKey::get).ifPresent(tokens -> tokens.remove(digest(token)));
         return key;
     }
 

@@ -1,6 +1,6 @@
 package dev.nightjar.server.http;
 
-/** What an endpoint asks of its callers. */
+/** What an operation requires of its caller. */
 public enum Permission {
     NOTHING,
     ANY_KEY,

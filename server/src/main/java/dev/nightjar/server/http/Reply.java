@@ -3,7 +3,6 @@ package dev.nightjar.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -16,11 +15,11 @@ public record Reply(int status, String contentType, byte[] body) {
         return new Reply(status, "", new byte[0]);
     }
 
-    public static Reply json(JsonNode body) {
-        return json(200, body);
+    static Reply of(ApiError error) {
+        return json(error.status(), error.body());
     }
 
-    public static Reply json(int status, JsonNode body) {
+    public static Reply json(int status, Object body) {
         return new Reply(status, JSON, Json.bytes(body));
     }
 

@@ -2,7 +2,7 @@ package dev.nightjar.server.http;
 
 import java.util.regex.Pattern;
 
-/** The parts of the API to which the fourth field of a key's line can limit it. They have EMQX's names. */
+/** The parts of the API to which a key can be limited, under EMQX's names. */
 public enum Scope {
     CONNECTIONS("clients", "departures", "subscriptions", "topics", "mqtt/retainer"),
     PUBLISH("publish", "request", "/mqtt/messages"),
@@ -16,7 +16,7 @@ public enum Scope {
         this.paths = Pattern.compile("(/api/v5/)?(" + String.join("|", paths) + ")(/.*)?");
     }
 
-    boolean covers(Operation operation) {
-        return paths.matcher(operation.path()).matches();
+    boolean covers(String path) {
+        return paths.matcher(path).matches();
     }
 }

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the {@code acl} and {@code is_superuser} of a token or a callback's answer, in EMQX's forms. */
+/** Reads EMQX's {@code acl} and {@code is_superuser} claims, from a JWT or an authentication service's response. */
 final class AclClaims {
     private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([^}]*)}");
     private static final String EXACTLY = "eq ";
@@ -69,7 +69,7 @@ final class AclClaims {
             boolean allow = "allow".equals(rule.get("permission"));
             List<Integer> qos = qos(rule.get("qos"));
             Action action = action(rule.get("action"), qos, retain(rule.get("retain")));
-            // Forbidding some QoS to subscribe at does not forbid receiving at the others.
+            // A rule that denies subscribing at only some QoS levels must not deny receiving.
             Action applied = allow || qos.size() == 3 ? action : action.without(Action.RECEIVE);
             texts(rule.containsKey("topics") ? rule.get("topics") : rule.get("topic"))
                     .forEach(topic -> add(allow, applied, topic));
@@ -82,7 +82,7 @@ final class AclClaims {
             String filter = topic.substring(EXACTLY.length());
             rules.exactly(allow, action, filter);
             boolean wild = filter.contains("+") || filter.contains("#");
-            if (!wild || allow) { // What the subscription brings must be let through.
+            if (!wild || allow) { // The messages of an allowed subscription must be deliverable too.
                 addFilter(allow, wild ? action.without(Action.PUBLISH).without(Action.SUBSCRIBE) : action, filter);
             }
             return;
@@ -96,15 +96,16 @@ final class AclClaims {
         if (!unsafe.get()) {
             addFilter(allow, action, filter);
         } else if (!allow) {
-            rules.denyEverywhere(action); // A hostile name must neither widen a grant nor escape a denial.
+            rules.denyEverywhere(action); // A name with wildcards must neither widen a grant nor escape a denial.
         }
     }
 
     private void addFilter(boolean allow, Action action, String filter) {
+        TopicFilter.of(filter); // Throws if the filter is not valid.
         if (allow) {
-            rules.allow(action, TopicFilter.of(filter).toString());
+            rules.allow(action, filter);
         } else {
-            rules.deny(action, TopicFilter.of(filter).toString());
+            rules.deny(action, filter);
         }
     }
 

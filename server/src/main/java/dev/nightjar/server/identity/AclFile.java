@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An ACL file with Mosquitto 2.1's meaning: the user's denials, its grants, the patterns' denials, and their grants. */
+/** A Mosquitto ACL file. As in Mosquitto 2.1, the user's rules precede the patterns, and denials precede grants. */
 public final class AclFile {
     private static final Map<String, Action> GRANTS =
             Map.of("read", Action.READ, "write", Action.PUBLISH, "readwrite", Action.ALL);
@@ -61,8 +61,8 @@ public final class AclFile {
             throw line.error("the access must be read, write, readwrite or deny, not " + Text.quote(access));
         }
         try {
-            Stream<String> levels = Stream.of(
-                    TopicFilter.of(words.get(words.size() - 1)).toString().split("/", -1));
+            TopicFilter filter = TopicFilter.of(words.get(words.size() - 1));
+            Stream<String> levels = Stream.of(filter.toString().split("/", -1));
             return new Rule(
                     line,
                     access,

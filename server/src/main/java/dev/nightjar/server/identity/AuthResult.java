@@ -7,7 +7,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a login established. It stays attached to the client.
+ * The result of a successful login, which stays attached to the client.
  *
  * @param stillValid tells whether the credentials are still good after files were reloaded
  * @param rules the client's own rules, which come before those of the ACL file
@@ -25,7 +25,7 @@ record AuthResult(BooleanSupplier stillValid, @Nullable Rules rules) {
         return (name == null ? Verdict.allowAnonymously() : Verdict.allowAs(name)).attach(this);
     }
 
-    /** Admits a client that has proved itself. Even without a name, its session must be safe from anonymous clients. */
+    /** Gives an authenticated client an identity even if it has no name, so anonymous clients cannot take its session. */
     Verdict.Allow allowAuthenticated(@Nullable String name) {
         return allow(name == null ? UNNAMED : name);
     }

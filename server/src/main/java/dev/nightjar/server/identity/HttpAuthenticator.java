@@ -2,98 +2,104 @@ package dev.nightjar.server.identity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.nimbusds.jose.util.JSONObjectUtils;
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.nightjar.api.Login;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
-import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.config.Section;
 import dev.nightjar.connectors.support.HttpEndpoint;
 import dev.nightjar.server.tls.Certificates;
 import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.text.ParseException;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks an HTTP service about a login. Anything but a clear yes is a no. */
-final class HttpAuthenticator {
+/** Asks an HTTP service whether a client may log in. Any error or unexpected response denies the login. */
+public final class HttpAuthenticator {
     private static final Logger LOG = LoggerFactory.getLogger(HttpAuthenticator.class);
-    private static final int MAX_ANSWER_BYTES = 1 << 20;
+    private static final int MAX_RESPONSE_BYTES = 1 << 20;
+
+    private static final ObjectMapper JSON = new ObjectMapper()
+            .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .enable(
+                    DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
+                    DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY);
 
     private final HttpEndpoint endpoint;
     private final Duration timeout;
 
-    HttpAuthenticator(Section listener) {
-        endpoint = listener.map(Keys.AUTH_URL, HttpEndpoint::new).orElseThrow();
-        timeout = Duration.ofSeconds(listener.inRange(Keys.AUTH_TIMEOUT_SECONDS, 1, 3600));
-        for (String header : listener.find(Keys.AUTH_HEADERS).orElse(List.of())) {
-            int colon = header.indexOf(':');
-            if (colon < 0
-                    || !endpoint.addHeader(
-                            header.substring(0, colon).strip(),
-                            header.substring(colon + 1).strip())) {
-                throw listener.error(
-                        Keys.AUTH_HEADERS, "must each be \"Name: value\", with a name that a request may set");
-            }
-        }
+    record Request(
+            String clientid,
+            @Nullable String username,
+            @Nullable String password,
+            String peerhost,
+            @Nullable String certSubject,
+            @Nullable String certCommonName,
+            Map<String, List<String>> query) {}
+
+    public HttpAuthenticator(HttpEndpoint endpoint, Duration timeout) {
+        this.endpoint = endpoint;
+        this.timeout = timeout;
     }
 
     Verdict check(Login login) {
         try {
+            byte[] body = JSON.writeValueAsBytes(describe(login));
             HttpEndpoint.Response response = endpoint.post(
-                    "",
-                    Map.of("Content-Type", "application/json"),
-                    describe(login).getBytes(UTF_8),
-                    MAX_ANSWER_BYTES + 1,
-                    timeout);
-            return response.body().length > MAX_ANSWER_BYTES
-                    ? failed("its answer has more than 1 MiB")
-                    : toVerdict(response.status(), new String(response.body(), UTF_8), login);
+                    "", Map.of("Content-Type", "application/json"), body, MAX_RESPONSE_BYTES + 1, timeout);
+            return response.body().length > MAX_RESPONSE_BYTES
+                    ? failed("its response has more than 1 MiB")
+                    : toVerdict(response.status(), response.body(), login);
+        } catch (JacksonException | IllegalArgumentException | DateTimeException e) {
+            return failed("its response is not valid: " + Text.quote(String.valueOf(e.getMessage())));
         } catch (IOException e) {
             return failed(String.valueOf(e.getMessage()));
-        } catch (ParseException | IllegalArgumentException | DateTimeException e) {
-            return failed("its answer is not valid: " + Text.quote(String.valueOf(e.getMessage())));
         }
     }
 
-    private static String describe(Login login) {
-        var fields = new LinkedHashMap<String, @Nullable Object>();
-        fields.put("clientid", login.clientId());
-        fields.put("username", login.username());
-        fields.put("password", login.password() == null ? null : new String(login.password(), UTF_8));
-        fields.put("peerhost", ((InetSocketAddress) login.address()).getHostString());
-        fields.put("cert_subject", Certificates.subject(login.certificates()));
-        fields.put("cert_common_name", Certificates.commonName(login.certificates()));
-        fields.put("query", login.query());
-        return JSONObjectUtils.toJSONString(fields);
+    private static Request describe(Login login) {
+        return new Request(
+                login.clientId(),
+                login.username(),
+                login.password() == null ? null : new String(login.password(), UTF_8),
+                ((InetSocketAddress) login.address()).getHostString(),
+                Certificates.subject(login.certificates()),
+                Certificates.commonName(login.certificates()),
+                login.query());
     }
 
-    private static Verdict toVerdict(int status, String body, Login login) throws ParseException {
+    private static Verdict toVerdict(int status, byte[] body, Login login) throws IOException {
         if (status != 200 && status != 204) {
             return status == 401 || status == 403 ? Verdict.deny() : failed("it answered with status " + status);
         }
-        Map<String, Object> answer = status == 204 ? Map.of("result", "allow") : JSONObjectUtils.parse(body);
-        if (!"allow".equals(answer.get("result"))) {
+        JsonNode answer = status == 204 ? JSON.createObjectNode().put("result", "allow") : JSON.readTree(body);
+        if (!answer.isObject()
+                || (answer.hasNonNull("expire_at") && !answer.get("expire_at").isNumber())) {
+            return failed("its response must be a JSON object, in which expire_at is a number");
+        }
+        if (!answer.path("result").asText().equals("allow")) {
             return Verdict.deny();
         }
-        Instant expiry = answer.get("expire_at") == null
-                ? null
-                : Instant.ofEpochSecond(JSONObjectUtils.getLong(answer, "expire_at"));
+        Map<String, Object> claims = JSON.convertValue(answer, new TypeReference<>() {});
+        Instant expiry =
+                claims.get("expire_at") instanceof Number time ? Instant.ofEpochSecond(time.longValue()) : null;
         if (expiry != null && !expiry.isAfter(Instant.now())) {
             return new Verdict.Deny(ReasonCode.BAD_USER_NAME_OR_PASSWORD, "the credentials have expired");
         }
-        return new AuthResult(() -> true, AclClaims.rules(answer, login, login.username()))
+        return new AuthResult(() -> true, AclClaims.rules(claims, login, login.username()))
                 .allowAuthenticated(login.username())
-                .withAttributes(AclClaims.attributes(answer))
+                .withAttributes(AclClaims.attributes(claims))
                 .until(expiry);
     }
 

@@ -15,9 +15,6 @@ import com.nimbusds.jwt.proc.DefaultJWTClaimsVerifier;
 import dev.nightjar.api.Login;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
-import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.util.FileReloader;
-import dev.nightjar.server.config.Section;
 import dev.nightjar.util.Text;
 import java.security.Key;
 import java.text.ParseException;
@@ -32,30 +29,31 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javax.crypto.SecretKey;
+import org.jspecify.annotations.Nullable;
 
-/** Lets clients in by JSON Web Token. */
-final class JwtAuthenticator {
-    /** The Authentication Methods under which MQTT 5 clients can bring a token, and later a fresh one. */
+/** Authenticates clients by JSON Web Token. */
+public final class JwtAuthenticator {
+    /** The MQTT 5 Authentication Methods with which a client can send a token, and later renew it. */
     static final Set<String> METHODS = Set.of("JWT", "OAUTH2-JWT", "CUSTOM-JWT");
 
     private static final Verdict.Deny BAD_TOKEN =
             new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token or its signature is not valid");
 
-    private final List<Supplier<JwtKeys>> keys = new ArrayList<>();
+    private final List<Supplier<JwtKeys>> keys;
     private final List<String> queryParameters;
     private final DefaultJWTClaimsVerifier<?> verifier;
 
-    JwtAuthenticator(Section listener, FileReloader reloader) {
-        listener.map(Keys.JWT_SECRET, JwtKeys::secret).ifPresent(secret -> keys.add(() -> secret));
-        listener.map(Keys.JWT_PUBLIC_KEY, file -> reloader.watchShared(JwtKeys.class, file, JwtKeys::file))
-                .ifPresent(keys::add);
-        listener.map(Keys.JWT_JWKS_URL, url -> JwtKeySources.fetched(url, JwtKeySources.DEFAULT_LIFETIME))
-                .ifPresent(remote -> keys.add(() -> remote));
-        queryParameters = listener.get(Keys.JWT_QUERY_PARAMETERS);
+    /** Tokens must name the issuer and the audience, unless these are null. */
+    public JwtAuthenticator(
+            List<Supplier<JwtKeys>> keys,
+            List<String> queryParameters,
+            @Nullable String issuer,
+            @Nullable String audience) {
+        this.keys = keys;
+        this.queryParameters = queryParameters;
         var required = new JWTClaimsSet.Builder();
-        listener.find(Keys.JWT_ISSUER).ifPresent(required::issuer);
-        verifier =
-                new DefaultJWTClaimsVerifier<>(listener.find(Keys.JWT_AUDIENCE).orElse(null), required.build(), null);
+        Optional.ofNullable(issuer).ifPresent(required::issuer);
+        verifier = new DefaultJWTClaimsVerifier<>(audience, required.build(), null);
         verifier.setMaxClockSkew(5);
     }
 
@@ -111,7 +109,7 @@ final class JwtAuthenticator {
         }
     }
 
-    /** Reports why the keys could not have verified any such token, so that the operator need not suspect the signature. */
+    /** If no key fits the token at all, it reports why, so that the log does not blame the signature. */
     private static boolean isSignedBy(SignedJWT jwt, JwtKeys source, Consumer<String> onProblem) {
         String algorithm = Text.quote(jwt.getHeader().getAlgorithm().getName());
         String why = "no key is for the algorithm " + algorithm
@@ -159,7 +157,7 @@ final class JwtAuthenticator {
             if (clientId != null && !clientId.equals(login.clientId())) {
                 throw new BadJWTException("it is for another client id");
             }
-            // The user name in CONNECT is anybody's to choose, so it never names the bearer.
+            // Anyone can choose the user name in CONNECT, so the identity comes only from the token.
             String name = claims.getSubject() != null ? claims.getSubject() : claims.getStringClaim("username");
             return new AuthResult(stillValid, AclClaims.rules(claims.getClaims(), login, name))
                     .allowAuthenticated(name)

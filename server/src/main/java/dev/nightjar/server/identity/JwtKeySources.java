@@ -17,24 +17,34 @@ import com.nimbusds.jose.jwk.source.RateLimitReachedException;
 import com.nimbusds.jose.proc.JWSVerificationKeySelector;
 import com.nimbusds.jose.proc.SecurityContext;
 import com.nimbusds.jose.util.Resource;
+import dev.nightjar.api.NightjarException;
 import dev.nightjar.connectors.support.Encodings;
 import dev.nightjar.connectors.support.HttpEndpoint;
+import dev.nightjar.server.tls.ClientTls;
+import dev.nightjar.server.tls.Pem;
+import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.net.MalformedURLException;
+import java.nio.file.Path;
 import java.security.Key;
+import java.security.interfaces.ECPublicKey;
+import java.security.interfaces.RSAPublicKey;
 import java.text.ParseException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import javax.crypto.spec.SecretKeySpec;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The keys for tokens that a JSON Web Key Set holds, in a file or at a URL. */
-final class JwtKeySources {
-    static final Duration DEFAULT_LIFETIME = Duration.ofMinutes(5);
+/** Creates {@link JwtKeys} from a shared secret, a file, or the URL of a JSON Web Key Set. */
+public final class JwtKeySources {
+    public static final Duration DEFAULT_LIFETIME = Duration.ofMinutes(5);
+    private static final int MIN_SECRET_BYTES = 32;
 
     private static final Logger LOG = LoggerFactory.getLogger(JwtKeySources.class);
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
@@ -43,17 +53,17 @@ final class JwtKeySources {
     private JwtKeySources() {}
 
     /** Throws if the set has no key that could verify a token. */
-    static JwtKeys fixed(JWKSet keys) throws KeySourceException {
+    private static JwtKeys fixed(JWKSet keys) throws KeySourceException {
         requireUsableKey(keys, true);
         return from(new ImmutableJWKSet<>(keys), true);
     }
 
     /**
-     * Fetches the keys again after their lifetime, and sooner for a key that is not known, at most twice in a hundredth of that
-     * time. While the URL fails, the last good keys stay. Whoever can read it could forge tokens with a shared secret, so none is taken.
+     * Caches the keys for their lifetime. An unknown key id causes a rate-limited fetch, and the last good keys are kept
+     * while the URL fails. Shared secrets are ignored, since anyone who can read the URL could forge tokens with them.
      */
-    static JwtKeys fetched(String url, Duration lifetime) {
-        var endpoint = new HttpEndpoint(url);
+    public static JwtKeys fetched(String url, Duration lifetime) {
+        var endpoint = new HttpEndpoint(url, Map.of(), ClientTls.lazy(null));
         var latest = new AtomicReference<JWKSet>();
         try {
             JwtKeys cached = from(
@@ -96,7 +106,7 @@ final class JwtKeySources {
             return new Resource(text, null);
         } catch (IOException | ParseException e) {
             LOG.warn(
-                    "The keys for tokens cannot be fetched from {}, so any earlier ones stay: {}",
+                    "The JWKS cannot be fetched from {}, so any earlier keys are kept: {}",
                     endpoint.address(),
                     Text.quote(String.valueOf(e.getMessage())));
             throw new IOException(e);
@@ -116,11 +126,35 @@ final class JwtKeySources {
                 .filter(key -> !KeyUse.ENCRYPTION.equals(key.getKeyUse()))
                 .noneMatch(key -> key instanceof RSAKey
                         || key instanceof ECKey
-                        || (withSecrets
-                                && key instanceof OctetSequenceKey
-                                && key.size() >= 8 * JwtKeys.MIN_SECRET_BYTES))) {
+                        || (withSecrets && key instanceof OctetSequenceKey && key.size() >= 8 * MIN_SECRET_BYTES))) {
             throw new KeySourceException("the JWKS has no usable key; it needs an RSA or EC key for signatures"
                     + (withSecrets ? ", or a shared secret of at least 32 bytes" : ""));
         }
+    }
+
+    public static JwtKeys secret(String secret) {
+        byte[] bytes = secret.getBytes(UTF_8);
+        if (bytes.length < MIN_SECRET_BYTES) {
+            throw new IllegalArgumentException("it must have at least 32 bytes, or it could be guessed from one token");
+        }
+        return header -> List.of(new SecretKeySpec(bytes, "HMAC"));
+    }
+
+    public static JwtKeys file(Path file) {
+        String text = TextFile.read(file).strip();
+        if (text.startsWith("{")) {
+            try {
+                return fixed(JWKSet.parse(text));
+            } catch (ParseException e) {
+                throw new NightjarException(file + " is not a valid JWKS: " + e.getMessage(), e);
+            } catch (KeySourceException e) {
+                throw new NightjarException(file + ": " + e.getMessage(), e);
+            }
+        }
+        List<? extends Key> keys = Pem.publicKeys(file);
+        if (!keys.stream().allMatch(key -> key instanceof RSAPublicKey || key instanceof ECPublicKey)) {
+            throw new NightjarException(file + " has a key that is neither RSA nor EC");
+        }
+        return header -> keys;
     }
 }

@@ -7,9 +7,6 @@ import dev.nightjar.api.Client;
 import dev.nightjar.api.Login;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
-import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.util.FileReloader;
-import dev.nightjar.server.config.Section;
 import dev.nightjar.server.tls.Certificates;
 import dev.nightjar.server.tls.ClientTrust;
 import java.security.cert.X509Certificate;
@@ -18,39 +15,23 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One listener's ways of logging in. What the client brings picks the way, and that way's answer is final. */
-public final class ListenerAuthenticator implements Authenticator {
-    private final @Nullable Supplier<PasswordFile> passwords;
-    private final @Nullable JwtAuthenticator tokens;
-    private final @Nullable HttpAuthenticator callback;
-    private final @Nullable Supplier<ClientTrust> trust;
-    private final String certificateIdentity;
-    private final boolean allowAnonymous;
-
-    /** Takes the trust in client certificates if the listener asks for any. */
-    public ListenerAuthenticator(Section listener, FileReloader reloader, @Nullable Supplier<ClientTrust> trust) {
-        this.trust = trust;
-        passwords = listener.map(
-                        Keys.PASSWORD_FILE, file -> reloader.watchShared(PasswordFile.class, file, PasswordFile::new))
-                .orElse(null);
-        tokens = Stream.of(Keys.JWT_SECRET, Keys.JWT_PUBLIC_KEY, Keys.JWT_JWKS_URL)
-                        .anyMatch(listener::has)
-                ? new JwtAuthenticator(listener, reloader)
-                : null;
-        callback = listener.has(Keys.AUTH_URL) ? new HttpAuthenticator(listener) : null;
-        certificateIdentity = trust == null ? "none" : listener.get(Keys.CERTIFICATE_IDENTITY);
-        allowAnonymous = listener.find(Keys.ALLOW_ANONYMOUS).orElse(false);
-        if (!identifies() && listener.has(Keys.ALLOW_ANONYMOUS) && !allowAnonymous) {
-            throw listener.error(
-                    Keys.ALLOW_ANONYMOUS, "is false, but there is no way to log in, so nobody could connect");
-        }
-        if (tokens == null && (listener.has(Keys.JWT_ISSUER) || listener.has(Keys.JWT_AUDIENCE)) && !identifies()) {
-            throw listener.error("has settings for tokens, but no key to check them with");
-        }
-    }
+/**
+ * One listener's authentication methods, each null if it is not configured. The first method for which a client sent
+ * credentials decides, and no other is tried.
+ *
+ * @param trust null if the listener asks for no client certificates
+ * @param certificateIdentity the part of a certificate that is the identity: common_name, subject or none
+ */
+public record ListenerAuthenticator(
+        @Nullable Supplier<PasswordFile> passwords,
+        @Nullable JwtAuthenticator jwt,
+        @Nullable HttpAuthenticator http,
+        @Nullable Supplier<ClientTrust> trust,
+        String certificateIdentity,
+        boolean allowAnonymous)
+        implements Authenticator {
 
     /** Tells whether there is anything to check. */
     public boolean isNeeded() {
@@ -62,18 +43,19 @@ public final class ListenerAuthenticator implements Authenticator {
         return checksSecrets() || !certificateIdentity.equals("none");
     }
 
-    boolean maySupplyRules() {
-        return tokens != null || callback != null;
+    /** Tells whether a login can bring access rules of its own. */
+    public boolean maySupplyRules() {
+        return jwt != null || http != null;
     }
 
     private boolean checksSecrets() {
-        return passwords != null || tokens != null || callback != null;
+        return passwords != null || jwt != null || http != null;
     }
 
     @Override
     public boolean supports(String method) {
         return (passwords != null && method.equals(Scram.METHOD))
-                || (tokens != null && JwtAuthenticator.METHODS.contains(method));
+                || (jwt != null && JwtAuthenticator.METHODS.contains(method));
     }
 
     @Override
@@ -94,7 +76,7 @@ public final class ListenerAuthenticator implements Authenticator {
                         ReasonCode.NOT_AUTHORIZED, "its certificate has been revoked or is no longer trusted");
     }
 
-    /** Makes a verdict last only while a condition holds. */
+    /** Makes an allowed client stay connected only while a condition holds. */
     private static Verdict onlyWhile(BooleanSupplier condition, Verdict verdict) {
         if (verdict instanceof Verdict.Challenge challenge) {
             return Verdict.challenge(
@@ -102,7 +84,8 @@ public final class ListenerAuthenticator implements Authenticator {
                     answer -> onlyWhile(condition, challenge.next().answer(answer)));
         }
         return verdict instanceof Verdict.Allow allow
-                ? allow.attach((allow.attachment() instanceof AuthResult result ? result : AuthResult.PLAIN).and(condition))
+                ? allow.attach(
+                        (allow.attachment() instanceof AuthResult result ? result : AuthResult.PLAIN).and(condition))
                 : verdict;
     }
 
@@ -122,16 +105,15 @@ public final class ListenerAuthenticator implements Authenticator {
                     ? new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "its certificate has no common name")
                     : Verdict.allowAs(name);
         }
-        Optional<String> token = tokens == null ? Optional.empty() : tokens.find(login);
-        if (tokens != null && token.isPresent()) {
-            return tokens.check(token.get(), login);
+        Optional<String> token = jwt == null ? Optional.empty() : jwt.find(login);
+        if (jwt != null && token.isPresent()) {
+            return jwt.check(token.get(), login);
         }
-        // Many devices send empty fields for those that were not filled in. A lone password means something only to a
-        // callback.
+        // Many devices send empty fields instead of none. Only the HTTP service can check a password without a user.
         boolean noCredentials = (login.username() == null || login.username().isEmpty())
                 && (login.password() == null
                         || login.password().length == 0
-                        || (callback == null && login.username() != null));
+                        || (http == null && login.username() != null));
         if (checksSecrets() ? allowAnonymous && noCredentials : allowAnonymous || hasCertificate) {
             return Verdict.allowAnonymously();
         }
@@ -148,8 +130,8 @@ public final class ListenerAuthenticator implements Authenticator {
                     ? admit(requireNonNull(login.username()), hash)
                     : Verdict.deny();
         }
-        if (callback != null) {
-            return callback.check(login);
+        if (http != null) {
+            return http.check(login);
         }
         if (passwords != null && login.username() != null) {
             passwords.get().checkDummy(password);
@@ -158,6 +140,8 @@ public final class ListenerAuthenticator implements Authenticator {
     }
 
     private Verdict.Allow admit(String user, PasswordHash hash) {
-        return new AuthResult(() -> hash.isSameAs(requireNonNull(passwords).get().hashOf(user)), null).allow(user);
+        return new AuthResult(
+                        () -> hash.isSameAs(requireNonNull(passwords).get().hashOf(user)), null)
+                .allow(user);
     }
 }

@@ -39,7 +39,7 @@ public final class PasswordFile {
         }
     }
 
-    /** Returns the user that a line is about, or nothing for any other line. */
+    /** Returns the user that a line is about, or an empty string for any other line. */
     public static String userOf(String line) {
         return line.strip().startsWith("#")
                 ? ""
@@ -51,7 +51,7 @@ public final class PasswordFile {
         return hashes.get(user);
     }
 
-    /** Spends the time that checking a password would, so that the answer does not tell which users exist. */
+    /** Spends the time that checking a password would, so that timing does not reveal which users exist. */
     void checkDummy(byte[] password) throws InterruptedException {
         if (!hashes.isEmpty()) {
             hashes.values().iterator().next().matches(password);

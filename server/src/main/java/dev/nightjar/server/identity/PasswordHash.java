@@ -1,14 +1,19 @@
 package dev.nightjar.server.identity;
 
-import dev.nightjar.mqtt.codec.Writer;
+import static org.bouncycastle.util.Arrays.concatenate;
+
 import dev.nightjar.connectors.support.Crypto;
 import java.security.MessageDigest;
 import java.util.Base64;
 import java.util.concurrent.Semaphore;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.bouncycastle.crypto.digests.SHA256Digest;
+import org.bouncycastle.crypto.digests.SHA512Digest;
 import org.bouncycastle.crypto.generators.Argon2BytesGenerator;
+import org.bouncycastle.crypto.generators.PKCS5S2ParametersGenerator;
 import org.bouncycastle.crypto.params.Argon2Parameters;
+import org.bouncycastle.crypto.params.KeyParameter;
 import org.jspecify.annotations.Nullable;
 
 /** A hash from a password file: one of Mosquitto's three kinds, or the keys for SCRAM. */
@@ -18,14 +23,14 @@ public final class PasswordHash {
     private static final int MAX_ITERATIONS = 10_000_000;
     private static final int MAX_ARGON_KIB = 1 << 20;
     private static final Pattern ARGON_COSTS = Pattern.compile("m=(\\d+),t=(\\d+),p=(\\d+)");
-    /** However many clients log in, hashing leaves half of the processors to those that are connected. */
+    /** Limits hashing to half of the processors, so that a login storm cannot starve connected clients. */
     private static final Semaphore HASHERS =
             new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() / 2), true);
 
     /** What the server keeps for SCRAM (RFC 5802). */
     record ScramKeys(int iterations, byte[] salt, byte[] storedKey, byte[] serverKey) {
         static ScramKeys of(byte[] password, byte[] salt, int iterations) {
-            byte[] salted = Crypto.pbkdf2(256, password, salt, iterations);
+            byte[] salted = pbkdf2(256, password, salt, iterations);
             return new ScramKeys(
                     iterations,
                     salt,
@@ -53,17 +58,13 @@ public final class PasswordHash {
             case "6/2" -> {
                 byte[] salt = decode(parts[2], 0);
                 yield new PasswordHash(
-                        text,
-                        decode(parts[3], 64),
-                        password -> Crypto.sha(
-                                512, new Writer().bytes(password).bytes(salt).toBytes()),
-                        null);
+                        text, decode(parts[3], 64), password -> Crypto.sha(512, concatenate(password, salt)), null);
             }
             case "7/3" -> {
                 int iterations = number(parts[2], MAX_ITERATIONS);
                 byte[] salt = decode(parts[3], 0);
                 yield new PasswordHash(
-                        text, decode(parts[4], 64), password -> Crypto.pbkdf2(512, password, salt, iterations), null);
+                        text, decode(parts[4], 64), password -> pbkdf2(512, password, salt, iterations), null);
             }
             case "argon2id/4" -> argon2id(text, parts);
             case SCRAM + "/4" -> {
@@ -108,7 +109,7 @@ public final class PasswordHash {
                 null);
     }
 
-    /** Decodes a field of an exact length or, given 0, of any that is not trivially short. */
+    /** Decodes a field of an exact length. A length of 0 accepts any of at least four bytes. */
     private static byte[] decode(String base64, int length) {
         byte[] bytes = Base64.getDecoder().decode(base64);
         if (length == 0 ? bytes.length < 4 : bytes.length != length) {
@@ -131,7 +132,7 @@ public final class PasswordHash {
         String head = "$" + (forScram ? SCRAM : "7") + "$" + number(Integer.toString(iterations), MAX_ITERATIONS) + "$"
                 + base64.encodeToString(salt) + "$";
         if (!forScram) {
-            return head + base64.encodeToString(Crypto.pbkdf2(512, password, salt, iterations));
+            return head + base64.encodeToString(pbkdf2(512, password, salt, iterations));
         }
         ScramKeys keys = ScramKeys.of(password, salt, iterations);
         return head + base64.encodeToString(keys.storedKey) + "$" + base64.encodeToString(keys.serverKey);
@@ -153,5 +154,12 @@ public final class PasswordHash {
 
     boolean isSameAs(@Nullable PasswordHash other) {
         return other != null && text.equals(other.text);
+    }
+
+    /** The JDK's PBKDF2 takes only text, but an MQTT password can be any bytes. */
+    static byte[] pbkdf2(int bits, byte[] password, byte[] salt, int iterations) {
+        var generator = new PKCS5S2ParametersGenerator(bits == 256 ? new SHA256Digest() : new SHA512Digest());
+        generator.init(password, salt, iterations);
+        return ((KeyParameter) generator.generateDerivedParameters(bits)).getKey();
     }
 }

@@ -21,7 +21,7 @@ final class Scram {
 
     private Scram() {}
 
-    /** Answers the client's first message. Once it has proved itself, {@code admit} gives the verdict. */
+    /** Answers the client's first message. If its proof is right, {@code admit} gives the verdict. */
     static Verdict begin(byte[] data, PasswordFile passwords, BiFunction<String, PasswordHash, Verdict.Allow> admit) {
         var first = FIRST.matcher(new String(data, UTF_8));
         if (!first.matches()) {

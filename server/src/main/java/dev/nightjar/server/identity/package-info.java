@@ -1,4 +1,4 @@
-/** Who a client is, by password, token, certificate or callback, and which rules bind it. */
+/** Authentication by password, JWT, certificate or HTTP service, and the access rules that result. */
 @NullMarked
 package dev.nightjar.server.identity;
 

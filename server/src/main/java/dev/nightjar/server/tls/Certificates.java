@@ -13,9 +13,9 @@ import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x500.style.BCStyle;
 import org.jspecify.annotations.Nullable;
 
-/** The names in a client's certificate. Each is null if it showed none. */
+/** The names in a client's certificate. Each is null if the client presented no certificate. */
 public final class Certificates {
-    /** OpenSSL's words for the parts that Java would spell otherwise. */
+    /** OpenSSL's names for the attributes that Java would spell differently. */
     private static final Map<String, String> OID_NAMES = Map.of(
             "1.2.840.113549.1.9.1",
             "emailAddress",

@@ -2,7 +2,7 @@ package dev.nightjar.server.tls;
 
 import java.security.PrivateKey;
 
-/** The cipher suites that listeners take, best first, with the number of each and the fastest library that has it. */
+/** The cipher suites that listeners accept, best first, with the code of each and the fastest library that has it. */
 enum CipherSuite {
     TLS_AES_128_GCM_SHA256(0x1301, TlsLibrary.BORINGSSL),
     TLS_AES_256_GCM_SHA384(0x1302, TlsLibrary.BORINGSSL),

@@ -16,7 +16,7 @@ import org.bouncycastle.tls.TlsExtensionsUtils;
  * @param suites the known suites of the version that will be used, in the server's order
  */
 record ClientHelloInfo(List<CipherSuite> suites, boolean limitsFragments) {
-    /** Returns nothing for bytes that are no ClientHello, which the TLS library will then refuse. */
+    /** Returns nothing for bytes that are not a ClientHello, which the TLS library will then refuse. */
     static Optional<ClientHelloInfo> read(byte[] hello) {
         try {
             ClientHello parsed = ClientHello.parse(new ByteArrayInputStream(hello), null);

@@ -8,9 +8,9 @@ import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
 import java.util.List;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ public final class ClientTls {
     private List<X509Certificate> pinned = List.of();
     private boolean verifiesName = true;
 
-    /** The JDK's takes more kinds of key than BoringSSL, which is faster. */
+    /** The default is the JDK, which supports more key types. BoringSSL is faster. */
     public ClientTls library(SslProvider library) {
         builder.sslProvider(library);
         return this;
@@ -43,7 +43,7 @@ public final class ClientTls {
         return this;
     }
 
-    /** Shows a certificate, if one is given. Without a key file, the key is in the certificate's. */
+    /** Presents a client certificate, if one is given. Without a key file, the key is in the certificate's. */
     public ClientTls clientCertificate(@Nullable Path certificate, @Nullable Path key, String keyPassword) {
         if (certificate != null) {
             KeyAndChain own = KeyAndChain.fromPem(certificate, key != null ? key : certificate, keyPassword);
@@ -54,8 +54,8 @@ public final class ClientTls {
         return this;
     }
 
-    public ClientTls versions(List<String> versions) {
-        builder.protocols(versions);
+    public ClientTls minVersion(String oldest) {
+        builder.protocols(versionsFrom(oldest));
         return this;
     }
 
@@ -69,11 +69,16 @@ public final class ClientTls {
         return this;
     }
 
+    /** Returns the names of TLS "1.2" or "1.3" and of every later version. */
+    public static List<String> versionsFrom(String oldest) {
+        return oldest.equals("1.2") ? List.of("TLSv1.3", "TLSv1.2") : List.of("TLSv1.3");
+    }
+
     public SslContext build() {
         try {
             return builder.trustManager(new ServerTrust(ClientTrust.trusting(authorities), pinned, verifiesName))
                     .build();
-        } catch (GeneralSecurityException | IOException e) {
+        } catch (IOException e) {
             throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
         }
     }
@@ -81,5 +86,11 @@ public final class ClientTls {
     /** Returns a context for HTTP clients that trusts the authorities in a file, or the JVM's. */
     public static SSLContext trusting(@Nullable Path authorities) {
         return ((JdkSslContext) new ClientTls().authorities(authorities).build()).context();
+    }
+
+    /** Like {@link #trusting}. A file is checked now, but the JVM's authorities are loaded only when they are needed. */
+    public static Supplier<SSLContext> lazy(@Nullable Path authorities) {
+        SSLContext checked = authorities == null ? null : trusting(authorities);
+        return () -> checked != null ? checked : trusting(null);
     }
 }

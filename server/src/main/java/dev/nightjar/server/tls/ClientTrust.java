@@ -20,29 +20,33 @@ import javax.net.ssl.X509ExtendedTrustManager;
 import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** Which client certificates are good: those from certain authorities that no list revokes. */
+/** Trusts the client certificates that certain authorities issued and that no revocation list revokes. */
 public final class ClientTrust {
-    final X509TrustManager authorities;
+    private final X509TrustManager authorities;
     private final List<CRL> revocations;
 
-    ClientTrust(Path authoritiesFile, Optional<Path> revocationsFile) throws GeneralSecurityException, IOException {
+    public ClientTrust(Path authoritiesFile, Optional<Path> revocationsFile) {
         authorities = trusting(authoritiesFile);
         revocations = revocationsFile.map(ClientTrust::readRevocations).orElse(List.of());
     }
 
     /** Trusts the authorities in a file or, given none, the JVM's. */
-    static X509ExtendedTrustManager trusting(@Nullable Path file) throws GeneralSecurityException, IOException {
-        KeyStore anchors = null;
-        if (file != null) {
-            anchors = KeyStore.getInstance(KeyStore.getDefaultType());
-            anchors.load(null, null);
-            for (X509Certificate authority : Pem.certificates(file)) {
-                anchors.setCertificateEntry("authority " + anchors.size(), authority);
+    static X509ExtendedTrustManager trusting(@Nullable Path file) {
+        try {
+            KeyStore anchors = null;
+            if (file != null) {
+                anchors = KeyStore.getInstance(KeyStore.getDefaultType());
+                anchors.load(null, null);
+                for (X509Certificate authority : Pem.certificates(file)) {
+                    anchors.setCertificateEntry("authority " + anchors.size(), authority);
+                }
             }
+            TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
+            factory.init(anchors);
+            return (X509ExtendedTrustManager) factory.getTrustManagers()[0];
+        } catch (GeneralSecurityException | IOException e) {
+            throw new NightjarException("TLS cannot be set up: " + e.getMessage(), e);
         }
-        TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
-        factory.init(anchors);
-        return (X509ExtendedTrustManager) factory.getTrustManagers()[0];
     }
 
     private static List<CRL> readRevocations(Path file) {
@@ -60,7 +64,7 @@ public final class ClientTrust {
         }
     }
 
-    /** Tells whether a chain is good now, which it may not be although it was when its TLS session began. */
+    /** Checks a chain again, since it may have been revoked after the handshake that a resumed session skips. */
     public boolean trusts(List<X509Certificate> chain) {
         try {
             authorities.checkClientTrusted(

@@ -34,7 +34,7 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
         return new KeyAndChain(privateKey, List.of(own)).completedFrom(all);
     }
 
-    /** Extends the chain by the issuer of its last certificate for as long as one is among these, whatever their order. */
+    /** Appends the missing issuers that are among the candidates, which may be in any order. */
     public KeyAndChain completedFrom(List<X509Certificate> candidates) {
         return nextIn(chain, candidates)
                 .map(issuer -> new KeyAndChain(
@@ -90,7 +90,7 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
         return managers(null);
     }
 
-    /** Takes the provider of TLS, if that is not the JDK's. */
+    /** The provider is null for the JDK's own TLS. */
     KeyManagerFactory managers(@Nullable Provider provider) {
         try {
             KeyStore store = KeyStore.getInstance("PKCS12");
@@ -106,7 +106,7 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
         }
     }
 
-    /** A renewal replaces two files, and between the two they do not match. */
+    /** A renewal replaces the key and the certificate one after the other, so for a moment they may not match. */
     private static boolean matches(PrivateKey key, X509Certificate certificate) {
         try {
             String algorithm = key.getAlgorithm();

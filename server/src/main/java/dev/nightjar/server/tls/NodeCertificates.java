@@ -2,9 +2,9 @@ package dev.nightjar.server.tls;
 
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cluster.Peers;
-import dev.nightjar.server.util.TextFile;
 import dev.nightjar.connectors.support.Crypto;
 import dev.nightjar.server.util.PrivateFile;
+import dev.nightjar.server.util.TextFile;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -43,7 +43,9 @@ public final class NodeCertificates {
     public static Peers.Tls find(Path directory, @Nullable String node) {
         String name = node != null ? node : anyNode(directory);
         var files = new Peers.Tls(
-                directory.resolve(AUTHORITY + ".crt"), directory.resolve(name + ".crt"), directory.resolve(name + ".key"));
+                directory.resolve(AUTHORITY + ".crt"),
+                directory.resolve(name + ".crt"),
+                directory.resolve(name + ".key"));
         Pem.certificates(files.authority());
         KeyAndChain.fromPem(files.certificate(), files.key(), "");
         return files;
@@ -61,7 +63,7 @@ public final class NodeCertificates {
         }
     }
 
-    /** Makes what is missing: the authority, and the files of each node for its host. Returns the nodes that got some. */
+    /** Creates the authority and the certificates that are missing. Returns the nodes that got a new one. */
     public static List<String> make(Path directory, Map<String, String> hosts) {
         if (hosts.containsKey(AUTHORITY)) {
             throw new IllegalArgumentException("no node can be named " + AUTHORITY);
@@ -82,7 +84,7 @@ public final class NodeCertificates {
         }
     }
 
-    /** Without a host and a signer, makes the authority. */
+    /** Without a host and a signer, it creates the self-signed authority. */
     private static void issue(Path directory, String name, @Nullable String host, @Nullable PrivateKey signer)
             throws GeneralSecurityException, IOException, OperatorCreationException {
         var generator = KeyPairGenerator.getInstance("EC");

@@ -35,7 +35,7 @@ import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
 public final class Pem {
     private Pem() {}
 
-    /** Reads a file, or the files that OpenSSL would find in a directory by their hashes or their endings. */
+    /** Reads a file or, as OpenSSL does, the .pem, .crt and hash-named files of a directory. */
     public static List<X509Certificate> certificates(Path file) {
         var certificates = new LinkedHashSet<X509Certificate>();
         try {

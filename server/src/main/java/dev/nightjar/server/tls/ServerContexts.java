@@ -17,7 +17,7 @@ import org.bouncycastle.jsse.provider.BouncyCastleJsseProvider;
 
 /** One listener's key and settings in each TLS library. A client gets the fastest library that can serve it. */
 public final class ServerContexts {
-    /** It logs every handshake. The reference keeps the level from being collected. */
+    /** Bouncy Castle logs every handshake. Without a strong reference, its logger would lose the level that is set. */
     private static final java.util.logging.Logger BOUNCY_CASTLE_LOG =
             java.util.logging.Logger.getLogger("org.bouncycastle");
 
@@ -36,7 +36,8 @@ public final class ServerContexts {
     }
 
     public SslContext choose(byte[] clientHello) {
-        return contextFor(ClientHelloInfo.read(clientHello).map(this::libraryFor).orElse(fastest));
+        return contextFor(
+                ClientHelloInfo.read(clientHello).map(this::libraryFor).orElse(fastest));
     }
 
     private TlsLibrary libraryFor(ClientHelloInfo hello) {
@@ -55,7 +56,8 @@ public final class ServerContexts {
     private SslContext make(TlsLibrary library) {
         SslContextBuilder builder = switch (library) {
             case BORINGSSL ->
-                SslContextBuilder.forServer(keyAndChain.key(), keyAndChain.chain()).sslProvider(SslProvider.OPENSSL);
+                SslContextBuilder.forServer(keyAndChain.key(), keyAndChain.chain())
+                        .sslProvider(SslProvider.OPENSSL);
             case JDK -> SslContextBuilder.forServer(keyAndChain.managers()).sslProvider(SslProvider.JDK);
             case BOUNCY_CASTLE -> {
                 BOUNCY_CASTLE_LOG.setLevel(java.util.logging.Level.OFF);

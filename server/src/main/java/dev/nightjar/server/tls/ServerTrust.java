@@ -10,7 +10,7 @@ import javax.net.ssl.SSLSocket;
 import javax.net.ssl.X509ExtendedTrustManager;
 import org.bouncycastle.asn1.x509.GeneralName;
 
-/** Which servers a client believes: one with a pinned certificate, or one that an authority vouches for under the right name. */
+/** Trusts a server whose certificate is pinned, or was issued by a trusted authority for the server's name. */
 final class ServerTrust extends X509ExtendedTrustManager {
     private final X509ExtendedTrustManager authorities;
     private final List<X509Certificate> pinned;
@@ -50,7 +50,7 @@ final class ServerTrust extends X509ExtendedTrustManager {
         }
     }
 
-    /** The JDK matches neither a name with an underscore nor an IP address as the common name, even where they are the very host. */
+    /** An exact match is accepted here, because the JDK rejects underscores, and an IP address as the common name. */
     private boolean leavesNameToJdk(X509Certificate certificate, String host) throws CertificateException {
         Collection<List<?>> alternatives = certificate.getSubjectAlternativeNames();
         boolean namesHost = alternatives == null

@@ -1,6 +1,6 @@
 package dev.nightjar.server.tls;
 
-/** What can compute TLS, fastest first. Each can do all that those before it can. */
+/** The TLS implementations, fastest first. Each supports everything that the earlier ones do. */
 enum TlsLibrary {
     BORINGSSL,
     /** Adds the maximum fragment length, Ed25519 keys, clients' P-521 keys and some CBC suites. */

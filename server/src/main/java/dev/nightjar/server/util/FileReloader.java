@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps what was loaded from files current. If a changed file is broken, what was loaded before stays. */
+/** Reloads values when their files change. If a changed file is not valid, the previous value is kept. */
 public final class FileReloader {
     private static final Logger LOG = LoggerFactory.getLogger(FileReloader.class);
 
@@ -38,7 +38,7 @@ public final class FileReloader {
 
         boolean reload(boolean always) {
             List<String> stamps = stamps(files);
-            // A file that is still changing may be half written, and half a list of rules is no safe one.
+            // A file that is still changing may be half written, and a partial list of rules is not safe.
             boolean settled = stamps.equals(stampsAtLastPoll);
             stampsAtLastPoll = stamps;
             if (!always && (!settled || stamps.equals(stampsWhenLoaded))) {
@@ -51,7 +51,7 @@ public final class FileReloader {
                 return true;
             } catch (RuntimeException e) {
                 LOG.error(
-                        "Keeping what was loaded from {} before, because: {}",
+                        "Keeping the previous contents of {}, because: {}",
                         names(),
                         e instanceof NightjarException ? e.getMessage() : e.toString());
                 return false;
@@ -82,7 +82,7 @@ public final class FileReloader {
         return result;
     }
 
-    /** Reloads what has changed and then stayed as it is since the last call, or everything. Tells whether any was. */
+    /** Reloads everything, or the files that changed and have been stable since the last call. Tells if any was. */
     public synchronized boolean reload(boolean everything) {
         boolean any = false;
         for (Loaded<?> each : loaded.values()) {

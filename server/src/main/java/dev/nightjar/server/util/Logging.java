@@ -12,8 +12,8 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.nightjar.server.http.Json;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -27,7 +27,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
     private static final int WAITING_LINES = 8192;
 
-    /** It writes a stack trace for each call to a node that is down. The cluster reports what matters itself. */
+    /** Ratis logs a stack trace for each call to a node that is down. The cluster module logs what matters itself. */
     private static final String RATIS = "org.apache.ratis";
 
     @Override
@@ -56,15 +56,15 @@ public final class Logging extends ContextAwareBase implements Configurator {
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 
-    /** Netty's own debugging is of no use to an operator, and prints what clients sent. */
-    static void set(String level, boolean asJson) {
+    /** Sets Nightjar's level only: Netty's debug output is of no use to an operator, and prints what clients sent. */
+    public static void set(String level, boolean asJson) {
         Line.asJson = asJson;
         var loggers = (LoggerContext) LoggerFactory.getILoggerFactory();
         loggers.getLogger("dev.nightjar").setLevel(Level.toLevel(level));
         loggers.getLogger(RATIS).setLevel(level.equals("debug") ? Level.INFO : Level.OFF);
     }
 
-    static void flush() {
+    public static void flush() {
         ((LoggerContext) LoggerFactory.getILoggerFactory()).stop();
     }
 
@@ -82,7 +82,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
         }
 
         private static String json(String time, ILoggingEvent event, String trace) {
-            ObjectNode line = Json.object()
+            ObjectNode line = JsonNodeFactory.instance
+                    .objectNode()
                     .put("time", time)
                     .put("level", event.getLevel().toString())
                     .put("logger", event.getLoggerName())

@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 public final class PrivateFile {
     private PrivateFile() {}
 
-    /** A reader sees the old file or the new, never a part. A new file is private; an old one keeps its access. */
+    /** Replaces a file atomically. A new file is for its owner only; an existing one keeps its permissions. */
     public static void write(Path file, List<String> lines) {
         try {
             Path target = locate(file);
@@ -38,7 +38,7 @@ public final class PrivateFile {
         }
     }
 
-    /** Runs an edit while no other process does. Writing replaces the file, so the lock is on one beside it. */
+    /** Runs an edit under an exclusive lock. The lock is on a separate file, because writing replaces this one. */
     public static <T> T whileLocked(Path file, Supplier<T> edit) {
         try {
             Path target = locate(file);

@@ -15,7 +15,12 @@ public final class Spelling {
                 .filter(name -> distance(typed, name) <= Math.max(2, typed.length() / 2));
     }
 
-    /** Counts the characters to add, drop or replace. */
+    /** Returns "; did you mean ...?" with the nearest name, or an empty string if none is near. */
+    public static String suggest(String typed, Collection<String> names) {
+        return nearest(typed, names).map(name -> "; did you mean " + name + "?").orElse("");
+    }
+
+    /** Returns the Levenshtein distance. */
     private static int distance(String from, String to) {
         int[] row = IntStream.rangeClosed(0, to.length()).toArray();
         for (int i = 1; i <= from.length(); i++) {

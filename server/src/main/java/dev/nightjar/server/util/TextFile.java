@@ -33,7 +33,7 @@ public final class TextFile {
             return part;
         }
 
-        /** Splits off the first words, and leaves the rest of the line as the last part. */
+        /** Splits at whitespace into at most {@code max} parts, the last of which is the rest of the line. */
         public List<String> words(int max) {
             return List.of(text.split("\\s+", max));
         }
@@ -55,9 +55,8 @@ public final class TextFile {
 
     private static byte[] bytes(Path name, InputStream in) {
         try {
-            byte[] bytes = Files.isRegularFile(name) && Files.size(name) > MAX_BYTES
-                    ? null
-                    : in.readNBytes(MAX_BYTES + 1);
+            byte[] bytes =
+                    Files.isRegularFile(name) && Files.size(name) > MAX_BYTES ? null : in.readNBytes(MAX_BYTES + 1);
             if (bytes == null || bytes.length > MAX_BYTES) {
                 throw new NightjarException(name + " is larger than " + (MAX_BYTES >> 20) + " MiB");
             }
@@ -96,12 +95,12 @@ public final class TextFile {
         return lines;
     }
 
-    /** The same, with U+FFFD for what is not UTF-8, where a line may end with a comment. */
+    /** Like {@link #lines(Path)}, but invalid UTF-8 becomes U+FFFD. For files whose lines may end with a comment. */
     public static List<Line> lenientLines(Path file) {
         return lines(file, decode(file, bytes(file), CodingErrorAction.REPLACE));
     }
 
-    /** Returns the lines of a stream that has this name in messages. */
+    /** Returns the lines of a stream. The name is for error messages. */
     public static List<Line> lines(Path name, InputStream in) {
         return lines(name, decode(name, bytes(name, in), CodingErrorAction.REPORT));
     }

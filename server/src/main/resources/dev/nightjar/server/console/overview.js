@@ -6,7 +6,7 @@ import { bytes, count, counted, duration, link, short, words } from './format.js
 const KEPT_SAMPLES = 300;
 /** A line across a longer gap would show an average as if it had been measured. */
 const LONGEST_GAP_SECONDS = 5;
-const CAUSES = ['expired', 'too_large', 'not_authorized', 'refused', 'shed', 'queue_full', 'session_ended', 'purged'];
+const CAUSES = ['expired', 'too_large', 'not_authorized', 'refused', 'shed', 'queue_full', 'session_ended', 'purged', 'intercepted'];
 
 /** Survives a visit to another page. */
 const samples = [];

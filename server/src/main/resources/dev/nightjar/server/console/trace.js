@@ -14,19 +14,12 @@ let current = null;
 const stop = () => current && !current.ended && api('POST', current.path + '/stop');
 addEventListener('pagehide', stop);
 
-/** Files an event under its message. Equal messages share a fingerprint, so a later step goes to the oldest that lacks it. */
+/** Files an event under its message. All the events of one message have the same id. */
 function file(event) {
-  const alike = current.byFingerprint.get(event.message) ?? [];
-  const has = (message, ...fates) => message.steps.get(event.clientid)?.some(step => fates.includes(step.fate));
-  const follows = { delivered: 'queued', expired: 'queued', acknowledged: 'delivered' }[event.fate];
-  let message = alike.find(each => follows && each.steps.get(event.clientid)?.at(-1).fate === follows)
-    ?? alike.slice(-20).find(each => !has(each, event.fate) && Date.parse(event.at) - Date.parse(each.first.at) < 1000);
-  if (event.fate === 'published' || !message) {
-    message = { first: event, steps: new Map() };
-    current.messages.push(message);
-    current.byFingerprint.set(event.message, [...alike.slice(-1000), message]);
-  }
-  if (event.fate !== 'published') message.steps.set(event.clientid, [...message.steps.get(event.clientid) ?? [], event]);
+  if (!current.messages.has(event.message)) current.messages.set(event.message, { first: event, steps: new Map() });
+  const message = current.messages.get(event.message);
+  if (event.fate === 'published') message.first = event;
+  else message.steps.set(event.clientid, [...message.steps.get(event.clientid) ?? [], event]);
   message.withheld ||= event.withheld;
   message.element = null;
 }
@@ -55,7 +48,7 @@ export function trace(signal, parameters) {
   const stopButton = button('Stop', async () => { startButton.focus(); await stop(); refresh(); });
 
   const draw = () => {
-    const matching = current?.messages.filter(message => message.withheld || !onlyWithheld.control.checked) ?? [];
+    const matching = [...current?.messages.values() ?? []].filter(message => message.withheld || !onlyWithheld.control.checked);
     stopButton.hidden = !current || Boolean(current.ended);
     onlyWithheld.hidden = !current;
     status.textContent = !current ? '' : (current.ended ? `Ended, since ${current.ended}. ` : 'Tracing… ')
@@ -78,7 +71,7 @@ export function trace(signal, parameters) {
   const start = async ({ topic, clientid, seconds }) => {
     await stop();
     const { id } = await api('POST', 'traces', { topic: topic || (clientid ? undefined : '#'), clientid: clientid || undefined, seconds: Number(seconds) });
-    current = { path: 'traces/' + id, clientid, next: 0, messages: [], byFingerprint: new Map() };
+    current = { path: 'traces/' + id, clientid, next: 0, messages: new Map() };
     draw();
   };
   onlyWithheld.addEventListener('change', draw);

@@ -1,4 +1,4 @@
-// A client of the broker's own, for trying things out. It lasts while this page shows.
+// A test client that runs inside the broker. It stays open while this page is shown.
 import { api, mayChange, poll } from './api.js';
 import { badge, button, card, check, choice, code, el, empty, field, fill, form, input } from './dom.js';
 import { clock, short } from './format.js';

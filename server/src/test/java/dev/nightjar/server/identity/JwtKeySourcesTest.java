@@ -33,8 +33,8 @@ class JwtKeySourcesTest {
         });
         server.start();
         try {
-            JwtKeys keys =
-                    JwtKeySources.fetched("http://127.0.0.1:" + server.getAddress().getPort(), Duration.ofMillis(500));
+            JwtKeys keys = JwtKeySources.fetched(
+                    "http://127.0.0.1:" + server.getAddress().getPort(), Duration.ofMillis(500));
             assertThat(keys.candidatesFor(header("old"))).hasSize(1);
             published.set("");
             while (!requests.tryAcquire(4, 10, TimeUnit.MILLISECONDS)) {

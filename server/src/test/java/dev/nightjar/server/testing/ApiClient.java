@@ -28,7 +28,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Calls the HTTP API, and holds every response to the OpenAPI document. JSON may be written with single quotes. */
+/** Calls the HTTP API, and checks every response against the OpenAPI document. JSON may be written with single quotes. */
 public final class ApiClient {
     public static final String KEYS = "root:root-secret\nwriter:writer-secret:publisher\nreader:reader-secret:viewer\n";
     public static final ObjectMapper JSON = new ObjectMapper();

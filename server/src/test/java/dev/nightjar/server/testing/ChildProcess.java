@@ -1,5 +1,4 @@
 package dev.nightjar.server.testing;
-import dev.nightjar.cli.Main;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,7 +11,6 @@ import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -31,7 +29,7 @@ public final class ChildProcess implements AutoCloseable {
     private final Path errors;
     private int port;
 
-    private ChildProcess(Path directory, List<String> command) throws IOException {
+    public ChildProcess(Path directory, List<String> command) throws IOException {
         errors = Files.createTempFile(directory, "stderr", ".txt");
         process = new ProcessBuilder(command)
                 .directory(directory.toFile())
@@ -68,33 +66,6 @@ public final class ChildProcess implements AutoCloseable {
                 assertThat(NEXT_PORT).hasValueLessThan(32_000);
             }
         }
-    }
-
-    /** Runs the nightjar command. Arguments before the first without a dash go to the JVM. */
-    public static ChildProcess nightjar(Path directory, String... arguments) throws IOException {
-        return new ChildProcess(directory, command(arguments));
-    }
-
-    /** Runs it with only so many file descriptors. */
-    public static ChildProcess nightjarWithin(int descriptors, Path directory, String... arguments) throws IOException {
-        return tool(
-                directory,
-                Stream.concat(Stream.of("prlimit", "--nofile=" + descriptors), command(arguments).stream())
-                        .toArray(String[]::new));
-    }
-
-    private static List<String> command(String... arguments) {
-        var command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "--enable-native-access=ALL-UNNAMED",
-                "-Dsun.misc.unsafe.memory.access=allow",
-                "-cp",
-                System.getProperty("java.class.path")));
-        Stream.of(arguments).takeWhile(argument -> argument.startsWith("-")).forEach(command::add);
-        command.add(Main.class.getName());
-        Stream.of(arguments).dropWhile(argument -> argument.startsWith("-")).forEach(command::add);
-        return command;
     }
 
     /** Waits until the broker says where it listens. */

@@ -23,7 +23,7 @@ public final class TestAuthority {
     public void issue(String name, String keyCommand, String hostName) throws Exception {
         openssl(keyCommand.replace("KEY", name + ".key"));
         openssl(
-                "req -x509 -new -key %1$s.key -passin pass:sesame -CA ca.crt -CAkey ca.key -out %1$s.crt -subj /O=fleet/CN=%1$s -addext basicConstraints=CA:false -addext subjectAltName=%2$s"
+                "req -x509 -new -key %1$s.key -passin pass:sesame -CA ca.crt -CAkey ca.key -out %1$s.crt -subj /O=audited/CN=%1$s -addext basicConstraints=CA:false -addext subjectAltName=%2$s"
                         .formatted(name, hostName));
     }
 

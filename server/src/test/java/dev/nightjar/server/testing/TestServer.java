@@ -1,9 +1,9 @@
 package dev.nightjar.server.testing;
-import dev.nightjar.server.Server;
-import dev.nightjar.server.config.ServerConfig;
 
 import dev.nightjar.Nightjar;
+import dev.nightjar.server.Server;
 import dev.nightjar.server.config.Configuration;
+import dev.nightjar.server.config.ServerConfig;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.SocketPipe;
 import dev.nightjar.testing.TestClient;
@@ -17,7 +17,8 @@ import java.util.stream.Collectors;
 
 /** A broker in this JVM, from a configuration file. It has no store, and its first listener is on a free port. */
 public final class TestServer implements AutoCloseable {
-    public static final Path SAMPLES = Path.of("../server/src/test/resources/mosquitto").toAbsolutePath();
+    public static final Path SAMPLES =
+            Path.of("../server/src/test/resources/mosquitto").toAbsolutePath();
 
     public final Nightjar broker;
     public final Server running;
@@ -31,8 +32,8 @@ public final class TestServer implements AutoCloseable {
                                         .find()
                                 ? ""
                                 : "port = 0\n") + toml);
-        running = new Server(new ServerConfig(Configuration.load(file, Map.of(), Map.of())));
-        broker = running.broker;
+        running = new Server(ServerConfig.read(Configuration.load(file, Map.of(), Map.of())));
+        broker = running.broker();
     }
 
     /** Also serves HTTP, to the keys in {@link ApiClient#KEYS}. */
@@ -42,7 +43,7 @@ public final class TestServer implements AutoCloseable {
     }
 
     public URI httpAddress() {
-        return running.httpAddresses().get(0);
+        return running.http().orElseThrow().addresses().get(0);
     }
 
     public ApiClient http(String key) {
@@ -64,7 +65,7 @@ public final class TestServer implements AutoCloseable {
         running.reload(true);
     }
 
-    /** Returns a text as Windows editors and hurried hands leave it. */
+    /** Returns a text with a byte order mark, CRLF line ends and stray whitespace. */
     public static String untidy(String text) {
         return "\uFEFF" + text.lines().map(line -> " \t" + line + "  \r\n\r\n").collect(Collectors.joining());
     }

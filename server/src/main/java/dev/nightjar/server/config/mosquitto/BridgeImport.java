@@ -14,12 +14,12 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Carries one {@code connection} block over. */
+/** Converts one {@code connection} block into a bridge. */
 final class BridgeImport {
     private static final Pattern WORD = Pattern.compile("\"[^\"]*\"|\\S+");
     private static final Map<String, String> VERSIONS = Map.of("mqttv31", "3.1", "mqttv311", "3.1.1", "mqttv50", "5");
 
-    /** What changes only how the bridge behaves, and not whether it gets in or whom it trusts. */
+    /** Directives that affect neither whether the bridge can connect nor whom it trusts. */
     private static final Pattern HARMLESS = Pattern.compile(
             "local_.*|round_robin|start_type|idle_timeout|threshold|bridge_(attempt_unsubscribe|max_topic_alias|receive_maximum|reload_type|session_expiry_interval|tcp_.*)");
 
@@ -78,7 +78,7 @@ final class BridgeImport {
         block.untaken().forEach(this::leaveOut);
     }
 
-    /** The other broker may know the bridge by this id, in its sessions and its access rules. */
+    /** Returns Mosquitto's default, because the remote broker's sessions and access rules may depend on it. */
     private static String defaultClientId(Directive head) {
         try {
             return InetAddress.getLocalHost().getHostName() + "." + head.word();
@@ -146,7 +146,7 @@ final class BridgeImport {
     private void convertTopic(Directive topic) {
         List<String> all =
                 WORD.matcher(topic.rest()).results().map(MatchResult::group).toList();
-        // The pattern itself may be "#", and any later word that begins so begins a comment.
+        // The pattern itself may be "#", but a later word that begins with # starts a comment.
         List<String> words = Stream.concat(
                         all.stream().limit(1), all.stream().skip(1).takeWhile(word -> !word.startsWith("#")))
                 .map(word -> topic.line().requireUtf8(word).replaceFirst("^\"(.*)\"$", "$1"))

@@ -1,7 +1,7 @@
 package dev.nightjar.server.config.mosquitto;
 
-import dev.nightjar.server.util.TextFile;
 import dev.nightjar.server.config.mosquitto.Directives.Directive;
+import dev.nightjar.server.util.TextFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ final class ConfFile {
 
     final Directives global = new Directives();
 
-    /** What stands before a file's first listener, and describes the default one. */
+    /** The directives before a file's first listener, which describe the default listener. */
     final Directives defaultListener = new Directives();
 
     final List<Directives> listeners = new ArrayList<>();
@@ -49,7 +49,7 @@ final class ConfFile {
         plugins.finish();
     }
 
-    /** A block ends with its file, and goes on after an included one. */
+    /** A block ends at the end of its file, and continues after an include_dir. */
     private void read(Path file, boolean mayInclude) {
         Directives listener = defaultListener;
         Directives bridge = null;

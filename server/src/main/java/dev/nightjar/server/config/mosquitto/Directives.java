@@ -13,12 +13,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The directives of one block of a mosquitto.conf. Each is taken as it is carried over, so the rest can be reported. */
+/** The directives of one block of a mosquitto.conf. Converted ones are marked as taken, so the rest can be reported. */
 final class Directives {
     /**
-     * One line. A text runs to its end, but of a number, a switch or a keyword only the first word counts.
+     * One line. A string value is the rest of the line; a number, a boolean or a keyword is only its first word.
      *
-     * @param name the present one, where the line has an older one
+     * @param name the directive's current name, even if the line uses a deprecated one
      */
     record Directive(TextFile.Line line, String name, String rest) {
         private static final Pattern NUMBER = Pattern.compile("0[xX](\\p{XDigit}{1,8})|([-+]?\\d{1,18})");
@@ -82,7 +82,7 @@ final class Directives {
             };
         }
 
-        /** Mosquitto takes paths from the working directory, and Nightjar from the file's, so they are made absolute. */
+        /** Returns an absolute path: Mosquitto resolves against the working directory, Nightjar against the file's. */
         String path() {
             return Path.of(value()).toAbsolutePath().normalize().toString();
         }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.api.Quota;
 import dev.nightjar.server.config.Keys;
-import dev.nightjar.server.util.TextFile;
 import dev.nightjar.server.config.mosquitto.Directives.Directive;
+import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,12 +18,12 @@ import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Carries the listeners over, each with its TLS and security settings. */
+/** Converts the listeners, each with its TLS and security settings. */
 final class ListenerImport {
     private static final String ANY_IPV4 = "0.0.0.0";
     private static final String ANY_IPV6 = "::";
 
-    /** What says no more of the default listener than Mosquitto assumes, or too little for it to open that. */
+    /** Directives that do not make Mosquitto open its default listener. */
     private static final Pattern OPENS_NOTHING = Pattern.compile(
             "protocol mqtt|max_connections -\\d+|max_qos 2|allow_zero_length_clientid (true|1)|(use_.*|require_certificate) (false|0)"
                     + "|(allow_anonymous|acl_file|auto_id_prefix|tls_version|max_topic_alias.*|http_dir|websockets_origin) .*");
@@ -129,8 +129,9 @@ final class ListenerImport {
         }
         boolean anonymous = convertSecurity(listener, localOnly, table);
         if (!anonymous && !table.has(Keys.PASSWORD_FILE) && !namedByCertificate) {
-            throw new NightjarException("the listener on port " + port
-                    + " admits nobody by means that Nightjar has; give it a password_file or allow_anonymous true");
+            throw new NightjarException(
+                    "the listener on port " + port
+                            + " admits no client by any method that Nightjar supports; give it a password_file or allow_anonymous true");
         }
         List<String> origins = listener.takeAll("websockets_origin").stream()
                 .map(Directive::value)
@@ -145,7 +146,7 @@ final class ListenerImport {
         return table.toString();
     }
 
-    /** Tells whether anonymous clients are admitted. */
+    /** Converts the security settings, and tells whether anonymous clients are admitted. */
     private boolean convertSecurity(Directives listener, boolean localOnly, TomlWriter table) {
         Directives security = conf.securityOf(listener);
         Optional<Directive> passwords = onlyFile("password_file", listener);
@@ -192,7 +193,7 @@ final class ListenerImport {
         }
     }
 
-    /** Tells whether certificates name the clients. */
+    /** Converts the TLS settings, and tells whether clients are identified by their certificates. */
     private boolean convertTls(Directives listener, Directive certificate, TomlWriter table) {
         table.set(Keys.CERTIFICATE, certificate.path());
         listener.take("keyfile").ifPresent(key -> table.set(Keys.KEY, key.path()));
@@ -222,7 +223,8 @@ final class ListenerImport {
                         .path());
         table.set(Keys.CERTIFICATE_IDENTITY, identity);
         revoked.ifPresent(list -> table.set(Keys.CRL_FILE, list.path()));
-        directory.filter(directive -> !authorities.equals(directory))
+        directory
+                .filter(directive -> !authorities.equals(directory))
                 .ifPresent(directive -> note.accept(directive, "only the authorities in cafile are trusted"));
         return !identity.equals("none");
     }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Limit;
-import dev.nightjar.mqtt.codec.Connect;
 import dev.nightjar.server.config.Keys;
 import dev.nightjar.server.config.Setting;
 import dev.nightjar.server.config.mosquitto.Directives.Directive;
@@ -15,7 +14,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The TOML for a mosquitto.conf. A directive that is not known to be harmless to lose stops the import. */
+/** Converts a mosquitto.conf to TOML. An unsupported directive stops the import, unless it is known to be harmless. */
 public final class MosquittoImport {
     private static final Pattern HARMLESS = Pattern.compile(
             "autosave_.*|persistence_file|log_.*|connection_messages|pid_file|user|set_tcp_nodelay|max_queued_.*|max_inflight_bytes"
@@ -23,7 +22,7 @@ public final class MosquittoImport {
                     + "|(listener_)?auto_id_prefix|retain_expiry_interval|check_retain_source|websockets_log_level|http_dir|packet_buffer_size"
                     + "|dhparamfile|auth_plugin_deny_special_chars|store_clean_interval|retry_interval|enable_control_api");
 
-    /** Switches that are off unless a line turns them on. */
+    /** Options that are false by default, so that setting them to false changes nothing. */
     private static final Pattern OFF_BY_DEFAULT =
             Pattern.compile("use_.*|require_certificate|disable_client_cert_date_checks|proxy_protocol_v2_require_tls");
 
@@ -66,13 +65,14 @@ public final class MosquittoImport {
                 .or(() -> payloadBytes
                         .map(bytes -> bytes + HEADER_BYTES)
                         .filter(bytes -> bytes > Limit.PACKET_BYTES.defaultValue()))
-                .ifPresent(bytes -> toml.set(limit(Limit.PACKET_BYTES), Math.min(bytes, Connect.LARGEST_PACKET)));
+                .ifPresent(bytes -> toml.set(limit(Limit.PACKET_BYTES), Math.min(bytes, Limit.PACKET_BYTES.maximum())));
         payloadBytes.ifPresent(bytes -> toml.set(Keys.MAX_PAYLOAD_BYTES, bytes));
         global.take("persistent_client_expiration")
                 .map(Directive::seconds)
-                .ifPresent(seconds ->
-                        toml.set(limit(Limit.MAX_SESSION_EXPIRY_SECONDS), Math.min(seconds, Connect.FOREVER - 1)));
-        // The highest value was once the default, and then meant no limit.
+                .ifPresent(seconds -> toml.set(
+                        limit(Limit.MAX_SESSION_EXPIRY_SECONDS),
+                        Math.min(seconds, Limit.MAX_SESSION_EXPIRY_SECONDS.maximum())));
+        // In older Mosquitto releases 65535 was the default and meant no limit.
         global.positive("max_keepalive")
                 .filter(seconds -> seconds < 65_535)
                 .ifPresent(seconds -> toml.set(Keys.MAX_KEEP_ALIVE, seconds));

@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the two plugins that only read a password file or an ACL file into the directives for those, and refuses any other. */
+/** Converts the password-file and ACL-file plugins to the equivalent directives, and refuses any other plugin. */
 final class Plugins {
     private static final Pattern FILE_PLUGIN =
             Pattern.compile("(?:.*[/\\\\])?mosquitto_(password_file|acl_file)\\.(?:so|dll|dylib)");
@@ -18,7 +18,7 @@ final class Plugins {
     private static final class Plugin {
         final Directive head;
 
-        /** Both its option and the directive that it becomes. */
+        /** The name of the plugin's option, which is also the name of the equivalent directive. */
         final String setting;
 
         final List<Directives> users = new ArrayList<>();

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.tomlj.Toml;
 
-/** TOML in the making. */
+/** Writes TOML, one setting at a time. */
 final class TomlWriter {
     private final StringBuilder text = new StringBuilder();
 

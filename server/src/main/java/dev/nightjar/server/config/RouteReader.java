@@ -1,0 +1,56 @@
+package dev.nightjar.server.config;
+
+import dev.nightjar.DeadLetters;
+import dev.nightjar.NightjarBuilder;
+import dev.nightjar.connectors.Enrichment;
+import dev.nightjar.connectors.RouteConfig;
+import dev.nightjar.connectors.WebhookConfig;
+import dev.nightjar.connectors.support.HttpEndpoint;
+import dev.nightjar.server.tls.ClientTls;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Turns a {@code [[route]]} table into a route's settings, and adds its queue to the broker. */
+final class RouteReader {
+    private static final int MAX_ENRICHMENTS = 20;
+
+    private RouteReader() {}
+
+    static RouteConfig add(Section section, NightjarBuilder builder) {
+        String name = section.get(RouteKeys.NAME);
+        var route = new RouteConfig(
+                name,
+                section.find(RouteKeys.FILTER).orElse(List.of()),
+                section.get(RouteKeys.CLIENT_EVENTS),
+                section.find(RouteKeys.DEAD_LETTER_TOPIC).orElse(DeadLetters.TOPIC_PREFIX + name),
+                Duration.ofSeconds(section.inRange(RouteKeys.LONGEST_RETRY, 1, 3600)),
+                webhook(section));
+        return section.build(() -> route.addTo(builder));
+    }
+
+    private static WebhookConfig webhook(Section section) {
+        var mode = WebhookConfig.Mode.valueOf(section.get(RouteKeys.MODE).toUpperCase(Locale.ROOT));
+        return new WebhookConfig(
+                section.require(RouteKeys.URL, HttpEndpoint::checkUrl),
+                mode,
+                mode == WebhookConfig.Mode.BATCH ? (int) section.inRange(RouteKeys.BATCH_EVENTS, 1, 5000) : 1,
+                section.require(RouteKeys.SOURCE, URI::create),
+                section.map(RouteKeys.ENRICH, RouteReader::enrichments).orElse(List.of()),
+                section.map(RouteKeys.HEADERS, HttpEndpoint::checkHeaders).orElse(Map.of()),
+                section.orNull(RouteKeys.SECRET),
+                Duration.ofSeconds(section.inRange(RouteKeys.TIMEOUT, 1, 3600)),
+                section.map(RouteKeys.CA, ClientTls::lazy).orElse(ClientTls.lazy(null)));
+    }
+
+    private static List<Enrichment> enrichments(Map<String, String> templates) {
+        if (templates.size() > MAX_ENRICHMENTS) {
+            throw new IllegalArgumentException("it has more than " + MAX_ENRICHMENTS + " attributes");
+        }
+        return templates.entrySet().stream()
+                .map(entry -> new Enrichment(entry.getKey(), entry.getValue()))
+                .toList();
+    }
+}
