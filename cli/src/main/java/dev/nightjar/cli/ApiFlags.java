@@ -56,15 +56,10 @@ final class ApiFlags {
     /** Returns the response's JSON, or throws its error message. Sends a POST, or a GET if the body is null. */
     JsonNode call(String path, @Nullable Object body) {
         try {
+            var headers = Map.of("Content-Type", Reply.JSON);
             HttpEndpoint.Response response = body == null
                     ? endpoint().get(path, MAX_RESPONSE_BYTES, TIMEOUT)
-                    : endpoint()
-                            .post(
-                                    path,
-                                    Map.of("Content-Type", Reply.JSON),
-                                    Json.bytes(body),
-                                    MAX_RESPONSE_BYTES,
-                                    TIMEOUT);
+                    : endpoint().post(path, headers, Json.bytes(body), MAX_RESPONSE_BYTES, TIMEOUT);
             if (response.body().length > 0
                     && !response.header("Content-Type").orElse("").startsWith(Reply.JSON)) {
                 throw new NightjarException(

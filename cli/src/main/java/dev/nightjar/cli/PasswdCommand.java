@@ -100,7 +100,7 @@ final class PasswdCommand implements Runnable {
     }
 
     private static String checked(String user) {
-        // U+FFFD is what an argument becomes that the locale cannot decode.
+        // Java replaces the bytes of an argument that the locale cannot decode with U+FFFD.
         if (!user.equals(PasswordFile.userOf(user + ":")) || !user.matches("[^\\p{Cntrl}\\uFFFD]+")) {
             throw new IllegalArgumentException(
                     "a user name cannot be empty, begin with #, have spaces at its ends, or hold a colon, a control character or one that the locale lacks");

@@ -5,6 +5,7 @@ import dev.nightjar.api.NightjarException;
 import dev.nightjar.util.Text;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -68,17 +69,12 @@ final class TraceCommand implements Callable<Integer> {
     private static String line(JsonNode event) {
         String fate = event.get("fate").asText();
         String detail = event.get("detail").asText();
-        return "%s %s %-14s %s %s%s%s"
-                .formatted(
-                        event.get("at").asText(),
-                        event.get("message").asText(),
-                        fate,
-                        Text.quote(event.get("topic").asText()),
-                        Text.quote(event.get("clientid").asText()),
-                        detail.isEmpty() ? "" : " " + detail.replaceAll("\\p{Cc}", "?"),
-                        fate.equals("published")
-                                ? " " + Text.quote(event.get("payload").asText())
-                                : "");
+        UnaryOperator<String> quoted = name -> Text.quote(event.get(name).asText());
+        String step = "%s %s %-14s"
+                .formatted(event.get("at").asText(), event.get("message").asText(), fate);
+        return step + " " + quoted.apply("topic") + " " + quoted.apply("clientid")
+                + (detail.isEmpty() ? "" : " " + detail.replaceAll("\\p{Cc}", "?"))
+                + (fate.equals("published") ? " " + quoted.apply("payload") : "");
     }
 
     private void stop(String path) {

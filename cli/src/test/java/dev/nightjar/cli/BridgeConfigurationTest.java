@@ -43,7 +43,7 @@ class BridgeConfigurationTest {
             [[bridge.topic]];pattern = 'a';address = 'h' | belongs to the bridge
             address = 'mqtt://u:secret@h';[[bridge.topic]];pattern = 'a' | a URL without a user name
             """)
-    void aMistakeNamesItsPlace(String lines, String words) {
+    void anErrorNamesItsPlace(String lines, String words) {
         assertThatThrownBy(() -> new TestServer(
                         directory,
                         TestServer.untidy("[[bridge]]\nname = 'b'\n" + lines.replace(';', '\n'))
@@ -66,11 +66,11 @@ class BridgeConfigurationTest {
                 }
             }
             var received = new LinkedBlockingQueue<Message>();
-            hub.broker.subscribe("far/t", received::add);
+            hub.broker.subscribe("remote/t", received::add);
             try (var edge = new TestServer(
                     directory,
                     "[[bridge]]\nname = 'b'\nca = 'ca.crt'\naddress = '" + url.formatted("127.0.0.1")
-                            + "'\n[[bridge.topic]]\npattern = '#'\nremote_prefix = 'far/'")) {
+                            + "'\n[[bridge.topic]]\npattern = '#'\nremote_prefix = 'remote/'")) {
                 edge.broker
                         .publish(Packets.message("t", "x".repeat(300_000), 1))
                         .join();
@@ -91,7 +91,7 @@ class BridgeConfigurationTest {
  serial-7  | pinned_certificate = 'ca.crt'           | not the pinned one
  127.0.0.1 | ca = 'ca.crt'                           |
  """)
-    void theOtherBrokerIsKnownByItsNameAnotherNameOrItsCertificate(String commonName, String settings, String problem)
+    void theRemoteBrokerIsKnownByItsNameAnotherNameOrItsCertificate(String commonName, String settings, String problem)
             throws Exception {
         var authority = new TestAuthority(directory);
         authority.issue("server");
@@ -116,12 +116,12 @@ class BridgeConfigurationTest {
     void aBridgeOffersItsAlpnAndAsksForACleanSession() throws Exception {
         new TestAuthority(directory).issue("server");
         int port = ChildProcess.freePort();
-        try (var far = ChildProcess.tool(
+        try (var remote = ChildProcess.tool(
                         directory,
                         ("openssl s_server -cert server.crt -key server.key -alpn mqtt -accept 127.0.0.1:" + port)
                                 .split(" ", -1));
                 var edge = new TestServer(directory, bridgeTo(port, "ca = 'ca.crt';alpn = 'mqtt'"))) {
-            while (!far.line().contains("ALPN protocols selected: mqtt")) {}
+            while (!remote.line().contains("ALPN protocols selected: mqtt")) {}
             assertThat(edge.broker.admin().bridges()).hasSize(1);
         }
         try (var hub = new TestServer(directory, "");

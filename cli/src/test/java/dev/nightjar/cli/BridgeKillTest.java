@@ -28,14 +28,14 @@ class BridgeKillTest {
     @TempDir
     Path directory;
 
-    private final List<ChildProcess> programs = new ArrayList<>();
+    private final List<ChildProcess> children = new ArrayList<>();
 
     /** A broker that can be started again on its stored state. */
     private final class Site {
         final String name;
         final boolean mosquitto;
         final int port;
-        ChildProcess program;
+        ChildProcess child;
 
         Site(String name, boolean mosquitto, String bridge) throws Exception {
             this.name = name;
@@ -53,13 +53,13 @@ class BridgeKillTest {
         }
 
         void start() throws Exception {
-            program = mosquitto
+            child = mosquitto
                     ? ChildProcess.tool(directory, "mosquitto", "-c", name + ".conf")
                     : NightjarCommand.start(directory, "serve", "--config", name + ".conf");
-            programs.add(program);
+            children.add(child);
             while (!accepts()) {
-                assertThat(program.process.isAlive())
-                        .as("alive, with %s", program.errors())
+                assertThat(child.process.isAlive())
+                        .as("alive, with %s", child.errors())
                         .isTrue();
                 Thread.sleep(20);
             }
@@ -76,16 +76,16 @@ class BridgeKillTest {
         /** Mosquitto loses what it has acknowledged unless it is stopped politely. */
         void restart() throws Exception {
             if (mosquitto) {
-                program.process.destroy();
-                program.status();
+                child.process.destroy();
+                child.status();
             }
-            program.close();
+            child.close();
             start();
         }
 
         ChildProcess run(String arguments) throws IOException {
             var client = ChildProcess.tool(directory, (arguments + " -h 127.0.0.1 -V 5 -p " + port).split(" ", -1));
-            programs.add(client);
+            children.add(client);
             return client;
         }
 
@@ -110,7 +110,7 @@ class BridgeKillTest {
 
     @AfterEach
     void stopAll() {
-        programs.forEach(ChildProcess::close);
+        children.forEach(ChildProcess::close);
     }
 
     @ParameterizedTest
@@ -122,43 +122,43 @@ class BridgeKillTest {
     })
     void nothingAcknowledgedIsLost(String dialler, String dialled, String version, int qos) throws Exception {
         try (var cable = new Cable()) {
-            var far = new Site("far", dialled.equals("mosquitto"), "");
-            cable.leadTo(far.port);
-            var near = new Site(
-                    "near",
+            var remote = new Site("remote", dialled.equals("mosquitto"), "");
+            cable.leadTo(remote.port);
+            var local = new Site(
+                    "local",
                     dialler.equals("mosquitto"),
                     dialler.equals("mosquitto")
                             ? "connection b\naddress %s\nremote_clientid b\nrestart_timeout 1\ntopic up out 1\ntopic down in 1\ntopic probe in 1\n"
                                     .formatted(cable.address())
                             : "[[bridge]]\nname = 'b'\naddress = '%s'\nversion = '%s'\nlongest_retry_seconds = 1\n[[bridge.topic]]\npattern = 'up'\n[[bridge.topic]]\npattern = 'down'\ndirection = 'in'\n[[bridge.topic]]\npattern = 'probe'\ndirection = 'in'"
                                     .formatted(cable.address(), version));
-            assertThat(far.reader("up", " -E").status()).isZero();
-            assertThat(near.reader("down", " -E").status()).isZero();
+            assertThat(remote.reader("up", " -E").status()).isZero();
+            assertThat(local.reader("down", " -E").status()).isZero();
             List<Callable<?>> blows = List.of(
                     () -> {
                         cable.cut();
                         return null;
                     },
                     () -> {
-                        near.restart();
+                        local.restart();
                         return null;
                     },
                     () -> {
-                        far.restart();
+                        remote.restart();
                         return null;
                     });
-            far.awaitSubscriber("probe");
+            remote.awaitSubscriber("probe");
             for (int round = 0; round < blows.size(); round++) {
                 // A backlog gathers, so that the kill comes while it is being forwarded.
                 cable.cut();
-                near.publish("up", qos, round);
-                far.publish("down", qos, round);
-                cable.leadTo(far.port);
+                local.publish("up", qos, round);
+                remote.publish("down", qos, round);
+                cable.leadTo(remote.port);
                 cable.awaitBytes(2000);
                 blows.get(round).call();
-                cable.leadTo(far.port);
+                cable.leadTo(remote.port);
             }
-            for (ChildProcess reader : List.of(far.reader("up", ""), near.reader("down", ""))) {
+            for (ChildProcess reader : List.of(remote.reader("up", ""), local.reader("down", ""))) {
                 for (int next = 0; next < blows.size() * PER_ROUND; ) {
                     int number = Integer.parseInt(reader.line());
                     assertThat(number).isBetween(qos == 2 ? next : 0, next);

@@ -167,7 +167,7 @@ class ClusterFaultsTest {
     }
 
     private void restart(List<NodeProcess> some) throws Exception {
-        some.forEach(node -> Optional.ofNullable(node.child).ifPresent(program -> program.process.destroyForcibly()));
+        some.forEach(node -> Optional.ofNullable(node.child).ifPresent(child -> child.process.destroyForcibly()));
         for (NodeProcess node : some) {
             node.close();
             node.start(nodes, "--snapshot-bytes", "2MB");

@@ -47,7 +47,7 @@ class CommandTest {
                 "serve --port --jwt-secret=hunter2 | found '--jwt-secret';"
             },
             quoteCharacter = '`')
-    void aMistakeGetsOneLine(String arguments, String words) throws Exception {
+    void anErrorGetsOneLine(String arguments, String words) throws Exception {
         try (var command = NightjarCommand.start(directory, arguments.split(" ", -1))) {
             assertThat(command.status()).isNotZero();
             assertThat(command.errors())

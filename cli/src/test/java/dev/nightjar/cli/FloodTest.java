@@ -27,10 +27,10 @@ class FloodTest {
 
     @Test
     @EnabledOnOs(OS.LINUX)
-    void aCrowdOfSocketsLeavesTheStoreItsDescriptors() throws Exception {
+    void aFloodOfSocketsLeavesTheStoreItsDescriptors() throws Exception {
         try (var broker = NightjarCommand.startWithDescriptors(1024, directory, "serve", "--port", "0");
                 var writer = TestClient.connect(broker.port(), Hello.of("writer"))) {
-            new MisbehavingClients(broker.port()).crowd(1100, () -> {
+            new MisbehavingClients(broker.port()).holdIdleSockets(1100, () -> {
                 Eventually.holds(() -> assertThat(broker.errors()).anyMatch(line -> line.contains("raise ulimit")));
                 for (int i = 0; i < 12; i++) {
                     assertThat(writer.publish(Packets.retained("t" + i, "x".repeat(8 << 20), 1)))

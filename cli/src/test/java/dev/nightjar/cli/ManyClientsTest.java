@@ -154,7 +154,7 @@ class ManyClientsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"drop", "SIGTERM", "SIGKILL"})
-    void aCrowdThatWatchesEachOthersWillsGetsThemAll(String ending) throws Exception {
+    void manyClientsThatWatchEachOthersWillsGetThemAll(String ending) throws Exception {
         start(1);
         int size = FULL ? 3000 : 1200;
         try (var swarm = new ClientSwarm(size)) {

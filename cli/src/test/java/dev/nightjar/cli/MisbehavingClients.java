@@ -65,7 +65,7 @@ final class MisbehavingClients {
     }
 
     /** Holds silent sockets open, while something else happens. */
-    void crowd(int sockets, Eventually.Check meanwhile) throws Exception {
+    void holdIdleSockets(int sockets, Eventually.Check meanwhile) throws Exception {
         var open = new ArrayList<SocketChannel>();
         try {
             for (int i = 0; i < sockets; i++) {

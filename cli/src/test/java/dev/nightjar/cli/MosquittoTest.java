@@ -110,10 +110,10 @@ class MosquittoTest {
     void retainedValuesThatChangedOnBothSidesOfABridgeToMosquittoEndUpTheSame(int level) throws Exception {
         int farPort = ChildProcess.freePort();
         Files.writeString(
-                directory.resolve("far.conf"),
+                directory.resolve("remote.conf"),
                 "user %s\nlistener %d 127.0.0.1\nallow_anonymous true\n"
                         .formatted(System.getProperty("user.name"), farPort));
-        try (var far = ChildProcess.tool(directory, "mosquitto", "-c", "far.conf");
+        try (var remote = ChildProcess.tool(directory, "mosquitto", "-c", "remote.conf");
                 var cable = new Cable();
                 var edge = Nightjar.builder()
                         .port(0)
@@ -122,7 +122,7 @@ class MosquittoTest {
                                 .protocolLevel(level)
                                 .topic(BridgeTopic.of(BridgeTopic.Direction.BOTH, "t/#")))
                         .start()) {
-            Eventually.holds(() -> assertThat(far.errors()).anyMatch(line -> line.endsWith("running")));
+            Eventually.holds(() -> assertThat(remote.errors()).anyMatch(line -> line.endsWith("running")));
             cable.leadTo(farPort);
             TestClient there = TestClient.connect(farPort, Hello.of("there"));
             Stream.of("t/both", "t/quiet").forEach(topic -> there.publish(Packets.retained(topic, "old", 1)));
@@ -131,12 +131,12 @@ class MosquittoTest {
             Eventually.holds(
                     () -> assertThat(edge.admin().bridges().get(0).connected()).isFalse());
             edge.publish(Packets.retained("t/both", "edge", 1)).join();
-            there.publish(Packets.retained("t/quiet", "far", 0));
-            there.publish(Packets.retained("t/both", "far", 1));
+            there.publish(Packets.retained("t/quiet", "remote", 0));
+            there.publish(Packets.retained("t/both", "remote", 1));
             cable.leadTo(farPort);
             Eventually.holds(() -> assertThat(valuesAt(edge.port()))
                     .isEqualTo(valuesAt(farPort))
-                    .endsWith("far")
+                    .endsWith("remote")
                     .doesNotContain("old"));
             there.close();
         }

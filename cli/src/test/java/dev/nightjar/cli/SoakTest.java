@@ -160,7 +160,7 @@ class SoakTest {
         try (var writer = TestClient.connect(
                         broker.port(), Hello.durable("writer").cleanStart())
                 .subscribe("big", 1)) {
-            misbehaving.crowd(DESCRIPTORS + 200, () -> {
+            misbehaving.holdIdleSockets(DESCRIPTORS + 200, () -> {
                 Thread.sleep(1000);
                 writer.pipeline(
                         1, i -> Message.to("big").payload(new byte[8 << 20]).build());

@@ -21,7 +21,7 @@ class UnderscoreHostTest {
     Path directory;
 
     @Test
-    void bridgesRoutesCallbacksAndCommandsReachSuchHosts() throws Exception {
+    void bridgesRoutesAuthServicesAndCommandsReachSuchHosts() throws Exception {
         String hosts = "-Djdk.net.hosts.file="
                 + Files.writeString(directory.resolve("hosts"), "127.0.0.1 localhost web_app\n");
         try (var webhook = new MockWebhook();

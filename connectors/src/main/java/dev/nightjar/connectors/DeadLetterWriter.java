@@ -11,20 +11,9 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Stores the messages that a sink rejects as dead letters, and publishes them to the dead-letter topic. */
-final class DeadLetterWriter implements AutoCloseable {
+record DeadLetterWriter(RouteConfig route, WebhookSink sink, DeadLetters stored, Sender sender)
+        implements AutoCloseable {
     private static final Duration RETENTION = Duration.ofDays(14);
-
-    private final DeadLetters stored;
-    private final RouteConfig route;
-    private final WebhookSink sink;
-    private final Sender sender;
-
-    DeadLetterWriter(RouteConfig route, WebhookSink sink, DeadLetters stored, Sender sender) {
-        this.route = route;
-        this.sink = sink;
-        this.stored = stored;
-        this.sender = sender;
-    }
 
     /** Throws a {@link RefusedException} if the store is full. */
     void add(Feed.Entry entry, int status) {

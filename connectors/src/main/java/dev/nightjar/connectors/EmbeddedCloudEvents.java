@@ -88,13 +88,9 @@ final class EmbeddedCloudEvents {
         String type = EventData.contentType(message).orElse(attributes.get("datacontenttype"));
         attributes.forEach(builder::withContextAttribute);
         Optional.ofNullable(type).ifPresent(builder::withDataContentType);
-        builder.withData(
-                asBytes
-                        ? BytesCloudEventData.wrap(message.payload())
-                        : EventData.of(
-                                type == null
-                                        ? message
-                                        : message.toBuilder().contentType(type).build()));
+        Message typed =
+                type == null ? message : message.toBuilder().contentType(type).build();
+        builder.withData(asBytes ? BytesCloudEventData.wrap(message.payload()) : EventData.of(typed));
         return Optional.of(CloudEventBuilder.v1(builder.build()));
     }
 }

@@ -85,8 +85,10 @@ public final class Route implements AutoCloseable {
 
     private void run() {
         try {
-            for (List<Feed.Entry> entries; !(entries = feed.peek(batchSize, BATCH_BYTES)).isEmpty(); ) {
+            List<Feed.Entry> entries = feed.peek(batchSize, BATCH_BYTES);
+            while (!entries.isEmpty()) {
                 deliver(entries);
+                entries = feed.peek(batchSize, BATCH_BYTES);
             }
         } catch (InterruptedException e) {
             LOG.debug("The route {} stopped in the middle of a request", Text.quote(name()));

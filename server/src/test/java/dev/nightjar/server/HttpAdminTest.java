@@ -161,7 +161,7 @@ class HttpAdminTest {
     }
 
     @Test
-    void prometheusTheApiAndSysTellTheSameFigures() throws Exception {
+    void prometheusTheApiAndSysTellTheSameMetrics() throws Exception {
         server.client(Hello.durable("away"))
                 .subscribe("t", 1)
                 .subscribe("$share/g/u", 0)

@@ -18,7 +18,7 @@ class HttpAuthenticatorTest {
     @TempDir
     Path directory;
 
-    private TestServer served(MockHttpService service, int patienceSeconds) throws IOException {
+    private TestServer serve(MockHttpService service, int patienceSeconds) throws IOException {
         return new TestServer(
                 directory,
                 "auth_url = '" + service.url() + "'\nauth_headers = ['X-Key: k']\nauth_timeout_seconds = "
@@ -42,7 +42,7 @@ class HttpAuthenticatorTest {
     void onlyAClearYesAdmits(int status, String body, int code) throws IOException {
         try (var service = new MockHttpService(
                         request -> status == 0 ? null : new MockHttpService.Response(status, body));
-                var server = served(service, status == 0 ? 1 : 9)) {
+                var server = serve(service, status == 0 ? 1 : 9)) {
             assertThat(server.login(Hello.of("c").user("ann", "x"))).isEqualTo(code);
         }
     }
@@ -53,7 +53,7 @@ class HttpAuthenticatorTest {
         String allow = "{\"result\":\"allow\"}";
         try (var service = new MockHttpService(request ->
                         new MockHttpService.Response(200, allow + " ".repeat(bytes - allow.length())));
-                var server = served(service, 9)) {
+                var server = serve(service, 9)) {
             assertThat(server.login(Hello.of("c").user("ann", "x"))).isEqualTo(code);
         }
     }
@@ -67,7 +67,7 @@ class HttpAuthenticatorTest {
                             200,
                             "{\"result\":\"allow\",\"acl\":[{\"permission\":\"allow\",\"action\":\"publish\",\"topic\":\"a\"}]}");
                 });
-                var server = served(service, 9);
+                var server = serve(service, 9);
                 var client = server.client(Hello.of("c").user("a\",\"x", "p"))) {
             assertThat(requests)
                     .singleElement()

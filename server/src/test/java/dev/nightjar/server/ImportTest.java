@@ -31,7 +31,7 @@ class ImportTest {
     }
 
     @Test
-    void aHomeIsCarriedOverAndTheRestListed() throws IOException {
+    void aHomeSetupIsConvertedAndTheRestListed() throws IOException {
         MosquittoImport imported = of(TestServer.untidy(Files.readString(TestServer.SAMPLES.resolve("home.conf"))));
         assertThat(relative(imported)).isEqualTo("""
                 data_dir = "data/nightjar-data"

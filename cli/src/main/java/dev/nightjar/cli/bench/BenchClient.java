@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.mqtt.client.ClientSession;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.ConnAck;
+import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.SubAck;
+import dev.nightjar.mqtt.codec.Subscription;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One connection of a benchmark. By itself it only connects; subclasses publish or subscribe. */
@@ -26,6 +29,12 @@ class BenchClient implements ClientSession.Listener {
 
     final ClientSession session() {
         return requireNonNull(session);
+    }
+
+    final void subscribe(List<String> filters, int qos) {
+        var requests =
+                filters.stream().map(filter -> new Subscription(filter, false, DeliveryOptions.of(qos, false, 0)));
+        session().subscribe(requests.toList(), Bytes.NONE);
     }
 
     final void disconnect() {

@@ -121,13 +121,9 @@ public final class BenchCommand implements Callable<Integer> {
             Thread.sleep(1000);
             BenchRun.Sample now = run.sample();
             latencies.add(now.stats().latencies);
-            System.err.printf(
-                    Locale.ROOT,
-                    "%-9s %3d s %,14.0f deliveries/s   p99 %,9d us%n",
-                    phase,
-                    second,
-                    (now.stats().delivered - before.stats().delivered) * 1e9 / (now.nanos() - before.nanos()),
-                    now.stats().latencies.getValueAtPercentile(99) / 1000);
+            double rate = (now.stats().delivered - before.stats().delivered) * 1e9 / (now.nanos() - before.nanos());
+            long p99 = now.stats().latencies.getValueAtPercentile(99) / 1000;
+            System.err.printf(Locale.ROOT, "%-9s %3d s %,14.0f deliveries/s   p99 %,9d us%n", phase, second, rate, p99);
             before = now;
         }
         return before;

@@ -12,7 +12,7 @@ import java.util.SplittableRandom;
 /** Publishes messages whose payloads begin with the publisher's number, a sequence number and the time. */
 final class Publisher extends BenchClient {
 
-    /** The sequence numbers that have arrived, where each message has one recipient. */
+    /** The sequence numbers that have been delivered, in the shapes where a message has one recipient. */
     final BitSet seen = new BitSet();
 
     final BitSet usedTopics = new BitSet();
@@ -42,12 +42,8 @@ final class Publisher extends BenchClient {
         if (load.aliases) {
             properties.add(Property.TOPIC_ALIAS, "1");
         }
-        message = MessageView.of(
-                context.name() + "/" + number + "/" + "a".repeat(Workload.TOPIC_DIGITS),
-                load.qos,
-                load.retain,
-                properties.toBytes(),
-                new byte[load.size]);
+        String topic = context.name() + "/" + number + "/" + "a".repeat(Workload.TOPIC_DIGITS);
+        message = MessageView.of(topic, load.qos, load.retain, properties.toBytes(), new byte[load.size]);
     }
 
     int sent() {

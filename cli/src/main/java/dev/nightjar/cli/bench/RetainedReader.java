@@ -2,9 +2,7 @@ package dev.nightjar.cli.bench;
 
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.ConnAck;
-import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
-import dev.nightjar.mqtt.codec.Subscription;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -29,10 +27,7 @@ final class RetainedReader extends BenchClient {
     public void onWelcome(ConnAck connAck) {
         super.onWelcome(connAck);
         subscribedAtNanos = System.nanoTime();
-        session()
-                .subscribe(
-                        List.of(new Subscription(context.name() + "/#", false, DeliveryOptions.of(0, false, 0))),
-                        Bytes.NONE);
+        subscribe(List.of(context.name() + "/#"), 0);
     }
 
     @Override

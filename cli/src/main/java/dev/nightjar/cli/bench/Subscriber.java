@@ -3,10 +3,8 @@ package dev.nightjar.cli.bench;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.ConnAck;
-import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.SubAck;
-import dev.nightjar.mqtt.codec.Subscription;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -51,22 +49,13 @@ final class Subscriber extends BenchClient {
         }
         for (int from = 0; from < filters.size(); from += FILTERS_PER_PACKET) {
             unanswered++;
-            subscribe(filters.subList(from, Math.min(filters.size(), from + FILTERS_PER_PACKET)));
+            subscribe(filters.subList(from, Math.min(filters.size(), from + FILTERS_PER_PACKET)), load.qos);
         }
-    }
-
-    private void subscribe(List<String> filters) {
-        session()
-                .subscribe(
-                        filters.stream()
-                                .map(filter -> new Subscription(filter, false, DeliveryOptions.of(load.qos, false, 0)))
-                                .toList(),
-                        Bytes.NONE);
     }
 
     void churn(long serial) {
         String filter = context.name() + "/+/churn" + serial;
-        subscribe(List.of(filter));
+        subscribe(List.of(filter), load.qos);
         session().unsubscribe(filter);
     }
 
@@ -100,12 +89,8 @@ final class Subscriber extends BenchClient {
         Publisher publisher = publishers.get(from);
         int slot = paired ? 0 : from;
         readAtNanos = readAtNanos == 0 ? System.nanoTime() : readAtNanos;
-        if (context.stats()
-                .count(
-                        seen.isEmpty() ? publisher.seen : seen.get(from),
-                        sequence,
-                        latest[slot],
-                        readAtNanos - Bytes.getLong(data, at + 8))) {
+        BitSet received = seen.isEmpty() ? publisher.seen : seen.get(from);
+        if (context.stats().count(received, sequence, latest[slot], readAtNanos - Bytes.getLong(data, at + 8))) {
             latest[slot] = Math.max(latest[slot], sequence);
             publisher.onDelivered();
         }

@@ -84,24 +84,18 @@ public final class BrokerFlags {
     }
 
     public RemoteAddress remote() {
-        return remote(
-                url != null
-                        ? url
-                        : (Objects.equals(port, TLS_PORT) ? "mqtts://" : "")
-                                + (host.contains(":") ? "[" + host + "]" : host)
-                                + (port == null ? "" : ":" + port));
+        String scheme = Objects.equals(port, TLS_PORT) ? "mqtts://" : "";
+        String server = (host.contains(":") ? "[" + host + "]" : host) + (port == null ? "" : ":" + port);
+        return remote(url != null ? url : scheme + server);
     }
 
     public RemoteAddress remote(String address) {
+        if (authorities == null && certificate == null && key == null) {
+            return new RemoteAddress(address, null);
+        }
+        ClientTls tls = new ClientTls().library(tlsLibrary).authorities(authorities);
         return new RemoteAddress(
-                address,
-                authorities == null && certificate == null && key == null
-                        ? null
-                        : new ClientTls()
-                                .library(tlsLibrary)
-                                .authorities(authorities)
-                                .clientCertificate(certificate, key, "")
-                                .build());
+                address, tls.clientCertificate(certificate, key, "").build());
     }
 
     public Version version() {
@@ -122,15 +116,8 @@ public final class BrokerFlags {
             throw new IllegalArgumentException("before MQTT 5, -P needs -u");
         }
         String secret = password != null || username == null ? password : System.getenv("MQTT_PASSWORD");
+        byte[] bytes = secret == null ? null : secret.getBytes(UTF_8);
         return new ConnectRequest(
-                version(),
-                false,
-                clientId,
-                cleanStart,
-                keepAliveSeconds,
-                properties,
-                will,
-                username,
-                secret == null ? null : secret.getBytes(UTF_8));
+                version(), false, clientId, cleanStart, keepAliveSeconds, properties, will, username, bytes);
     }
 }

@@ -17,7 +17,7 @@ final class ConnectionLostException extends NightjarException {
             ReasonCode.QUOTA_EXCEEDED,
             ReasonCode.CONNECTION_RATE_EXCEEDED);
 
-    /** Whether connecting again may help. It does not after a takeover, a kick or a refusal of the credentials. */
+    /** Whether connecting again may help. It does not after a session takeover, an administrative disconnect or a refusal of the credentials. */
     final boolean retryable;
 
     ConnectionLostException(String message, Optional<ReasonCode> reason) {

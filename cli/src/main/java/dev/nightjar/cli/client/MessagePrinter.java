@@ -100,11 +100,8 @@ final class MessagePrinter {
             fields.put("utf8", true);
         }
         if (!message.userProperties().isEmpty()) {
-            fields.put(
-                    "user_properties",
-                    message.userProperties().stream()
-                            .map(pair -> List.of(pair.name(), pair.value()))
-                            .toList());
+            var pairs = message.userProperties().stream().map(pair -> List.of(pair.name(), pair.value()));
+            fields.put("user_properties", pairs.toList());
         }
         if (!delivery.subscriptionIds().isEmpty()) {
             fields.put("subscription_ids", delivery.subscriptionIds());

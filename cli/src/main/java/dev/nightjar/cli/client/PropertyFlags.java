@@ -17,17 +17,12 @@ import picocli.CommandLine.ParameterException;
 
 /** Any MQTT 5 property on any packet that a client sends, in the form that Mosquitto's clients take. */
 final class PropertyFlags {
-    private static final Map<String, Integer> PACKETS = Map.of(
-            "connect",
-            PacketType.CONNECT,
-            "will",
-            PropertyList.WILL,
-            "publish",
-            PacketType.PUBLISH,
-            "subscribe",
-            PacketType.SUBSCRIBE,
-            "disconnect",
-            PacketType.DISCONNECT);
+    private static final Map<String, Integer> PACKETS = Map.ofEntries(
+            Map.entry("connect", PacketType.CONNECT),
+            Map.entry("will", PropertyList.WILL),
+            Map.entry("publish", PacketType.PUBLISH),
+            Map.entry("subscribe", PacketType.SUBSCRIBE),
+            Map.entry("disconnect", PacketType.DISCONNECT));
 
     @Option(
             names = {"-D", "--property"},
@@ -50,7 +45,7 @@ final class PropertyFlags {
         return list;
     }
 
-    /** Returns a list's bytes. A version without properties would drop them silently, so that is refused. */
+    /** Encodes properties. It throws before MQTT 5, where they would be dropped silently. */
     static byte[] encoded(PropertyList list, Version version) {
         byte[] bytes = list.toBytes();
         if (bytes.length > 0 && version != Version.V5) {

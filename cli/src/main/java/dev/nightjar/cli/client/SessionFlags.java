@@ -1,6 +1,7 @@
 package dev.nightjar.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.mqtt.codec.Connect;
 import dev.nightjar.mqtt.codec.MessageView;
@@ -86,26 +87,21 @@ final class SessionFlags {
         }
         if (sessionExpiry != null
                 || (resumes && broker.version() == Version.V5 && !list.read().has(Property.SESSION_EXPIRY))) {
-            list.add(
-                    Property.SESSION_EXPIRY,
-                    sessionExpiry == null || sessionExpiry.equals("-1")
-                            ? Long.toString(Connect.FOREVER)
-                            : sessionExpiry);
+            boolean forever = sessionExpiry == null || sessionExpiry.equals("-1");
+            list.add(Property.SESSION_EXPIRY, forever ? Long.toString(Connect.FOREVER) : requireNonNull(sessionExpiry));
         }
-        MessageView will = willTopic == null
-                ? null
-                : MessageView.of(
-                        willTopic,
-                        checked(willQos),
-                        willRetain,
-                        encoded(properties.of(PropertyList.WILL)),
-                        willPayload.getBytes(UTF_8));
+        MessageView will = willTopic == null ? null : will(willTopic);
         String id = clientId != null ? clientId : "nj" + randomId();
         return new BlockingClient(
                 broker.remote(),
                 broker.connectRequest(id, !resumes, encoded(list), will),
                 encoded(properties.of(PacketType.DISCONNECT)),
                 seconds);
+    }
+
+    private MessageView will(String topic) {
+        byte[] willProperties = encoded(properties.of(PropertyList.WILL));
+        return MessageView.of(topic, checked(willQos), willRetain, willProperties, willPayload.getBytes(UTF_8));
     }
 
     static String randomId() {

@@ -59,7 +59,7 @@ final class SubscriptionFlags {
 
     private long left;
 
-    /** Connects, subscribes, and hands each message over until it is time to stop.  */
+    /** Connects, subscribes, and passes each message to the handler until the count or the timeout is reached.  */
     void listen(
             SessionFlags session,
             BiConsumer<BlockingClient, InboundQueue.Delivery> handler,

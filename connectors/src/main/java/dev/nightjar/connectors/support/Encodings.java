@@ -32,7 +32,7 @@ public final class Encodings {
         }
     }
 
-    /** Reads an http or https URL. The message never repeats it, since it may hold a secret. */
+    /** Reads an http or https URL. The error never repeats it, since it may hold a secret. */
     public static URI httpUrl(String url) {
         try {
             var address = new URI(url);

@@ -133,13 +133,10 @@ public final class HttpEndpoint implements AutoCloseable {
             }
             return new Response(response.getCode(), response, body);
         } catch (IOException | IllegalStateException e) {
-            throw new IOException(
-                    late.isDone()
-                            ? "it did not respond within " + timeout.toSeconds() + " s"
-                            : e instanceof ConnectException || e instanceof UnknownHostException
-                                    ? "no connection could be made"
-                                    : "the request failed: " + Text.quote(e.toString()),
-                    e);
+            boolean unreachable = e instanceof ConnectException || e instanceof UnknownHostException;
+            String why =
+                    unreachable ? "no connection could be made" : "the request failed: " + Text.quote(e.toString());
+            throw new IOException(late.isDone() ? "it did not respond within " + timeout.toSeconds() + " s" : why, e);
         } finally {
             late.complete(false);
         }

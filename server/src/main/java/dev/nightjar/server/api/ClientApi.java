@@ -42,13 +42,9 @@ record ClientApi(Nightjar broker) {
                 .flatMap(names -> Stream.of(names.split(",", -1)))
                 .toList();
         boolean all = fields.isEmpty() || fields.contains("all");
-        Function<ClientJson, Object> select =
-                client -> all ? client : Json.tree(client).retain(fields);
-        return Paging.of(call)
-                .cut(
-                        sessions.filter(filter),
-                        !filter.isFuzzy(),
-                        page -> ClientJson.of(broker, page).map(select));
+        Function<List<SessionInfo>, Stream<?>> toJson = page -> ClientJson.of(broker, page)
+                .map(client -> all ? client : Json.tree(client).retain(fields));
+        return Paging.of(call).cut(sessions.filter(filter), !filter.isFuzzy(), toJson);
     }
 
     SessionInfo find(Call call) {

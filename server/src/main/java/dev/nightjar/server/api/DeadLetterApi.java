@@ -28,23 +28,19 @@ record DeadLetterApi(Admin admin, List<Route> routes) {
     }
 
     private static void addTo(Operations api, String path, Function<String, Optional<DeadLetters>> byName) {
-        Function<Call, DeadLetters> letters = call -> byName.apply(call.path("name"))
+        Function<Call, DeadLetters> find = call -> byName.apply(call.path("name"))
                 .orElseThrow(() -> ApiError.notFound("nothing is named " + Text.quote(call.path("name"))));
         api.view(path, call -> {
             var paging = Paging.of(call);
-            Stream<DeadLetter> found = letters.apply(call).list(call.query("id").orElse(null));
+            Stream<DeadLetter> found = find.apply(call).list(call.query("id").orElse(null));
             return paging.page(found.skip(paging.offset()).map(DeadLetterApi::toJson), null);
         });
-        api.blocking(
-                "POST",
-                path + "/resend",
-                Permission.ADMINISTER,
-                call -> Reply.json(200, Map.of("resent", letters.apply(call).resend(onlyId(call)))));
-        api.blocking(
-                "DELETE",
-                path,
-                Permission.ADMINISTER,
-                call -> Reply.json(200, Map.of("deleted", letters.apply(call).delete(onlyId(call)))));
+        Function<Call, Reply> resend =
+                call -> Reply.json(200, Map.of("resent", find.apply(call).resend(id(call))));
+        Function<Call, Reply> delete =
+                call -> Reply.json(200, Map.of("deleted", find.apply(call).delete(id(call))));
+        api.blocking("POST", path + "/resend", Permission.ADMINISTER, resend);
+        api.blocking("DELETE", path, Permission.ADMINISTER, delete);
     }
 
     private Optional<DeadLetters> ofRoute(String name) {
@@ -54,7 +50,7 @@ record DeadLetterApi(Admin admin, List<Route> routes) {
                 .map(Route::deadLetters);
     }
 
-    private static @Nullable String onlyId(Call call) {
+    private static @Nullable String id(Call call) {
         call.allowOnly("id");
         return call.query("id").orElse(null);
     }

@@ -78,11 +78,11 @@ record PendingMessageApi(Admin admin, ClientApi clients) {
                 call.query("max_payload_bytes").map(PendingMessageApi::size).orElse(1L << 20);
         int limit = Paging.limit(call);
         String after = call.query("position").orElse("none");
-        long from = after.equals("none")
-                ? 0
-                : after.equals(END)
-                        ? Long.MAX_VALUE / 2
-                        : Call.parseNumber("position", after, 0, Long.MAX_VALUE / 2) + 1;
+        long from = switch (after) {
+            case "none" -> 0;
+            case END -> Long.MAX_VALUE / 2;
+            default -> Call.parseNumber("position", after, 0, Long.MAX_VALUE / 2) + 1;
+        };
         Iterator<QueuedMessage> messages = listFrom.apply(from).iterator();
         JsonRows rows = call.rows();
         String position = END;

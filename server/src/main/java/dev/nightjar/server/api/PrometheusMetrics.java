@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves metrics to Prometheus. Each scrape reads them afresh, so the series of a removed node or route disappear. */
 final class PrometheusMetrics {
+    private static final String TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8";
     private static final int MAX_QUEUES = 10;
 
     private final Nightjar broker;
@@ -46,15 +47,11 @@ final class PrometheusMetrics {
     }
 
     void addTo(Operations api) {
-        api.blocking(
-                "GET",
-                "/metrics",
-                Permission.VIEW,
-                call -> new Reply(200, "text/plain; version=0.0.4; charset=utf-8", scrape().getBytes(UTF_8)));
+        api.blocking("GET", "/metrics", Permission.VIEW, call -> new Reply(200, TEXT_FORMAT, scrape()));
     }
 
     /** The registry is created at the first scrape, because it is slow to load and many brokers are never scraped. */
-    private synchronized String scrape() {
+    private synchronized byte[] scrape() {
         if (registry == null) {
             registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
             new JvmMemoryMetrics().bindTo(registry);
@@ -63,7 +60,7 @@ final class PrometheusMetrics {
             new FileDescriptorMetrics().bindTo(registry);
             registry.getPrometheusRegistry().register((MultiCollector) this::collect);
         }
-        return registry.scrape();
+        return registry.scrape().getBytes(UTF_8);
     }
 
     private MetricSnapshots collect() {

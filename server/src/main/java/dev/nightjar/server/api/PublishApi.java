@@ -54,11 +54,10 @@ final class PublishApi {
                 messages.add(
                         MessageReader.read(new JsonFields(item, "[" + messages.size() + "].", MessageReader.FIELDS)));
             }
-            return call.sender()
-                    .publish(messages)
-                    .thenApply(results -> Reply.json(
-                            status(results),
-                            results.stream().map(PublishApi::toJson).toList()));
+            return call.sender().publish(messages).thenApply(results -> {
+                List<Record> body = results.stream().map(PublishApi::toJson).toList();
+                return Reply.json(status(results), body);
+            });
         } catch (ApiError unreadable) {
             throw unreadable.at(messages.size());
         } catch (InvalidMessageException e) {

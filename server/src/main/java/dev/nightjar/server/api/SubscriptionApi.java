@@ -48,14 +48,17 @@ record SubscriptionApi(Admin admin) {
     }
 
     static SubscriptionJson toJson(SubscriptionInfo info) {
+        int nl = info.noLocal() ? 1 : 0;
+        int rap = info.retainAsPublished() ? 1 : 0;
+        int rh = info.retainHandling();
         return new SubscriptionJson(
                 info.node(),
                 info.clientId(),
                 info.filter(),
                 info.qos(),
-                info.noLocal() ? 1 : 0,
-                info.retainAsPublished() ? 1 : 0,
-                info.retainHandling(),
+                nl,
+                rap,
+                rh,
                 info.identifier(),
                 info.durable());
     }

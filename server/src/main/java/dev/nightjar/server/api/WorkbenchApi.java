@@ -65,14 +65,13 @@ final class WorkbenchApi {
                     "UNAUTHORIZED_ROLE",
                     "a shared subscription takes messages from its group, so a viewer may have none");
         }
-        probes.find(call)
-                .subscribe(
-                        filter.toString(),
-                        (int) fields.number("qos", 0, 2, 0),
-                        fields.number("nl", 0, 1, 0) == 1,
-                        fields.number("rap", 0, 1, 0) == 1,
-                        (int) fields.number("rh", 0, 2, 0),
-                        (int) fields.number("subid", 0, 0xFFF_FFFF, 0))
+        Probe probe = probes.find(call);
+        int qos = (int) fields.number("qos", 0, 2, 0);
+        boolean noLocal = fields.number("nl", 0, 1, 0) == 1;
+        boolean retainAsPublished = fields.number("rap", 0, 1, 0) == 1;
+        int retainHandling = (int) fields.number("rh", 0, 2, 0);
+        int identifier = (int) fields.number("subid", 0, 0xFFF_FFFF, 0);
+        probe.subscribe(filter.toString(), qos, noLocal, retainAsPublished, retainHandling, identifier)
                 .join();
         return Reply.empty(204);
     }

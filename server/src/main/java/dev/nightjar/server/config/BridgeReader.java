@@ -28,9 +28,8 @@ final class BridgeReader {
     }
 
     private static Bridge bridge(Section section, List<BridgeTopic> topics) {
-        Bridge bridge = Bridge.to(
-                        section.get(BridgeKeys.NAME),
-                        section.get(BridgeKeys.ADDRESS).toArray(String[]::new))
+        String[] addresses = section.get(BridgeKeys.ADDRESS).toArray(String[]::new);
+        Bridge bridge = Bridge.to(section.get(BridgeKeys.NAME), addresses)
                 .protocolLevel(requireNonNull(LEVELS.get(section.get(BridgeKeys.VERSION))))
                 .reportsRemotely(section.get(BridgeKeys.REPORT_REMOTELY))
                 .retains(section.get(BridgeKeys.RETAIN))
@@ -51,14 +50,12 @@ final class BridgeReader {
         if (section.has(BridgeKeys.CA) && section.has(BridgeKeys.PINNED_CERTIFICATE)) {
             throw section.error(BridgeKeys.CA, "has no effect beside pinned_certificate; remove one of them");
         }
+        String password = section.find(BridgeKeys.KEY_PASSWORD).orElse("");
         ClientTls tls = new ClientTls()
                 .authorities(section.orNull(BridgeKeys.CA))
                 .verifiesName(section.get(BridgeKeys.VERIFY_NAME))
                 .minVersion(section.get(BridgeKeys.TLS_MIN_VERSION))
-                .clientCertificate(
-                        section.orNull(BridgeKeys.CERTIFICATE),
-                        section.orNull(BridgeKeys.KEY),
-                        section.find(BridgeKeys.KEY_PASSWORD).orElse(""));
+                .clientCertificate(section.orNull(BridgeKeys.CERTIFICATE), section.orNull(BridgeKeys.KEY), password);
         section.map(BridgeKeys.PINNED_CERTIFICATE, tls::pin);
         section.map(BridgeKeys.ALPN, tls::alpn);
         return tls.build();
@@ -71,11 +68,9 @@ final class BridgeReader {
         String pattern = local.isEmpty() || remote.isEmpty()
                 ? section.get(BridgeKeys.PATTERN)
                 : section.find(BridgeKeys.PATTERN).orElse("");
-        return new BridgeTopic(
-                BridgeTopic.Direction.valueOf(section.get(BridgeKeys.DIRECTION).toUpperCase(Locale.ROOT)),
-                pattern,
-                section.mapInt(BridgeKeys.QOS, qos -> qos).orElseThrow(),
-                local,
-                remote);
+        var direction =
+                BridgeTopic.Direction.valueOf(section.get(BridgeKeys.DIRECTION).toUpperCase(Locale.ROOT));
+        int qos = section.mapInt(BridgeKeys.QOS, value -> value).orElseThrow();
+        return new BridgeTopic(direction, pattern, qos, local, remote);
     }
 }

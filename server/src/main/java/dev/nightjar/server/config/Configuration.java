@@ -77,11 +77,8 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
                 top.put(Keys.HTTP_BIND, top.find(Keys.HTTP_BIND).orElse("127.0.0.1"), HERE, Keys.HTTP_BIND.key());
             }
         }
-        return new Configuration(
-                top,
-                listeners,
-                file == null ? List.of() : file.readBridges(),
-                file == null ? List.of() : file.readRoutes());
+        List<Section> bridges = file == null ? List.of() : file.readBridges();
+        return new Configuration(top, listeners, bridges, file == null ? List.of() : file.readRoutes());
     }
 
     /** Returns the value of a top-level setting. */

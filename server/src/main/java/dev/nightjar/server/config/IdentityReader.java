@@ -35,13 +35,9 @@ final class IdentityReader {
         boolean allowAnonymous = section.find(Keys.ALLOW_ANONYMOUS).orElse(false);
         var passwords =
                 section.map(Keys.PASSWORD_FILE, file -> files.watchShared(PasswordFile.class, file, PasswordFile::new));
+        String identity = trust == null ? "none" : section.get(Keys.CERTIFICATE_IDENTITY);
         var authenticator = new ListenerAuthenticator(
-                passwords.orElse(null),
-                jwt(section, files),
-                http(section),
-                trust,
-                trust == null ? "none" : section.get(Keys.CERTIFICATE_IDENTITY),
-                allowAnonymous);
+                passwords.orElse(null), jwt(section, files), http(section), trust, identity, allowAnonymous);
         if (!authenticator.identifies() && section.has(Keys.ALLOW_ANONYMOUS) && !allowAnonymous) {
             throw section.error(
                     Keys.ALLOW_ANONYMOUS, "is false, but there is no way to log in, so nobody could connect");

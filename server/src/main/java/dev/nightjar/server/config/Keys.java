@@ -59,11 +59,7 @@ public final class Keys {
     public static final Setting<Boolean> VOTES =
             define("votes", BROKER, BOOLEAN, "true", "Whether this node votes, if it joins an existing cluster");
     public static final Setting<Path> CLUSTER_TLS = define(
-            "cluster_tls",
-            BROKER,
-            DIRECTORY,
-            null,
-            "Directory of the cluster's certificates; required unless on loopback");
+            "cluster_tls", BROKER, DIRECTORY, null, "Directory of node certificates; required unless on loopback");
     public static final Setting<Long> SNAPSHOT_BYTES = define(
             "snapshot_bytes",
             BROKER,
@@ -78,20 +74,9 @@ public final class Keys {
             "log_level", BROKER, oneOf("debug", "info", "warn", "error"), "info", "Lowest severity that is logged");
     public static final Setting<String> LOG_FORMAT =
             define("log_format", BROKER, oneOf("text", "json"), "text", "Format of log lines");
-    public static final Setting<Long> SYS_INTERVAL = define(
-            "sys_interval_seconds",
-            BROKER,
-            NUMBER,
-            "10",
-            "Interval between updates of the $SYS topics; 0 turns them off");
-    public static final Map<Limit, Setting<Long>> LIMITS = each(
-            Limit.class,
-            limit -> define(
-                    EnumNames.of(limit),
-                    BROKER,
-                    limit.name().contains("BYTES") ? BYTES : NUMBER,
-                    Long.toString(limit.defaultValue()),
-                    limit.meaning()));
+    public static final Setting<Long> SYS_INTERVAL =
+            define("sys_interval_seconds", BROKER, NUMBER, "10", "Interval between $SYS updates; 0 turns them off");
+    public static final Map<Limit, Setting<Long>> LIMITS = each(Limit.class, Keys::define);
 
     public static final Setting<Long> LISTENER_PORT =
             define("port", ONE_LISTENER, NUMBER, null, "The listener's port; required");
@@ -203,6 +188,11 @@ public final class Keys {
         var setting = new Setting<>(key, scope, type, byDefault, description);
         ALL.add(setting);
         return setting;
+    }
+
+    private static Setting<Long> define(Limit limit) {
+        SettingType<Long> type = limit.name().contains("BYTES") ? BYTES : NUMBER;
+        return define(EnumNames.of(limit), BROKER, type, Long.toString(limit.defaultValue()), limit.meaning());
     }
 
     private static <E extends Enum<E>> Map<E, Setting<Long>> each(

@@ -21,13 +21,11 @@ final class RouteReader {
 
     static RouteConfig add(Section section, NightjarBuilder builder) {
         String name = section.get(RouteKeys.NAME);
+        List<String> filters = section.find(RouteKeys.FILTER).orElse(List.of());
+        String deadLetters = section.find(RouteKeys.DEAD_LETTER_TOPIC).orElse(DeadLetters.TOPIC_PREFIX + name);
+        var longestRetry = Duration.ofSeconds(section.inRange(RouteKeys.LONGEST_RETRY, 1, 3600));
         var route = new RouteConfig(
-                name,
-                section.find(RouteKeys.FILTER).orElse(List.of()),
-                section.get(RouteKeys.CLIENT_EVENTS),
-                section.find(RouteKeys.DEAD_LETTER_TOPIC).orElse(DeadLetters.TOPIC_PREFIX + name),
-                Duration.ofSeconds(section.inRange(RouteKeys.LONGEST_RETRY, 1, 3600)),
-                webhook(section));
+                name, filters, section.get(RouteKeys.CLIENT_EVENTS), deadLetters, longestRetry, webhook(section));
         return section.build(() -> route.addTo(builder));
     }
 

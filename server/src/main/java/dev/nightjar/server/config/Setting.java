@@ -4,7 +4,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One setting. Its key in the file also gives its flag and its environment variable.
+ * One setting. The names of its flag and its environment variable are derived from its key.
  *
  * @param defaultValue the default, written as a user would; null if there is none
  */

@@ -61,7 +61,7 @@ public record SettingType<T>(String label, BiFunction<Object, Path, T> parser) {
         });
     }
 
-    /** The message never repeats the value, which may be a secret. */
+    /** The error never repeats the value, which may be a secret. */
     private static String text(Object value) {
         if (value instanceof String text) {
             return text;

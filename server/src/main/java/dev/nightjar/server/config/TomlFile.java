@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.tomlj.Toml;
 import org.tomlj.TomlArray;
@@ -41,23 +41,16 @@ final class TomlFile {
     }
 
     List<Section> readListeners(Section top) {
-        return readTables(
-                toml,
-                LISTENER,
-                top,
-                (table, section) ->
-                        read(table, section, Keys.in(Setting.Scope.ONE_LISTENER, Setting.Scope.LISTENERS), Set.of()));
+        List<Setting<?>> settings = Keys.in(Setting.Scope.ONE_LISTENER, Setting.Scope.LISTENERS);
+        return readTables(toml, LISTENER, top, (table, section) -> read(table, section, settings, Set.of()));
     }
 
     List<Section> readBridges() {
         return readTables(toml, BridgeKeys.TABLE, null, (table, bridge) -> {
             read(table, bridge, BridgeKeys.OF_BRIDGE, Set.of(BridgeKeys.TOPIC_TABLE));
-            bridge.tables()
-                    .addAll(readTables(
-                            table,
-                            BridgeKeys.TABLE + "." + BridgeKeys.TOPIC_TABLE,
-                            null,
-                            (inner, topic) -> read(inner, topic, BridgeKeys.OF_TOPIC, Set.of())));
+            BiConsumer<TomlTable, Section> topic =
+                    (inner, section) -> read(inner, section, BridgeKeys.OF_TOPIC, Set.of());
+            bridge.tables().addAll(readTables(table, BridgeKeys.TABLE + "." + BridgeKeys.TOPIC_TABLE, null, topic));
         });
     }
 
@@ -96,17 +89,14 @@ final class TomlFile {
             if (setting != null) {
                 section.put(setting, entry.getValue(), directory, where + " " + key);
             } else if (!tableNames.contains(key)) {
-                throw new ConfigException(where + " "
-                        + unknown(
-                                key,
-                                Stream.concat(byKey.keySet().stream(), tableNames.stream())
-                                        .sorted()
-                                        .toList()));
+                var valid = new TreeSet<>(byKey.keySet());
+                valid.addAll(tableNames);
+                throw new ConfigException(where + " " + unknown(key, valid));
             }
         }
     }
 
-    private static String unknown(String key, List<String> valid) {
+    private static String unknown(String key, Set<String> valid) {
         if (valid.contains(BridgeKeys.PATTERN.key())
                 && BridgeKeys.OF_BRIDGE.stream()
                         .anyMatch(setting -> setting.key().equals(key))) {

@@ -55,13 +55,9 @@ public final class ApiKeys {
             if (!names.add(parts[0])) {
                 throw line.error("the key " + Text.quote(parts[0]) + " appears twice");
             }
-            var key = new Key(
-                    parts[0],
-                    parts.length == 2
-                            ? Role.ADMINISTRATOR
-                            : parts[2].equals(NAMESPACE) ? Role.VIEWER : role(parts[2], line),
-                    parts.length > 3 ? scopes(parts, line) : null,
-                    digest((parts[0] + ":" + parts[1]).getBytes(UTF_8)));
+            Role role = parts.length == 2 ? Role.ADMINISTRATOR : role(parts[2], line);
+            String fingerprint = digest((parts[0] + ":" + parts[1]).getBytes(UTF_8));
+            var key = new Key(parts[0], role, parts.length > 3 ? scopes(parts, line) : null, fingerprint);
             byPair.put(key.fingerprint, key);
             String secret = digest(parts[1].getBytes(UTF_8));
             if (bySecret.put(secret, key) != null) {
@@ -92,7 +88,7 @@ public final class ApiKeys {
     /** The error does not quote the word, since it may be the end of a secret. */
     private static Role role(String word, TextFile.Line line) {
         return Stream.of(Role.values())
-                .filter(role -> role.word().equals(word))
+                .filter(role -> role.word().equals(word.equals(NAMESPACE) ? "viewer" : word))
                 .findFirst()
                 .orElseThrow(() -> line.error("the role must be administrator, publisher or viewer"));
     }

@@ -47,7 +47,7 @@ public final class Call {
         memory.add(bytes);
     }
 
-    /** Throws if there is no memory for one more call to wait for its answer. */
+    /** Throws if there is no memory for one more call to wait for its response. */
     public void checkMayWait() {
         memory.checkMayWait();
     }
@@ -151,7 +151,7 @@ public final class Call {
         return given;
     }
 
-    /** Runs work that may block on another thread. */
+    /** Runs blocking work on a worker thread. */
     <T> CompletableFuture<T> onWorker(Callable<T> work) {
         return context.vertx().executeBlocking(work, false).toCompletionStage().toCompletableFuture();
     }

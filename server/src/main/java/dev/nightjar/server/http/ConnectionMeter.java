@@ -33,7 +33,7 @@ final class ConnectionMeter extends ChannelInboundHandlerAdapter {
     private final ChannelPipeline pipeline;
     private @Nullable Runnable dropBody;
 
-    /** The decoder keeps the buffer that it needed for the largest request. */
+    /** Netty's decoder keeps the buffer that it needed for the largest request. */
     private long largestHeadBytes;
 
     private long unfinishedHeadBytes;

@@ -122,15 +122,10 @@ final class HttpVerticle extends VerticleBase {
         if (key != null && !authTimers.isEmpty()) {
             cancelAuthTimer(request.request().connection());
         }
-        new Exchange(
-                        request,
-                        connection,
-                        memory,
-                        key == null
-                                ? UNAUTHENTICATED_BODY_BYTES
-                                : shared.budget().maxBodyBytes(),
-                        body -> operation.handler().apply(new Call(request, key, body, sender, memory)))
-                .start();
+        long maxBodyBytes =
+                key == null ? UNAUTHENTICATED_BODY_BYTES : shared.budget().maxBodyBytes();
+        Function<byte[], Call> call = body -> new Call(request, key, body, sender, memory);
+        new Exchange(request, connection, memory, maxBodyBytes, call.andThen(operation.handler())).start();
     }
 
     private void onConnection(HttpConnection connection) {

@@ -1,6 +1,7 @@
 package dev.nightjar.server.http;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
@@ -53,11 +54,8 @@ public final class Json {
         try (JsonParser parser = new Metered(TREES.createParser(text), treeBytes)) {
             return TREES.readValue(parser);
         } catch (JsonProcessingException e) {
-            String where = e.getLocation() == null
-                    ? ""
-                    : " at line %d, column %d"
-                            .formatted(
-                                    e.getLocation().getLineNr(), e.getLocation().getColumnNr());
+            JsonLocation at = e.getLocation();
+            String where = at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
             throw ApiError.badRequest(what + " is not valid JSON" + where + ": "
                     + e.getOriginalMessage()
                             .replaceAll(", from `.*`|(?s) \\((start marker|bound as).*|(?s) for `?ObjectNode.*", ""));
@@ -66,7 +64,7 @@ public final class Json {
         }
     }
 
-    /** Reports the memory that a tree takes as it grows, which can be dozens of times the size of its text. */
+    /** Reports the memory that a JSON tree takes as it grows, which can be dozens of times the size of its text. */
     private static final class Metered extends JsonParserDelegate {
         private static final int TOKEN_BYTES = 48;
         private static final int TOKENS_AT_ONCE = 256;

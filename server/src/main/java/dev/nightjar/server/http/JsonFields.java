@@ -63,7 +63,7 @@ public final class JsonFields {
         }
         String text = value.textValue();
         for (int i = 0; i < text.length(); i++) {
-            // UTF-8 has no form for half a pair, so it would silently become a question mark.
+            // UTF-8 has no form for half of a surrogate pair, so it would silently become a question mark.
             if (Character.isSurrogate(text.charAt(i)) && Character.charCount(text.codePointAt(i++)) == 1) {
                 throw invalid(name, "has half of a surrogate pair");
             }

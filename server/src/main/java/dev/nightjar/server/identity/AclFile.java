@@ -1,6 +1,7 @@
 package dev.nightjar.server.identity;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.nightjar.access.Action;
 import dev.nightjar.access.Rules;
@@ -13,7 +14,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,13 +63,11 @@ public final class AclFile {
         try {
             TopicFilter filter = TopicFilter.of(words.get(words.size() - 1));
             Stream<String> levels = Stream.of(filter.toString().split("/", -1));
+            Map<String, String> placeholders = pattern ? Map.of("%c", Rules.CLIENT_ID, "%u", Rules.NAME) : Map.of();
             return new Rule(
                     line,
                     access,
-                    levels.map(level -> !pattern
-                                    ? level
-                                    : level.equals("%c") ? Rules.CLIENT_ID : level.equals("%u") ? Rules.NAME : level)
-                            .collect(Collectors.joining("/")));
+                    levels.map(it -> placeholders.getOrDefault(it, it)).collect(joining("/")));
         } catch (IllegalArgumentException e) {
             throw line.error(String.valueOf(e.getMessage()));
         }

@@ -26,7 +26,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Asks an HTTP service whether a client may log in. Any error or unexpected response denies the login. */
-public final class HttpAuthenticator {
+public record HttpAuthenticator(HttpEndpoint endpoint, Duration timeout) {
     private static final Logger LOG = LoggerFactory.getLogger(HttpAuthenticator.class);
     private static final int MAX_RESPONSE_BYTES = 1 << 20;
 
@@ -36,9 +36,6 @@ public final class HttpAuthenticator {
                     DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
                     DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY);
 
-    private final HttpEndpoint endpoint;
-    private final Duration timeout;
-
     record Request(
             String clientid,
             @Nullable String username,
@@ -47,11 +44,6 @@ public final class HttpAuthenticator {
             @Nullable String certSubject,
             @Nullable String certCommonName,
             Map<String, List<String>> query) {}
-
-    public HttpAuthenticator(HttpEndpoint endpoint, Duration timeout) {
-        this.endpoint = endpoint;
-        this.timeout = timeout;
-    }
 
     Verdict check(Login login) {
         try {

@@ -45,12 +45,9 @@ public final class JwtAuthenticator {
 
     /** Tokens must name the issuer and the audience, unless these are null. */
     public JwtAuthenticator(
-            List<Supplier<JwtKeys>> keys,
-            List<String> queryParameters,
-            @Nullable String issuer,
-            @Nullable String audience) {
+            List<Supplier<JwtKeys>> keys, List<String> parameters, @Nullable String issuer, @Nullable String audience) {
         this.keys = keys;
-        this.queryParameters = queryParameters;
+        queryParameters = parameters;
         var required = new JWTClaimsSet.Builder();
         Optional.ofNullable(issuer).ifPresent(required::issuer);
         verifier = new DefaultJWTClaimsVerifier<>(audience, required.build(), null);

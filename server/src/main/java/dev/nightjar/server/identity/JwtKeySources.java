@@ -26,6 +26,7 @@ import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.net.MalformedURLException;
+import java.net.URL;
 import java.nio.file.Path;
 import java.security.Key;
 import java.security.interfaces.ECPublicKey;
@@ -66,15 +67,13 @@ public final class JwtKeySources {
         var endpoint = new HttpEndpoint(url, Map.of(), ClientTls.lazy(null));
         var latest = new AtomicReference<JWKSet>();
         try {
-            JwtKeys cached = from(
-                    JWKSourceBuilder.<SecurityContext>create(
-                                    Encodings.httpUrl(url).toURL(), unused -> fetch(endpoint, latest))
-                            .cache(lifetime.toMillis(), lifetime.toMillis() / 20)
-                            .refreshAheadCache(false)
-                            .rateLimited(lifetime.toMillis() / 100)
-                            .outageTolerantForever()
-                            .build(),
-                    false);
+            URL address = Encodings.httpUrl(url).toURL();
+            var source = JWKSourceBuilder.<SecurityContext>create(address, unused -> fetch(endpoint, latest))
+                    .cache(lifetime.toMillis(), lifetime.toMillis() / 20)
+                    .refreshAheadCache(false)
+                    .rateLimited(lifetime.toMillis() / 100)
+                    .outageTolerantForever();
+            JwtKeys cached = from(source.build(), false);
             return header -> {
                 List<? extends Key> found = List.of();
                 try {

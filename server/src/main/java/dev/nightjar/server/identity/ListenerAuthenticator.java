@@ -33,12 +33,12 @@ public record ListenerAuthenticator(
         boolean allowAnonymous)
         implements Authenticator {
 
-    /** Tells whether there is anything to check. */
+    /** Tells whether the listener needs an authenticator at all. */
     public boolean isNeeded() {
         return identifies() || trust != null;
     }
 
-    /** Tells whether there is a way to find out who a client is. */
+    /** Tells whether any method establishes a client's identity. */
     public boolean identifies() {
         return checksSecrets() || !certificateIdentity.equals("none");
     }

@@ -8,19 +8,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a client's own rules, from its JWT or the authentication service, before those of the listener's ACL file. */
-public final class ListenerPolicy implements Policy {
+public record ListenerPolicy(@Nullable Supplier<AclFile> file, boolean identifies) implements Policy {
     /** Mosquitto grants every subscription, and checks each delivery. */
     private static final Rules ANY_SUBSCRIPTION =
             Rules.builder().allowEverywhere(Action.SUBSCRIBE).build();
-
-    private final @Nullable Supplier<AclFile> file;
-    private final boolean identifies;
-
-    /** {@code identifies} tells whether the listener authenticates its clients. */
-    public ListenerPolicy(@Nullable Supplier<AclFile> file, boolean identifies) {
-        this.file = file;
-        this.identifies = identifies;
-    }
 
     @Override
     public Rules rulesFor(Client client) {

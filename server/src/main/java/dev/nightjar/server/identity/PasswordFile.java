@@ -23,13 +23,9 @@ public final class PasswordFile {
             if (user.isEmpty()) {
                 continue; // As Mosquitto does.
             }
+            String hash = line.text().split(":", 2)[1].strip();
             try {
-                if (hashes.put(
-                                user,
-                                PasswordHash.parse(line.text()
-                                        .substring(line.text().indexOf(':') + 1)
-                                        .strip()))
-                        != null) {
+                if (hashes.put(user, PasswordHash.parse(hash)) != null) {
                     throw line.error("the user " + Text.quote(user) + " appears twice");
                 }
             } catch (IllegalArgumentException e) {

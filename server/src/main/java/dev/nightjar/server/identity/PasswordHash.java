@@ -31,11 +31,8 @@ public final class PasswordHash {
     record ScramKeys(int iterations, byte[] salt, byte[] storedKey, byte[] serverKey) {
         static ScramKeys of(byte[] password, byte[] salt, int iterations) {
             byte[] salted = pbkdf2(256, password, salt, iterations);
-            return new ScramKeys(
-                    iterations,
-                    salt,
-                    Crypto.sha(256, Crypto.hmacSha256(salted, "Client Key")),
-                    Crypto.hmacSha256(salted, "Server Key"));
+            byte[] storedKey = Crypto.sha(256, Crypto.hmacSha256(salted, "Client Key"));
+            return new ScramKeys(iterations, salt, storedKey, Crypto.hmacSha256(salted, "Server Key"));
         }
     }
 
@@ -68,16 +65,11 @@ public final class PasswordHash {
             }
             case "argon2id/4" -> argon2id(text, parts);
             case SCRAM + "/4" -> {
-                var keys = new ScramKeys(
-                        number(parts[2], MAX_ITERATIONS),
-                        decode(parts[3], 0),
-                        decode(parts[4], 32),
-                        decode(parts[5], 32));
-                yield new PasswordHash(
-                        text,
-                        keys.storedKey,
-                        password -> ScramKeys.of(password, keys.salt, keys.iterations).storedKey,
-                        keys);
+                int iterations = number(parts[2], MAX_ITERATIONS);
+                byte[] salt = decode(parts[3], 0);
+                var keys = new ScramKeys(iterations, salt, decode(parts[4], 32), decode(parts[5], 32));
+                UnaryOperator<byte[]> function = password -> ScramKeys.of(password, salt, iterations).storedKey;
+                yield new PasswordHash(text, keys.storedKey, function, keys);
             }
             default -> throw new IllegalArgumentException("it is not of a known kind");
         };

@@ -54,11 +54,8 @@ final class Scram {
 
     /** An unknown user gets a challenge too, with the same salt each time, and keys that nobody can match. */
     private static PasswordHash.ScramKeys decoy(String user) {
-        return new PasswordHash.ScramKeys(
-                DECOY_ITERATIONS,
-                Arrays.copyOf(Crypto.hmacSha256(DECOY_KEY, user), 12),
-                Crypto.random(32),
-                Crypto.random(32));
+        byte[] salt = Arrays.copyOf(Crypto.hmacSha256(DECOY_KEY, user), 12);
+        return new PasswordHash.ScramKeys(DECOY_ITERATIONS, salt, Crypto.random(32), Crypto.random(32));
     }
 
     private static String encode(byte[] bytes) {

@@ -16,27 +16,17 @@ import org.jspecify.annotations.Nullable;
 /** The names in a client's certificate. Each is null if the client presented no certificate. */
 public final class Certificates {
     /** OpenSSL's names for the attributes that Java would spell differently. */
-    private static final Map<String, String> OID_NAMES = Map.of(
-            "1.2.840.113549.1.9.1",
-            "emailAddress",
-            "2.5.4.4",
-            "SN",
-            "2.5.4.5",
-            "serialNumber",
-            "2.5.4.9",
-            "street",
-            "2.5.4.12",
-            "title",
-            "2.5.4.13",
-            "description",
-            "2.5.4.17",
-            "postalCode",
-            "2.5.4.42",
-            "GN",
-            "2.5.4.46",
-            "dnQualifier",
-            "2.5.4.97",
-            "organizationIdentifier");
+    private static final Map<String, String> OID_NAMES = Map.ofEntries(
+            Map.entry("1.2.840.113549.1.9.1", "emailAddress"),
+            Map.entry("2.5.4.4", "SN"),
+            Map.entry("2.5.4.5", "serialNumber"),
+            Map.entry("2.5.4.9", "street"),
+            Map.entry("2.5.4.12", "title"),
+            Map.entry("2.5.4.13", "description"),
+            Map.entry("2.5.4.17", "postalCode"),
+            Map.entry("2.5.4.42", "GN"),
+            Map.entry("2.5.4.46", "dnQualifier"),
+            Map.entry("2.5.4.97", "organizationIdentifier"));
 
     private Certificates() {}
 

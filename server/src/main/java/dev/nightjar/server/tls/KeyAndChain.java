@@ -14,9 +14,9 @@ import java.security.Provider;
 import java.security.Signature;
 import java.security.SignatureException;
 import java.security.cert.X509Certificate;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import org.jspecify.annotations.Nullable;
@@ -36,21 +36,15 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
 
     /** Appends the missing issuers that are among the candidates, which may be in any order. */
     public KeyAndChain completedFrom(List<X509Certificate> candidates) {
-        return nextIn(chain, candidates)
-                .map(issuer -> new KeyAndChain(
-                                key,
-                                Stream.concat(chain.stream(), Stream.of(issuer)).toList())
-                        .completedFrom(candidates))
-                .orElse(this);
-    }
-
-    private static Optional<X509Certificate> nextIn(List<X509Certificate> chain, List<X509Certificate> candidates) {
-        X509Certificate last = chain.get(chain.size() - 1);
-        return isIssuedBy(last, last)
-                ? Optional.empty()
-                : candidates.stream()
-                        .filter(each -> !chain.contains(each) && isIssuedBy(last, each))
-                        .findFirst();
+        var longer = new ArrayList<>(chain);
+        for (int i = chain.size() - 1; i < longer.size() && !isIssuedBy(longer.get(i), longer.get(i)); i++) {
+            X509Certificate last = longer.get(i);
+            candidates.stream()
+                    .filter(each -> !longer.contains(each) && isIssuedBy(last, each))
+                    .findFirst()
+                    .ifPresent(longer::add);
+        }
+        return new KeyAndChain(key, List.copyOf(longer));
     }
 
     private static boolean isIssuedBy(X509Certificate certificate, X509Certificate issuer) {
@@ -71,11 +65,8 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
             store.load(in, password.toCharArray());
             for (String alias : Collections.list(store.aliases())) {
                 if (store.getKey(alias, password.toCharArray()) instanceof PrivateKey key) {
-                    return new KeyAndChain(
-                            key,
-                            Stream.of(store.getCertificateChain(alias))
-                                    .map(X509Certificate.class::cast)
-                                    .toList());
+                    var chain = Stream.of(store.getCertificateChain(alias)).map(X509Certificate.class::cast);
+                    return new KeyAndChain(key, chain.toList());
                 }
             }
             throw new NightjarException(file + " holds no private key");

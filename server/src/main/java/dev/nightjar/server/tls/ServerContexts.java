@@ -67,12 +67,11 @@ public final class ServerContexts {
                         .sslContextProvider(provider);
             }
         };
-        settings.accept(builder.ciphers(
-                Stream.of(CipherSuite.values())
-                        .filter(suite -> library.atLeast(suite.fastest) == library)
-                        .map(CipherSuite::name)
-                        .toList(),
-                SupportedCipherSuiteFilter.INSTANCE));
+        List<String> suites = Stream.of(CipherSuite.values())
+                .filter(suite -> library.atLeast(suite.fastest) == library)
+                .map(CipherSuite::name)
+                .toList();
+        settings.accept(builder.ciphers(suites, SupportedCipherSuiteFilter.INSTANCE));
         try {
             return builder.build();
         } catch (SSLException e) {

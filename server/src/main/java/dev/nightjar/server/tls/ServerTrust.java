@@ -73,7 +73,7 @@ final class ServerTrust extends X509ExtendedTrustManager {
 
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String type) throws CertificateException {
-        throw new CertificateException("this side is the client");
+        throw new CertificateException("this trust manager verifies only servers");
     }
 
     @Override

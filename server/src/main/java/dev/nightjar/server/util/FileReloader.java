@@ -91,7 +91,7 @@ public final class FileReloader {
         return any;
     }
 
-    /** Follows links, as certificate renewals and mounted secrets replace those. */
+    /** Follows symbolic links, because certificate renewals and mounted secrets change where they point. */
     private static List<String> stamps(List<Path> files) {
         var stamps = new ArrayList<String>();
         for (Path file : files) {

@@ -82,12 +82,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
         }
 
         private static String json(String time, ILoggingEvent event, String trace) {
-            ObjectNode line = JsonNodeFactory.instance
-                    .objectNode()
-                    .put("time", time)
-                    .put("level", event.getLevel().toString())
-                    .put("logger", event.getLoggerName())
-                    .put("message", event.getFormattedMessage());
+            ObjectNode line = JsonNodeFactory.instance.objectNode().put("time", time);
+            line.put("level", event.getLevel().toString()).put("logger", event.getLoggerName());
+            line.put("message", event.getFormattedMessage());
             return (trace.isEmpty() ? line : line.put("exception", trace)).toString();
         }
     }

@@ -88,7 +88,7 @@ public final class TextFile {
         return new NightjarException("cannot read " + file + ": " + why, cause);
     }
 
-    /** Returns the lines that are neither blank nor comments. Only they must be UTF-8, since old comments often are not. */
+    /** Returns the lines that are neither blank nor comments. Only these must be UTF-8, since old comments often are not. */
     public static List<Line> lines(Path file) {
         List<Line> lines = lenientLines(file);
         lines.forEach(line -> line.requireUtf8(line.text));

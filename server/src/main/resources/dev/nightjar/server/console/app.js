@@ -27,7 +27,7 @@ function showSignIn(complaint) {
   fill(document.body, el('main.sign-in', {}, el('section.card', {}, brand(), el('h1', {}, 'Sign in'),
     complaint && el('p.trouble', { role: 'alert' }, complaint),
     form(enter, field('API key', input('key', { type: 'password', required: true, autocomplete: 'current-password' })),
-      el('p.muted', {}, 'Paste a line of the file ', code('api-keys'), " in the broker's data folder."),
+      el('p.muted', {}, 'Paste a line of the file ', code('api-keys'), " in the broker's data directory."),
       el('button.primary', {}, 'Sign in')))));
   document.querySelector('input').focus();
 }

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Converts one {@code connection} block into a bridge. */
-final class BridgeImport {
+record BridgeImport(Directives block, TomlWriter toml, BiConsumer<Directive, String> note) {
     private static final Pattern WORD = Pattern.compile("\"[^\"]*\"|\\S+");
     private static final Map<String, String> VERSIONS = Map.of("mqttv31", "3.1", "mqttv311", "3.1.1", "mqttv50", "5");
 
@@ -25,16 +25,6 @@ final class BridgeImport {
 
     private static final Pattern MATCHES_DEFAULT = Pattern.compile(
             "(local_cleansession|round_robin|bridge_require_ocsp|bridge_attempt_unsubscribe|bridge_max_packet_size) (false|0)|start_type automatic");
-
-    private final Directives block;
-    private final TomlWriter toml;
-    private final BiConsumer<Directive, String> note;
-
-    BridgeImport(Directives block, TomlWriter toml, BiConsumer<Directive, String> note) {
-        this.block = block;
-        this.toml = toml;
-        this.note = note;
-    }
 
     void convert() {
         Directive head = block.take("connection").orElseThrow();
@@ -51,15 +41,12 @@ final class BridgeImport {
         block.take("remote_password").ifPresent(password -> toml.set(BridgeKeys.PASSWORD, password.value()));
         block.take("keepalive_interval")
                 .ifPresent(interval -> toml.set(BridgeKeys.KEEP_ALIVE, Math.max(5, interval.number())));
-        block.take("restart_timeout")
-                .ifPresent(times -> toml.set(
-                        BridgeKeys.LONGEST_RETRY,
-                        Math.max(
-                                1,
-                                times.part(
-                                                times.name(),
-                                                times.words().stream().limit(2).reduce("", (base, cap) -> cap))
-                                        .number())));
+        block.take("restart_timeout").ifPresent(times -> {
+            String longest = times.words().stream().limit(2).reduce("", (base, cap) -> cap);
+            toml.set(
+                    BridgeKeys.LONGEST_RETRY,
+                    Math.max(1, times.part(times.name(), longest).number()));
+        });
         block.take("notification_topic").ifPresent(topic -> toml.set(BridgeKeys.STATE_TOPIC, topic.value()));
         boolean isSilent = block.isOff("notifications");
         if (block.takeSwitch("notifications_local_only") || isSilent) {
@@ -116,11 +103,8 @@ final class BridgeImport {
         Directive addresses = block.take("address")
                 .filter(directive -> !directive.words().isEmpty())
                 .orElseThrow(() -> head.line().error("this bridge has no address"));
-        toml.set(
-                BridgeKeys.ADDRESS,
-                addresses.words().stream()
-                        .map(address -> (tls ? "mqtts://" : "mqtt://") + withPort(address))
-                        .toList());
+        Stream<String> urls = addresses.words().stream().map(each -> (tls ? "mqtts://" : "mqtt://") + withPort(each));
+        toml.set(BridgeKeys.ADDRESS, urls.toList());
         authorities.ifPresent(file -> toml.set(BridgeKeys.CA, file.path()));
         // Without authorities Mosquitto uses no TLS, and ignores these.
         TomlWriter settings = tls ? toml : new TomlWriter();

@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Converts the listeners, each with its TLS and security settings. */
-final class ListenerImport {
+record ListenerImport(ConfFile conf, TomlWriter toml, BiConsumer<Directive, String> note) {
     private static final String ANY_IPV4 = "0.0.0.0";
     private static final String ANY_IPV6 = "::";
 
@@ -30,16 +30,6 @@ final class ListenerImport {
 
     /** A listener's table, without its port and address. */
     private record Table(Directive head, long port, String address, String settings) {}
-
-    private final ConfFile conf;
-    private final TomlWriter toml;
-    private final BiConsumer<Directive, String> note;
-
-    ListenerImport(ConfFile conf, TomlWriter toml, BiConsumer<Directive, String> note) {
-        this.conf = conf;
-        this.toml = toml;
-        this.note = note;
-    }
 
     void convertAll() {
         convertDefault();
@@ -131,7 +121,7 @@ final class ListenerImport {
         if (!anonymous && !table.has(Keys.PASSWORD_FILE) && !namedByCertificate) {
             throw new NightjarException(
                     "the listener on port " + port
-                            + " admits no client by any method that Nightjar supports; give it a password_file or allow_anonymous true");
+                            + " admits nobody by any method that Nightjar supports; give it a password_file or allow_anonymous true");
         }
         List<String> origins = listener.takeAll("websockets_origin").stream()
                 .map(Directive::value)
@@ -216,11 +206,9 @@ final class ListenerImport {
             }
             return false;
         }
-        table.set(
-                Keys.CLIENT_CA,
-                authorities
-                        .orElseThrow(() -> certificate.line().error("require_certificate needs a cafile or a capath"))
-                        .path());
+        Directive ca = authorities.orElseThrow(
+                () -> certificate.line().error("require_certificate needs a cafile or a capath"));
+        table.set(Keys.CLIENT_CA, ca.path());
         table.set(Keys.CERTIFICATE_IDENTITY, identity);
         revoked.ifPresent(list -> table.set(Keys.CRL_FILE, list.path()));
         directory

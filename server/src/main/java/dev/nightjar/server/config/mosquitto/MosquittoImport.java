@@ -48,11 +48,8 @@ public final class MosquittoImport {
     private void convertGlobals() {
         Directives global = conf.global;
         global.take("persistence_location").ifPresent(location -> {
-            toml.set(
-                    Keys.DATA_DIR,
-                    Path.of(location.path())
-                            .resolve(NightjarBuilder.DEFAULT_DATA_DIRECTORY)
-                            .toString());
+            Path directory = Path.of(location.path()).resolve(NightjarBuilder.DEFAULT_DATA_DIRECTORY);
+            toml.set(Keys.DATA_DIR, directory.toString());
             note(location, "Mosquitto's stored sessions and retained messages are not read; Nightjar starts empty");
         });
         if (global.isOff("persistence")) {

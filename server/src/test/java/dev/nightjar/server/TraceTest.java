@@ -1,4 +1,4 @@
-package dev.nightjar.cli;
+package dev.nightjar.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.api.Message;
 import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
@@ -41,8 +40,8 @@ class TraceTest {
         server.close();
     }
 
-    private String trace(String wish) {
-        return "traces/" + http.post("traces", wish).json().get("id").asText();
+    private String trace(String request) {
+        return "traces/" + http.post("traces", request).json().get("id").asText();
     }
 
     private void shows(String trace, String... steps) throws Exception {
@@ -132,28 +131,6 @@ class TraceTest {
         Runnable start = () -> server.broker.admin().trace("#", null, Duration.ofMinutes(1), 1);
         IntStream.range(0, 3).forEach(i -> start.run());
         assertThatThrownBy(start::run).hasMessageContaining("8 traces");
-    }
-
-    @Test
-    void theCommandPrintsStepsWithTheClientsTextQuoted() throws Exception {
-        try (ChildProcess command = NightjarCommand.start(
-                directory,
-                "trace",
-                "-t",
-                "#",
-                "--seconds",
-                "60",
-                "--url",
-                server.httpAddress().toString(),
-                "--api-keys-file",
-                "keys")) {
-            Eventually.holds(() -> assertThat(command.errors()).contains("Tracing for 60 s"));
-            server.client(Hello.of("w")).publish("open/a", "\u001B[2J", 1);
-            assertThat(command.line())
-                    .contains("published", "\"open/a\" \"w\" at QoS 1")
-                    .doesNotContain("\u001B");
-            assertThat(command.line()).contains("no_subscriber");
-        }
     }
 
     @Test

@@ -1,4 +1,4 @@
-package dev.nightjar.cli;
+package dev.nightjar.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,7 +13,6 @@ import dev.nightjar.api.UserProperty;
 import dev.nightjar.connectors.support.Crypto;
 import dev.nightjar.server.config.RouteKeys;
 import dev.nightjar.server.testing.ApiClient;
-import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.server.testing.MockWebhook;
 import dev.nightjar.server.testing.SettingsTables;
 import dev.nightjar.server.testing.TestServer;
@@ -23,7 +22,6 @@ import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
 import io.cloudevents.jackson.JsonFormat;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -338,67 +336,9 @@ class RouteTest {
         }
     }
 
-    @Test
-    void aConnectionThatACrashEndedIsReportedAtTheNextStart() throws Exception {
-        webhook.status = body -> 503;
-        Files.writeString(
-                directory.resolve("n.toml"), "port = 0\n" + webhook.route("client_events = true\nmode = \"batch\""));
-        TestClient client;
-        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
-            client = TestClient.connect(broker.port(), Hello.of("d"));
-        }
-        client.close();
-        webhook.status = body -> 200;
-        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
-            broker.port();
-            assertThat(webhook.taken(2))
-                    .map(event -> event.get("type").asText() + " "
-                            + event.get("subject").asText())
-                    .containsExactly(
-                            "Microsoft.EventGrid.MQTTClientSessionConnected clients/d/sessions/d",
-                            "Microsoft.EventGrid.MQTTClientSessionDisconnected clients/d/sessions/d");
-        }
-    }
-
-    @Test
-    void whatHttpAcknowledgedSurvivesAKillAndArrivesInOrderUnderTheSameIds() throws Exception {
-        webhook.status = body -> 503;
-        Files.writeString(directory.resolve("keys"), ApiClient.KEYS);
-        Files.writeString(
-                directory.resolve("n.toml"),
-                "port = 0\nhttp_port = 0\napi_keys_file = \"keys\"\nlog_format = \"json\"\n"
-                        + webhook.route(ALL + "mode = \"batch\""));
-        String firstId;
-        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
-            String bulk = IntStream.range(0, 20_000)
-                    .mapToObj(i -> "{'topic':'c/%d','payload':'','qos':%d}".formatted(i, i % 3))
-                    .collect(Collectors.joining(",", "[", "]"));
-            assertThat(ApiClient.as("root", broker.httpAddress())
-                            .post("publish/bulk", bulk)
-                            .status())
-                    .isEqualTo(200);
-            firstId = webhook.next().json().at("/0/id").asText();
-            Eventually.holds(() -> assertThat(broker.errors())
-                    .anyMatch(line -> ApiClient.read(line).get("level").asText().equals("WARN")));
-        }
-        webhook.status = body -> 200;
-        try (ChildProcess broker = NightjarCommand.start(directory, "serve", "-c", "n.toml")) {
-            broker.port();
-            List<JsonNode> events = webhook.taken(20_000);
-            assertThat(events)
-                    .map(event -> event.get("subject").asText())
-                    .isEqualTo(
-                            IntStream.range(0, 20_000).mapToObj(i -> "c/" + i).toList());
-            assertThat(events)
-                    .map(event -> event.get("id").asText())
-                    .startsWith(firstId)
-                    .doesNotHaveDuplicates();
-        }
-    }
-
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
-            enrich = { Big = "x" }                  | small letters
+            enrich = { Big = "x" }                  | lower-case letters
             enrich = { subject = "x" }              | CloudEvents itself
             enrich = { a = "${mqtt.message.qos}" }  | no placeholder "mqtt.message.qos"
             enrich = { a = "${open" }               | not closed
@@ -477,34 +417,6 @@ class RouteTest {
             assertThat(statuses).startsWith(200).endsWith(503);
             assertThat(server.http("reader").get("routes").column("queued"))
                     .containsExactly("" + Collections.frequency(statuses, 200));
-        }
-    }
-
-    @Test
-    void theQueueOfARemovedRouteIsListedUntilItIsPurged() throws Exception {
-        Files.writeString(directory.resolve("keys"), ApiClient.KEYS);
-        String base = "port = 0\nhttp_port = 0\napi_keys_file = 'keys'\n";
-        Path file = Files.writeString(
-                directory.resolve("stored.toml"),
-                base
-                        + "[[route]]\nname = 'old'\nfilter = '#'\nurl = 'http://127.0.0.1:%d'\n"
-                                .formatted(ChildProcess.freePort()));
-        try (var broker = NightjarCommand.start(directory, "serve", "--config", file.toString());
-                var publisher = TestClient.connect(broker.port(), Hello.of("publisher"))) {
-            publisher.publish("t", "waits", 1);
-        }
-        Files.writeString(file, base);
-        try (var broker = NightjarCommand.start(directory, "serve", "--config", file.toString())) {
-            ApiClient http = ApiClient.as("root", broker.httpAddress());
-            JsonNode queue = http.get("queues").json().get("data").get(0);
-            assertThat(Stream.of("kind", "name", "removed", "messages")
-                            .map(name -> queue.get(name).asText()))
-                    .containsExactly("route", "old", "true", "1");
-            assertThat(http.get("/metrics").text())
-                    .contains("nightjar_unread_queue_bytes{kind=\"route\",name=\"old\"}");
-            http.delete("routes/old/queue");
-            assertThat(http.get("queues").json().get("data")).isEmpty();
-            assertThat(http.get("/metrics").text()).doesNotContain("unread_queue");
         }
     }
 }
