@@ -20,8 +20,8 @@ import org.rocksdb.util.Environment;
 import org.slf4j.LoggerFactory;
 
 /**
- * Prepares the launcher's build directory for quick starts: unpacks RocksDB's native library, and does briefly what a server
- * does, so that the JVM can archive the classes that this loads. HTTP is left out, since its classes would cost every broker 5 MB.
+ * Prepares the launcher's build directory for a fast start. It unpacks RocksDB's native library and briefly runs a
+ * server, so that the JVM can archive the loaded classes. HTTP is left out: its classes would cost every broker 5 MB.
  */
 public final class TrainingRun {
     private TrainingRun() {}

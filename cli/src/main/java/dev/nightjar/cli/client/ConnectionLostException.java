@@ -17,7 +17,7 @@ final class ConnectionLostException extends NightjarException {
             ReasonCode.QUOTA_EXCEEDED,
             ReasonCode.CONNECTION_RATE_EXCEEDED);
 
-    /** Whether connecting again may help. It does not after a session takeover, an administrative disconnect or a refusal of the credentials. */
+    /** Whether reconnecting may help. It does not after a takeover, an administrative disconnect or a failed login. */
     final boolean retryable;
 
     ConnectionLostException(String message, Optional<ReasonCode> reason) {

@@ -106,7 +106,7 @@ public final class Call {
         }
     }
 
-    /** Rejects the query parameters that the handler did not read, since a filter that is ignored gives a wrong answer. */
+    /** Rejects query parameters that the handler did not read, since an ignored filter gives a wrong result. */
     void rejectUnusedParameters() {
         // Some libraries add "_" to defeat caches.
         if (!parameters().keySet().stream().allMatch(name -> usedParameters.contains(name) || name.equals("_"))) {

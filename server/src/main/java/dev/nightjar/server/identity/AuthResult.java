@@ -25,7 +25,7 @@ record AuthResult(BooleanSupplier stillValid, @Nullable Rules rules) {
         return (name == null ? Verdict.allowAnonymously() : Verdict.allowAs(name)).attach(this);
     }
 
-    /** Gives an authenticated client an identity even if it has no name, so anonymous clients cannot take its session. */
+    /** Even without a name the client gets an identity, so that anonymous clients cannot take over its session. */
     Verdict.Allow allowAuthenticated(@Nullable String name) {
         return allow(name == null ? UNNAMED : name);
     }
