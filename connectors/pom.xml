@@ -25,7 +25,7 @@
     <dependency>
       <groupId>org.apache.httpcomponents.client5</groupId>
       <artifactId>httpclient5</artifactId>
-      <version>5.6.5</version>
+      <version>5.7</version>
     </dependency>
     <dependency>
       <groupId>io.cloudevents</groupId>

@@ -1,5 +1,5 @@
 # From the root of the checkout: docker build -f dist/Dockerfile -t nightjar .
-FROM maven:3-eclipse-temurin-17 AS build
+FROM maven:3.10-eclipse-temurin-25 AS build
 COPY . /source
 RUN cd /source && mvn -B -q -Dquick -Dmaven.test.skip -pl dist -am package \
   && mkdir /opt/nightjar && tar -xzf dist/target/nightjar-*.tar.gz -C /opt/nightjar --strip-components=1

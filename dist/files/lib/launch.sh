@@ -6,12 +6,16 @@ fail() {
   exit 1
 }
 
-command -v "$java" >/dev/null || fail "cannot find $java; install Java 17 or later, or set JAVA_HOME"
+command -v "$java" >/dev/null || fail "cannot find $java; install Java 25 or later, or set JAVA_HOME"
+# Reading the JDK's own description is quicker than starting it to ask.
+release=$(dirname "$(readlink -f "$(command -v "$java")")")/../release
+version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$release" 2>/dev/null) || true
+[ "${version:-25}" -ge 25 ] || fail "$java is older than Java 25; install Java 25 or later, or set JAVA_HOME"
 
 # The budgets keep the heap from filling. If it fills all the same, a restart from the store is safer than going on.
 options="-XX:-UsePerfData -XX:+ExitOnOutOfMemoryError -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
 options="$options -Xlog:cds*=off -Dio.netty.leakDetection.level=disabled"
-# Ratis uses sun.misc.Unsafe, of which Java 24 and later would warn.
+# Ratis uses sun.misc.Unsafe, of which Java would warn.
 options="$options -Dsun.misc.unsafe.memory.access=allow"
 # The serial collector has the smallest footprint. Its young generation starts small, and grows only under a load that
 # needs a full collection.
@@ -20,10 +24,8 @@ case ${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-} in
   *-Xm[snx]* | *HeapSize*) options="$options -XX:+UseSerialGC" ;;
   *) options="$options -XX:+UseSerialGC -Xms96m -XX:NewSize=4m -XX:MinHeapFreeRatio=65 -XX:MaxHeapFreeRatio=85" ;;
 esac
-# Gives back what the compiler has freed. Early updates of Java 17 lack the option, and ignoring it would also hide a user's typo.
-if [ -z "${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-}" ]; then
-  options="$options -XX:+IgnoreUnrecognizedVMOptions -XX:TrimNativeHeapInterval=2000"
-fi
+# Gives back the memory that the JIT compiler has freed.
+[ "$(uname)" != Linux ] || options="$options -XX:TrimNativeHeapInterval=2000"
 
 # Java cannot tell whether its output alone is a terminal.
 if [ -t 1 ]; then options="$options -Dnightjar.terminal=true"; fi
@@ -39,14 +41,14 @@ if grep -qs '\[madvise\]' /sys/kernel/mm/transparent_hugepage/enabled; then
   export GLIBC_TUNABLES="${GLIBC_TUNABLES:-glibc.malloc.hugetlb=1}"
 fi
 
-# launch FOLDER ARGUMENTS... runs the jar in a folder. Without an archive of classes or a native library there, it only starts slower.
+# launch DIRECTORY ARGUMENTS... runs the jar in a directory. Without an archive of classes or a native library there, it only starts slower.
 launch() {
-  folder=$1
+  directory=$1
   shift
   archive=
-  [ ! -f "$folder/classes.jsa" ] || archive=-XX:SharedArchiveFile=$folder/classes.jsa
+  [ ! -f "$directory/classes.jsa" ] || archive=-XX:SharedArchiveFile=$directory/classes.jsa
   set -f
   # shellcheck disable=SC2086
-  exec "$java" $options ${archive:+"$archive"} -XX:CompileCommandFile="$folder/compiler-commands" \
-    -Djava.library.path="$folder" ${JAVA_OPTS:-} -jar "$folder/nightjar.jar" "$@"
+  exec "$java" $options ${archive:+"$archive"} -XX:CompileCommandFile="$directory/compiler-commands" \
+    -Djava.library.path="$directory" ${JAVA_OPTS:-} -jar "$directory/nightjar.jar" "$@"
 }

@@ -139,8 +139,7 @@ public final class Admin {
             List<QueuedMessage> some = inspector.askLoops(loop -> loop.backlog(session, position)).stream()
                     .flatMap(List::stream)
                     .toList();
-            return new Slice<>(
-                    some, some.isEmpty() ? null : some.get(some.size() - 1).position() + 1);
+            return new Slice<>(some, some.isEmpty() ? null : some.getLast().position() + 1);
         });
     }
 

@@ -167,7 +167,7 @@ public final class Nightjar implements AutoCloseable {
 
     /** Returns where the first listener listens, with the port that it got. */
     public InetSocketAddress address() {
-        return addresses.get(0);
+        return addresses.getFirst();
     }
 
     /** Returns where each listener listens. */
@@ -182,7 +182,7 @@ public final class Nightjar implements AutoCloseable {
 
     /** Returns the first listener's address as Java's MQTT clients take it, such as {@code tcp://127.0.0.1:1883}. */
     public URI uri() {
-        return uris.get(0);
+        return uris.getFirst();
     }
 
     /** Returns each listener's address, with the scheme {@code tcp}, {@code ssl}, {@code ws} or {@code wss}. */
@@ -216,15 +216,16 @@ public final class Nightjar implements AutoCloseable {
             return CompletableFuture.failedFuture(e);
         }
         return sender.publish(List.of(message)).thenAccept(receipts -> {
-            if (receipts.get(0).isFailure()) {
-                throw RefusedException.of(receipts.get(0));
+            if (receipts.getFirst().isFailure()) {
+                throw RefusedException.of(receipts.getFirst());
             }
         });
     }
 
     /** Publishes a request, and returns the first reply. See {@link Sender#request}. */
     public CompletableFuture<Message> request(Message message, Duration timeout) {
-        return request(message, 1, timeout).thenApply(replies -> replies.get(0).message());
+        return request(message, 1, timeout)
+                .thenApply(replies -> replies.getFirst().message());
     }
 
     /** Publishes a request, and gathers replies until there are so many or the time is up. See {@link Sender#request}. */

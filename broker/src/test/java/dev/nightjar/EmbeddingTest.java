@@ -106,7 +106,7 @@ class EmbeddingTest {
         try (var broker = builder().start()) {
             broker.subscribe("t", received::add);
             for (int i = 0; i < 200_000; i++) {
-                CompletableFuture<Void> unused = broker.publish(message("t", "" + i, i % 3));
+                var _ = broker.publish(message("t", "" + i, i % 3));
             }
             broker.publish(Message.to("t").payload(new byte[5 << 20]).build()).join();
             for (int i = 0; i < 200_000; i++) {

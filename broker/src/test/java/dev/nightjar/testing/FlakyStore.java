@@ -53,7 +53,7 @@ public final class FlakyStore implements Store {
     }
 
     private void persist(SortedMap<byte[], byte[]> changes) {
-        changes.forEach((key, value) -> synced.compute(key, (unused, old) -> value));
+        changes.forEach((key, value) -> synced.compute(key, (_, old) -> value));
     }
 
     public int writes() {

@@ -59,7 +59,7 @@ public final class Main {
         if (arguments.isEmpty() || (args[0].startsWith("-") && !OWN_OPTIONS.contains(args[0]))) {
             arguments.add(0, "serve");
         }
-        int status = commandLine(arguments.get(0)).execute(arguments.toArray(String[]::new));
+        int status = commandLine(arguments.getFirst()).execute(arguments.toArray(String[]::new));
         Logging.flush();
         System.exit(status);
     }
@@ -86,7 +86,7 @@ public final class Main {
         return main.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(Main::onUsageError)
-                .setExecutionExceptionHandler((failure, command, unused) -> {
+                .setExecutionExceptionHandler((failure, command, _) -> {
                     if (failure instanceof NightjarException || failure instanceof IllegalArgumentException) {
                         command.getErr().println("nightjar: " + failure.getMessage());
                         if (failure instanceof TimedOutException) {
@@ -105,8 +105,8 @@ public final class Main {
         var names = new ArrayList<>(command.getCommandSpec().optionsMap().keySet());
         names.addAll(command.getSubcommands().keySet());
         Optional<String> suggestion = error instanceof UnmatchedArgumentException unknown
-                        && unknown.getUnmatched().get(0).length() > 2
-                ? Spelling.nearest(unknown.getUnmatched().get(0), names)
+                        && unknown.getUnmatched().getFirst().length() > 2
+                ? Spelling.nearest(unknown.getUnmatched().getFirst(), names)
                 : Optional.empty();
         String hint = suggestion
                 .map(name -> "did you mean " + name + "?")
@@ -119,7 +119,7 @@ public final class Main {
     /** Repeats the names of flags and commands but no value, since a typing error can put a password anywhere. */
     private static String describe(ParameterException error, List<String> arguments) {
         if (error instanceof UnmatchedArgumentException unknown) {
-            String word = unknown.getUnmatched().get(0);
+            String word = unknown.getUnmatched().getFirst();
             int at = arguments.lastIndexOf(word);
             boolean followsPassword = at >= 2 && arguments.get(at - 2).matches("-P|--.*(pw|password|secret|key).*");
             if (!followsPassword

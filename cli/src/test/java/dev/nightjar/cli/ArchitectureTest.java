@@ -2,36 +2,47 @@ package dev.nightjar.cli;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaType;
+import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.SliceAssignment;
 import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import dev.nightjar.Nightjar;
+import dev.nightjar.NightjarBuilder;
 import dev.nightjar.server.config.Section;
 import dev.nightjar.server.config.Setting;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 
-/** The structure of the connectors, the server and the commands. */
+/** The rules that hold across modules. */
 class ArchitectureTest {
     private static final String OWN = "dev\\.nightjar\\.(connectors|server|cli)\\..*";
-    private static final String EXPORTED = "dev\\.nightjar(\\.(api|access|admin|bridge|mqtt|util))?\\.[A-Z].*"
-            + "|dev\\.nightjar\\.(cluster\\.Cluster|cluster\\.Peers|storage\\.Backups)(\\$.*)?";
+    private static final String API =
+            "dev\\.nightjar(\\.(api|access|admin|bridge|mqtt|storage|cluster|connectors))?\\.[A-Z].*";
+    private static final String EXPORTED = API + "|dev\\.nightjar\\.util\\..*";
     private static final String MQTT_CLIENT = "dev\\.nightjar\\.mqtt\\.(codec|client)\\..*"
             + "|dev\\.nightjar\\.internal\\.network\\.(ClientLoop|RemoteAddress)";
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .withImportOption(location -> !location.contains("/testing/"))
-            .importPackages("dev.nightjar.connectors", "dev.nightjar.server", "dev.nightjar.cli");
+            .withImportOption(location -> !location.contains("-tests.jar"))
+            .importPackages("dev.nightjar");
 
     @Test
     void theServerAndTheConnectorsUseOnlyExportedPackages() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("dev.nightjar.cli..")
+                .resideInAnyPackage("dev.nightjar.connectors..", "dev.nightjar.server..")
                 .should()
                 .dependOnClassesThat(ofNightjarOtherThan(OWN + "|" + EXPORTED))
                 .check(CLASSES);
@@ -40,6 +51,8 @@ class ArchitectureTest {
     @Test
     void theCommandsAlsoUseOnlyTheMqttClient() {
         noClasses()
+                .that()
+                .resideInAPackage("dev.nightjar.cli..")
                 .should()
                 .dependOnClassesThat(ofNightjarOtherThan(OWN + "|" + EXPORTED + "|" + MQTT_CLIENT))
                 .check(CLASSES);
@@ -75,7 +88,7 @@ class ArchitectureTest {
             @Override
             public SliceIdentifier getIdentifierOf(JavaClass type) {
                 String name = type.getName();
-                return name.matches(OWN)
+                return name.startsWith("dev.nightjar.")
                         ? SliceIdentifier.of(name.replaceFirst("\\$.*", ""))
                         : SliceIdentifier.ignore();
             }
@@ -85,7 +98,40 @@ class ArchitectureTest {
                 return "top-level classes";
             }
         };
-        slices().assignedFrom(byTopLevelClass).should().beFreeOfCycles().check(CLASSES);
+        slices().assignedFrom(byTopLevelClass)
+                .should()
+                .beFreeOfCycles()
+                // A class and its builder name each other.
+                .ignoreDependency(Nightjar.class, NightjarBuilder.class)
+                .check(CLASSES);
+    }
+
+    @Test
+    void noInternalTypeAppearsInAnApiSignature() {
+        List<JavaClass> api = CLASSES.stream()
+                .filter(type -> type.getName().matches(API) && isVisible(type))
+                .toList();
+        assertThat(api).hasSizeGreaterThan(50);
+        var leaks = new TreeSet<String>();
+        for (JavaClass type : api) {
+            var named = new ArrayList<JavaType>(type.getInterfaces());
+            type.getSuperclass().ifPresent(named::add);
+            type.getFields().stream().filter(ArchitectureTest::isVisible).forEach(field -> named.add(field.getType()));
+            type.getCodeUnits().stream().filter(ArchitectureTest::isVisible).forEach(method -> {
+                named.add(method.getReturnType());
+                named.addAll(method.getParameterTypes());
+            });
+            named.stream()
+                    .flatMap(each -> each.getAllInvolvedRawTypes().stream())
+                    .filter(ofNightjarOtherThan(API))
+                    .forEach(internal -> leaks.add(type.getName() + " names " + internal.getName()));
+        }
+        assertThat(leaks).isEmpty();
+    }
+
+    private static boolean isVisible(HasModifiers element) {
+        return element.getModifiers().contains(JavaModifier.PUBLIC)
+                || element.getModifiers().contains(JavaModifier.PROTECTED);
     }
 
     private static DescribedPredicate<JavaClass> ofNightjarOtherThan(String allowed) {

@@ -33,9 +33,9 @@ final class CloudEventEncoder {
     /** Only a batch takes more than one event. */
     static Request encode(WebhookConfig.Mode mode, List<CloudEvent> events) {
         return switch (mode) {
-            case STRUCTURED -> new Request(Map.of(CONTENT_TYPE, JsonFormat.CONTENT_TYPE), json(events.get(0)));
+            case STRUCTURED -> new Request(Map.of(CONTENT_TYPE, JsonFormat.CONTENT_TYPE), json(events.getFirst()));
             case BATCH -> new Request(Map.of(CONTENT_TYPE, "application/cloudevents-batch+json"), json(events));
-            case BINARY -> binary(events.get(0));
+            case BINARY -> binary(events.getFirst());
         };
     }
 

@@ -101,7 +101,7 @@ public final class Enrichment {
     /** Returns the value for an entry: text, or an integer if the template is a single numeric placeholder. */
     public Object valueFor(Feed.Entry entry) {
         return parts.size() == 1
-                ? parts.get(0).apply(entry)
+                ? parts.getFirst().apply(entry)
                 : parts.stream().map(part -> part.apply(entry).toString()).collect(Collectors.joining());
     }
 }

@@ -117,7 +117,7 @@ public final class Route implements AutoCloseable {
             batchSize = entries.size() / 2;
             return;
         }
-        deadLetterWriter.add(entries.get(0), status);
+        deadLetterWriter.add(entries.getFirst(), status);
         rejected.increment();
         if (Long.bitCount(rejected.sum()) == 1) {
             LOG.warn(

@@ -67,7 +67,7 @@ public final class BrowserTokens implements AutoCloseable {
     /** The broker disconnects the client when the verdict's time is up. */
     private Verdict admit(Login login) {
         Instant expiry =
-                expiries.get(login.query().getOrDefault("token", List.of("")).get(0));
+                expiries.get(login.query().getOrDefault("token", List.of("")).getFirst());
         return expiry == null || expiry.isBefore(Instant.now())
                 ? Verdict.deny()
                 : Verdict.allowAs("visitor").until(expiry);

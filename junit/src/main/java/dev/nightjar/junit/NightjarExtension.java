@@ -47,7 +47,14 @@ public final class NightjarExtension implements ParameterResolver {
 
     @Override
     public Nightjar resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        return context.getStore(namespace).getOrComputeIfAbsent(Running.class, unused -> start(), Running.class).broker;
+        // JUnit 5 and 6 name their compute-if-absent methods differently, and this works with both.
+        ExtensionContext.Store store = context.getStore(namespace);
+        Running running = store.get(Running.class, Running.class);
+        if (running == null) {
+            running = start();
+            store.put(Running.class, running);
+        }
+        return running.broker;
     }
 
     private Running start() {

@@ -126,11 +126,10 @@ class HttpLimitsTest {
     }
 
     private static int status(Socket socket, String line, String headers, String body) throws IOException {
-
         String request =
-                "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Length: %d\r\n%s\r\n%s";
-        socket.getOutputStream()
-                .write(request.formatted(line, body.length(), headers, body).getBytes(UTF_8));
+                "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer root-secret\r\nContent-Length: %d\r\n%s\r\n%s"
+                        .formatted(line, body.length(), headers, body);
+        socket.getOutputStream().write(request.getBytes(UTF_8));
         byte[] start = new byte[12];
         new DataInputStream(socket.getInputStream()).readFully(start);
         return Integer.parseInt(new String(start, UTF_8).substring(9));

@@ -153,7 +153,7 @@ public final class RuleSet {
                 tiers.add(new Tier());
             }
             mayDeny = !allow;
-            return tiers.get(tiers.size() - 1);
+            return tiers.getLast();
         }
 
         public RuleSet build() {

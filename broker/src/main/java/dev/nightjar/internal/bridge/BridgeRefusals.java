@@ -53,7 +53,7 @@ final class BridgeRefusals {
         poison = state.poison();
         packetLimit = state.loop().settings().limit(Limit.PACKET_BYTES);
         // One place is kept for the message that reports the bridge's state.
-        fullWindow = Math.max(1, Math.min(LARGEST_WINDOW, link.connAck().receiveMaximum() - 1));
+        fullWindow = Math.clamp(link.connAck().receiveMaximum() - 1L, 1, LARGEST_WINDOW);
     }
 
     void start() {

@@ -27,7 +27,7 @@ final class PrefixRules {
             if (bit == 0) {
                 filters.add(new FilterSet());
             }
-            filters.get(filters.size() - 1).add(rule.filter(fromLocal), 1L << bit);
+            filters.getLast().add(rule.filter(fromLocal), 1L << bit);
             newPrefixes.add(rule.prefix(!fromLocal).getBytes(UTF_8));
             oldLengths.add(rule.prefix(fromLocal).getBytes(UTF_8).length);
         }

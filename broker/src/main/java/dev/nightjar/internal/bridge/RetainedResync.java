@@ -127,7 +127,7 @@ final class RetainedResync {
             then.run();
             return;
         }
-        log.inspect(view -> view.retained(filters.get(0), position))
+        log.inspect(view -> view.retained(filters.getFirst(), position))
                 .thenAccept(slice -> link.execute(() -> {
                     slice.items().forEach(visitor);
                     if (slice.next() == null) {

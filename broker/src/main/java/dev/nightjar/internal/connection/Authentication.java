@@ -129,17 +129,18 @@ final class Authentication {
 
     private void act(Verdict verdict) {
         String method = login.method();
-        if (verdict instanceof Verdict.Allow allow) {
-            success.accept(allow);
-        } else if (verdict instanceof Verdict.Deny deny) {
-            throw new ProtocolViolation(deny.reason(), deny.explanation());
-        } else if (verdict instanceof Verdict.Challenge challenge && method != null) {
-            nextStep = challenge.next();
-            socket.send(
-                    socket.encoder().auth(ReasonCode.CONTINUE_AUTHENTICATION, properties(method, challenge.data())));
-        } else {
-            throw new ProtocolViolation(
-                    ReasonCode.NOT_AUTHORIZED, "the broker needs an AUTH exchange, but CONNECT named no method");
+        switch (verdict) {
+            case Verdict.Allow allow -> success.accept(allow);
+            case Verdict.Deny deny -> throw new ProtocolViolation(deny.reason(), deny.explanation());
+            case Verdict.Challenge challenge
+            when method != null -> {
+                nextStep = challenge.next();
+                socket.send(socket.encoder()
+                        .auth(ReasonCode.CONTINUE_AUTHENTICATION, properties(method, challenge.data())));
+            }
+            default ->
+                throw new ProtocolViolation(
+                        ReasonCode.NOT_AUTHORIZED, "the broker needs an AUTH exchange, but CONNECT named no method");
         }
     }
 

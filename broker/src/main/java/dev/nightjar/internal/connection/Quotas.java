@@ -90,7 +90,7 @@ public final class Quotas {
         if (connections >= limits.getOrDefault(Quota.CONNECTIONS, Long.MAX_VALUE)) {
             throw exceeded(ReasonCode.QUOTA_EXCEEDED, Quota.CONNECTIONS, "connections");
         }
-        Rate own = connectsByAddress.computeIfAbsent(host, unused -> rate(Quota.CONNECT_RATE_PER_ADDRESS, nowMillis));
+        Rate own = connectsByAddress.computeIfAbsent(host, _ -> rate(Quota.CONNECT_RATE_PER_ADDRESS, nowMillis));
 
         if (own != null && !own.tryTake(nowMillis)) {
             throw exceeded(

@@ -268,12 +268,11 @@ public final class Outbox extends LiveSubscriber implements Outlet {
         if (cursor == null) {
             cursor = newCursor(new Progress(), 0);
         }
-        if (effect instanceof Effect.Appended appended) {
-            cursor.onAppended(appended.range());
-        } else if (effect instanceof Effect.PageRead read) {
-            cursor.onPageRead(read.page());
-        } else if (effect instanceof Effect.SendLimitMoved moved) {
-            cursor.setSendLimit(moved.sendLimit());
+        switch (effect) {
+            case Effect.Appended appended -> cursor.onAppended(appended.range());
+            case Effect.PageRead read -> cursor.onPageRead(read.page());
+            case Effect.SendLimitMoved moved -> cursor.setSendLimit(moved.sendLimit());
+            default -> {}
         }
         behind = true;
         catchUp();

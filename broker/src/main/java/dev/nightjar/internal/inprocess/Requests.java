@@ -130,8 +130,8 @@ final class Requests {
                             .expiry(message.expiry().orElse(timeout))
                             .build())
                     .whenComplete((receipts, failure) -> {
-                        if (failure != null || receipts.get(0) != ReasonCode.SUCCESS) {
-                            waiting.finish(failure != null ? failure : RefusedException.of(receipts.get(0)));
+                        if (failure != null || receipts.getFirst() != ReasonCode.SUCCESS) {
+                            waiting.finish(failure != null ? failure : RefusedException.of(receipts.getFirst()));
                         }
                     });
             waiting.expireAfter(timeout);

@@ -52,7 +52,7 @@ public final class CommandBuffer {
     /** Returns the newest command, which can still be added to because it has not been submitted. */
     @Nullable
     Command last() {
-        return commands.isEmpty() || !messages.isEmpty() ? null : commands.get(commands.size() - 1);
+        return commands.isEmpty() || !messages.isEmpty() ? null : commands.getLast();
     }
 
     private void closeBatch() {

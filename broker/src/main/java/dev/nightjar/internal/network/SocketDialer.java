@@ -102,7 +102,7 @@ final class SocketDialer implements Dialer {
                             addLayers(channel);
                         }
                     })
-                    .connect(hosts.get(0), remote.port);
+                    .connect(hosts.getFirst(), remote.port);
             Channel channel = connecting.channel();
             timeout = bootstrap
                     .config()

@@ -112,7 +112,7 @@ public final class Transport implements AutoCloseable {
         for (int i = 0; i < loops.size(); i++) {
             BrokerLoop loop = loops.get(i).loop();
             MemoryBudget memory = loop.buffers().memory();
-            int readBytes = (int) Math.max(SMALLEST_READ_BYTES, Math.min(LARGEST_READ_BYTES, memory.fairShare() / 32));
+            int readBytes = Math.clamp(memory.fairShare() / 32, SMALLEST_READ_BYTES, LARGEST_READ_BYTES);
             acceptors.put(executors.get(i), loops.get(i));
             reads.put(executors.get(i), new ReadBuffers(loop.eventLoop(), readBytes, memory::hasMuchInput));
             executors

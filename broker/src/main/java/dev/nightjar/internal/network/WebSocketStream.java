@@ -58,18 +58,19 @@ final class WebSocketStream extends ChannelDuplexHandler {
     public void channelRead(ChannelHandlerContext context, Object message) {
         var frame = (WebSocketFrame) message;
         decodedAny = true;
-        if (frame instanceof PingWebSocketFrame && context.channel().isWritable()) {
-            context.writeAndFlush(new PongWebSocketFrame(frame.content()));
-        } else if (frame instanceof PingWebSocketFrame || frame instanceof PongWebSocketFrame) {
-            frame.release();
-        } else if (frame instanceof CloseWebSocketFrame) {
-            frame.release();
-            link.endOfStream();
-        } else if (frame instanceof TextWebSocketFrame) {
-            frame.release();
-            link.fail("it sent a WebSocket text frame"); // [MQTT-6.0.0-1]
-        } else {
-            context.fireChannelRead(frame.content());
+        switch (frame) {
+            case PingWebSocketFrame _
+            when context.channel().isWritable() -> context.writeAndFlush(new PongWebSocketFrame(frame.content()));
+            case PingWebSocketFrame _, PongWebSocketFrame _ -> frame.release();
+            case CloseWebSocketFrame _ -> {
+                frame.release();
+                link.endOfStream();
+            }
+            case TextWebSocketFrame _ -> {
+                frame.release();
+                link.fail("it sent a WebSocket text frame"); // [MQTT-6.0.0-1]
+            }
+            default -> context.fireChannelRead(frame.content());
         }
     }
 

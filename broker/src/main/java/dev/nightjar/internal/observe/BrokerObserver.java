@@ -28,9 +28,11 @@ public final class BrokerObserver implements Observer {
     /** The discards of this turn by client id, which are reported together because a flood can cause very many. */
     private final Map<String, Map<Discard, long[]>> newDiscards = new LinkedHashMap<>();
 
-    // Null while nobody is looking, which is the only check that a message costs then.
+    // Null while nobody is looking.
+
     private @Nullable Tracer tracer;
     private @Nullable Sampler sampler;
+    private boolean wantsMessages;
 
     private long sockets;
     private long connects;
@@ -44,16 +46,27 @@ public final class BrokerObserver implements Observer {
         this.discards = discards;
         this.events = events;
         this.publishListener = publishListener;
+        updateWantsMessages();
     }
 
     /** Records for exactly these traces from now on. */
     public void trace(List<TraceRecording> recordings) {
         tracer = recordings.isEmpty() ? null : new Tracer(recordings);
+        updateWantsMessages();
     }
 
     /** Starts sampling topics or, with null, stops. */
     public void sample(@Nullable SeenTopics seen) {
         sampler = seen == null ? null : new Sampler(seen);
+        updateWantsMessages();
+    }
+
+    private void updateWantsMessages() {
+        wantsMessages = tracer != null || sampler != null || publishListener != null;
+    }
+
+    boolean wantsMessages() {
+        return wantsMessages;
     }
 
     @Nullable
@@ -102,8 +115,8 @@ public final class BrokerObserver implements Observer {
     }
 
     public void onDiscarded(String clientId, Discard cause, long count) {
-        newDiscards.computeIfAbsent(clientId, unused -> new EnumMap<>(Discard.class))
-                .computeIfAbsent(cause, unused -> new long[1])[0] += count;
+        newDiscards.computeIfAbsent(clientId, _ -> new EnumMap<>(Discard.class))
+                .computeIfAbsent(cause, _ -> new long[1])[0] += count;
     }
 
     void emit(Consumer<Events> event) {

@@ -17,7 +17,7 @@ public final class DiscardCounts {
 
     synchronized void add(String clientId, Discard cause, long count) {
         totals.merge(cause, count, Long::sum);
-        byClient.computeIfAbsent(key(clientId), unused -> new EnumMap<>(Discard.class))
+        byClient.computeIfAbsent(key(clientId), _ -> new EnumMap<>(Discard.class))
                 .merge(cause, count, Long::sum);
     }
 

@@ -60,6 +60,11 @@ public final class SessionObserver {
         observer.onReceived(message);
     }
 
+    /** Tells whether anything listens to {@link #onPublished}. */
+    public boolean wantsMessages() {
+        return observer.wantsMessages();
+    }
+
     /** Called before an accepted message is sent on. If a trace covers the message, it gets its id here. */
     public void onPublished(Client client, MessageView message, Routing routing, boolean logged, BrokerTime now) {
         Tracer tracer = observer.tracer();

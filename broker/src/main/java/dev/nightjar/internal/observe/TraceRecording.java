@@ -56,7 +56,7 @@ public final class TraceRecording implements Trace {
             if (clientId != null && fate == Fate.PUBLISHED) {
                 published.add(subject.messageId);
             }
-            int number = numbers.computeIfAbsent(subject.messageId, unused -> numbers.size() + 1);
+            int number = numbers.computeIfAbsent(subject.messageId, _ -> numbers.size() + 1);
             events.add(new TraceEvent(
                     System.currentTimeMillis(),
                     number,

@@ -1,5 +1,7 @@
 package dev.nightjar.internal.publish;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Interceptor;
 import dev.nightjar.api.ReasonCode;
@@ -31,6 +33,8 @@ public final class Inbound {
     private final Permissions permissions;
     private final SessionObserver observer;
     private final PublishPolicy policy;
+    private final @Nullable Interceptor interceptor;
+    private final boolean pausesForSubscribers;
     private final boolean durable;
     private final PacketIds awaitingPubrel;
     private final int mostAwaitingPubrel;
@@ -59,6 +63,8 @@ public final class Inbound {
         router = services.router();
         replies = connection.replies();
         durable = opened.durable();
+        interceptor = services.interceptor();
+        pausesForSubscribers = policy.pausesForSubscribers();
         awaitingPubrel = PacketIds.of(
                 opened.resumed() == null ? Bytes.NONE : opened.resumed().awaitingPubrel());
         mostAwaitingPubrel = Math.min(PacketIds.COUNT, policy.receiveMaximum() + awaitingPubrel.size());
@@ -79,10 +85,10 @@ public final class Inbound {
         if (mustWait(logged)) {
             return false;
         }
-        if (services.interceptor() == null) {
+        if (interceptor == null) {
             route(message, packetId, logged);
         } else {
-            intercept(services.interceptor(), message, packetId);
+            intercept(message, packetId);
         }
         return true;
     }
@@ -107,8 +113,14 @@ public final class Inbound {
 
     private void route(MessageView message, int packetId, boolean logged) {
         boolean matched = router.hasConnectedSubscribers() || (logged && mayMatchInLog(message));
-        observer.onPublished(
-                permissions.client(), message, router, logged, services.loop().now());
+        if (observer.wantsMessages()) {
+            observer.onPublished(
+                    permissions.client(),
+                    message,
+                    router,
+                    logged,
+                    services.loop().now());
+        }
         if (message.qos() == 2) {
             awaitingPubrel.add(packetId);
         }
@@ -118,7 +130,7 @@ public final class Inbound {
             fanOut.addDirect();
             router.publish(origin, message);
         }
-        if (policy.pausesForSubscribers() && !connection.isEnding()) {
+        if (pausesForSubscribers && !connection.isEnding()) {
             throttle().onPublished(message);
         }
         acknowledge(message, packetId, matched ? ReasonCode.SUCCESS : ReasonCode.NO_MATCHING_SUBSCRIBERS);
@@ -163,9 +175,9 @@ public final class Inbound {
         acknowledge(message, packetId, ReasonCode.NOT_AUTHORIZED);
     }
 
-    private void intercept(Interceptor interceptor, MessageView message, int packetId) {
+    private void intercept(MessageView message, int packetId) {
         Interception result = Interception.run(
-                interceptor,
+                requireNonNull(interceptor),
                 permissions.client(),
                 message,
                 services.packetLimit(),

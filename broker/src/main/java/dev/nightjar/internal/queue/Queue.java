@@ -394,7 +394,7 @@ public final class Queue {
     }
 
     private void keep(Chunk kept, Chunk.Item item, List<MessageRange> parts) {
-        if (parts.size() == 1 && parts.get(0).count() == item.range().count()) {
+        if (parts.size() == 1 && parts.getFirst().count() == item.range().count()) {
             kept.add(item);
             return;
         }
@@ -443,7 +443,7 @@ public final class Queue {
                             && Chunk.end(key) <= progress.acknowledged().firstAbsent(start);
                     cursor.next()) {
                 Chunk chunk = Chunk.of(cursor.value());
-                if (progress.countUnacknowledged(chunk.items.get(0).range().first(), Chunk.end(key)) == 0) {
+                if (progress.countUnacknowledged(chunk.items.getFirst().range().first(), Chunk.end(key)) == 0) {
                     chunk.items.forEach(this::drop);
                     replaceChunk(key, chunk, null);
                 }

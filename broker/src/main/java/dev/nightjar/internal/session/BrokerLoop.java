@@ -261,36 +261,37 @@ public final class BrokerLoop {
     }
 
     private void apply(Effect effect) {
-        if (effect instanceof Effect.AdminResult result) {
-            adminCommands.complete(result);
-        } else if (effect instanceof Effect.OnConnection on) {
-            if (effect instanceof Effect.PageRead) {
-                pageReads.finished();
+        switch (effect) {
+            case Effect.AdminResult result -> adminCommands.complete(result);
+            case Effect.OnConnection on -> {
+                if (effect instanceof Effect.PageRead) {
+                    pageReads.finished();
+                }
+                Connection connection = connections.find(on.connection());
+                if (connection != null) {
+                    connection.onEffect(on);
+                }
             }
-            Connection connection = connections.find(on.connection());
-            if (connection != null) {
-                connection.onEffect(on);
+            case Effect.Deliver deliver -> router.deliver(deliver.batch(), deliver.from(), deliver.to(), true);
+            case Effect.Discarded discarded ->
+                observer.onDiscarded(discarded.clientId(), discarded.cause(), discarded.count());
+            case Effect.RulesWanted wanted -> shared.policies.answer(wanted).ifPresent(sweep -> commands.add(sweep, 0));
+            case Effect.WakeAt wake -> tickStateAt(wake.millis());
+            case Effect.StateLoaded loaded -> {
+                router.onStateLoaded(loaded.index());
+                backpressure.onStateLoaded(loaded.index());
             }
-        } else if (effect instanceof Effect.Deliver deliver) {
-            router.deliver(deliver.batch(), deliver.from(), deliver.to(), true);
-        } else if (effect instanceof Effect.Discarded discarded) {
-            observer.onDiscarded(discarded.clientId(), discarded.cause(), discarded.count());
-        } else if (effect instanceof Effect.RulesWanted wanted) {
-            shared.policies.answer(wanted).ifPresent(sweep -> commands.add(sweep, 0));
-        } else if (effect instanceof Effect.WakeAt wake) {
-            tickStateAt(wake.millis());
-        } else if (effect instanceof Effect.StateLoaded loaded) {
-            router.onStateLoaded(loaded.index());
-            backpressure.onStateLoaded(loaded.index());
-        } else if (effect instanceof Effect.LagChanged) {
-            backpressure.onLagChanged();
-        } else if (effect instanceof Effect.JoinedCluster joined) {
-            router.onJoinedCluster(joined.nodeEpoch());
-            peers.onJoinedCluster(joined.clusterId());
-        } else if (effect instanceof Effect.CommitFailed) {
-            adminCommands.failAll();
-            connections.abortAll(Ending.STORE_FAILURE);
-            pageReads.reset();
+            case Effect.LagChanged _ -> backpressure.onLagChanged();
+            case Effect.JoinedCluster joined -> {
+                router.onJoinedCluster(joined.nodeEpoch());
+                peers.onJoinedCluster(joined.clusterId());
+            }
+            case Effect.CommitFailed _ -> {
+                adminCommands.failAll();
+                connections.abortAll(Ending.STORE_FAILURE);
+                pageReads.reset();
+            }
+            default -> {}
         }
     }
 

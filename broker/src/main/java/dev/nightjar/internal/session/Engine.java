@@ -107,12 +107,14 @@ public final class Engine implements CommitLog.Listener {
 
     /** Publishes those of some {@code $SYS} values that have changed. */
     public void updateSystemValues(Map<String, String> values) {
-        eventLoops.get(0).execute(() -> systemValues.update(values, loops.get(0).router()));
+        eventLoops
+                .get(0)
+                .execute(() -> systemValues.update(values, loops.getFirst().router()));
     }
 
     /** See {@link AdminCommands#submit}. */
     public CompletableFuture<Long> submit(LongFunction<Command.AdminCommand> command) {
-        return loops.get(0).adminCommands().submit(command);
+        return loops.getFirst().adminCommands().submit(command);
     }
 
     /** Has every thread record for exactly these traces. The result completes once they all do. */

@@ -56,7 +56,7 @@ final class DeferredCommands {
     }
 
     private ArrayDeque<Command> queue(Command command) {
-        return queues.computeIfAbsent(keyOf(command), unused -> new ArrayDeque<>(2));
+        return queues.computeIfAbsent(keyOf(command), _ -> new ArrayDeque<>(2));
     }
 
     /** A client's commands share a queue. One-way commands and the broker's own each get a queue to themselves. */
@@ -103,18 +103,16 @@ final class DeferredCommands {
     }
 
     private static long bytesOf(Command command) {
-        long held = 0;
-        if (command instanceof Command.PublishRest rest) {
-            return bytesOf(rest.publish());
-        } else if (command instanceof Command.Publish publish) {
-            held = publish.batch().records().length;
-        } else if (command instanceof Command.OpenSession open && open.will() != null) {
-            held = open.will().record().length;
-        } else if (command instanceof Command.AddSubscriptions add) {
-            held = (long) SUBSCRIPTION_BYTES * add.subscriptions().size();
-        } else if (command instanceof Command.RemoveSubscriptions remove) {
-            held = (long) SUBSCRIPTION_BYTES * remove.filters().size();
-        }
-        return COMMAND_BYTES + held;
+        return switch (command) {
+            case Command.PublishRest rest -> bytesOf(rest.publish());
+            case Command.Publish publish -> COMMAND_BYTES + publish.batch().records().length;
+            case Command.OpenSession open
+            when open.will() != null -> COMMAND_BYTES + open.will().record().length;
+            case Command.AddSubscriptions add ->
+                COMMAND_BYTES + (long) SUBSCRIPTION_BYTES * add.subscriptions().size();
+            case Command.RemoveSubscriptions remove ->
+                COMMAND_BYTES + (long) SUBSCRIPTION_BYTES * remove.filters().size();
+            default -> COMMAND_BYTES;
+        };
     }
 }

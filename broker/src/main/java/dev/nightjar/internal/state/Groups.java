@@ -44,7 +44,7 @@ final class Groups {
 
     /** The groups that may keep a page of their queue in memory. */
     private final Map<Group, Boolean> readingAhead =
-            BoundedMap.lru(READING_AHEAD, (oldest, unused) -> oldest.dropReadAhead());
+            BoundedMap.lru(READING_AHEAD, (oldest, _) -> oldest.dropReadAhead());
 
     Groups(
             Commit commit,

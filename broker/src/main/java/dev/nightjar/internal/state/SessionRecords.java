@@ -172,7 +172,7 @@ final class SessionRecords {
                 sessions.add(readMain(id, in));
                 return;
             }
-            SessionState session = sessions.get(sessions.size() - 1);
+            SessionState session = sessions.getLast();
             switch (part) {
                 case SUBSCRIPTION -> restore.accept(session, Subscription.read(filter, in));
                 case REPLAY -> {

@@ -133,99 +133,112 @@ public final class StateMachine {
         if (!commit.hasBudget() && waitsForBudget(command)) {
             return command;
         }
-        if (command instanceof Command.OpenSession open) {
-            return ownership.open(open) ? null : open;
-        } else if (command instanceof Command.CloseSession close) {
-            ownership.close(close);
-        } else if (command instanceof Command.OfConnection ofConnection) {
-            SessionState session = sessions.ownedBy(ofConnection.origin());
-            if (session != null) {
-                return applyToSession(session, ofConnection);
+        switch (command) {
+            case Command.OpenSession open -> {
+                return ownership.open(open) ? null : open;
             }
-            if (command instanceof Command.ReadQueue read) {
-                // Its event loop waits for an answer before it lets another session read.
-                var empty = new Page(read.from(), List.of(), read.from());
-                commit.emit(new Effect.PageRead(read.origin().connection(), empty));
+            case Command.CloseSession close -> ownership.close(close);
+            case Command.OfConnection ofConnection -> {
+                SessionState session = sessions.ownedBy(ofConnection.origin());
+                if (session != null) {
+                    return applyToSession(session, ofConnection);
+                }
+                if (command instanceof Command.ReadQueue read) {
+                    // Its event loop waits for an answer before it lets another session read.
+                    var empty = new Page(read.from(), List.of(), read.from());
+                    commit.emit(new Effect.PageRead(read.origin().connection(), empty));
+                }
             }
-        } else if (command instanceof Command.SweepQueue sweep) {
-            Optional.ofNullable(sessions.withId(sweep.clientId())).ifPresent(session -> aclSweep.sweep(session, sweep));
-        } else if (command instanceof Command.AdministerSession administer) {
-            ownership.administer(administer, -1);
-        } else if (command instanceof Command.DeleteRetained delete) {
-            commit.emit(new Effect.AdminResult(delete.ticket(), retained.removeAll(delete.topics())));
-        } else if (command instanceof Command.ConfigureSessions configure) {
-            new ConfiguredSessions(sessions, offline, subscribing, forecasts).configure(configure.subscriptions());
-        } else if (command instanceof Command.DropConnections drop) {
-            ownership.dropConnections(drop);
-        } else if (command instanceof Command.StoreDeadLetter store) {
-            deadLetters.store(store);
-        } else if (command instanceof Command.ResendDeadLetter resend) {
-            deadLetters.resend(resend, sessions.withId(resend.sessionId()));
+            case Command.SweepQueue sweep ->
+                Optional.ofNullable(sessions.withId(sweep.clientId()))
+                        .ifPresent(session -> aclSweep.sweep(session, sweep));
+            case Command.AdministerSession administer -> ownership.administer(administer, -1);
+            case Command.DeleteRetained delete ->
+                commit.emit(new Effect.AdminResult(delete.ticket(), retained.removeAll(delete.topics())));
+            case Command.ConfigureSessions configure ->
+                new ConfiguredSessions(sessions, offline, subscribing, forecasts).configure(configure.subscriptions());
+            case Command.DropConnections drop -> ownership.dropConnections(drop);
+            case Command.StoreDeadLetter store -> deadLetters.store(store);
+            case Command.ResendDeadLetter resend -> deadLetters.resend(resend, sessions.withId(resend.sessionId()));
+            case Command.Tick _ -> {}
         }
         return null;
     }
 
     private @Nullable Command applyToSession(SessionState session, Command.OfConnection command) {
-        if (command instanceof Command.Publish publish) {
-            return publishing.publish(session, Command.PublishRest.allOf(publish));
-        } else if (command instanceof Command.PublishRest rest) {
-            return publishing.publish(session, rest);
-        } else if (command instanceof Command.Acknowledge acknowledge) {
-            sessionQueues.acknowledge(session, acknowledge.numbers());
-            subscribing.resume(session);
-        } else if (command instanceof Command.ReleasePacketIds release) {
-            publishing.release(session, release.packetIds());
-            commit.emit(new Effect.Done(session.connection));
-        } else if (command instanceof Command.PubrecReceived received) {
-            requireNonNull(session.queue).markPubrecReceived(received.numbers());
-            commit.requireSync();
-            commit.emit(new Effect.Done(session.connection));
-        } else if (command instanceof Command.ReadQueue read) {
-            sessionQueues.read(session, read.from());
-        } else if (command instanceof Command.AddSubscriptions add) {
-            commit.emit(new Effect.Done(session.connection)); // SUBACK precedes the retained messages.
-            subscribing.add(session, add.subscriptions(), add.toReplay());
-        } else if (command instanceof Command.RemoveSubscriptions remove) {
-            remove.filters().forEach(filter -> subscribing.remove(session, filter));
-            commit.emit(new Effect.Done(session.connection));
-        } else if (command instanceof Command.Reassign reassign) {
-            groups.reassign(session, reassign.position(), reassign.cause());
-        } else if (command instanceof Command.SetLag change) {
-            session.setLag(change.lag());
-            commit.emit(new Effect.LagChanged());
-        } else if (command instanceof Command.MoveToDeadLetters move) {
-            deadLetters.moveFromQueue(session, move);
-            subscribing.resume(session);
-        } else if (command instanceof Command.QueueRetained value) {
-            replays.queueValue(session, value.topic());
+        switch (command) {
+            case Command.Publish publish -> {
+                return publishing.publish(session, Command.PublishRest.allOf(publish));
+            }
+            case Command.PublishRest rest -> {
+                return publishing.publish(session, rest);
+            }
+            case Command.Acknowledge acknowledge -> {
+                sessionQueues.acknowledge(session, acknowledge.numbers());
+                subscribing.resume(session);
+            }
+            case Command.ReleasePacketIds release -> {
+                publishing.release(session, release.packetIds());
+                commit.emit(new Effect.Done(session.connection));
+            }
+            case Command.PubrecReceived received -> {
+                requireNonNull(session.queue).markPubrecReceived(received.numbers());
+                commit.requireSync();
+                commit.emit(new Effect.Done(session.connection));
+            }
+            case Command.ReadQueue read -> sessionQueues.read(session, read.from());
+            case Command.AddSubscriptions add -> {
+                commit.emit(new Effect.Done(session.connection)); // SUBACK precedes the retained messages.
+                subscribing.add(session, add.subscriptions(), add.toReplay());
+            }
+            case Command.RemoveSubscriptions remove -> {
+                remove.filters().forEach(filter -> subscribing.remove(session, filter));
+                commit.emit(new Effect.Done(session.connection));
+            }
+            case Command.Reassign reassign -> groups.reassign(session, reassign.position(), reassign.cause());
+            case Command.SetLag change -> {
+                session.setLag(change.lag());
+                commit.emit(new Effect.LagChanged());
+            }
+            case Command.MoveToDeadLetters move -> {
+                deadLetters.moveFromQueue(session, move);
+                subscribing.resume(session);
+            }
+            case Command.QueueRetained value -> replays.queueValue(session, value.topic());
+            case Command.OpenSession _, Command.CloseSession _ ->
+                throw new IllegalArgumentException("only an open session takes commands");
         }
         return null;
     }
 
     private Work workOf(Command command) {
-        if (command instanceof Command.ReadQueue || command instanceof Command.SweepQueue) {
-            return command instanceof Command.ReadQueue ? Work.READS : Work.ACL_SWEEP;
-        }
-        if (command instanceof Command.OpenSession || command instanceof Command.CloseSession) {
-            SessionState session =
-                    sessions.withId(((Command.OfConnection) command).origin().clientId());
-            return session != null && (session.hasAssignedMessages() || session.hasWill())
-                    ? Work.DISCONNECTS
-                    : Work.COMMANDS;
-        }
-        return Work.COMMANDS;
+        return switch (command) {
+            case Command.ReadQueue _ -> Work.READS;
+            case Command.SweepQueue _ -> Work.ACL_SWEEP;
+            case Command.OpenSession open -> workOfEnding(open.origin().clientId());
+            case Command.CloseSession close -> workOfEnding(close.origin().clientId());
+            default -> Work.COMMANDS;
+        };
+    }
+
+    private Work workOfEnding(String clientId) {
+        SessionState session = sessions.withId(clientId);
+        return session != null && (session.hasAssignedMessages() || session.hasWill())
+                ? Work.DISCONNECTS
+                : Work.COMMANDS;
     }
 
     /** Acknowledgements never wait, since they free what others wait for. A publish checks the budget range by range. */
     private static boolean waitsForBudget(Command command) {
-        return command instanceof Command.SweepQueue
-                || command instanceof Command.ResendDeadLetter
-                || (command instanceof Command.OfConnection
-                        && !(command instanceof Command.Acknowledge
-                                || command instanceof Command.Reassign
-                                || command instanceof Command.SetLag
-                                || command instanceof Command.Publish
-                                || command instanceof Command.PublishRest));
+        return switch (command) {
+            case Command.Acknowledge _,
+                    Command.Reassign _,
+                    Command.SetLag _,
+                    Command.Publish _,
+                    Command.PublishRest _ -> false;
+            case Command.OfConnection _, Command.SweepQueue _, Command.ResendDeadLetter _ -> true;
+            default -> false;
+        };
     }
 
     private void onExpired(Queue.Owner owner, long count, Stream<MessageRange> ranges) {

@@ -26,7 +26,7 @@ final class DeliveryStats {
         seen.set(sequence);
         delivered++;
         misordered += sequence < latestBefore ? 1 : 0;
-        latencies.recordValue(Math.max(0, Math.min(latencyNanos, latencies.getHighestTrackableValue())));
+        latencies.recordValue(Math.clamp(latencyNanos, 0, latencies.getHighestTrackableValue()));
         return true;
     }
 

@@ -36,7 +36,7 @@ final class PropertyFlags {
     PropertyList of(int packetType) {
         var list = new PropertyList(packetType);
         for (List<String> words : given) {
-            if (Objects.equals(PACKETS.get(words.get(0)), packetType)) {
+            if (Objects.equals(PACKETS.get(words.getFirst()), packetType)) {
                 list.add(
                         PropertyList.named(words.get(1)),
                         words.subList(2, words.size()).toArray(String[]::new));

@@ -80,8 +80,8 @@ public final class RequestCommand implements Callable<Integer> {
     private int awaitReply(BlockingClient client, byte[] correlation) {
         for (List<InboundQueue.Delivery> next = client.receive(1); !next.isEmpty(); next = client.receive(1)) {
             client.acknowledge(next);
-            if (Arrays.equals(next.get(0).message().correlationData().orElse(null), correlation)) {
-                printer.print(next.get(0));
+            if (Arrays.equals(next.getFirst().message().correlationData().orElse(null), correlation)) {
+                printer.print(next.getFirst());
                 printer.flush();
                 return 0;
             }

@@ -214,7 +214,7 @@ public final class MessageView {
 
     /** Returns the Message Expiry Interval to forward: what is left of the lifetime [MQTT-3.3.2-6]. */
     long secondsLeft(long nowMillis) {
-        return Math.min(Math.max(0, (expiresAt - nowMillis + 999) / 1000), 0xFFFF_FFFFL);
+        return Math.clamp((expiresAt - nowMillis + 999) / 1000, 0, 0xFFFF_FFFFL);
     }
 
     public String topic() {

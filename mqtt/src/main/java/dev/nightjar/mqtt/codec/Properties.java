@@ -74,7 +74,7 @@ public final class Properties {
                 skipValue(property);
             }
         }
-        return values;
+        return List.copyOf(values);
     }
 
     int valueAt(Property property) {

@@ -35,7 +35,7 @@ public final class MemoryBudget {
 
     /** Charges for an array once, however many hold it. */
     public void hold(byte[] array) {
-        if (array.length < SHARED_BYTES || holders.computeIfAbsent(array, unused -> new int[1])[0]++ == 0) {
+        if (array.length < SHARED_BYTES || holders.computeIfAbsent(array, _ -> new int[1])[0]++ == 0) {
             add(array.length);
         }
     }

@@ -163,7 +163,7 @@ public final class PacketOutput {
         traffic.bytesOut += count;
         if (linkBytes >= flushBytes()) {
             flushLink();
-            flushBytes = Math.max(GATHER_BYTES, Math.min(stuck ? flushBytes / 2 : 2 * flushBytes, LARGEST_FLUSH));
+            flushBytes = Math.clamp(stuck ? flushBytes / 2 : 2L * flushBytes, GATHER_BYTES, LARGEST_FLUSH);
         }
     }
 

@@ -40,7 +40,7 @@ final class PublishApi {
     static CompletableFuture<Reply> one(Call call, Sender sender) {
         Message message = MessageReader.read(new JsonFields(call.json(), "", MessageReader.FIELDS));
         return PublishRules.checked(() -> sender.publish(List.of(message)))
-                .thenApply(results -> Reply.json(status(results), toJson(results.get(0))));
+                .thenApply(results -> Reply.json(status(results), toJson(results.getFirst())));
     }
 
     private static CompletableFuture<Reply> bulk(Call call) {

@@ -34,10 +34,10 @@ final class RawPublishApi {
     private static CompletableFuture<Reply> publish(Call call) {
         try {
             return call.sender().publish(List.of(read(call))).thenApply(receipts -> {
-                if (receipts.get(0).isFailure()) {
-                    throw RefusedException.of(receipts.get(0));
+                if (receipts.getFirst().isFailure()) {
+                    throw RefusedException.of(receipts.getFirst());
                 }
-                return Reply.empty(receipts.get(0) == ReasonCode.SUCCESS ? 204 : 202);
+                return Reply.empty(receipts.getFirst() == ReasonCode.SUCCESS ? 204 : 202);
             });
         } catch (InvalidMessageException e) {
             String why = String.valueOf(e.getMessage());

@@ -56,8 +56,9 @@ final class RequestApi {
                         throw toApiError(failure);
                     }
                     if (maxReplies == 0) {
-                        call.reserve(REPLY_COPIES * responses.get(0).message().payload().length);
-                        return Reply.json(200, toJson(responses.get(0)));
+                        call.reserve(
+                                REPLY_COPIES * responses.getFirst().message().payload().length);
+                        return Reply.json(200, toJson(responses.getFirst()));
                     }
                     JsonRows replies = call.rows().addAll(responses.stream().map(RequestApi::toJson));
                     return Reply.json(200, new RepliesJson(replies));

@@ -30,9 +30,9 @@ final class TomlFile {
         toml = Toml.parse(text);
         if (toml.hasErrors()) {
             // The parser quotes what it did not expect, and that may be a secret without its quotation marks.
-            String what = String.valueOf(toml.errors().get(0).getMessage())
+            String what = String.valueOf(toml.errors().getFirst().getMessage())
                     .replaceFirst("(?s)^Unexpected '.*', expected", "Expected");
-            throw new ConfigException(where(toml.errors().get(0).position()) + " this is not valid TOML: " + what);
+            throw new ConfigException(where(toml.errors().getFirst().position()) + " this is not valid TOML: " + what);
         }
     }
 
@@ -67,12 +67,12 @@ final class TomlFile {
         if (value != null
                 && !(value instanceof TomlArray array
                         && array.toList().stream().allMatch(TomlTable.class::isInstance))) {
-            throw new ConfigException(where(outer.inputPositionOf(key)) + " write each " + key.get(0) + " as [[" + name
-                    + "]], with double brackets");
+            throw new ConfigException(where(outer.inputPositionOf(key)) + " write each " + key.getFirst() + " as [["
+                    + name + "]], with double brackets");
         }
         TomlArray tables = outer.getArrayOrEmpty(key);
         for (int i = 0; i < tables.size(); i++) {
-            var section = new Section(parent, where(tables.inputPositionOf(i)) + " this " + key.get(0));
+            var section = new Section(parent, where(tables.inputPositionOf(i)) + " this " + key.getFirst());
             reader.accept(tables.getTable(i), section);
             sections.add(section);
         }

@@ -56,7 +56,7 @@ final class Exchange {
             request.response().writeContinue();
         }
         connection.onBodyBegun(this::abandon);
-        request.handler(this::onPart).endHandler(unused -> onEnd()).exceptionHandler(lost -> abandon());
+        request.handler(this::onPart).endHandler(_ -> onEnd()).exceptionHandler(lost -> abandon());
     }
 
     private void checkSize(long bytes) {

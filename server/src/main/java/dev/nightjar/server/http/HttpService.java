@@ -20,8 +20,7 @@ import java.util.function.Supplier;
 /** Serves operations on threads of its own, so that a large body never delays MQTT. */
 public final class HttpService implements AutoCloseable {
     /** A worker may hold a few copies of the largest message, so a small heap gets fewer workers. */
-    private static final int WORKERS =
-            (int) Math.max(2, Math.min(8, Runtime.getRuntime().maxMemory() / (128 << 20)));
+    private static final int WORKERS = Math.clamp(Runtime.getRuntime().maxMemory() / (128 << 20), 2, 8);
 
     private final HttpVerticle.Shared shared;
     private final Vertx vertx;
@@ -61,7 +60,7 @@ public final class HttpService implements AutoCloseable {
 
     /** Returns a link that logs in to the console once, if there is an administrator's key. */
     public Optional<String> oneTimeLink() {
-        return shared.auth().oneTimeCode().map(code -> addresses().get(0) + "/#code=" + code);
+        return shared.auth().oneTimeCode().map(code -> addresses().getFirst() + "/#code=" + code);
     }
 
     /** Returns where each listener is bound, such as {@code http://127.0.0.1:18083}. */
@@ -82,7 +81,7 @@ public final class HttpService implements AutoCloseable {
     }
 
     private void forEachListener(BiConsumer<HttpListener, HttpServer> action) {
-        Iterator<HttpServer> servers = loops.get(0).servers.iterator();
+        Iterator<HttpServer> servers = loops.getFirst().servers.iterator();
         shared.config().listeners().forEach(listener -> action.accept(listener, servers.next()));
     }
 

@@ -58,9 +58,9 @@ final class HttpVerticle extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Executor thread = task -> context.runOnContext(unused -> task.run());
+        Executor thread = task -> context.runOnContext(_ -> task.run());
         Router router = router(shared.senders().apply(thread));
-        vertx.setPeriodic(SWEEP_MILLIS, unused -> connections.sweep());
+        vertx.setPeriodic(SWEEP_MILLIS, _ -> connections.sweep());
         var listening = new ArrayList<Future<HttpServer>>();
         for (HttpListener listener : shared.config().listeners()) {
             HttpServer server = vertx.createHttpServer(listener.options())
@@ -129,7 +129,7 @@ final class HttpVerticle extends VerticleBase {
     }
 
     private void onConnection(HttpConnection connection) {
-        connection.exceptionHandler(lost -> {}).closeHandler(unused -> {
+        connection.exceptionHandler(lost -> {}).closeHandler(_ -> {
             shared.openConnections().decrementAndGet();
             connections.remove(connection);
             cancelAuthTimer(connection);
@@ -137,7 +137,7 @@ final class HttpVerticle extends VerticleBase {
         if (exceedsLimit() || Admin.isShortOfFileDescriptors()) {
             connection.close();
         } else {
-            authTimers.put(connection, vertx.setTimer(AUTH_TIMEOUT_MILLIS, unused -> connection.close()));
+            authTimers.put(connection, vertx.setTimer(AUTH_TIMEOUT_MILLIS, _ -> connection.close()));
             connections.add(connection);
         }
     }

@@ -26,7 +26,7 @@ final class LoginTokens {
         String token = Crypto.randomToken();
         Instant now = Instant.now();
         byKey.values().removeIf(tokens -> tokens.values().stream().allMatch(now::isAfter));
-        byKey.computeIfAbsent(key, unused -> BoundedMap.fifo(MAX_PER_KEY)).put(digest(token), now.plus(lifetime));
+        byKey.computeIfAbsent(key, _ -> BoundedMap.fifo(MAX_PER_KEY)).put(digest(token), now.plus(lifetime));
         return token;
     }
 

@@ -37,14 +37,14 @@ public final class AclFile {
         List<Rule> current = anonymousRules;
         for (TextFile.Line line : TextFile.lines(file)) {
             List<String> words = line.words(2);
-            if (!KEYWORDS.contains(words.get(0))) {
-                throw line.error("a line must begin with user, topic or pattern, not " + Text.quote(words.get(0)));
+            if (!KEYWORDS.contains(words.getFirst())) {
+                throw line.error("a line must begin with user, topic or pattern, not " + Text.quote(words.getFirst()));
             }
             if (words.size() < 2) {
-                throw line.error("nothing follows \"" + words.get(0) + "\"");
+                throw line.error("nothing follows \"" + words.getFirst() + "\"");
             }
-            switch (words.get(0)) {
-                case "user" -> current = userRules.computeIfAbsent(words.get(1), unused -> new ArrayList<>());
+            switch (words.getFirst()) {
+                case "user" -> current = userRules.computeIfAbsent(words.get(1), _ -> new ArrayList<>());
                 case "topic" -> current.add(rule(line, false));
                 default -> patternRules.add(rule(line, true));
             }
@@ -61,7 +61,7 @@ public final class AclFile {
             throw line.error("the access must be read, write, readwrite or deny, not " + Text.quote(access));
         }
         try {
-            TopicFilter filter = TopicFilter.of(words.get(words.size() - 1));
+            TopicFilter filter = TopicFilter.of(words.getLast());
             Stream<String> levels = Stream.of(filter.toString().split("/", -1));
             Map<String, String> placeholders = pattern ? Map.of("%c", Rules.CLIENT_ID, "%u", Rules.NAME) : Map.of();
             return new Rule(

@@ -92,7 +92,8 @@ public final class JwtAuthenticator {
             }
             return problems.isEmpty()
                     ? BAD_TOKEN
-                    : new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token cannot be verified: " + problems.get(0));
+                    : new Verdict.Deny(
+                            ReasonCode.NOT_AUTHORIZED, "the token cannot be verified: " + problems.getFirst());
         } catch (ParseException e) {
             return BAD_TOKEN;
         }

@@ -68,7 +68,7 @@ public final class JwtKeySources {
         var latest = new AtomicReference<JWKSet>();
         try {
             URL address = Encodings.httpUrl(url).toURL();
-            var source = JWKSourceBuilder.<SecurityContext>create(address, unused -> fetch(endpoint, latest))
+            var source = JWKSourceBuilder.<SecurityContext>create(address, _ -> fetch(endpoint, latest))
                     .cache(lifetime.toMillis(), lifetime.toMillis() / 20)
                     .refreshAheadCache(false)
                     .rateLimited(lifetime.toMillis() / 100)

@@ -16,7 +16,7 @@ public final class PasswordFile {
         List<TextFile.Line> lines = TextFile.lines(file);
         if (!lines.isEmpty()
                 && lines.stream().allMatch(line -> userOf(line.text()).isEmpty())) {
-            throw lines.get(0).error("no line is user:hash, so this is not a password file");
+            throw lines.getFirst().error("no line is user:hash, so this is not a password file");
         }
         for (TextFile.Line line : lines) {
             String user = userOf(line.text());

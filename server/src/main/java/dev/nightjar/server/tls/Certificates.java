@@ -36,7 +36,7 @@ public final class Certificates {
             return null;
         }
         var subject = new StringBuilder();
-        for (byte part : chain.get(0)
+        for (byte part : chain.getFirst()
                 .getSubjectX500Principal()
                 .getName(X500Principal.RFC2253, OID_NAMES)
                 .getBytes(UTF_8)) {
@@ -48,7 +48,8 @@ public final class Certificates {
     public static @Nullable String commonName(List<X509Certificate> chain) {
         RDN[] names = chain.isEmpty()
                 ? new RDN[0]
-                : X500Name.getInstance(chain.get(0).getSubjectX500Principal().getEncoded())
+                : X500Name.getInstance(
+                                chain.getFirst().getSubjectX500Principal().getEncoded())
                         .getRDNs(BCStyle.CN);
         return Stream.of(names)
                 .flatMap(name -> Stream.of(name.getTypesAndValues()))

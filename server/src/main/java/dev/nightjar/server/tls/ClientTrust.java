@@ -69,7 +69,7 @@ public final class ClientTrust {
         try {
             authorities.checkClientTrusted(
                     chain.toArray(X509Certificate[]::new),
-                    chain.get(0).getPublicKey().getAlgorithm());
+                    chain.getFirst().getPublicKey().getAlgorithm());
         } catch (CertificateException e) {
             return false;
         }

@@ -118,6 +118,6 @@ public record KeyAndChain(PrivateKey key, List<X509Certificate> chain) {
 
     @Override
     public String toString() {
-        return "KeyAndChain[" + chain.get(0).getSubjectX500Principal() + "]";
+        return "KeyAndChain[" + chain.getFirst().getSubjectX500Principal() + "]";
     }
 }

@@ -63,7 +63,7 @@ public final class Pem {
             throw new NightjarException(
                     "the key in " + file + " cannot be read; if it is encrypted, its password is missing or wrong", e);
         }
-        return found(keys, file, "private key").get(0);
+        return found(keys, file, "private key").getFirst();
     }
 
     private static Object decrypted(Object block, char[] password) throws IOException, PKCSException {

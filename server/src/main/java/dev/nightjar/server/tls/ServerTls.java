@@ -48,7 +48,7 @@ public record ServerTls(
 
     public ServerContexts loadContexts(long port) {
         KeyAndChain loaded = loadKey();
-        if (loaded.chain().get(0).getNotAfter().toInstant().isBefore(Instant.now())) {
+        if (loaded.chain().getFirst().getNotAfter().toInstant().isBefore(Instant.now())) {
             LOG.warn("The certificate of port {} has expired, so clients will refuse it", port);
         }
         X509TrustManager clients = clientCa == null ? null : ClientTrust.trusting(clientCa);

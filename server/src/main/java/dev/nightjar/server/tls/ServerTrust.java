@@ -56,8 +56,8 @@ final class ServerTrust extends X509ExtendedTrustManager {
         boolean namesHost = alternatives == null
                 ? host.equalsIgnoreCase(Certificates.commonName(List.of(certificate)))
                 : alternatives.stream()
-                        .anyMatch(name ->
-                                name.get(0).equals(GeneralName.dNSName) && host.equalsIgnoreCase((String) name.get(1)));
+                        .anyMatch(name -> name.getFirst().equals(GeneralName.dNSName)
+                                && host.equalsIgnoreCase((String) name.get(1)));
         return pinned.isEmpty() && verifiesName && !namesHost;
     }
 

@@ -71,8 +71,8 @@ public final class FileReloader {
     /** Loads now, and throws if that fails. Listeners that name the same file for the same type share the result. */
     @SuppressWarnings("unchecked") // The type is part of the key.
     public synchronized <T> Supplier<T> watchShared(Class<T> type, Path file, Function<Path, T> loader) {
-        return (Supplier<T>) loaded.computeIfAbsent(
-                List.of(type, file), unused -> new Loaded<>(List.of(file), () -> loader.apply(file)));
+        return (Supplier<T>)
+                loaded.computeIfAbsent(List.of(type, file), _ -> new Loaded<>(List.of(file), () -> loader.apply(file)));
     }
 
     /** Loads now, and throws if that fails. */

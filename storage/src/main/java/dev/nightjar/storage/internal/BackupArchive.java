@@ -46,7 +46,7 @@ public final class BackupArchive {
             throw new NightjarException(
                     Files.exists(file) ? file + " already exists" : "there is no directory " + target);
         }
-        try (Store unused = openUnlessServing(dataDirectory)) {
+        try (var _ = openUnlessServing(dataDirectory)) {
             Path partial = Files.createTempFile(target, ".nightjar-backup", ".partial");
             partial.toFile().deleteOnExit();
             try {

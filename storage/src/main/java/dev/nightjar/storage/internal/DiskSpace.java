@@ -38,7 +38,7 @@ final class DiskSpace {
         disk = Files.getFileStore(directory.path);
         measure();
         long size = Math.min(this.limitBytes, reachableBytes);
-        bufferBytes = Math.max(MIB / 16, Math.min(32 * MIB, size / 32));
+        bufferBytes = Math.clamp(size / 32, MIB / 16, 32 * MIB);
         long part = Math.max(MIB / 8, size / 16);
         writeLimits = new WritePath.Limits(
                 Math.min(Math.min(96 * MIB, part / 2), Runtime.getRuntime().maxMemory() / 16),

@@ -1,6 +1,5 @@
 package dev.nightjar.storage.internal;
 
-import com.sun.nio.file.ExtendedOpenOption;
 import dev.nightjar.storage.internal.journal.Volume;
 import dev.nightjar.util.Disk;
 import java.io.File;
@@ -8,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
@@ -87,13 +87,20 @@ final class DiskVolume implements Volume {
                     // Only Linux promises that direct and cached writes to one file agree.
                     if (System.getProperty("os.name").equals("Linux")
                             && PAGE_BYTES % Files.getFileStore(path).getBlockSize() == 0) {
-                        direct = FileChannel.open(path, StandardOpenOption.WRITE, ExtendedOpenOption.DIRECT);
+                        direct = FileChannel.open(path, StandardOpenOption.WRITE, directOption());
                     }
-                } catch (IOException | UnsupportedOperationException e) {
+                } catch (IOException | UnsupportedOperationException | ReflectiveOperationException e) {
                     LOG.debug("The file system of {} has no direct I/O: {}", path, e.toString());
                 }
             }
             return direct;
+        }
+
+        /** Looks the option up by name, since using jdk.unsupported in source gives a warning that cannot be suppressed. */
+        private static OpenOption directOption() throws ReflectiveOperationException {
+            return (OpenOption) Class.forName("com.sun.nio.file.ExtendedOpenOption")
+                    .getField("DIRECT")
+                    .get(null);
         }
 
         @Override

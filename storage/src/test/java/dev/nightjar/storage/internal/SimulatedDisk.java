@@ -70,7 +70,7 @@ final class SimulatedDisk implements Volume {
 
     @Override
     public File open(String name) {
-        Content content = names.computeIfAbsent(name, unused -> new Content());
+        Content content = names.computeIfAbsent(name, _ -> new Content());
         return new File() {
             @Override
             public void read(ByteBuffer target, long position) {
@@ -89,7 +89,7 @@ final class SimulatedDisk implements Volume {
                 pages.get(content.current, (int) position, pages.remaining());
                 for (int at = (int) position; at < end; at += SECTOR_BYTES) {
                     content.unsynced
-                            .computeIfAbsent(at, unused -> new ArrayList<>())
+                            .computeIfAbsent(at, _ -> new ArrayList<>())
                             .add(Arrays.copyOfRange(content.current, at, at + SECTOR_BYTES));
                 }
                 afterStep.run();

@@ -54,20 +54,20 @@ final class SnapshotDirectory implements StateMachineStorage {
             return Optional.empty();
         }
         var files = new ArrayList<FileInfo>();
-        for (Path file : Disk.list(all.get(0))) {
+        for (Path file : Disk.list(all.getFirst())) {
             if (file.toString().endsWith(".md5")) {
                 Files.delete(file); // Ratis leaves these beside what it received.
             } else {
                 files.add(new FileInfo(file.toAbsolutePath(), null));
             }
         }
-        latest = new FileListSnapshotInfo(files, termIndex(all.get(0)));
+        latest = new FileListSnapshotInfo(files, termIndex(all.getFirst()));
         for (Path old : Disk.list(directory)) {
             if (!all.subList(0, Math.min(KEPT, all.size())).contains(old)) {
                 Disk.deleteTree(old);
             }
         }
-        return Optional.of(all.get(0));
+        return Optional.of(all.getFirst());
     }
 
     private static TermIndex termIndex(Path snapshot) {

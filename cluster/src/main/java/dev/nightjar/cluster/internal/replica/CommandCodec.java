@@ -24,31 +24,32 @@ final class CommandCodec {
     private CommandCodec() {}
 
     static void write(Writer out, Command command) {
-        if (command instanceof Command.OfConnection ofConnection) {
-            writeOfConnection(
-                    out.u8('o')
-                            .i64(ofConnection.origin().connection())
-                            .string(ofConnection.origin().clientId()),
-                    ofConnection);
-        } else if (command instanceof Command.SweepQueue sweep) {
-            ConnectionInfoCodec.write(
-                    out.u8('s').string(sweep.clientId()).optionalString(sweep.identity()), sweep.principal());
-            sweep.rules().write(out);
-        } else if (command instanceof Command.DeleteRetained delete) {
-            out.u8('d').i64(delete.ticket()).list(delete.topics(), out::string);
-        } else if (command instanceof Command.AdministerSession administer) {
-            out.u8('i')
-                    .i64(administer.ticket())
-                    .string(administer.clientId())
-                    .string(administer.action().name());
-        } else if (command instanceof Command.StoreDeadLetter store) {
-            out.u8('l').i64(store.ticket()).string(store.sessionId()).block(store.record());
-        } else if (command instanceof Command.ResendDeadLetter resend) {
-            out.u8('r').i64(resend.ticket()).string(resend.sessionId()).string(resend.topic());
-        } else if (command instanceof Command.Tick) {
-            out.u8('t');
-        } else {
-            throw new IllegalArgumentException("no node submits " + command.getClass());
+        switch (command) {
+            case Command.OfConnection ofConnection ->
+                writeOfConnection(
+                        out.u8('o')
+                                .i64(ofConnection.origin().connection())
+                                .string(ofConnection.origin().clientId()),
+                        ofConnection);
+            case Command.SweepQueue sweep -> {
+                ConnectionInfoCodec.write(
+                        out.u8('s').string(sweep.clientId()).optionalString(sweep.identity()), sweep.principal());
+                sweep.rules().write(out);
+            }
+            case Command.DeleteRetained delete ->
+                out.u8('d').i64(delete.ticket()).list(delete.topics(), out::string);
+            case Command.AdministerSession administer ->
+                out.u8('i')
+                        .i64(administer.ticket())
+                        .string(administer.clientId())
+                        .string(administer.action().name());
+            case Command.StoreDeadLetter store ->
+                out.u8('l').i64(store.ticket()).string(store.sessionId()).block(store.record());
+            case Command.ResendDeadLetter resend ->
+                out.u8('r').i64(resend.ticket()).string(resend.sessionId()).string(resend.topic());
+            case Command.Tick _ -> out.u8('t');
+            case Command.ConfigureSessions _, Command.DropConnections _ ->
+                throw new IllegalArgumentException("no node submits " + command.getClass());
         }
     }
 
@@ -73,47 +74,40 @@ final class CommandCodec {
     }
 
     private static void writeOfConnection(Writer out, Command.OfConnection command) {
-        if (command instanceof Command.Publish publish) {
-            out.u8('p').block(publish.batch().records()).block(publish.packetIds());
-        } else if (command instanceof Command.PublishRest rest) {
-            writeOfConnection(out.u8('m'), rest.publish());
-            out.u32(rest.recordAt())
-                    .u32(rest.packetIdAt())
-                    .block(rest.refused().toBytes())
-                    .block(rest.unmatched().toBytes());
-        } else if (command instanceof Command.Acknowledge acknowledge) {
-            acknowledge.numbers().write(out.u8('s'));
-        } else if (command instanceof Command.PubrecReceived received) {
-            received.numbers().write(out.u8('v'));
-        } else if (command instanceof Command.ReleasePacketIds release) {
-            release.packetIds().write(out.u8('e'));
-        } else if (command instanceof Command.ReadQueue read) {
-            out.u8('r').i64(read.from());
-        } else if (command instanceof Command.SetLag change) {
-            out.u8('g').string(change.lag().name());
-        } else if (command instanceof Command.MoveToDeadLetters move) {
-            out.u8('x')
-                    .i64(move.position())
-                    .string(move.topic())
-                    .string(move.reason())
-                    .flag(move.retried());
-        } else if (command instanceof Command.QueueRetained value) {
-            out.u8('q').string(value.topic());
-        } else if (command instanceof Command.Reassign reassign) {
-            out.u8('d').i64(reassign.position()).string(reassign.cause().name());
-        } else if (command instanceof Command.AddSubscriptions add) {
-            write(write(out.u8('a'), add.subscriptions()), add.toReplay());
-        } else if (command instanceof Command.RemoveSubscriptions remove) {
-            out.u8('u').list(remove.filters(), out::string);
-        } else if (command instanceof Command.CloseSession close) {
-            ConnectionInfoCodec.write(
-                    out.u8('l')
-                            .flag(close.keepWill())
-                            .i64(close.expirySeconds())
-                            .i64(close.sentUpTo()),
-                    close.departure());
-        } else {
-            write(out.u8('c'), (Command.OpenSession) command);
+        switch (command) {
+            case Command.Publish publish ->
+                out.u8('p').block(publish.batch().records()).block(publish.packetIds());
+            case Command.PublishRest rest -> {
+                writeOfConnection(out.u8('m'), rest.publish());
+                out.u32(rest.recordAt())
+                        .u32(rest.packetIdAt())
+                        .block(rest.refused().toBytes())
+                        .block(rest.unmatched().toBytes());
+            }
+            case Command.Acknowledge acknowledge -> acknowledge.numbers().write(out.u8('s'));
+            case Command.PubrecReceived received -> received.numbers().write(out.u8('v'));
+            case Command.ReleasePacketIds release -> release.packetIds().write(out.u8('e'));
+            case Command.ReadQueue read -> out.u8('r').i64(read.from());
+            case Command.SetLag change -> out.u8('g').string(change.lag().name());
+            case Command.MoveToDeadLetters move ->
+                out.u8('x')
+                        .i64(move.position())
+                        .string(move.topic())
+                        .string(move.reason())
+                        .flag(move.retried());
+            case Command.QueueRetained value -> out.u8('q').string(value.topic());
+            case Command.Reassign reassign ->
+                out.u8('d').i64(reassign.position()).string(reassign.cause().name());
+            case Command.AddSubscriptions add -> write(write(out.u8('a'), add.subscriptions()), add.toReplay());
+            case Command.RemoveSubscriptions remove -> out.u8('u').list(remove.filters(), out::string);
+            case Command.CloseSession close ->
+                ConnectionInfoCodec.write(
+                        out.u8('l')
+                                .flag(close.keepWill())
+                                .i64(close.expirySeconds())
+                                .i64(close.sentUpTo()),
+                        close.departure());
+            case Command.OpenSession open -> write(out.u8('c'), open);
         }
     }
 

@@ -74,7 +74,7 @@ final class NodeTable {
         long millis = proposers == null
                 ? leaders.millis()
                 : Math.max(time.millis(), Math.max(leaders.millis(), proposers.millis()));
-        silenceClockMillis += Math.max(0, Math.min(millis - time.millis(), LONGEST_STEP_MILLIS));
+        silenceClockMillis += Math.clamp(millis - time.millis(), 0, LONGEST_STEP_MILLIS);
         time = new BrokerTime(millis, leaders.wallMillis());
     }
 
@@ -153,7 +153,7 @@ final class NodeTable {
                 .filter(node -> node.nodeEpoch != 0)
                 .map(node -> node.config.limits())
                 .toList();
-        StateLimits newest = present.isEmpty() ? NodeConfig.NONE.limits() : present.get(present.size() - 1);
+        StateLimits newest = present.isEmpty() ? NodeConfig.NONE.limits() : present.getLast();
         long sessions = present.stream().mapToLong(StateLimits::sessions).min().orElse(newest.sessions());
         return new StateLimits(sessions, newest.queuedPerSession(), 0, newest.maxExpirySeconds(), commitRules());
     }

@@ -136,7 +136,7 @@ record BridgeImport(Directives block, TomlWriter toml, BiConsumer<Directive, Str
                 .map(word -> topic.line().requireUtf8(word).replaceFirst("^\"(.*)\"$", "$1"))
                 .toList();
         toml.table(BridgeKeys.TABLE + "." + BridgeKeys.TOPIC_TABLE);
-        toml.set(BridgeKeys.PATTERN, words.get(0));
+        toml.set(BridgeKeys.PATTERN, words.getFirst());
         String direction = words.size() > 1 ? words.get(1).toLowerCase(Locale.ROOT) : "out";
         if (!List.of("in", "out", "both").contains(direction)) {
             throw topic.line().error("the direction must be in, out or both, not " + Text.quote(direction));

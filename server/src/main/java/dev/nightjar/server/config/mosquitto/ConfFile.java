@@ -83,7 +83,7 @@ final class ConfFile {
         if (words.size() < 2) {
             throw line.error("this line has only one word, and needs a directive and its value");
         }
-        String name = line.requireUtf8(words.get(0)).replaceFirst("^auth_opt_", "plugin_opt_");
+        String name = line.requireUtf8(words.getFirst()).replaceFirst("^auth_opt_", "plugin_opt_");
         return new Directive(line, CURRENT_NAMES.getOrDefault(name, name), words.get(1));
     }
 

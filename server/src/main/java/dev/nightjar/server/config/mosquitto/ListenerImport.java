@@ -164,7 +164,7 @@ record ListenerImport(ConfFile conf, TomlWriter toml, BiConsumer<Directive, Stri
                 .toList();
         if (all.stream().map(Directive::path).distinct().count() > 1
                 && all.stream().anyMatch(each -> !each.line().text().startsWith(name))) {
-            throw all.get(all.size() - 1).unsupported("a listener has only one such file, so merge them");
+            throw all.getLast().unsupported("a listener has only one such file, so merge them");
         }
         return all.stream().reduce((earlier, later) -> later);
     }

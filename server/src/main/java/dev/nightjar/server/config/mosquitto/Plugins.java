@@ -55,7 +55,7 @@ final class Plugins {
                         .users
                         .add(block);
             default -> {
-                Plugin last = all.isEmpty() ? null : all.get(all.size() - 1);
+                Plugin last = all.isEmpty() ? null : all.getLast();
                 if (last == null || !directive.name().equals("plugin_opt_" + last.setting)) {
                     throw directive.unsupported("it is no option of the plugins for a password file or an ACL file");
                 }

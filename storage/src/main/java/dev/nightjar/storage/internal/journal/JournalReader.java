@@ -96,7 +96,7 @@ public final class JournalReader {
                 .count();
         if (begun == 0) {
             throw new DamageException("the database ends at record " + checkpoint + ", but the journal begins at "
-                    + all.get(0).firstSequence());
+                    + all.getFirst().firstSequence());
         }
         return all.subList(begun - 1, all.size());
     }
