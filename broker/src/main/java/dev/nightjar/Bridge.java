@@ -16,7 +16,7 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes a bridge to anremote broker.
+ * Describes a bridge to a remote broker.
  *
  * <pre>{@code
  * Bridge.to("cloud", "mqtts://mqtt.example.com")

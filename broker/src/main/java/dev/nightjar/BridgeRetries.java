@@ -6,6 +6,7 @@ import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.internal.bridge.BridgeConnector;
 import dev.nightjar.internal.session.Engine;
 import dev.nightjar.internal.time.Clock;
+import dev.nightjar.util.Backoff;
 import dev.nightjar.util.Text;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -171,10 +172,9 @@ final class BridgeRetries implements AutoCloseable {
         Function<Letter, String> storedAt = letter -> bridge.deadLetters().topic() + "/" + letter.id;
         List<Long> positions = Inspector.await(
                 bridge.deadLetters().retry(batch.stream().map(storedAt).toList()));
-        for (long millis = 2;
-                inspector.read(view -> view.isAnyUnacknowledged(sessionId, positions));
-                millis = Math.min(2 * millis, 500)) {
-            Thread.sleep(millis);
+        var backoff = new Backoff(2, 500);
+        while (inspector.read(view -> view.isAnyUnacknowledged(sessionId, positions))) {
+            Thread.sleep(backoff.nextMillis());
         }
         inspector
                 .read(view -> batch.stream()

@@ -273,7 +273,7 @@ class BridgeTest {
                         .join());
         assertThat(until(others, "end")).hasSize(100);
         Eventually.holds(() -> assertThat(edge.admin().bridges().get(0)).satisfies(state -> {
-            assertThat(state.problem()).contains("dead letters", level == 5 ? "0x97" : "disconnects at it");
+            assertThat(state.problem()).contains("dead letters", level == 5 ? "0x97" : "disconnects whenever");
             assertThat(state.deadLetters()).isEqualTo(25);
         }));
         String letter = edge.admin()
@@ -344,6 +344,29 @@ class BridgeTest {
                 .as("before MQTT 5 a missing value may only be withheld")
                 .isEqualTo(level == 4);
         assertThat(unchanged).as("only the replay to this subscriber").hasSize(1);
+    }
+
+    @Test
+    void aValueThatAnInterceptorMovedIsNotTakenForDeleted() throws Exception {
+        Nightjar hub = start(builder -> builder);
+        Cable cable = cable();
+        cable.leadTo(hub.port());
+        Nightjar edge =
+                start(builder -> builder.bridge(Bridge.to("b", cable.address()).topic(BridgeTopic.of(IN, "in/#")))
+                        .interceptor((_, message) -> Optional.of(
+                                message.topic().equals("in/old")
+                                        ? message.toBuilder().topic("in/moved").build()
+                                        : message)));
+        awaitState(edge, "1");
+        Stream.of("in/old", "in/zapped")
+                .forEach(topic -> hub.publish(retained(topic, "v", 0)).join());
+        Eventually.holds(() -> assertThat(values(edge)).containsOnlyKeys("in/moved", "in/zapped"));
+        cable.cut();
+        awaitState(edge, "0");
+        awaitState(hub, "0");
+        hub.publish(retained("in/zapped", "", 0)).join();
+        cable.leadTo(hub.port());
+        Eventually.holds(() -> assertThat(values(edge)).containsOnlyKeys("in/moved"));
     }
 
     @Test

@@ -63,13 +63,15 @@ class InterceptorTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"throw", "qos", "wildcard"})
+    @ValueSource(strings = {"throw", "qos", "wildcard", "reserved"})
     void aFailureIsNeverAcknowledgedAsSuccess(String mistake) {
         rig.interceptor = (client, message) -> Optional.of(
                 switch (message.text()) {
                     case "throw" -> throw new IllegalStateException("on purpose");
                     case "qos" -> message.toBuilder().qos(0).build();
                     case "wildcard" -> message.toBuilder().topic("t/#").build();
+                    case "reserved" ->
+                        message.toBuilder().topic("$SYS/broker/clients/events").build();
                     default -> message;
                 });
         TestClient subscriber = rig.client("s").subscribe("#", 1);

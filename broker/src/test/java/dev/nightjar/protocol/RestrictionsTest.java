@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.internal.connection.Restrictions;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.Rig;
 import dev.nightjar.testing.TestClient;
+import io.netty.handler.codec.mqtt.MqttMessageType;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import java.util.List;
 import java.util.stream.Stream;
@@ -73,5 +75,21 @@ class RestrictionsTest {
         TestClient old = rig.client(hello("old").level(4));
         old.pipeline(1, i -> message("t", "12345", 1));
         old.expectClosed();
+    }
+
+    @Test
+    void aRepeatOfAnAcceptedMessageIsNotRefusedByALowerLimit() {
+        rig.restrictions = Restrictions.NONE;
+        TestClient subscriber = rig.client("s").subscribe("t", 0);
+        Hello hello = Hello.of("p").resume().expiry(60);
+        TestClient first = rig.client(hello);
+        first.send(Packets.publish(Packets.message("t", "too long", 2), 7, false));
+        first.expectAck(MqttMessageType.PUBREC, 7);
+        first.disconnect();
+        rig.restrictions = new Restrictions(2, true, true, 4, 0);
+        TestClient second = rig.client(hello);
+        second.send(Packets.publish(Packets.message("t", "too long", 2), 7, true));
+        assertThat(second.expectAck(MqttMessageType.PUBREC, 7)).isZero();
+        assertThat(subscriber.receiveTexts()).containsExactly("too long");
     }
 }

@@ -23,7 +23,7 @@ public final class Disk {
 
     private Disk() {}
 
-    public static void createPrivateFolder(Path directory) throws IOException {
+    public static void createPrivateDirectory(Path directory) throws IOException {
         Path parent = directory.toAbsolutePath().getParent();
         if (parent != null && !Files.isDirectory(directory)) {
             Files.createDirectories(parent);

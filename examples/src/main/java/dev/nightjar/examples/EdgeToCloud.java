@@ -13,14 +13,14 @@ public final class EdgeToCloud {
 
     private EdgeToCloud() {}
 
-    /** Takes the folder for the edge broker's queue. */
+    /** Takes the directory for the edge broker's queue. */
     public static void main(String[] args) throws InterruptedException {
-        Path folder = Path.of(args.length > 0 ? args[0] : "nightjar-data");
+        Path directory = Path.of(args.length > 0 ? args[0] : "nightjar-data");
         int closedPort;
         try (var gone = Nightjar.builder().port(0).inMemory().start()) {
             closedPort = gone.port();
         }
-        try (Nightjar edge = edge(folder, closedPort)) {
+        try (Nightjar edge = edge(directory, closedPort)) {
             for (int number = 1; number <= READINGS; number++) {
                 edge.publish(Message.to("sensors/well")
                                 .qos(2)
@@ -33,7 +33,7 @@ public final class EdgeToCloud {
         var arrived = new LinkedBlockingQueue<Message>();
         try (var cloud = Nightjar.builder().port(0).inMemory().start();
                 var subscription = cloud.subscribe("sites/#", arrived::add);
-                Nightjar edge = edge(folder, cloud.port())) {
+                Nightjar edge = edge(directory, cloud.port())) {
             for (int i = 0; i < READINGS; i++) {
                 Message message = arrived.take();
                 System.out.println(message.topic() + ": " + message.text());
@@ -41,10 +41,10 @@ public final class EdgeToCloud {
         }
     }
 
-    private static Nightjar edge(Path folder, int cloudPort) {
+    private static Nightjar edge(Path directory, int cloudPort) {
         return Nightjar.builder()
                 .port(0)
-                .dataDirectory(folder)
+                .dataDirectory(directory)
                 .bridge(Bridge.to("cloud", "mqtt://127.0.0.1:" + cloudPort)
                         .topic(BridgeTopic.of(BridgeTopic.Direction.OUT, "sensors/#")
                                 .withPrefixes("", "sites/cabin/")))

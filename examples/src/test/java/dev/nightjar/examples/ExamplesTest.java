@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class ExamplesTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     private List<String> run(Class<?> example) throws Exception {
         Process process = new ProcessBuilder(
@@ -26,12 +26,12 @@ class ExamplesTest {
                         "-cp",
                         System.getProperty("java.class.path"),
                         example.getName())
-                .directory(folder.toFile())
-                .redirectError(folder.resolve("errors").toFile())
+                .directory(directory.toFile())
+                .redirectError(directory.resolve("errors").toFile())
                 .start();
         List<String> lines = process.inputReader(UTF_8).lines().toList();
         assertThat(process.waitFor())
-                .as(Files.readString(folder.resolve("errors")))
+                .as(Files.readString(directory.resolve("errors")))
                 .isZero();
         return lines;
     }

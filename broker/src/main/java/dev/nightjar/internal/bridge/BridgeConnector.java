@@ -52,7 +52,7 @@ public final class BridgeConnector implements BridgeHandler.Listener {
     private volatile long connectedAtMillis = NOT_CONNECTED;
     private volatile String lastProblem = "";
 
-    /** The publisher reports that the bridge is down before it has a session to do that in. */
+    /** The publisher stores the retained "down" state before the bridge's own session is open. */
     public BridgeConnector(
             Engine engine,
             BrokerLoop brokerLoop,

@@ -204,7 +204,8 @@ final class BridgeHandler implements PacketHandler, ClientProtocol.Listener, Ses
 
     @Override
     public void acknowledge(int ack) {
-        // Only a server may say that nobody subscribes. And a broker would drop a message that its subscriber refused.
+        // A client may not answer 0x10, so that becomes Success. If the store is full, disconnecting makes the
+        // remote broker send the message again, whereas a refusal would make it drop the message.
         boolean unmatched = Ack.reasonCode(ack) == ReasonCode.NO_MATCHING_SUBSCRIBERS.code();
         if (!channel.endsInsteadOfRefusing(ack)) {
             protocol.acknowledge(unmatched ? Ack.of(Ack.type(ack), Ack.packetId(ack), ReasonCode.SUCCESS) : ack);

@@ -84,7 +84,7 @@ final class BridgeLink {
         loop.execute(() -> channel.connection().guarded(task));
     }
 
-    /** Sets a timer. Each name has one at a time. */
+    /** Sets a timer. Cancelling its name stops only the latest timer of that name. */
     void schedule(String name, long millis, Runnable task) {
         if (!channel.connection().isEnding()) {
             timers.put(name, loop.schedule(millis, () -> channel.connection().guarded(task)));

@@ -17,7 +17,7 @@ import java.util.Set;
 /** Decides what becomes of the messages that one side of a bridge will not take. Those from the queue become dead letters. */
 final class BridgeRefusals {
     private static final String POISON =
-            "the remote broker disconnects at it, perhaps for lack of room or for its size, QoS or retain flag";
+            "the remote broker disconnects whenever this message is sent, perhaps for lack of room or because of its size, QoS or retain flag";
 
     /** Leaves most packet ids free for the packets that are no deliveries. */
     private static final int LARGEST_WINDOW = 8192;

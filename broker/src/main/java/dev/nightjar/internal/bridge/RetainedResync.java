@@ -25,13 +25,20 @@ final class RetainedResync {
 
     private static final long LATE_VALUE_MILLIS = 2000;
 
+    /** Identifies one stored value. The time tells it from a later one with an equal payload, such as an interceptor moved here. */
+    private record Known(long checksum, long publishedAtMillis) {
+        Known(Retained.Value value) {
+            this(value.message().payloadChecksum(), value.publishedAtMillis());
+        }
+    }
+
     private final BridgeLink link;
     private final BridgeConfig config;
     private final CommitLog log;
     private final long mostTopics;
 
-    /** The checksums of this side's values, for the topics that have not come yet. */
-    private final Map<String, Long> awaited = new HashMap<>();
+    /** This side's values, for the topics that have not come yet. */
+    private final Map<String, Known> awaited = new HashMap<>();
 
     private final Set<String> sent = new HashSet<>();
     private boolean caughtUp;
@@ -48,7 +55,7 @@ final class RetainedResync {
         scan(
                 value -> {
                     if (awaited.size() < mostTopics) {
-                        awaited.put(value.message().topic(), value.message().payloadChecksum());
+                        awaited.put(value.message().topic(), new Known(value));
                     }
                 },
                 then);
@@ -66,8 +73,8 @@ final class RetainedResync {
      */
     boolean isRepeat(MessageView value) {
 
-        Long known = awaited.remove(value.topic());
-        return !caughtUp && known != null && known == value.payloadChecksum();
+        Known known = awaited.remove(value.topic());
+        return !caughtUp && known != null && known.checksum == value.payloadChecksum();
     }
 
     /** Called when the link has fallen silent. The task runs once no missing value has turned up for a while. */
@@ -84,7 +91,7 @@ final class RetainedResync {
     }
 
     /**
-     * Deals with the values that did not come. One that the remote broker gave is deleted if that has surely deleted it.
+     * Handles the values that did not come. One that the remote broker gave is deleted if that has surely deleted it.
      * Otherwise this side's is sent there, where a rule allows.
      *
      * @param keptItsState whether the values came from this very broker, and it has not lost them with its sessions
@@ -102,8 +109,7 @@ final class RetainedResync {
         scan(
                 value -> {
                     String topic = value.message().topic();
-                    Long known = awaited.remove(topic);
-                    if (known == null || known != value.message().payloadChecksum()) {
+                    if (!new Known(value).equals(awaited.remove(topic))) {
                         return;
                     }
                     boolean cameFromThere =

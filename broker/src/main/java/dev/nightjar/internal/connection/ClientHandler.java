@@ -124,7 +124,8 @@ class ClientHandler implements PacketHandler, SessionClient {
         if (decoder.alias() != PublishDecoder.NO_ALIAS) {
             aliases().resolve(decoder.alias(), message);
         }
-        if (!restrictions.admits(message, version)) {
+        // Refusing a repeat would make the client reuse a packet id that still awaits its PUBREL here.
+        if (!session().isDuplicate(message, decoder.packetId()) && !restrictions.admits(message, version)) {
             refuseAsTooLarge(message, decoder.packetId());
         } else if (!publish(message, decoder.packetId())) {
             return false;

@@ -158,8 +158,11 @@ final class InProcessConnection implements ClientEndpoint, SessionClient {
             requireNonNull(connection).end(Ending.byBroker(ReasonCode.of(code), explanation));
             return;
         }
+        if (requireNonNull(connection).isEnding()) {
+            return; // Closing fails every subscription that is still waiting.
+        }
         synchronized (this) {
-            subscribing.remove(); // Answers come in order.
+            subscribing.remove(done);
         }
         done.complete(null);
     }

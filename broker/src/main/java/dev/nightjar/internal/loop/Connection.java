@@ -191,7 +191,7 @@ public final class Connection {
         end(why);
     }
 
-    /** Ends the connection without the replies that wait for the commit log. A client that has sent nothing is owed none, and may stay. */
+    /** Ends the connection without the replies that wait for the commit log. A socket that has sent nothing yet stays open. */
     void abort(Ending why) {
         if (!endpoint.isSilent()) {
             end(why);

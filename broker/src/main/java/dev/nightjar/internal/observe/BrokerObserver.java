@@ -29,7 +29,6 @@ public final class BrokerObserver implements Observer {
     private final Map<String, Map<Discard, long[]>> newDiscards = new LinkedHashMap<>();
 
     // Null while nobody is looking.
-
     private @Nullable Tracer tracer;
     private @Nullable Sampler sampler;
     private boolean wantsMessages;

@@ -55,6 +55,16 @@ public enum SessionKind {
         return this != CLIENT;
     }
 
+    /** Tells whether such a publisher hears what became of a message. An in-process one does even at QoS 0. */
+    public boolean isAcknowledgedAt(int qos) {
+        return qos > 0 || this == IN_PROCESS;
+    }
+
+    /** Tells whether such a publisher is told that no subscription matches its message. */
+    public boolean isToldOfNoSubscriber(boolean retained) {
+        return this == IN_PROCESS || (this == CLIENT && !retained);
+    }
+
     /** Tells whether the broker's configuration, rather than a client, creates and ends such a session. */
     public boolean isConfigured() {
         return this == BRIDGE || this == FEED;

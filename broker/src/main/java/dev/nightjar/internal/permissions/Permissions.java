@@ -104,12 +104,17 @@ public final class Permissions {
     }
 
     public boolean mayPublish(Topic topic, int qos, boolean retain) {
-        if (topic.isReserved() && (trusted ? topic.name().equals(Feed.CLIENT_EVENTS) : isBrokersOwn(topic.name()))) {
+        if (isKeptForBroker(topic)) {
             return false;
         }
         return !restricted
                 || (rulesAllow(Action.publishBit(qos, retain), topic)
                         && (authorizer == null || ask(hook -> hook.mayPublish(client, topic.name()))));
+    }
+
+    /** Tells whether only the broker itself may publish to a topic, whatever the rules say. */
+    public boolean isKeptForBroker(Topic topic) {
+        return topic.isReserved() && (trusted ? topic.name().equals(Feed.CLIENT_EVENTS) : isBrokersOwn(topic.name()));
     }
 
     /** {@code $SYS} is the broker's own, except where bridges report their state. */

@@ -178,7 +178,7 @@ public final class Inbound {
     private void intercept(MessageView message, int packetId) {
         Interception result = Interception.run(
                 requireNonNull(interceptor),
-                permissions.client(),
+                permissions,
                 message,
                 services.packetLimit(),
                 services.loop().nowMillis());
@@ -186,7 +186,8 @@ public final class Inbound {
         if (replacement != null) {
             router.select(replacement);
             boolean logged = needsLog(replacement, packetId);
-            mustWait(logged); // The interceptor is asked only once, so it is the next message that waits.
+            // The interceptor must not run twice, so this message goes on, and only the next one waits.
+            mustWait(logged);
             route(replacement, packetId, logged);
             return;
         }
@@ -218,6 +219,11 @@ public final class Inbound {
                     services.loop(), router, services.backpressure(), connection, origin.clientId());
         }
         return throttle;
+    }
+
+    /** Tells whether a message repeats a QoS 2 message that was already taken. */
+    public boolean isDuplicate(MessageView message, int packetId) {
+        return message.qos() == 2 && awaitingPubrel.contains(packetId);
     }
 
     private boolean isNew(int packetId) {

@@ -22,7 +22,7 @@ public final class SystemValues {
 
     private final Map<String, byte[]> records = new ConcurrentSkipListMap<>();
 
-    /** Matching topics unlike those of clients makes the JIT compile the publish path again, so that waits for a first subscriber. */
+    /** Nothing is published until someone subscribes, because these topics make the JIT compile the publish path again. */
     private volatile boolean wanted;
 
     /** Publishes the values that have changed. Call it on the router's event loop. */

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An open session, as its user sees it: it publishes, subscribes, receives and acknowledges. Sockets, bridges, feeds and in-process
- * clients all use this class, and nothing below it knows which of them it serves. Every method must be called on the session's event loop.
+ * clients all use this class. Every method must be called on the session's event loop.
  *
  * <p>A method that returns false has paused the connection, and must be called again when that resumes.
  */
@@ -109,6 +109,11 @@ public final class Session implements Connection.Attachment {
     /** Acknowledges a message in its turn without publishing it. */
     public void skip(MessageView message, int packetId, ReasonCode reason) {
         inbound.acknowledge(message, packetId, reason);
+    }
+
+    /** Tells whether a message repeats a QoS 2 message that was already taken. Such a repeat must be published, never skipped. */
+    public boolean isDuplicate(MessageView message, int packetId) {
+        return inbound.isDuplicate(message, packetId);
     }
 
     /** Takes a PUBREL for one of the client's messages, or a PUBACK, PUBREC or PUBCOMP for a delivery. */

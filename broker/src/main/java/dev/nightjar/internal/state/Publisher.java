@@ -19,11 +19,6 @@ record Publisher(
         return kind.displayName(clientId);
     }
 
-    /** Tells whether the publisher hears what became of a message. An in-process one does even at QoS 0. */
-    boolean isAcknowledgedAt(int qos) {
-        return qos > 0 || kind == SessionKind.IN_PROCESS;
-    }
-
     /** Returns about how much a feed's envelope adds to each of this publisher's messages. */
     long envelopeBytes() {
         long bytes = 32L + clientId.length() + (identity == null ? 0 : identity.length());

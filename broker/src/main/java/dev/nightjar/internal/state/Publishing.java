@@ -70,7 +70,7 @@ final class Publishing {
                 break;
             }
             int idsEnd = idAt + 2 * range.count();
-            boolean acknowledged = publisher.isAcknowledgedAt(range.qos());
+            boolean acknowledged = publisher.kind().isAcknowledgedAt(range.qos());
             if (acknowledged && (session.refusing || !hasRoomFor(range))) {
                 addIds(command.refused(), packetIds, idAt, idsEnd);
                 session.refusing = !session.canBeRefused;
@@ -104,8 +104,7 @@ final class Publishing {
     }
 
     private boolean reportsNoSubscriber(SessionKind kind) {
-        return !matcher.hasSubscriber()
-                && (kind == SessionKind.IN_PROCESS || (kind == SessionKind.CLIENT && !matcher.isRetained()));
+        return !matcher.hasSubscriber() && kind.isToldOfNoSubscriber(matcher.isRetained());
     }
 
     private boolean hasRoomFor(MessageRange range) {
@@ -190,7 +189,7 @@ final class Publishing {
                 trace.step(message, publisher, Fate.RETAINED, removes ? "it removes the retained value" : "");
             }
         }
-        if (publisher.isAcknowledgedAt(range.qos())) {
+        if (publisher.kind().isAcknowledgedAt(range.qos())) {
             commit.requireSync();
         }
     }

@@ -113,7 +113,7 @@ public final class BackupArchive {
         }
         // While this directory exists the broker does not start, so a failed restore cannot pass for an empty store.
         Path staging = directory.restoring();
-        Disk.createPrivateFolder(staging);
+        Disk.createPrivateDirectory(staging);
         empty(staging);
         try {
             for (ZipEntry entry : Collections.list(zip.entries())) {

@@ -53,7 +53,7 @@ public final class DataDirectory implements AutoCloseable {
     /** Locks a directory, which is made if it does not exist. */
     static DataDirectory lock(Path directory) {
         try {
-            Disk.createPrivateFolder(directory);
+            Disk.createPrivateDirectory(directory);
             Path path = directory.toRealPath();
             checkFormat(path);
             if (!LOCKED_HERE.add(path)) {
@@ -123,7 +123,7 @@ public final class DataDirectory implements AutoCloseable {
         Disk.deleteTree(database());
         Disk.deleteTree(journal());
         Files.deleteIfExists(path.resolve(Format1.SYNC_MARK));
-        Disk.createPrivateFolder(database());
+        Disk.createPrivateDirectory(database());
     }
 
     private void prepareFormat(int format) throws IOException {

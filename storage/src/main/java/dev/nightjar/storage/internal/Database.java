@@ -105,7 +105,7 @@ final class Database implements Tables, AutoCloseable {
             try {
                 Disk.deleteTree(directory.database());
 
-                Disk.createPrivateFolder(directory.database());
+                Disk.createPrivateDirectory(directory.database());
                 for (Path file : copy == null ? List.<Path>of() : Disk.list(copy)) {
                     Path target = directory.database().resolve(file.getFileName());
                     if (file.toString().endsWith(".sst")) {

@@ -30,7 +30,7 @@ final class DiskVolume implements Volume {
 
     @Override
     public File open(String name) throws IOException {
-        Disk.createPrivateFolder(directory);
+        Disk.createPrivateDirectory(directory);
         return new OpenFile(directory.resolve(name));
     }
 

@@ -65,7 +65,7 @@ public final class ReplicaDirectory implements AutoCloseable {
         try (RocksStore single = RocksStore.open(directory, 0, threads)) {
             Path staging = directory.path.resolve(STAGING);
             Disk.deleteTree(staging);
-            Disk.createPrivateFolder(staging);
+            Disk.createPrivateDirectory(staging);
             if (Stream.of(KeySpace.SESSION, KeySpace.RETAINED, KeySpace.FAN_OUT)
                     .anyMatch(space -> holdsAny(single, space))) {
                 single.copyTo(staging.resolve(STANDALONE_DATA));

@@ -115,7 +115,7 @@ final class RocksStore implements Store {
             Files.deleteIfExists(directory.acceptLoss());
         }
         directory.finishUpgrading();
-        Disk.createPrivateFolder(directory.backupRequests());
+        Disk.createPrivateDirectory(directory.backupRequests());
         directory.makePrivate();
         space.measure();
         isOpen = true;

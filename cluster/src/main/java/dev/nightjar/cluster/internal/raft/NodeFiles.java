@@ -39,7 +39,7 @@ final class NodeFiles {
         }
         Files.deleteIfExists(admitted);
         Disk.deleteTree(raft);
-        Disk.createPrivateFolder(raft);
+        Disk.createPrivateDirectory(raft);
         return false;
     }
 

@@ -39,7 +39,7 @@ final class SnapshotDirectory implements StateMachineStorage {
         directory = storage.getStorageDir().getStateMachineDir().toPath();
         incoming = storage.getStorageDir().getTmpDir().toPath();
         Disk.deleteTree(incoming);
-        Disk.createPrivateFolder(directory);
+        Disk.createPrivateDirectory(directory);
     }
 
     /** Rescans the directory, deletes old snapshots, and returns the latest. */
