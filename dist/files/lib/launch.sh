@@ -14,18 +14,21 @@ version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$release" 2>/dev/null) ||
 
 # The budgets keep the heap from filling. If it fills all the same, a restart from the store is safer than going on.
 options="-XX:-UsePerfData -XX:+ExitOnOutOfMemoryError -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
-options="$options -Xlog:cds*=off -Dio.netty.leakDetection.level=disabled"
+options="$options -XX:+UseCompactObjectHeaders -Xlog:cds*=off -Xlog:aot*=off -Dio.netty.leakDetection.level=disabled"
 # Ratis uses sun.misc.Unsafe, of which Java would warn.
 options="$options -Dsun.misc.unsafe.memory.access=allow"
 # The serial collector has the smallest footprint. Its young generation starts small, and grows only under a load that
-# needs a full collection.
+# needs a full collection. The property starts HeapGrowthWatch, which asks for those.
+serial="-XX:+UseSerialGC -Dnightjar.serialGc=true"
 case ${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-} in
   *+Use*GC*) ;;
-  *-Xm[snx]* | *HeapSize*) options="$options -XX:+UseSerialGC" ;;
-  *) options="$options -XX:+UseSerialGC -Xms96m -XX:NewSize=4m -XX:MinHeapFreeRatio=65 -XX:MaxHeapFreeRatio=85" ;;
+  *-Xm[snx]* | *HeapSize*) options="$options $serial" ;;
+  *) options="$options $serial -Xms96m -XX:NewSize=4m -XX:MinHeapFreeRatio=65 -XX:MaxHeapFreeRatio=85" ;;
 esac
 # Gives back the memory that the JIT compiler has freed.
-[ "$(uname)" != Linux ] || options="$options -XX:TrimNativeHeapInterval=2000"
+[ "$(uname)" != Linux ] || options="$options -XX:TrimNativeHeapInterval=1000"
+# Less inlining of large methods makes for a shorter warm-up, and one code heap wastes less of its huge pages than three.
+options="$options -XX:InlineSmallCode=1000 -XX:-SegmentedCodeCache"
 
 # Java cannot tell whether its output alone is a terminal.
 if [ -t 1 ]; then options="$options -Dnightjar.terminal=true"; fi

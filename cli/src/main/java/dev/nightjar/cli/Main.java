@@ -55,6 +55,9 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        if (Boolean.getBoolean("nightjar.serialGc")) {
+            HeapGrowthWatch.start();
+        }
         var arguments = new ArrayList<>(List.of(args));
         if (arguments.isEmpty() || (args[0].startsWith("-") && !OWN_OPTIONS.contains(args[0]))) {
             arguments.add(0, "serve");
