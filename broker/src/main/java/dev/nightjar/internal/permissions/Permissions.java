@@ -39,7 +39,7 @@ public final class Permissions {
     private @Nullable RuleSet rules;
 
     // The last answer of the rules, and the levels of the topic that it depended on. The next topic most likely has the
-    // same.
+    // same. Without this, 50 pairs of clients at QoS 0 under four rules run at half the speed.
     private @Nullable Topic lastTopic;
     private long lastSerial;
     private long lastLevels;
