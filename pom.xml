@@ -153,7 +153,9 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <runOrder>alphabetical</runOrder>
+            <forkCount>2</forkCount>
             <systemPropertyVariables>
+              <fork>${surefire.forkNumber}</fork>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>

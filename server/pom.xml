@@ -12,6 +12,11 @@
   <name>Nightjar server</name>
   <description>Configuration, identity providers, TLS, the HTTP API and the console</description>
 
+  <properties>
+    <!-- Most of this module's test code runs once, so optimising it only takes time. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.nightjar</groupId>

@@ -28,8 +28,11 @@ final class NightjarCommand {
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseSerialGC",
-                // These processes are too short-lived to repay the optimising compiler.
+                // These processes are too short-lived to repay the optimising compiler or the verifier.
                 "-XX:TieredStopAtLevel=1",
+                "-XX:-PrintWarnings",
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:-BytecodeVerificationRemote",
                 "--enable-native-access=ALL-UNNAMED",
                 "-Dsun.misc.unsafe.memory.access=allow",
                 "-cp",
