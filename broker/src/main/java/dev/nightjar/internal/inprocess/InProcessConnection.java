@@ -162,7 +162,7 @@ final class InProcessConnection implements ClientEndpoint, SessionClient {
             return; // Closing fails every subscription that is still waiting.
         }
         synchronized (this) {
-            subscribing.remove(done);
+            subscribing.remove(); // Answers come in order.
         }
         done.complete(null);
     }
