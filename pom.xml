@@ -38,7 +38,6 @@
     <!-- The libraries switch these on. -->
     <maven.source.skip>true</maven.source.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
-    <forkCount>2</forkCount>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <netty.version>4.2.22.Final</netty.version>
     <vertx.version>5.2.4</vertx.version>
@@ -155,7 +154,6 @@
             <useModulePath>false</useModulePath>
             <runOrder>alphabetical</runOrder>
             <systemPropertyVariables>
-              <fork>${surefire.forkNumber}</fork>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>

@@ -15,8 +15,6 @@
   <properties>
     <!-- Most of this module's test code runs once, so optimising it only takes time. -->
     <argLine>-XX:TieredStopAtLevel=1</argLine>
-    <!-- These tests start several brokers each, which already take both cores. -->
-    <forkCount>1</forkCount>
   </properties>
 
   <dependencies>

@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 public final class ChildProcess implements AutoCloseable {
     private static final Pattern PORT = Pattern.compile("listening on .*?:(\\d+)");
 
-    /** Each of the two test processes has its own range. */
-    private static final AtomicInteger NEXT_PORT = new AtomicInteger(20_000 + 4000 * Integer.getInteger("fork", 1));
+    private static final AtomicInteger NEXT_PORT =
+            new AtomicInteger(23_000 + 200 * (int) (ProcessHandle.current().pid() % 40));
 
     public final Process process;
     private final BufferedReader out;
