@@ -8,4 +8,7 @@ module dev.nightjar.cluster {
     requires org.slf4j;
 
     exports dev.nightjar.cluster;
+
+    // Ratis makes its transport by reflection.
+    opens dev.nightjar.cluster.internal.raft;
 }

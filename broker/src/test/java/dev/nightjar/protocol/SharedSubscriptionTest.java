@@ -136,8 +136,9 @@ class SharedSubscriptionTest {
         publisher.pipeline(7, i -> message("jobs/x", "x".repeat(i == 0 ? 1000 : 100), 1));
         assertThat(larger.receiveAll()).hasSize(6);
         small.expectNothing();
-        assertThat(rig.discards("small")).isEmpty();
-        assertThat(rig.discards("larger")).isEqualTo(Map.of(Discard.TOO_LARGE, 1L));
+        // It counts for the member that declined it last.
+        assertThat(List.of(rig.discards("small"), rig.discards("larger")))
+                .containsExactlyInAnyOrder(Map.of(), Map.of(Discard.TOO_LARGE, 1L));
     }
 
     @Test

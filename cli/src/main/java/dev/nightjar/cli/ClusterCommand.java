@@ -47,7 +47,7 @@ final class ClusterCommand {
             name = "status",
             description = "Show each node's role and applied index. Fails unless there is exactly one leader.",
             mixinStandardHelpOptions = true)
-    void status() {
+    void status() throws InterruptedException {
         List<Peers.Status> nodes = peers().status();
         System.out.printf("%-12s %-24s %-12s %s%n", "NODE", "ADDRESS", "ROLE", "APPLIED");
         nodes.forEach(node -> System.out.printf(
@@ -61,6 +61,9 @@ final class ClusterCommand {
                             ? "the cluster has no leader, or none that answers; nodes that use TLS answer only to --cluster-tls from their own authority"
                             : "several nodes lead; unless one has just been replaced, they were first started with different peers and are separate clusters");
         }
+        Peers.Report report = peers().report();
+        System.out.println("The cluster runs at version " + report.version() + ".");
+        report.warnings().forEach(warning -> System.out.println("Warning: " + warning + "."));
     }
 
     @Command(

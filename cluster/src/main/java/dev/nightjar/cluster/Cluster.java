@@ -3,6 +3,7 @@ package dev.nightjar.cluster;
 import dev.nightjar.api.ClusterNode;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.cluster.internal.raft.LogReplay;
+import dev.nightjar.cluster.internal.raft.Network;
 import dev.nightjar.cluster.internal.raft.RaftNode;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.store.StoreException;
@@ -10,6 +11,7 @@ import dev.nightjar.storage.Backups;
 import dev.nightjar.storage.internal.ReplicaDirectory;
 import dev.nightjar.util.Text;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -44,6 +46,7 @@ public final class Cluster implements ClusterNode {
     public record Node(String name, String address, boolean leader, boolean serving, long clients) {}
 
     private RaftPeer self;
+    private InetSocketAddress bind;
     private final Peers peers;
     private final CompletableFuture<NightjarException> failure = new CompletableFuture<>();
     private long snapshotBytes = USUAL_SNAPSHOT_BYTES;
@@ -61,6 +64,19 @@ public final class Cluster implements ClusterNode {
                 .findFirst()
                 .orElseThrow(
                         () -> new IllegalArgumentException("the peers must include this node, " + Text.quote(name)));
+        bind = InetSocketAddress.createUnresolved(Network.host(self), Network.port(self));
+    }
+
+    /**
+     * Listens for the other nodes on another address than the one by which they know this node, as behind NAT.
+     *
+     * @param address a host, or {@code host:port}
+     * @throws IllegalArgumentException if it is not valid, or is off loopback and there is no TLS
+     */
+    public Cluster bind(String address) {
+        bind = Network.address(address, Network.port(self));
+        peers.network().requireSafe("the address " + Text.quote(address), bind.getHostString());
+        return this;
     }
 
     /** Makes this node, which must be added to an existing cluster, serve clients without voting in Raft. */
@@ -69,7 +85,7 @@ public final class Cluster implements ClusterNode {
         return this;
     }
 
-    /** Sets how many bytes of Raft log trigger a snapshot. A large store waits for half its own size instead. */
+    /** Sets how many bytes of Raft log trigger a snapshot. A large store waits for half its own size, and a small disk for less. */
     public Cluster snapshotEvery(long bytes) {
         snapshotBytes = bytes;
         return this;
@@ -85,7 +101,7 @@ public final class Cluster implements ClusterNode {
         var directory = new ReplicaDirectory(path, limitBytes, threads);
         try {
             var started = new RaftNode(
-                    new RaftNode.Options(self, peers.network(), snapshotBytes, failure::complete),
+                    new RaftNode.Options(self, bind, peers.network(), snapshotBytes, failure::complete),
                     directory,
                     config,
                     threads,
@@ -99,8 +115,8 @@ public final class Cluster implements ClusterNode {
             throw e instanceof NightjarException known
                     ? known
                     : new NightjarException(
-                            "cannot start the node " + self.getId() + " at " + self.getAddress() + ": "
-                                    + cause.getMessage(),
+                            "cannot start the node " + self.getId() + " at " + bind.getHostString() + ":"
+                                    + bind.getPort() + ": " + cause.getMessage(),
                             e);
         }
     }
@@ -109,10 +125,18 @@ public final class Cluster implements ClusterNode {
     public static void backUp(Path dataDirectory, Path file) throws InterruptedException {
         if (!ReplicaDirectory.isOfStoppedNode(dataDirectory)) {
             Backups.backUp(dataDirectory, file);
-            return;
+        } else {
+            backUpBefore(Long.MAX_VALUE, dataDirectory, file);
+        }
+    }
+
+    /** Backs up a stopped node as it was before an entry of the Raft log. This is the way out if no node can apply that entry. */
+    public static void backUpBefore(long entryIndex, Path dataDirectory, Path file) throws InterruptedException {
+        if (!ReplicaDirectory.isOfStoppedNode(dataDirectory)) {
+            throw new NightjarException(dataDirectory + " is not the data directory of a cluster's stopped node");
         }
         try (var directory = new ReplicaDirectory(dataDirectory, 0, Executors.defaultThreadFactory())) {
-            new LogReplay(directory).run();
+            new LogReplay(directory, entryIndex).run();
             directory.allowBackupsWhile(() -> true);
             Backups.backUp(dataDirectory, file);
         } catch (IOException e) {
@@ -123,6 +147,12 @@ public final class Cluster implements ClusterNode {
     /** Completes if the node stops for good, as when its disk fails or it is removed. The broker should then be closed. */
     public CompletableFuture<NightjarException> failure() {
         return failure;
+    }
+
+    /** Returns sentences about the nodes that are out, full, of another version or configured differently. */
+    public List<String> warnings() {
+        RaftNode running = node;
+        return running == null ? List.of() : running.warnings();
     }
 
     /** Returns the members in the order of their names, or none before the broker has started. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -77,6 +78,15 @@ public final class Disk {
             }
         }
         Files.deleteIfExists(path);
+    }
+
+    /** Gives a file that never changes a second name or, where the file system has no hard links, copies it. */
+    public static void linkOrCopy(Path from, Path to) throws IOException {
+        try {
+            Files.createLink(to, from);
+        } catch (FileSystemException | UnsupportedOperationException e) {
+            Files.copy(from, to);
+        }
     }
 
     /** Syncs a directory and everything in it. */

@@ -66,6 +66,9 @@ public interface CommitLog extends AutoCloseable {
         /** Receives what to add to the monotonic clock to get the broker's own time, which deadlines follow. */
         default void clockSet(long offsetMillis) {}
 
+        /** Receives the size of the heap that the replicated state must fit in, which may be less than this node's. */
+        default void heapLimitSet(long bytes) {}
+
         /** Returns a future that completes once the event loops have handled the effects so far. */
         default CompletableFuture<Void> caughtUp() {
             return CompletableFuture.completedFuture(null);

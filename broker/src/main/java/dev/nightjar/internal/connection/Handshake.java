@@ -68,7 +68,7 @@ final class Handshake implements PacketHandler {
     public boolean onPacket(int firstByte, Reader body) {
         Version version = socket.encoder().version();
         if (authentication == null) {
-            if (services.loop().waitsForLog(channel.connection())) {
+            if (services.loop().waitsForLog(channel.connection(), body.end() - body.position())) {
                 return false;
             }
             onConnect(body);

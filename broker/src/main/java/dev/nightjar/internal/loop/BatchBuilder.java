@@ -22,12 +22,15 @@ public final class BatchBuilder {
         return origin == null;
     }
 
+    boolean isFull() {
+        return alone != null || records.size() >= FULL_BYTES;
+    }
+
     /** Tells whether a message can join the batch that has begun. */
     public boolean continuesWith(Origin sender, MessageView message) {
         return origin != null
                 && origin.connection() == sender.connection()
-                && alone == null
-                && records.size() < FULL_BYTES
+                && !isFull()
                 && message.recordSize() < ALONE_BYTES;
     }
 

@@ -46,6 +46,9 @@ public final class CommandBuffer {
         }
         messages.add(sender, message);
         packetIds.u16(packetId);
+        if (messages.isFull()) {
+            closeBatch(); // The gate must know of a large message before it lets the next one pass.
+        }
         return begins;
     }
 

@@ -137,8 +137,8 @@ public final class Connection {
     }
 
     /** Tells whether the request in hand must wait for a gate to open, and if so pauses. */
-    public boolean waitsAt(ByteGate gate) {
-        Latch latch = gate.closedUntil();
+    public boolean waitsAt(ByteGate gate, long requestBytes) {
+        Latch latch = gate.closedUntil(requestBytes);
         return latch != null && waitFor(latch);
     }
 

@@ -82,7 +82,7 @@ public final class Inbound {
             return true;
         }
         boolean logged = needsLog(message, packetId);
-        if (mustWait(logged)) {
+        if (mustWait(message, logged)) {
             return false;
         }
         if (interceptor == null) {
@@ -104,10 +104,11 @@ public final class Inbound {
     }
 
     /** Tells whether the way that the selected message takes is full, and if so pauses the connection. */
-    private boolean mustWait(boolean logged) {
+    private boolean mustWait(MessageView message, boolean logged) {
         boolean gateClosed = logged
-                ? connection.waitsAt(services.toLog())
-                : router.hasSubscribersOnOtherLoops() && connection.waitsAt(services.toOtherLoops());
+                ? connection.waitsAt(services.toLog(), message.recordSize())
+                : router.hasSubscribersOnOtherLoops()
+                        && connection.waitsAt(services.toOtherLoops(), message.recordSize());
         return gateClosed || fanOut.mustWait(connection, logged);
     }
 
@@ -187,7 +188,7 @@ public final class Inbound {
             router.select(replacement);
             boolean logged = needsLog(replacement, packetId);
             // The interceptor must not run twice, so this message goes on, and only the next one waits.
-            mustWait(logged);
+            mustWait(replacement, logged);
             route(replacement, packetId, logged);
             return;
         }

@@ -95,6 +95,10 @@ final class Bodies {
         return Bytes.getInt(count, 0);
     }
 
+    void forgetRecent() {
+        recent.forgetChecksums();
+    }
+
     void save() {
         references.forEach((id, count) -> {
             if (count > 1) {

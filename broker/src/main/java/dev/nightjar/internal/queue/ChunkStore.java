@@ -92,6 +92,10 @@ final class ChunkStore {
                 : transaction.scan(Chunk.key(queueId, after + 1), Chunk.key(queueId, tail + 1));
     }
 
+    void forgetRecentBodies() {
+        bodies.forgetRecent();
+    }
+
     long nextExpiryMillis() {
         return expiries.earliestMillis();
     }

@@ -132,11 +132,6 @@ public final class Queue {
         return growingSinceMillis == MessageView.NEVER ? 0 : storedBytes - bytesBeforeGrowing;
     }
 
-    void inheritGrowth(Queue earlier) {
-        growingSinceMillis = earlier.growingSinceMillis;
-        bytesBeforeGrowing = earlier.bytesBeforeGrowing;
-    }
-
     /** Adds a range, and returns it with its sequence numbers. */
     public MessageRange append(
             MessageRange range, DeliveryOptions options, @Nullable SharedAssignment assignment, Sharing sharing) {
@@ -486,6 +481,12 @@ public final class Queue {
         return storedMessages > 0 && progress.head() >= firstChunkEnd;
     }
 
+    /** Forgets what the stored record does not say. */
+    void normalize() {
+        firstChunkEnd = trimmedTo + 1;
+        awaitsTrim = false;
+    }
+
     void load(Reader in) {
         tail = in.i64();
         assignedEnd = in.i64();
@@ -493,7 +494,7 @@ public final class Queue {
         storedBytes = in.i64();
         trimmedTo = in.i64();
         progress = Progress.read(in);
-        firstChunkEnd = trimmedTo + 1;
+        normalize();
         store.resized(storedMessages, 0, storedBytes);
     }
 }

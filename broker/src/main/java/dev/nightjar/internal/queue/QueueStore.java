@@ -16,7 +16,6 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** The queues of one store: creates, loads and saves them, and schedules their clean-up. */
 public final class QueueStore {
@@ -79,10 +78,12 @@ public final class QueueStore {
         transaction.delete(KeySpace.QUEUE.key(queue.id()));
     }
 
-    /** Copies the growth statistics of the same queues, which are not stored. */
-    public void inheritGrowth(QueueStore earlier) {
-        queues.forEach(
-                (id, queue) -> Optional.ofNullable(earlier.queues.get(id)).ifPresent(queue::inheritGrowth));
+    /** Forgets what is not stored and affects later commits, as if the queues had just been loaded. */
+    public void normalize() {
+        chunks.forgetRecentBodies();
+        untrimmed.clear();
+        queues.values().forEach(Queue::normalize);
+        abandonUnattached();
     }
 
     public void abandonUnattached() {

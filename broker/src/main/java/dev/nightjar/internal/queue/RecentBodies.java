@@ -55,4 +55,9 @@ final class RecentBodies {
             idByChecksum.remove(checksum, id);
         }
     }
+
+    void forgetChecksums() {
+        idByChecksum.clear();
+        checksumById.clear();
+    }
 }

@@ -57,6 +57,7 @@ public final class BrokerLoop {
             ByteGate toOtherLoops,
             AtomicLong memoryUsed,
             AtomicLong connectionCount,
+            AtomicLong replicaHeapBytes,
             DiscardCounts discards,
             SystemValues systemValues,
             OfflinePolicies policies) {}
@@ -130,8 +131,15 @@ public final class BrokerLoop {
                 this::announceLag,
                 scratch,
                 new Topic());
-        services =
-                new SessionServices(publish, delivery, observer, shared.index, number, shared.systemValues, settings);
+        services = new SessionServices(
+                publish,
+                delivery,
+                observer,
+                shared.index,
+                number,
+                shared.systemValues,
+                settings,
+                shared.replicaHeapBytes);
         // A task that threw may have dropped messages or answers, so no connection can be trusted to go on.
         loop.start(this::endTurn, () -> connections.abortAll(Ending.FAILURE));
     }
@@ -179,8 +187,8 @@ public final class BrokerLoop {
     }
 
     /** Tells whether a connection must wait before it adds to the commit log, and if so pauses it. */
-    public boolean waitsForLog(Connection connection) {
-        return connection.waitsAt(shared.toLog);
+    public boolean waitsForLog(Connection connection, int requestBytes) {
+        return connection.waitsAt(shared.toLog, requestBytes);
     }
 
     /** Must be called after a connection has handled what its client sent. */

@@ -47,6 +47,7 @@ public final class Engine implements CommitLog.Listener {
     private final OfflinePolicies policies = new OfflinePolicies();
     private final AtomicInteger accessVersion = new AtomicInteger();
     private final Via via = new Via();
+    private final AtomicLong replicaHeapBytes = new AtomicLong(Long.MAX_VALUE);
 
     /** What the state machine's deferred commands hold of {@link #toLog}. The log reports one commit at a time. */
     private long deferredBytes;
@@ -66,6 +67,7 @@ public final class Engine implements CommitLog.Listener {
                 toOtherLoops,
                 new AtomicLong(),
                 new AtomicLong(),
+                replicaHeapBytes,
                 discards,
                 systemValues,
                 policies);
@@ -154,6 +156,11 @@ public final class Engine implements CommitLog.Listener {
     @Override
     public void clockSet(long offsetMillis) {
         clock.setOffset(offsetMillis);
+    }
+
+    @Override
+    public void heapLimitSet(long bytes) {
+        replicaHeapBytes.set(bytes);
     }
 
     @Override

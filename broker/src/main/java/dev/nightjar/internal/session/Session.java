@@ -127,7 +127,7 @@ public final class Session implements Connection.Attachment {
 
     /** Adds or replaces subscriptions. The result has a reason code for each, and the explanation of the last refusal, if there is one. */
     public boolean subscribe(List<Subscription> requests, BiConsumer<byte[], @Nullable String> onResult) {
-        boolean waits = connection.waitsAt(services.publish().toLog());
+        boolean waits = waitsForLog(requests.size());
         if (!waits) {
             subscriptions.add(requests, onResult);
         }
@@ -136,11 +136,15 @@ public final class Session implements Connection.Attachment {
 
     /** Removes subscriptions. The result has a reason code for each. */
     public boolean unsubscribe(List<String> filters, Consumer<byte[]> onResult) {
-        boolean waits = connection.waitsAt(services.publish().toLog());
+        boolean waits = waitsForLog(filters.size());
         if (!waits) {
             subscriptions.remove(filters, onResult);
         }
         return !waits;
+    }
+
+    private boolean waitsForLog(int filters) {
+        return connection.waitsAt(services.publish().toLog(), (long) Subscriptions.SLOT_BYTES * filters);
     }
 
     /** Replaces the Session Expiry Interval when the session is closed. With -1, it stays as it is. */

@@ -6,12 +6,14 @@ import dev.nightjar.internal.publish.LiveSubscriber;
 import dev.nightjar.internal.publish.PublishServices;
 import dev.nightjar.internal.publish.SystemValues;
 import dev.nightjar.mqtt.topic.SubscriptionIndex;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * What the sessions of one event loop share.
  *
  * @param index the subscriptions of the connected sessions on all loops
  * @param partition this loop's part of the index
+ * @param replicaHeapBytes in a cluster, the heap that the replicated state must fit in
  */
 public record SessionServices(
         PublishServices publish,
@@ -20,4 +22,5 @@ public record SessionServices(
         SubscriptionIndex<LiveSubscriber> index,
         int partition,
         SystemValues systemValues,
-        Settings settings) {}
+        Settings settings,
+        AtomicLong replicaHeapBytes) {}

@@ -51,7 +51,8 @@ public record Settings(
         return heapBytes / 1024;
     }
 
-    long subscriptionBytes() {
+    /** Returns the share of a heap that subscriptions may take. */
+    static long subscriptionBytes(long heapBytes) {
         return heapBytes / 3;
     }
 
@@ -61,7 +62,7 @@ public record Settings(
 
     public StateLimits stateLimits() {
         return new StateLimits(
-                heapBytes / 1024,
+                heapBytes / StateLimits.HEAP_BYTES_PER_SESSION,
                 limit(Limit.QUEUED_MESSAGES_PER_SESSION),
                 heapBytes / 8,
                 limit(Limit.MAX_SESSION_EXPIRY_SECONDS),

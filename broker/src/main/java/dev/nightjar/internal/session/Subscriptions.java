@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * that it has one place among the updates of retained messages.
  */
 final class Subscriptions {
-    private static final int SLOT_BYTES = 256;
+    static final int SLOT_BYTES = 256;
 
     /** A filter that the client has, and its entry in the index once that is in effect. Shared subscriptions get no entry. */
     private static final class Slot {
@@ -146,8 +146,10 @@ final class Subscriptions {
                     "a client may have " + settings.limit(Limit.SUBSCRIPTIONS_PER_CLIENT) + " subscriptions");
         }
         // A replacement needs memory only until it is answered, so it is still allowed when new subscriptions are not.
-        if (services.publish().router().subscriptionBytes()
-                > settings.subscriptionBytes() + (isNew ? 0 : settings.subscriptionBytes() / 4)) {
+        long heapBytes =
+                Math.min(settings.heapBytes(), services.replicaHeapBytes().get());
+        long mostBytes = Settings.subscriptionBytes(heapBytes);
+        if (services.publish().router().subscriptionBytes() > mostBytes + (isNew ? 0 : mostBytes / 4)) {
             return new ProtocolViolation(ReasonCode.QUOTA_EXCEEDED, "the broker has no memory left for subscriptions");
         }
         return null;

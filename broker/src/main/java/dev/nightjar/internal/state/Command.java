@@ -39,7 +39,9 @@ public sealed interface Command {
     record ResendDeadLetter(long ticket, String sessionId, String topic) implements AdminCommand {}
 
     /** A command that waits until the session's current connection has closed it. */
-    sealed interface AwaitingClose extends Command {}
+    sealed interface AwaitingClose extends Command {
+        String clientId();
+    }
 
     /** What is done to a session once its client is disconnected. */
     enum SessionAction {
@@ -76,7 +78,12 @@ public sealed interface Command {
             boolean canBeRefused,
             @Nullable Will will,
             @Nullable Visit visit)
-            implements OfConnection, AwaitingClose {}
+            implements OfConnection, AwaitingClose {
+        @Override
+        public String clientId() {
+            return origin.clientId();
+        }
+    }
 
     /**
      * Ends a connection's ownership of its session.

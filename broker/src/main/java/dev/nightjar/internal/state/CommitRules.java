@@ -8,7 +8,7 @@ package dev.nightjar.internal.state;
  *     must fill the queues as it did when it was written.
  */
 public record CommitRules(long allowanceBytes, int format) {
-    public static final int FORMAT = 4;
+    public static final int FORMAT = 5;
 
     private static final long LARGEST_ALLOWANCE_BYTES = 8 << 20;
     private static final int WILLS_PER_COMMIT = 128;
@@ -24,6 +24,11 @@ public record CommitRules(long allowanceBytes, int format) {
 
     public boolean format1() {
         return format == 1;
+    }
+
+    /** Tells whether every replica loads its state again at a snapshot, and stores connections only then. */
+    public boolean reloadsAtSnapshots() {
+        return format < 5;
     }
 
     /** Returns the minimum charge for a will. Its transient subscribers are not known here, and may be many. */

@@ -44,9 +44,13 @@ final class DeferredCommands {
     void applyOrDefer(Command command) {
         Command rest = !queues.isEmpty() && queues.containsKey(keyOf(command)) ? command : attempt.apply(command);
         if (rest != null) {
-            queue(rest).addLast(rest);
-            bytes += bytesOf(rest);
+            addLast(rest);
         }
+    }
+
+    void addLast(Command command) {
+        queue(command).addLast(command);
+        bytes += bytesOf(command);
     }
 
     /** Puts a command before the others of its client. */

@@ -51,6 +51,12 @@ final class FanOutResumer {
         this.publishing = publishing;
     }
 
+    /** See {@link StateMachine#normalize}. */
+    void normalize() {
+        current = null;
+        fanOuts.normalize();
+    }
+
     /** Continues for as long as the commit's budget allows. */
     void resume() {
         commit.chargeTo(CommitBudget.Work.STORED_FAN_OUT);

@@ -42,13 +42,6 @@ final class Forecasts {
         this.queues = queues;
     }
 
-    void inherit(Forecasts earlier) {
-        checkAtMillis = earlier.checkAtMillis;
-        remindAtMillis = earlier.remindAtMillis;
-        warnedSeconds = earlier.warnedSeconds;
-        queues.inheritGrowth(earlier.queues);
-    }
-
     StoreForecast forecast(StoreUsage usage, int maxQueues) {
         var removed = new ArrayList<Queue>();
         var fastest = new PriorityQueue<Queue>(

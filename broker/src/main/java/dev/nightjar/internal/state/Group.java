@@ -41,7 +41,7 @@ final class Group extends QueueOwner {
     private final Set<Group> lagging;
     private final SharedAssignment firstAssignment;
     private final GroupQueue waiting;
-    private final Set<SessionState> members = new LinkedHashSet<>(2);
+    private final LinkedHashSet<SessionState> members = new LinkedHashSet<>(2);
     /** The members that may have room, in the order of their turns. The others have this group among their paused ones. */
     private final Set<SessionState> ready = new LinkedHashSet<>(2);
 
@@ -87,6 +87,13 @@ final class Group extends QueueOwner {
 
     void end() {
         commit.discard(name(), Discard.SESSION_ENDED, waiting.abandon(trace));
+    }
+
+    /** Gives a member the last turn. Doing this to all members erases the history of their turns. */
+    void moveToEnd(SessionState member) {
+        members.addLast(member);
+        ready.remove(member);
+        member.pauseGroup(name());
     }
 
     void resume(SessionState member) {

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /** The shared groups: who belongs to which, and what returns to a group when a member disconnects. */
@@ -72,6 +73,22 @@ final class Groups {
     /** Ends the loaded groups whose members were all transient. */
     void endEmptyOnes() {
         List.copyOf(byFilter.values()).forEach(this::endIfEmpty);
+    }
+
+    /** See {@link StateMachine#normalize}. Each session must follow, in the order of their ids. */
+    void normalize() {
+        toDrain.clear();
+        readingAhead.clear();
+        for (Group group : new TreeMap<>(byFilter).values()) {
+            group.dropReadAhead();
+            index.moveToFront(group);
+        }
+    }
+
+    void normalize(SessionState session) {
+        for (String filter : session.sharedSubscriptions.keySet()) {
+            requireNonNull(byFilter.get(filter)).moveToEnd(session);
+        }
     }
 
     void join(SessionState session, Subscription subscription) {

@@ -2,12 +2,13 @@ package dev.nightjar.internal.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.nightjar.admin.Departure;
 import dev.nightjar.internal.store.CommitBudget;
 import dev.nightjar.mqtt.codec.Connect;
 import dev.nightjar.mqtt.codec.MessageView;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
-import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ final class OfflineSessions {
             new TreeSet<>(Comparator.<SessionState>comparingLong(session -> session.deadlineMillis)
                     .thenComparing(session -> session.id));
     /** Sessions that are still stored as connected, because too many lost their connections at once for one commit. */
-    private final Set<SessionState> postponed = new LinkedHashSet<>();
+    private final LinkedHashSet<SessionState> postponed = new LinkedHashSet<>();
 
     private long willBytes;
 
@@ -54,6 +55,7 @@ final class OfflineSessions {
 
     /** Does the part of a disconnection that changes the store. This may end the session. */
     void finishDisconnecting(SessionState session) {
+        records.deleteConnection(session);
         events.disconnected(session, requireNonNull(session.departure));
         groups.takeBackUnsent(session);
         sessionQueues.onDisconnected(session);
@@ -66,6 +68,17 @@ final class OfflineSessions {
 
     void finishDisconnectingLater(SessionState session) {
         postponed.add(session);
+    }
+
+    /** Disconnects the postponed sessions anew, in the order of their ids, since the store does not say when or why they were. */
+    void normalize(Departure departure) {
+        var sorted = new ArrayList<>(postponed);
+        sorted.sort(Comparator.comparing(SessionState::name));
+        for (SessionState session : sorted) {
+            postponed.addLast(session);
+            sessions.noteDeparture(session, session.mayHaveSent(), departure);
+            records.deleteConnection(session);
+        }
     }
 
     /** Returns a session in order to change it. A postponed disconnection is finished first, and may end the session. */

@@ -13,6 +13,7 @@ import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.DeliveryOptions;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.PacketIds;
+import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.mqtt.topic.Recipients;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -72,9 +73,8 @@ final class Publishing {
             int idsEnd = idAt + 2 * range.count();
             boolean acknowledged = publisher.kind().isAcknowledgedAt(range.qos());
             if (acknowledged && (session.refusing || !hasRoomFor(range))) {
-                addIds(command.refused(), packetIds, idAt, idsEnd);
-                session.refusing = !session.canBeRefused;
-                trace.step(range, session, Fate.REFUSED, "there is no room to store it");
+                refuse(session, range, command.refused(), packetIds, idAt);
+                startRefusing(session);
             } else {
                 if (acknowledged && commit.isReplica() && reportsNoSubscriber(session.kind)) {
                     addIds(command.unmatched(), packetIds, idAt, idsEnd);
@@ -94,6 +94,9 @@ final class Publishing {
         if (at < batch.records().length) {
             return new Command.PublishRest(command.publish(), at, idAt, command.refused(), command.unmatched());
         }
+        if (command.refused().size() > 0) {
+            startRefusing(session); // Its own node may have refused them, before they reached the log.
+        }
         if (fanOuts.hasAnyOf(session.id)) {
             // Only the answer waits. Holding on to the messages would keep other publishers out of the log.
             var empty = new Command.Publish(new PublishBatch(command.origin(), Bytes.NONE), Bytes.NONE);
@@ -103,13 +106,51 @@ final class Publishing {
         return null;
     }
 
+    private void startRefusing(SessionState session) {
+        if (!session.refusing && !session.canBeRefused) {
+            session.refusing = true;
+            records.updateConnection(session);
+        }
+    }
+
+    /** Returns the command without the messages that there is no room for now, which its answer will refuse. This changes nothing. */
+    Command.OfConnection withoutRefused(SessionState session, Command.Publish command) {
+        Publisher publisher = session.asPublisher();
+        byte[] all = command.batch().records();
+        var kept = new Writer();
+        var keptIds = new Writer();
+        var refused = new PacketIds();
+        for (int at = 0, idAt = 0; at < all.length; ) {
+            MessageRange range = matcher.next(publisher, all, at);
+            boolean refusing = session.refusing || (refused.size() > 0 && !session.canBeRefused);
+            if (publisher.kind().isAcknowledgedAt(range.qos()) && (refusing || !hasRoomFor(range))) {
+                refuse(session, range, refused, command.packetIds(), idAt);
+            } else {
+                kept.bytes(all, at, range.size());
+                keptIds.bytes(command.packetIds(), idAt, 2 * range.count());
+            }
+            at = range.to();
+            idAt += 2 * range.count();
+        }
+        matcher.clear();
+        var rest = new Command.Publish(new PublishBatch(command.origin(), kept.toBytes()), keptIds.toBytes());
+        return new Command.PublishRest(rest, 0, 0, refused, new PacketIds());
+    }
+
+    private void refuse(SessionState session, MessageRange range, PacketIds refused, byte[] packetIds, int idAt) {
+        addIds(refused, packetIds, idAt, idAt + 2 * range.count());
+        trace.step(range, session, Fate.REFUSED, "there is no room to store it");
+    }
+
     private boolean reportsNoSubscriber(SessionKind kind) {
         return !matcher.hasSubscriber() && kind.isToldOfNoSubscriber(matcher.isRetained());
     }
 
     private boolean hasRoomFor(MessageRange range) {
+        // A replica keeps no queue in memory, so the pressure there depends only on when it was loaded.
+        boolean countsMemory = !commit.isReplica() || commit.rules().reloadsAtSnapshots();
         if (!queues.stored().pressure().atLeast(Pressure.HIGH)
-                && !queues.inMemory().pressure().atLeast(Pressure.HIGH)) {
+                && !(countsMemory && queues.inMemory().pressure().atLeast(Pressure.HIGH))) {
             return true;
         }
         Recipients<QueueOwner> recipients = matcher.recipients();

@@ -32,7 +32,7 @@ public final class Retained {
     private final Deadlines expiries;
     private final RetainedGaps gaps;
     private final Writer head = new Writer();
-    private RetainedCounter counter = new RetainedCounter();
+    private final RetainedCounter counter = new RetainedCounter();
 
     /** A retained message, with the client id and kind of its publisher. */
     public record Value(
@@ -175,9 +175,9 @@ public final class Retained {
         return counter;
     }
 
-    /** Takes over the count, which a snapshot does not hold. */
-    void inherit(Retained earlier) {
-        counter = earlier.counter;
+    /** See {@link StateMachine#normalize}. */
+    void normalize() {
+        gaps.clear();
     }
 
     boolean mayMatch(LevelKeys filter) {

@@ -55,6 +55,11 @@ final class RetainedGaps {
         }
     }
 
+    void clear() {
+        ends.clear();
+        skipsLeft = 0;
+    }
+
     void filled(byte[] key) {
         Map.Entry<byte[], byte[]> gap = around(key);
         if (gap != null) {

@@ -1,5 +1,7 @@
 package dev.nightjar.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.admin.Departure;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.internal.origin.Origin;
@@ -66,7 +68,7 @@ final class SessionOwnership {
         for (SessionState session : records.loadAll(subscribing::activate)) {
             sessions.add(session);
             lastConnectNumber = Math.max(lastConnectNumber, session.connectNumber);
-            long connection = session.isConnected() ? records.takeConnection(session) : Origin.NOBODY;
+            long connection = session.isConnected() ? records.loadConnection(session) : Origin.NOBODY;
             if (connection == SessionRecords.LOST_CONNECTION) {
                 sessions.disconnect(session, session.mayHaveSent(), BROKER_STOPPED);
                 offline.finishDisconnectingLater(session);
@@ -140,6 +142,7 @@ final class SessionOwnership {
             records.saveWill(session, command.will());
         }
         offline.save(session);
+        records.updateConnection(session);
         events.connected(session);
         commit.emit(new Effect.SessionOpened(
                 session.connection, session.durable, existing == null ? null : resumed(session)));
@@ -202,9 +205,14 @@ final class SessionOwnership {
     private void awaitClose(
             SessionState session, Command.AwaitingClose command, ReasonCode reason, String explanation) {
         if (session.awaitingClose.isEmpty()) {
-            session.awaitingClose = new ArrayList<>();
-            closing.add(session);
             commit.emit(new Effect.Disconnect(session.connection, reason, explanation));
+        }
+        enqueue(session, command);
+    }
+
+    private void enqueue(SessionState session, Command.AwaitingClose command) {
+        if (closing.add(session)) {
+            session.awaitingClose = new ArrayList<>();
         }
         session.awaitingClose.add(command);
     }
@@ -222,6 +230,21 @@ final class SessionOwnership {
             }
         }
         unfinished.forEach(deferred::addFirst);
+    }
+
+    /** Returns the commands that wait for a connection to close. */
+    List<Command> awaitingClose() {
+        return closing.stream()
+                .<Command>flatMap(session -> session.awaitingClose.stream())
+                .toList();
+    }
+
+    /** Takes back what {@link #awaitingClose} returned. */
+    void restoreAwaitingClose(List<Command> commands) {
+        for (Command command : commands) {
+            var awaiting = (Command.AwaitingClose) command;
+            enqueue(requireNonNull(sessions.withId(awaiting.clientId())), awaiting);
+        }
     }
 
     boolean isAnyClosing() {
@@ -254,11 +277,26 @@ final class SessionOwnership {
         applyAwaitingClose(session);
     }
 
-    /** Stores the connections for a snapshot. It cannot hold a takeover in progress, so those are forced first. */
-    void suspend() {
+    /** See {@link StateMachine#normalize}. */
+    void normalize() {
+        offline.normalize(NODE_LOST);
+        lastConnectNumber = 0;
+        for (SessionState session : sessions.all()) {
+            session.normalize();
+            subscribing.normalize(session);
+            lastConnectNumber = Math.max(lastConnectNumber, session.visit == null ? 0 : session.connectNumber);
+        }
+        closing.removeIf(session -> session.awaitingClose.isEmpty());
+    }
+
+    /** Completes the takeovers that are in progress, without waiting for their connections. */
+    void dropClosing() {
         while (!closing.isEmpty()) {
             drop(closing.iterator().next());
         }
+    }
+
+    void saveConnections() {
         sessions.all().stream().filter(SessionState::isConnected).forEach(records::saveConnection);
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.admin.Fate;
 import dev.nightjar.api.Discard;
 import dev.nightjar.internal.queue.MessageRange;
+import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.internal.queue.SequenceSet;
 import dev.nightjar.internal.queue.SharedAssignment;
@@ -92,9 +93,13 @@ final class SessionQueues {
         }
     }
 
-    void read(SessionState session, long from) {
-        commit.emit(new Effect.PageRead(
-                session.connection, requireNonNull(session.queue).read(from, PAGE_BYTES)));
+    Page read(SessionState session, long from) {
+        return requireNonNull(session.queue).read(from, PAGE_BYTES);
+    }
+
+    /** Like {@link #read}, but outside a commit. */
+    Page peek(SessionState session, long from) {
+        return requireNonNull(session.queue).peek(from, PAGE_BYTES);
     }
 
     void acknowledge(SessionState session, SequenceSet numbers) {

@@ -113,6 +113,23 @@ final class SessionRecords {
         }
     }
 
+    /** Keeps the stored connection up to date, where the state may be copied for a snapshot at any commit. */
+    void updateConnection(SessionState session) {
+        if (keepsConnections()) {
+            saveConnection(session);
+        }
+    }
+
+    void deleteConnection(SessionState session) {
+        if (keepsConnections()) {
+            transaction.delete(connectionKey(session));
+        }
+    }
+
+    private boolean keepsConnections() {
+        return commit.isReplica() && !commit.rules().reloadsAtSnapshots();
+    }
+
     /** Writes a session's connection, so that it survives a snapshot. */
     void saveConnection(SessionState session) {
         transaction.put(
@@ -125,10 +142,14 @@ final class SessionRecords {
                         .toBytes());
     }
 
-    /** Reads and deletes what {@link #saveConnection} wrote. Returns the connection, or {@link #LOST_CONNECTION}. */
-    long takeConnection(SessionState session) {
-        byte[] value = commit.isReplica() ? transaction.get(connectionKey(session)) : null;
-        if (value == null) {
+    /** Reads what {@link #saveConnection} wrote. Returns the connection, or {@link #LOST_CONNECTION}. */
+    long loadConnection(SessionState session) {
+        byte[] value = transaction.get(connectionKey(session));
+        if (value != null && !keepsConnections()) {
+            transaction.delete(connectionKey(session));
+        }
+        // A single node finds connections only in what was restored from a cluster's backup.
+        if (value == null || !commit.isReplica()) {
             return LOST_CONNECTION;
         }
         var in = Reader.of(value);
@@ -136,7 +157,6 @@ final class SessionRecords {
         session.receiveMaximum = in.u16();
         session.canBeRefused = in.flag();
         session.refusing = in.flag();
-        transaction.delete(connectionKey(session));
         return connection;
     }
 

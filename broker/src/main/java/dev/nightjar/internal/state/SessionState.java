@@ -197,6 +197,19 @@ final class SessionState extends QueueOwner {
         return queue != null && queue.assignedEnd() > queue.progress().head();
     }
 
+    /** See {@link StateMachine#normalize}. */
+    void normalize() {
+        acknowledgedCount = 0;
+        sweptTo = 0;
+
+        awaitsSweep = false;
+        pausedGroups = Set.of();
+        sharedSubscriptions = SmallMaps.sorted(sharedSubscriptions);
+        replays = SmallMaps.sorted(replays);
+        // Their order matters only to optionsFor, which bridges use.
+        subscriptions = kind.isInternal() ? SmallMaps.sorted(subscriptions) : subscriptions;
+    }
+
     void pauseGroup(String filter) {
         pausedGroups = pausedGroups.isEmpty() ? new LinkedHashSet<>(2) : pausedGroups;
         pausedGroups.add(filter);

@@ -6,7 +6,6 @@ import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.Visit;
 import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.origin.SessionKind;
-import dev.nightjar.mqtt.topic.Lag;
 import dev.nightjar.util.BoundedMap;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -29,7 +28,7 @@ final class Sessions {
     private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
     private final Map<String, SessionState> configured = new TreeMap<>();
     /** Lets an operator find out where a client went. It is not stored. */
-    private Map<String, SessionInfo> ended = BoundedMap.fifo(REMEMBERED_ENDED);
+    private final Map<String, SessionInfo> ended = BoundedMap.fifo(REMEMBERED_ENDED);
 
     // The first three leave out the broker's own sessions.
     private long clientCount;
@@ -84,6 +83,10 @@ final class Sessions {
     void disconnect(SessionState session, long sentUpTo, Departure departure) {
         connectedCount -= session.kind.isInternal() || session.connection == SessionRecords.LOST_CONNECTION ? 0 : 1;
         index.setConnection(session, Origin.NOBODY);
+        noteDeparture(session, sentUpTo, departure);
+    }
+
+    void noteDeparture(SessionState session, long sentUpTo, Departure departure) {
         session.disconnectedAtMillis = commit.nowMillis();
         session.disconnectedAtWallMillis = commit.wallMillis();
         session.departure = departure;
@@ -146,18 +149,5 @@ final class Sessions {
         metrics.put(Metric.CLIENTS_OFFLINE, clientCount - connectedCount);
         metrics.put(Metric.CLIENTS_PEAK, peakConnected);
         metrics.put(Metric.SESSIONS_EXPIRED, expiredCount);
-    }
-
-    /** Takes over what a snapshot does not hold. */
-    void inherit(Sessions earlier) {
-        ended = earlier.ended;
-        peakConnected = earlier.peakConnected;
-        expiredCount = earlier.expiredCount;
-        for (SessionState before : earlier.byId.values()) {
-            SessionState session = before.lag() == Lag.NONE ? null : byId.get(before.id);
-            if (session != null) {
-                session.setLag(before.lag());
-            }
-        }
     }
 }

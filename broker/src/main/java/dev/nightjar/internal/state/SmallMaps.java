@@ -2,6 +2,7 @@ package dev.nightjar.internal.state;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** Insertion-ordered maps that mostly have one entry. Such a map takes a tenth of the memory of a {@link LinkedHashMap}. */
 final class SmallMaps {
@@ -14,6 +15,10 @@ final class SmallMaps {
         Map<String, V> growable = map.size() == 1 ? new LinkedHashMap<>(map) : map;
         growable.put(key, value);
         return growable;
+    }
+
+    static <V> Map<String, V> sorted(Map<String, V> map) {
+        return map.size() <= 1 ? map : new LinkedHashMap<>(new TreeMap<>(map));
     }
 
     /** The map must have the key. */

@@ -103,6 +103,15 @@ final class StateIndex {
         return session.kind.isInternal() ? 0 : 1;
     }
 
+    /** Has matches find this owner before all others with the same filters. */
+    void moveToFront(QueueOwner owner) {
+        if (owner instanceof SessionState session) {
+            session.subscriptions.values().forEach(index::moveToFront);
+        } else {
+            index.moveToFront(requireNonNull(groupEntries.get(owner)));
+        }
+    }
+
     void addGroup(QueueOwner group) {
         var subscription = new Subscription(group.name(), false, DeliveryOptions.UNCHANGED);
         groupEntries.put(group, index.add(IndexPartitions.ANY_QOS, group, subscription));
@@ -127,6 +136,10 @@ final class StateIndex {
 
     long clientsAt(int nodeEpoch) {
         return clientsByPartition[IndexPartitions.ofNode(nodeEpoch)];
+    }
+
+    long heapBytes() {
+        return index.heapBytes();
     }
 
     void addMetrics(Map<Metric, Long> metrics) {

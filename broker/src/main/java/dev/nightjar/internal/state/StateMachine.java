@@ -3,7 +3,6 @@ package dev.nightjar.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.Discard;
-import dev.nightjar.internal.observe.Observer;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Queue;
@@ -28,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class StateMachine {
     /** Less output than this is not worth an {@link Effect.CommitLoad}. */
     private static final long NOTABLE_BYTES = 256 << 10;
+
+    private static final int SESSION_HEAP_BYTES = 600;
 
     private final CommitBudget budget = new CommitBudget();
     private final DeferredCommands deferred = new DeferredCommands(this::tryApply);
@@ -60,7 +61,7 @@ public final class StateMachine {
         this(store, limits, now, false);
     }
 
-    /** Loads a cluster's replica, from what {@link #suspend} left or from a single node's data. */
+    /** Loads a cluster's replica, from a snapshot or from a single node's data. */
     public static StateMachine replica(Store store, StateLimits limits, BrokerTime now) {
         return new StateMachine(store, limits, now, true);
     }
@@ -144,9 +145,7 @@ public final class StateMachine {
                     return applyToSession(session, ofConnection);
                 }
                 if (command instanceof Command.ReadQueue read) {
-                    // Its event loop waits for an answer before it lets another session read.
-                    var empty = new Page(read.from(), List.of(), read.from());
-                    commit.emit(new Effect.PageRead(read.origin().connection(), empty));
+                    commit.emit(readWithoutSession(read));
                 }
             }
             case Command.SweepQueue sweep ->
@@ -186,7 +185,8 @@ public final class StateMachine {
                 commit.requireSync();
                 commit.emit(new Effect.Done(session.connection));
             }
-            case Command.ReadQueue read -> sessionQueues.read(session, read.from());
+            case Command.ReadQueue read ->
+                commit.emit(new Effect.PageRead(session.connection, sessionQueues.read(session, read.from())));
             case Command.AddSubscriptions add -> {
                 commit.emit(new Effect.Done(session.connection)); // SUBACK precedes the retained messages.
                 subscribing.add(session, add.subscriptions(), add.toReplay());
@@ -209,6 +209,11 @@ public final class StateMachine {
                 throw new IllegalArgumentException("only an open session takes commands");
         }
         return null;
+    }
+
+    /** The event loop waits for an answer before it lets another session read. */
+    private static Effect readWithoutSession(Command.ReadQueue read) {
+        return new Effect.PageRead(read.origin().connection(), new Page(read.from(), List.of(), read.from()));
     }
 
     private Work workOf(Command command) {
@@ -261,28 +266,64 @@ public final class StateMachine {
         }
     }
 
+    /** Answers a read between two commits. It changes nothing, so one replica can do it alone. */
+    public Effect read(Command.ReadQueue read) {
+        SessionState session = sessions.ownedBy(read.origin());
+        return session == null
+                ? readWithoutSession(read)
+                : new Effect.PageRead(session.connection, sessionQueues.peek(session, read.from()));
+    }
+
+    /** Takes out of a publish what would be refused now, so that it need not be replicated. This changes nothing. */
+    public Command withoutRefused(Command.Publish publish, long connection) {
+        SessionState session = sessions.withId(publish.origin().clientId());
+        return session == null || session.connection != connection
+                ? publish
+                : publishing.withoutRefused(session, publish);
+    }
+
     /**
-     * Stores what only memory holds, for a snapshot, and ends this machine. Every replica does so at the same place in
-     * the log and then loads a new machine, so one that starts from the snapshot is in exactly the state of the others.
-     * The new machine must be given the {@link #deferredCommands()}.
+     * Erases what memory knows beyond the store and the {@link #pendingCommands()}, as far as it can affect later
+     * commits: orders, turns and caches. Every replica does so at the place of a snapshot in the log, and so does one that
+     * has loaded the snapshot. All of them then go on alike. Whatever such state is added must be reset here too.
      */
-    public Outcome suspend() {
-        ownership.suspend();
+    public Outcome normalize(BrokerTime now) {
+        clock.reset(now);
+        queues.stored().normalize();
+        retained.normalize();
+        fanOutResumer.normalize();
+        groups.normalize();
+        ownership.normalize();
+        announcedDeferredBytes = -1;
+        return finishWithoutCommands();
+    }
+
+    public PendingCommands pendingCommands() {
+        return new PendingCommands(deferred.all(), ownership.awaitingClose());
+    }
+
+    /** Gives a machine that has just been loaded the commands of its snapshot. */
+    public void restore(PendingCommands commands) {
+        commands.deferred().forEach(deferred::addLast);
+        ownership.restoreAwaitingClose(commands.awaitingClose());
+    }
+
+    /** Stores every connection, and forces the takeovers in progress. A log before format 5 did not keep either stored. */
+    public Outcome storeConnections() {
+        ownership.dropClosing();
+        ownership.saveConnections();
+        return finishWithoutCommands();
+    }
+
+    private Outcome finishWithoutCommands() {
         publishing.save();
         queues.save();
         return commit.finish(transaction.commit());
     }
 
-    public List<Command> deferredCommands() {
-        return deferred.all();
-    }
-
-    /** Takes over a suspended machine's statistics and observer. No batch may have been applied yet. */
-    public void inherit(StateMachine earlier) {
-        sessions.inherit(earlier.sessions);
-        retained.inherit(earlier.retained);
-        forecasts.inherit(earlier.forecasts);
-        trace.setObserver(earlier.trace.setObserver(Observer.NONE));
+    /** Estimates the heap that the sessions and subscriptions take. */
+    public long heapBytes() {
+        return (long) SESSION_HEAP_BYTES * sessions.size() + index.heapBytes();
     }
 
     /** Tells whether a command waits for a connection to close, as in a takeover. */
@@ -292,6 +333,7 @@ public final class StateMachine {
 
     public void setLimits(StateLimits limits) {
         boolean expiryChanged = limits.maxExpirySeconds() != commit.limits().maxExpirySeconds();
+
         commit.setLimits(limits);
         if (expiryChanged) {
             offline.updateDeadlines();

@@ -24,6 +24,11 @@ public final class StoredClock {
 
     StoredClock(Transaction transaction, BrokerTime start) {
         this.transaction = transaction;
+        reset(start);
+    }
+
+    void reset(BrokerTime start) {
+        savedAtMillis = 0;
         byte[] stored = transaction.get(KEY);
         storedSkewMillis = stored == null ? start.skewMillis() : Bytes.getLong(stored, Long.BYTES);
         seenSkewMillis = start.skewMillis();

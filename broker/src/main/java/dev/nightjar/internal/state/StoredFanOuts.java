@@ -39,6 +39,14 @@ final class StoredFanOuts {
         }
     }
 
+    /** Numbers the next fan-out as it would be after a load. */
+    void normalize() {
+        if (isEmpty()) {
+            nextNumber = 0;
+            lowestKey = KeySpace.FAN_OUT.key(0);
+        }
+    }
+
     boolean isEmpty() {
         return countByClient.isEmpty();
     }

@@ -55,6 +55,16 @@ final class Subscribing {
         replays.forget(session);
     }
 
+    /** See {@link StateMachine#normalize}. It must be called for every session, in the order of their ids. */
+    void normalize(SessionState session) {
+        index.moveToFront(session);
+        groups.normalize(session);
+        replays.forget(session);
+        if (session.isConnected()) {
+            resume(session);
+        }
+    }
+
     /** Lets groups and replays fill a session's queue again, after it has connected or acknowledged messages. */
     void resume(SessionState session) {
         groups.resume(session);

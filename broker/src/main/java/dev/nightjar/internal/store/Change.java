@@ -42,6 +42,11 @@ public final class Change implements Comparable<Change> {
         return isNew;
     }
 
+    /** Tells whether the {@link Changes} that held it have forgotten it. */
+    public boolean isRemoved() {
+        return isRemoved;
+    }
+
     /** Notes that the store beneath is about to get the key. */
     public void markWritten() {
         isNew = false;

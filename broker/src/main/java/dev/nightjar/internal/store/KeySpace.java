@@ -24,7 +24,7 @@ public enum KeySpace {
     NEXT_ID('n'),
     /** Nothing: what a cluster knows of its nodes. Only in snapshots. */
     NODE_TABLE('o'),
-    /** Client id: its connection. Only in a cluster's snapshots. */
+    /** Client id: its connection. Only in a cluster. */
     CONNECTION('p'),
     /** Queue id: its bounds and the progress of its deliveries. */
     QUEUE('q'),

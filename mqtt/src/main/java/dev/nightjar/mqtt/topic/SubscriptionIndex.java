@@ -54,6 +54,14 @@ public final class SubscriptionIndex<R extends Recipient> {
         changed(0);
     }
 
+    /** Makes an entry the first that a match finds among those with its filter. Doing this to all entries erases their history. */
+    public synchronized void moveToFront(IndexEntry<R> moved) {
+        if (moved instanceof LinkedEntry<R> entry) {
+            requireNonNull(entry.partition).moveToFront(entry);
+            changed(0);
+        }
+    }
+
     /** Accounts for a subscription that matches nothing here, and is only kept to be listed. */
     public IndexEntry<R> listOnly(R recipient, Subscription subscription) {
         charge(LISTED_ONLY_BYTES);

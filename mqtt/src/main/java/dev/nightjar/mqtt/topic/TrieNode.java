@@ -185,6 +185,18 @@ final class TrieNode<R extends Recipient> {
             first = entry;
         }
 
+        void moveToFront(LinkedEntry<R> entry) {
+            if (entry.previous != null) {
+                remove(entry);
+                add(entry);
+            }
+            if (node.partitions != this) {
+                unlink();
+                next = node.partitions;
+                node.partitions = this;
+            }
+        }
+
         void remove(LinkedEntry<R> entry) {
             node.subscriptions--;
             if (entry.previous == null) {
@@ -203,6 +215,10 @@ final class TrieNode<R extends Recipient> {
         private void leaveNode() {
             long bits = node.partitionBits & ~(1L << number);
             node.partitionBits = bits;
+            unlink();
+        }
+
+        private void unlink() {
             if (node.partitions == this) {
                 node.partitions = next;
             }

@@ -32,6 +32,7 @@ record StatusApi(
         api.instant("GET", "/api/v5/status", Permission.NOTHING, this::status);
         api.view("/api/v5/figures", call -> metrics());
         api.view("/api/v5/nodes", call -> nodes().stream().map(this::toJson).toList());
+        api.view("/api/v5/nodes/warnings", call -> warnings());
         api.view("/api/v5/bridges", call -> broker.admin().bridges());
         api.view(
                 "/api/v5/routes", call -> routes.stream().map(StatusApi::toJson).toList());
@@ -39,6 +40,10 @@ record StatusApi(
 
     private Reply readiness() {
         return broker.admin().isReady() ? Reply.text(200, "ready\n") : Reply.text(503, "not ready\n");
+    }
+
+    private List<String> warnings() {
+        return cluster == null ? List.of() : cluster.warnings();
     }
 
     /** Scripts that were written for EMQX look for its exact words. */

@@ -18,6 +18,9 @@ public final class ClusterReader {
         Peers peers = peers(top, top.get(Keys.NODE));
         Cluster cluster =
                 top.require(Keys.NODE, name -> new Cluster(name, peers)).snapshotEvery(top.get(Keys.SNAPSHOT_BYTES));
+        if (top.has(Keys.CLUSTER_BIND)) {
+            top.require(Keys.CLUSTER_BIND, cluster::bind);
+        }
         return top.get(Keys.VOTES) ? cluster : cluster.withoutVote();
     }
 

@@ -58,6 +58,12 @@ public final class Keys {
             define("peers", BROKER, LIST, null, "The cluster's nodes, this one included, each as name=host:port");
     public static final Setting<Boolean> VOTES =
             define("votes", BROKER, BOOLEAN, "true", "Whether this node votes, if it joins an existing cluster");
+    public static final Setting<String> CLUSTER_BIND = define(
+            "cluster_bind",
+            BROKER,
+            TEXT,
+            null,
+            "Host or host:port to listen on for the other nodes, if not the one in peers");
     public static final Setting<Path> CLUSTER_TLS = define(
             "cluster_tls", BROKER, DIRECTORY, null, "Directory of node certificates; required unless on loopback");
     public static final Setting<Long> SNAPSHOT_BYTES = define(

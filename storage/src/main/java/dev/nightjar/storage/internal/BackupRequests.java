@@ -66,7 +66,7 @@ final class BackupRequests {
             fail(name, why.get());
             return;
         }
-        // RocksDB gives the directory its name only when it is complete.
+        // The directory gets its name only when it is complete.
         try {
             copyStore.accept(directory.resolve(name));
         } catch (StoreException e) {

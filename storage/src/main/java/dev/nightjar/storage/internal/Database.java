@@ -13,7 +13,6 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
-import org.rocksdb.Checkpoint;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -109,7 +108,7 @@ final class Database implements Tables, AutoCloseable {
                 for (Path file : copy == null ? List.<Path>of() : Disk.list(copy)) {
                     Path target = directory.database().resolve(file.getFileName());
                     if (file.toString().endsWith(".sst")) {
-                        Files.createLink(target, file); // Tables never change.
+                        Disk.linkOrCopy(file, target); // Tables never change.
                     } else {
                         Files.copy(file, target);
                     }
@@ -122,13 +121,40 @@ final class Database implements Tables, AutoCloseable {
         });
     }
 
-    /** Makes a directory with a copy of the database, which takes little time or space. */
+    /**
+     * Makes a directory with a copy of what has been flushed. It takes its name only once it is complete. RocksDB's own
+     * checkpoints fail on some of the file systems that have no hard links.
+     */
     void copyTo(Path target) {
         run(open -> {
-            try (Checkpoint checkpoint = Checkpoint.create(open)) {
-                checkpoint.createCheckpoint(target.toString());
+            Path unfinished = target.resolveSibling(target.getFileName() + ".tmp");
+            Disk.deleteTree(unfinished);
+            Disk.createPrivateDirectory(unfinished);
+            open.disableFileDeletions();
+            try {
+                copyLiveFiles(open.getLiveFiles(false), unfinished);
+            } finally {
+                open.enableFileDeletions();
             }
+            Disk.syncTree(unfinished);
+            Disk.rename(unfinished, target);
         });
+    }
+
+    private void copyLiveFiles(RocksDB.LiveFiles live, Path target) throws IOException {
+        for (String file : live.files) {
+            String name = file.substring(1); // Each begins with a slash.
+            Path from = directory.database().resolve(name);
+            if (name.endsWith(".sst")) {
+                Disk.linkOrCopy(from, target.resolve(name));
+            } else if (name.startsWith("MANIFEST")) {
+                // A compaction may add to the manifest meanwhile, or replace it.
+                try (var in = Files.newInputStream(from)) {
+                    Files.write(target.resolve(name), in.readNBytes((int) live.manifestFileSize));
+                }
+                Files.writeString(target.resolve("CURRENT"), name + "\n");
+            }
+        }
     }
 
     @Override

@@ -7,10 +7,16 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileStore;
+import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.HashMap;
+import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Measures the store against its limit and the disk. Some of the disk is left free so that RocksDB can compact. Another
@@ -21,13 +27,21 @@ final class DiskSpace {
     private static final long MIB = 1 << 20;
     private static final int RESERVED_BUFFERS = 8;
 
+    /** A cluster's node also has a snapshot that may share no file with the store, and its log or a second snapshot. */
+    private static final int COPIES_IN_CLUSTER = 3;
+
+    private static final long WALK_EVERY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final boolean inCluster;
     private final DataDirectory directory;
     private final FileStore disk;
     private final long limitBytes;
     private final long bufferBytes;
     private final WritePath.Limits writeLimits;
     private long tableBytes;
-    /** What the tables and the journal take, plus what the disk has left. */
+    private long walkAtNanos = System.nanoTime();
+
+    /** What the tables and the journal take, or all of a cluster's files, plus what the disk has left. */
     private long reachableBytes;
 
     private long usableBytes;
@@ -35,6 +49,7 @@ final class DiskSpace {
     DiskSpace(DataDirectory directory, long limitBytes) throws IOException {
         this.directory = directory;
         this.limitBytes = limitBytes == 0 ? Long.MAX_VALUE : limitBytes;
+        inCluster = directory.isInCluster();
         disk = Files.getFileStore(directory.path);
         measure();
         long size = Math.min(this.limitBytes, reachableBytes);
@@ -56,9 +71,11 @@ final class DiskSpace {
 
     /** Returns how full the store is, counting the journal and what is on its way to the tables. */
     synchronized StoreUsage usage(WritePath writes) {
-        long capacity = Math.min(limitBytes, reachableBytes - RESERVED_BUFFERS * bufferBytes);
+        long room = reachableBytes - RESERVED_BUFFERS * bufferBytes;
+        long capacity = Math.min(limitBytes, inCluster ? room / COPIES_IN_CLUSTER : room);
         long ceiling = Math.min(
-                capacity == limitBytes ? capacity + capacity / 8 : Long.MAX_VALUE, reachableBytes - bufferBytes / 2);
+                capacity == limitBytes || inCluster ? capacity + capacity / 8 : Long.MAX_VALUE,
+                reachableBytes - bufferBytes / 2);
         return new StoreUsage(tableBytes + writes.journalBytes() + writes.pendingBytes(), capacity, ceiling - capacity);
     }
 
@@ -70,7 +87,12 @@ final class DiskSpace {
             if (usableBytes < 2 * bufferBytes && Files.deleteIfExists(directory.ballast())) {
                 usableBytes = disk.getUsableSpace();
             }
-            reachableBytes = tableBytes + journalBytes + usableBytes;
+            if (!inCluster) {
+                reachableBytes = tableBytes + journalBytes + usableBytes;
+            } else if (System.nanoTime() - walkAtNanos >= 0) {
+                walkAtNanos = System.nanoTime() + WALK_EVERY_NANOS;
+                reachableBytes = distinctBytes(directory.path) + disk.getUsableSpace();
+            }
         } catch (IOException e) {
             throw StoreException.of("measure the data directory " + directory.path, e);
         }
@@ -81,6 +103,41 @@ final class DiskSpace {
         return Disk.list(files).stream()
                 .mapToLong(file -> file.toFile().length())
                 .sum();
+    }
+
+    /** Adds up the files below a directory, counting those with several names once. */
+    private static long distinctBytes(Path top) throws IOException {
+        var sizes = new HashMap<Object, Long>();
+        Files.walkFileTree(top, new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+                sizes.put(Objects.requireNonNullElse(attributes.fileKey(), file), attributes.size());
+                return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException e) {
+                return FileVisitResult.CONTINUE; // It has just been deleted, or is not the broker's.
+            }
+        });
+        return sizes.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    long usableBytesNow() {
+        try {
+            return disk.getUsableSpace();
+        } catch (IOException e) {
+            throw StoreException.of("measure the data directory " + directory.path, e);
+        }
+    }
+
+    synchronized long reachableBytes() {
+        return reachableBytes;
+    }
+
+    /** Returns what writing out the cache and RocksDB's buffers would take, where the disk is too full for ballast. */
+    long snapshotReserveBytes(long pendingBytes) {
+        return Math.min(4 * bufferBytes, 8 * MIB) + pendingBytes;
     }
 
     synchronized long tableBytes() {

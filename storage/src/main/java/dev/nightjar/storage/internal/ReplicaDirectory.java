@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -95,8 +96,24 @@ public final class ReplicaDirectory implements AutoCloseable {
         store.resetTo(copy);
     }
 
-    public void copyTo(Path copy) {
-        store.copyTo(copy);
+    /** Begins to copy the store as it is now. The copy is synced, and has its name only once it is complete. */
+    public CompletableFuture<Void> beginCopyTo(Path copy) {
+        return store.beginCopyTo(copy);
+    }
+
+    /** Returns what the disk has left at this moment. */
+    public long usableBytes() {
+        return store.space().usableBytesNow();
+    }
+
+    /** Returns what this directory takes and the disk has left, together. */
+    public long reachableBytes() {
+        return store.space().reachableBytes();
+    }
+
+    /** Returns how much of the disk must stay free so that a copy can be made. */
+    public long snapshotReserveBytes() {
+        return store.snapshotReserveBytes();
     }
 
     /** Returns the single node's data, unless there was none or the cluster has imported it. */

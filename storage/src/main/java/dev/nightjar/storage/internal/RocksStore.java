@@ -155,6 +155,19 @@ final class RocksStore implements Store {
         attempt(() -> writes.withCompleteTables(() -> database.copyTo(target)));
     }
 
+    /** Like {@link #copyTo}, but returns at once. Later writes are not in the copy. */
+    CompletableFuture<Void> beginCopyTo(Path target) {
+        return writes.withTablesAsOfNow(() -> database.copyTo(target));
+    }
+
+    DiskSpace space() {
+        return space;
+    }
+
+    long snapshotReserveBytes() {
+        return space.snapshotReserveBytes(writes.pendingBytes());
+    }
+
     @Override
     public byte @Nullable [] get(byte[] key) {
         return writes.cache().get(key);

@@ -80,7 +80,7 @@ final class WriteBackCache {
             tables.write(slice.stream().map(Dirty::row).toList());
             locked(() -> {
                 slice.stream()
-                        .filter(dirty -> dirty.change.sequence() == dirty.sequence)
+                        .filter(dirty -> dirty.change.sequence() == dirty.sequence && !dirty.change.isRemoved())
                         .forEach(dirty -> changes.remove(dirty.change));
                 return changes;
             });

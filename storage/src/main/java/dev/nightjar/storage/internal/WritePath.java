@@ -6,6 +6,7 @@ import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.internal.journal.Journal;
 import dev.nightjar.storage.internal.journal.JournalReader;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -29,6 +30,10 @@ final class WritePath {
     /** The sizes at which a checkpoint is due. Writers wait for it only at one and a half times either. */
     record Limits(long cacheBytes, long journalBytes) {}
 
+    /** A task that waits for the tables to hold exactly the writes up to a sequence number. */
+    private record PendingCopy(
+            List<WriteBackCache.Dirty> picked, long sequence, Runnable task, CompletableFuture<Void> done) {}
+
     private final WriteBackCache cache;
     private final Tables tables;
     private final @Nullable Journal journal;
@@ -43,6 +48,7 @@ final class WritePath {
     private final Object checkpointing = new Object();
 
     private CheckpointMark mark = new CheckpointMark(0, 0, 0);
+    private final ArrayDeque<PendingCopy> pendingCopies = new ArrayDeque<>();
     private long sequence;
     private volatile long checkpointAtMillis;
     private boolean isUnflushed;
@@ -203,6 +209,35 @@ final class WritePath {
         }
     }
 
+    /** Like {@link #withCompleteTables}, but in the background, while writes go on. It needs a store without a journal. */
+    synchronized CompletableFuture<Void> withTablesAsOfNow(Runnable task) {
+        var copy = new PendingCopy(cache.pick(sequence), sequence, task, new CompletableFuture<>());
+        pendingCopies.add(copy);
+        background.execute(() -> {
+            synchronized (checkpointing) {
+                finishPendingCopies();
+            }
+        });
+        return copy.done;
+    }
+
+    private void finishPendingCopies() {
+        for (PendingCopy copy; (copy = takePendingCopy()) != null; ) {
+            try {
+                writeBack(copy.picked, copy.sequence, copy.sequence);
+                flush();
+                copy.task.run();
+                copy.done.complete(null);
+            } catch (RuntimeException | Error e) {
+                copy.done.completeExceptionally(e);
+            }
+        }
+    }
+
+    private synchronized @Nullable PendingCopy takePendingCopy() {
+        return pendingCopies.poll();
+    }
+
     /** Puts everything into the tables and, unless more was written meanwhile, gives the journal's space back. */
     void shrink() throws IOException {
         synchronized (checkpointing) {
@@ -235,12 +270,15 @@ final class WritePath {
     }
 
     private void writeBackUpTo(long wanted) throws IOException {
-        List<WriteBackCache.Dirty> picked;
-        long needed;
-        synchronized (this) {
-            sync(); // The tables must never be ahead of the journal.
-            needed = sequence;
-            picked = cache.pick(wanted);
+        List<WriteBackCache.Dirty> picked = null;
+        long needed = 0;
+        while (picked == null) {
+            finishPendingCopies(); // Later writes must not reach the tables before those are made.
+            synchronized (this) {
+                sync(); // The tables must never be ahead of the journal.
+                needed = sequence;
+                picked = pendingCopies.isEmpty() ? cache.pick(wanted) : null;
+            }
         }
         long reached = Math.min(wanted, needed);
         if (reached > mark.replayAfter()) {

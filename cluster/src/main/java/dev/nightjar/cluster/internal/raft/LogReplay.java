@@ -3,6 +3,7 @@ package dev.nightjar.cluster.internal.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.cluster.internal.replica.NodeReport;
 import dev.nightjar.cluster.internal.replica.ReplicatedCommitLog;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.state.Command;
@@ -31,13 +32,16 @@ public final class LogReplay implements ReplicatedCommitLog.Driver {
 
     private final ReplicaDirectory directory;
     private final ReplicatedCommitLog log;
+    private final long endIndex;
     private TermIndex applied = TermIndex.valueOf(0, RaftLog.INVALID_LOG_INDEX);
 
-    public LogReplay(ReplicaDirectory directory) {
+    /** The entries from the given index on are left out. */
+    public LogReplay(ReplicaDirectory directory, long endIndex) {
+        this.endIndex = endIndex;
         this.directory = directory;
         // This replica proposes nothing, so it needs no limits, bridges or feeds of its own.
         var config = new CommitLog.Config(
-                new StateLimits(0, 0, 0, 0, CommitRules.forHeap(0)),
+                new StateLimits(Long.MAX_VALUE, 0, 0, 0, CommitRules.forHeap(0)),
                 Clock.SYSTEM,
                 new Command.ConfigureSessions(Map.of()));
         log = new ReplicatedCommitLog("", directory.store(), config, null, (effects, bytes) -> {}, this);
@@ -54,7 +58,11 @@ public final class LogReplay implements ReplicatedCommitLog.Driver {
                 .setStorageFreeSpaceMin(SizeInBytes.ZERO)
                 .build()) {
             storage.initialize();
-            restoreSnapshot(storage);
+            restoreSnapshot(files, storage);
+            if (applied.getIndex() >= endIndex) {
+                throw new NightjarException(
+                        "this node has a snapshot past the entry " + endIndex + ", so it could apply that entry");
+            }
             for (LogSegmentPath segment : LogSegmentPath.getLogSegmentPaths(storage)) {
                 LogSegment.readSegmentFile(
                         segment.getPath().toFile(),
@@ -71,8 +79,8 @@ public final class LogReplay implements ReplicatedCommitLog.Driver {
         }
     }
 
-    private void restoreSnapshot(RaftStorage storage) throws IOException {
-        var snapshots = new SnapshotDirectory();
+    private void restoreSnapshot(NodeFiles files, RaftStorage storage) throws IOException {
+        var snapshots = new SnapshotDirectory(files.groupDirectory(), () -> true);
         snapshots.init(storage);
         snapshots.refresh().ifPresent(snapshot -> {
             log.restore(() -> directory.resetTo(snapshot));
@@ -84,19 +92,31 @@ public final class LogReplay implements ReplicatedCommitLog.Driver {
         if (entry.getIndex() <= applied.getIndex() || entry.getTerm() < applied.getTerm()) {
             return; // The snapshot includes or supersedes this entry.
         }
+        if (entry.getIndex() >= endIndex) {
+            return;
+        }
         if (entry.getIndex() != applied.getIndex() + 1) {
             throw new StoreException("the cluster's log lacks the entries after " + applied.getIndex());
         }
         applied = TermIndex.valueOf(entry);
-        if (entry.hasStateMachineLogEntry()) {
-            log.apply(entry.getStateMachineLogEntry().getLogData().toByteArray());
-        } else if (entry.hasConfigurationEntry()) {
-            log.retainMembers(RaftStateMachine.names(entry.getConfigurationEntry()));
+        try {
+            if (entry.hasStateMachineLogEntry()) {
+                log.apply(entry.getStateMachineLogEntry().getLogData().toByteArray());
+            } else if (entry.hasConfigurationEntry()) {
+                RaftStateMachine.applyMembers(entry.getConfigurationEntry(), log);
+            }
+        } catch (RuntimeException e) {
+            throw (RuntimeException) EntryFailure.explain(entry.getIndex(), e);
         }
     }
 
     @Override
     public void wake() {}
+
+    @Override
+    public NodeReport report() {
+        return NodeReport.NONE;
+    }
 
     /** The node may start again, and must then find no snapshot of entries that were not committed. */
     @Override

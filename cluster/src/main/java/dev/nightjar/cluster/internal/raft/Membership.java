@@ -3,6 +3,8 @@ package dev.nightjar.cluster.internal.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.cluster.internal.replica.ClusterReport;
+import dev.nightjar.cluster.internal.replica.PendingEntry;
 import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,6 +21,8 @@ import org.apache.ratis.client.RaftClient;
 import org.apache.ratis.proto.RaftProtos.RaftPeerProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.protocol.GroupInfoReply;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.protocol.SetConfigurationRequest;
@@ -35,9 +39,16 @@ public final class Membership {
     private static final int ATTEMPTS = 40;
     private static final long PAUSE_MILLIS = 250;
 
-    /** What one node said. It has no info if it is not in the cluster yet, or did not answer. */
+    /**
+     * What one node said. It has no info if it is not in the cluster yet, or did not answer.
+     *
+     * @param outdated whether it runs a release that cannot negotiate a version
+     */
     public record Answer(
-            RaftPeer peer, boolean reached, @Nullable GroupInfoReply info) {
+            RaftPeer peer,
+            boolean reached,
+            boolean outdated,
+            @Nullable GroupInfoReply info) {
         boolean isLeader() {
             return info != null && info.getRoleInfoProto().getRole() == RaftPeerRole.LEADER;
         }
@@ -55,7 +66,7 @@ public final class Membership {
         public String role() {
             return info != null
                     ? info.getRoleInfoProto().getRole().name().toLowerCase(Locale.ROOT)
-                    : reached ? "waiting" : "unreachable";
+                    : outdated ? "outdated" : reached ? "waiting" : "unreachable";
         }
     }
 
@@ -104,10 +115,15 @@ public final class Membership {
     private Answer ask(RaftPeer peer) {
         try (RaftClient client = network.client(peer, QUERY_TIMEOUT)) {
             var groups = client.getGroupManagementApi(peer.getId());
-            return new Answer(peer, true, groups.list().getGroupIds().isEmpty() ? null : groups.info(Network.GROUP));
+            List<RaftGroupId> ids = groups.list().getGroupIds();
+            return new Answer(
+                    peer,
+                    true,
+                    ids.contains(Network.GROUP_BEFORE_VERSIONS),
+                    ids.contains(Network.GROUP) ? groups.info(Network.GROUP) : null);
         } catch (IOException | RuntimeException e) {
             LOG.debug("The node {} said nothing of the cluster: {}", peer.getId(), e.toString());
-            return new Answer(peer, false, null);
+            return new Answer(peer, false, false, null);
         }
     }
 
@@ -135,6 +151,33 @@ public final class Membership {
         }
         throw new NightjarException(
                 "the cluster has no leader, or none that answers; 'nightjar cluster status' tells more");
+    }
+
+    public ClusterReport report() throws InterruptedException {
+        RaftPeer leader = awaitMembers().leader;
+        try (RaftClient client = network.client(leader, QUERY_TIMEOUT)) {
+            return ClusterReport.of(client.io()
+                    .sendReadOnly(Message.EMPTY)
+                    .getMessage()
+                    .getContent()
+                    .toByteArray());
+        } catch (IOException e) {
+            throw new NightjarException("the leader gave no report: " + e.getMessage(), e);
+        }
+    }
+
+    /** Has the leader commit an entry of a node whose own server is not running, and tells whether it did. */
+    boolean commit(PendingEntry entry) {
+        Optional<Members> members = members(survey());
+        if (members.isEmpty()) {
+            return false;
+        }
+        try (RaftClient client = network.client(members.get().leader, QUERY_TIMEOUT)) {
+            return client.io().send(LeaderForwarder.toMessage(entry)).isSuccess();
+        } catch (IOException e) {
+            LOG.debug("An entry did not reach the leader: {}", e.toString());
+            return false;
+        }
     }
 
     /** Adds a node that is running, as a listener if it was started as one, and returns once it has caught up. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.util.Text;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +22,8 @@ import org.apache.ratis.protocol.RaftGroup;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.retry.RetryPolicies;
+import org.apache.ratis.thirdparty.com.google.common.base.Preconditions;
+import org.apache.ratis.thirdparty.com.google.common.net.HostAndPort;
 import org.apache.ratis.util.TimeDuration;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +34,14 @@ import org.jspecify.annotations.Nullable;
  * @param tls null only where all are on loopback
  */
 public record Network(List<RaftPeer> peers, @Nullable GrpcTlsConfig tls) {
-    static final RaftGroupId GROUP = RaftGroupId.valueOf(UUID.nameUUIDFromBytes("nightjar".getBytes(UTF_8)));
+    /** Ratis refuses calls from another group, which keeps the releases that cannot negotiate a version apart from this one. */
+    static final RaftGroupId GROUP = groupNamed("nightjar, with versions");
+
+    static final RaftGroupId GROUP_BEFORE_VERSIONS = groupNamed("nightjar");
+
+    private static RaftGroupId groupNamed(String name) {
+        return RaftGroupId.valueOf(UUID.nameUUIDFromBytes(name.getBytes(UTF_8)));
+    }
 
     /** Reads {@code name=host:port}. */
     public static RaftPeer peer(String text) {
@@ -51,21 +61,37 @@ public record Network(List<RaftPeer> peers, @Nullable GrpcTlsConfig tls) {
                 .build();
     }
 
+    /** Reads a host, or {@code host:port}. An IPv6 address needs brackets only before a port. */
+    public static InetSocketAddress address(String text, int defaultPort) {
+        try {
+            var parts = HostAndPort.fromString(text.strip()).withDefaultPort(defaultPort);
+            Preconditions.checkArgument(!parts.getHost().isEmpty() && parts.getPort() > 0);
+            return InetSocketAddress.createUnresolved(parts.getHost(), parts.getPort());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    Text.quote(text) + " is not a host or host:port, such as 0.0.0.0:7001", e);
+        }
+    }
+
     public static String host(RaftPeer peer) {
         return peer.getAddress()
                 .substring(0, peer.getAddress().lastIndexOf(':'))
                 .replaceAll("[\\[\\]]", "");
     }
 
-    static int port(RaftPeer peer) {
+    public static int port(RaftPeer peer) {
         return Integer.parseInt(peer.getAddress().substring(peer.getAddress().lastIndexOf(':') + 1));
     }
 
     /** Whoever reaches a node's port can read and change everything, so only loopback goes without certificates. */
     public void requireSafe(RaftPeer peer) {
-        if (tls == null && !isLoopback(host(peer))) {
+        requireSafe("the node " + peer.getId(), host(peer));
+    }
+
+    public void requireSafe(String subject, String host) {
+        if (tls == null && !isLoopback(host)) {
             throw new IllegalArgumentException(
-                    "the node " + peer.getId()
+                    subject
                             + " is not on loopback, so the cluster needs cluster_tls; 'nightjar cluster certificates' makes that directory");
         }
     }

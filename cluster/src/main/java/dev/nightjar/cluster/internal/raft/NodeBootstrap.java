@@ -1,6 +1,7 @@
 package dev.nightjar.cluster.internal.raft;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.cluster.internal.replica.ClusterVersion;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -47,9 +48,13 @@ final class NodeBootstrap {
         while (true) {
             List<Membership.Answer> answers = membership.survey();
             Optional<Membership.Members> members = Membership.members(answers);
-            if (members.isPresent()) {
+            if (members.isPresent() && isNewEnough()) {
                 join(members.get());
                 return;
+            }
+            if (answers.stream().anyMatch(Membership.Answer::outdated)) {
+                await("the other nodes to be upgraded, since their release is too old to work with this one");
+                continue;
             }
             boolean exists = answers.stream().anyMatch(Membership.Answer::hasHistory);
             if (votes()
@@ -62,6 +67,19 @@ final class NodeBootstrap {
             }
             await(exists || !votes() ? "the other nodes to elect a leader" : "all of its peers to start");
         }
+    }
+
+    /** Returns false if the leader did not say which version the cluster runs at, and fails if this release is too old for it. */
+    private boolean isNewEnough() throws InterruptedException {
+        int version;
+        try {
+            version = membership.report().version();
+        } catch (NightjarException e) {
+            LOG.debug("The cluster's version is not known yet", e);
+            return false;
+        }
+        ClusterVersion.require(version);
+        return true;
     }
 
     private void join(Membership.Members members) throws IOException, InterruptedException {

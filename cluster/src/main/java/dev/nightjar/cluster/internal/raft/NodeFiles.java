@@ -27,6 +27,15 @@ final class NodeFiles {
         return raft.resolve(Network.GROUP.getUuid().toString());
     }
 
+    Path logDirectory() {
+        return groupDirectory().resolve("current");
+    }
+
+    /** Returns the file that says how far the log has been synced at least. */
+    Path syncedMark() {
+        return groupDirectory().resolve("synced");
+    }
+
     /** Prepares the directory for a start, and tells whether it is that of a member. */
     boolean prepare(String node) throws IOException {
         String owner = isAdmitted() ? Files.readString(admitted).strip() : node;
@@ -45,10 +54,14 @@ final class NodeFiles {
 
     /** Tells whether there is a member's log, and cuts a torn last write off it. */
     boolean openLog() throws IOException {
-        Path log = groupDirectory().resolve("current");
+        Path earlier = raft.resolve(Network.GROUP_BEFORE_VERSIONS.getUuid().toString());
+        if (Files.exists(earlier)) {
+            Disk.rename(earlier, groupDirectory());
+        }
+        Path log = logDirectory();
         boolean exists = isAdmitted() && Files.exists(log.resolve("raft-meta"));
         if (exists) {
-            TornWrites.repair(log);
+            TornWrites.repair(log, LogSync.syncedIndex(syncedMark()));
         }
         return exists;
     }

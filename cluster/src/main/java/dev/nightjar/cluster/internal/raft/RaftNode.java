@@ -3,70 +3,77 @@ package dev.nightjar.cluster.internal.raft;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.cluster.internal.replica.NodeReport;
+import dev.nightjar.cluster.internal.replica.PendingEntry;
 import dev.nightjar.cluster.internal.replica.ReplicatedCommitLog;
+import dev.nightjar.cluster.internal.replica.ShortOfHeapException;
 import dev.nightjar.cluster.internal.replica.StandaloneImport;
 import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.store.StoreException;
+import dev.nightjar.internal.time.Clock;
 import dev.nightjar.storage.internal.ReplicaDirectory;
-import dev.nightjar.util.Disk;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import org.apache.ratis.client.RaftClient;
-import org.apache.ratis.protocol.ClientId;
-import org.apache.ratis.protocol.GroupManagementRequest;
-import org.apache.ratis.protocol.RaftGroup;
+import java.util.stream.Stream;
 import org.apache.ratis.protocol.RaftPeer;
-import org.apache.ratis.protocol.RaftPeerId;
-import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.server.storage.RaftStorage;
-import org.apache.ratis.util.ExitUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One node's Ratis server, and the threads that drive its {@link ReplicatedCommitLog}. */
-public final class RaftNode implements ReplicatedCommitLog.Driver, NodeBootstrap.LocalNode {
+/**
+ * One node of a cluster. One thread sends the entries of its {@link ReplicatedCommitLog}. Another looks after its {@link
+ * LocalServer}, and stops that while the node is short of disk or heap, so that the others go on without it.
+ */
+public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMachine.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(RaftNode.class);
     private static final long ROUND_MILLIS = 50;
-    private static final long ROUNDS_BETWEEN_TIDYING = 100;
-    private static final Duration LEADERLESS_WARNING = Duration.ofSeconds(10);
+    private static final long REVIEW_MILLIS = 500;
     private static final long LEAVING_MILLIS = 3000;
     private static final int IMPORT_PAGE_BYTES = 1 << 20;
 
     /**
      * What a node is started with.
      *
+     * @param bind the address to listen on
      * @param snapshotBytes how many bytes of log trigger a snapshot
      * @param onFailure is called once if the node stops for good
      */
-    public record Options(RaftPeer self, Network network, long snapshotBytes, Consumer<NightjarException> onFailure) {}
-
-    private final ReplicatedCommitLog log;
+    public record Options(
+            RaftPeer self,
+            InetSocketAddress bind,
+            Network network,
+            long snapshotBytes,
+            Consumer<NightjarException> onFailure) {}
 
     private final Options options;
     private final ReplicaDirectory directory;
-    private final NodeFiles files;
-    private final RaftStateMachine machine;
-    private final RaftServer server;
-    private final ExecutorService background;
+    private final LogSpace space;
+    private final ReplicatedCommitLog log;
+    private final NodeParts parts;
     private final Thread sending;
-    private final AtomicBoolean failed = new AtomicBoolean();
-    private volatile RaftServer.@Nullable Division division;
+    private final Thread supervising;
+
+    /** The first failure of the present server. */
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+
+    private volatile @Nullable LocalServer server;
+    private volatile @Nullable Absence absence;
+    private volatile Collection<RaftPeer> lastMembers;
+    private volatile List<String> warnings = List.of();
     private volatile boolean closing;
-    private long warnAtNanos = System.nanoTime() + LEADERLESS_WARNING.toNanos();
     private volatile boolean importRefused;
+    private long reviewAtMillis = Clock.SYSTEM.steadyMillis();
 
     public RaftNode(
             Options options,
@@ -77,35 +84,31 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, NodeBootstrap
             throws IOException {
         this.options = options;
         this.directory = directory;
-        files = new NodeFiles(directory.clusterDirectory());
         sending = threads.newThread(this::send);
-        background = Executors.newCachedThreadPool(threads);
+        supervising = threads.newThread(this::supervise);
+        space = new LogSpace(directory, options.snapshotBytes, () -> LockSupport.unpark(supervising));
         log = new ReplicatedCommitLog(
                 options.self.getId().toString(), directory.store(), config, standaloneData(), listener, this);
-        machine = new RaftStateMachine(
-                log, new ApplyThrottle(listener), directory, options.snapshotBytes, this::wake, this::fail);
+        var files = new NodeFiles(directory.clusterDirectory());
+        parts = new NodeParts(
+                options.self,
+                options.bind,
+                options.network,
+                directory,
+                files,
+                space,
+                log,
+                new ApplyThrottle(listener),
+                threads);
+        lastMembers = options.network.peers();
         directory.allowBackupsWhile(log::hasCaughtUp);
-        boolean known = files.prepare(log.node());
-        ExitUtils.disableSystemExit();
-        server = RaftServer.newBuilder()
-                .setServerId(options.self.getId())
-                .setGroup(known ? RaftGroup.valueOf(Network.GROUP, options.network.peers()) : null)
-                .setOption(RaftStorage.StartupOption.RECOVER)
-                .setProperties(RaftSettings.of(options.self, files.raftDirectory()))
-                .setParameters(options.network.parameters())
-                .setStateMachine(machine)
-                .build();
-        try {
-            server.start();
-            division = known ? server.getDivision(Network.GROUP) : null;
-        } catch (IOException | RuntimeException e) {
-            server.close();
-            throw e;
+        if (space.hasRoomFor(0)) {
+            startServer();
+        } else {
+            stepOut(Absence.forDisk(parts));
         }
         sending.start();
-        if (!known) {
-            background.execute(this::bootstrap);
-        }
+        supervising.start();
     }
 
     private @Nullable StandaloneImport standaloneData() throws IOException {
@@ -122,86 +125,163 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, NodeBootstrap
                 () -> importRefused = true);
     }
 
+    private void startServer() throws IOException {
+        failure.set(null);
+        space.reset();
+        absence = null;
+        var started = new LocalServer(parts, this);
+        server = started;
+        try {
+            started.start();
+        } catch (IOException | RuntimeException e) {
+            stopServer();
+            stepOut(absenceFor(Objects.requireNonNullElse(failure.get(), e)).orElseThrow(() -> asIoException(e)));
+        }
+    }
+
+    private static IOException asIoException(Exception e) {
+        return e instanceof IOException io ? io : new IOException(e);
+    }
+
+    private void stopServer() {
+        LocalServer running = server;
+        if (running != null) {
+            lastMembers = members();
+            try {
+                running.stop();
+            } catch (IOException | RuntimeException e) {
+                LOG.warn("This node did not leave cleanly: {}", e.toString());
+            }
+            server = null;
+        }
+    }
+
     public ReplicatedCommitLog commitLog() {
         return log;
     }
 
-    private void bootstrap() {
-        try {
-            new NodeBootstrap(options.self, options.network, files, this).run();
-        } catch (IOException | RuntimeException e) {
-            fail(e);
-        } catch (InterruptedException e) {
-            LOG.debug("The node stopped before it was admitted");
-        }
-    }
-
-    @Override
-    public void open(RaftGroup group) throws IOException {
-        server.groupManagement(
-                GroupManagementRequest.newAdd(ClientId.randomId(), options.self.getId(), 0, group, true));
-        division = server.getDivision(Network.GROUP);
-        Disk.sync(files.raftDirectory());
-    }
-
-    @Override
-    public boolean isMember() {
-        // A listener that waits to be added knows only itself.
-        return peer(options.self.getId()) != null
-                && !requireNonNull(division).getRaftConf().getAllPeers().isEmpty();
-    }
-
-    private @Nullable RaftPeer peer(@Nullable RaftPeerId id) {
-        return members().stream()
-                .filter(peer -> peer.getId().equals(id))
-                .findFirst()
-                .orElse(null);
-    }
-
     public Collection<RaftPeer> members() {
-        RaftServer.Division own = division;
-        return own == null ? List.of() : own.getGroup().getPeers();
+        LocalServer running = server;
+        return running == null ? lastMembers : running.members();
     }
 
     public @Nullable RaftPeer leader() {
-        RaftServer.Division own = division;
-        return own == null ? null : peer(own.getInfo().getLeaderId());
+        LocalServer running = server;
+        return running == null ? null : running.leader();
+    }
+
+    /** Returns what needs an operator's attention, as far as this node knows. */
+    public List<String> warnings() {
+        Absence own = absence;
+        return own == null ? warnings : List.of("This node has stepped out, because " + own.reason());
     }
 
     private void send() {
-        try (var forwarder = new LeaderForwarder(options.network, background)) {
-            for (long round = 0; !closing; round++) {
-                if (round % ROUNDS_BETWEEN_TIDYING == 0 && division != null && !log.isReady()) {
-                    machine.removeAbandonedTransfers();
+        while (!closing) {
+            try {
+                List<PendingEntry> entries = log.pendingEntries();
+                LocalServer running = server;
+                if (running != null && !entries.isEmpty() && failure.get() == null && absence == null) {
+                    running.propose(entries);
                 }
-                ReplicatedCommitLog.PendingEntry pendingEntry = log.pendingEntry();
-                RaftServer.Division own = division;
-                RaftPeer leader = pendingEntry == null ? null : leader();
-
-                warnIfLeaderless();
-                if (own != null && own.getInfo().getLifeCycleState().isClosingOrClosed()) {
-                    fail(new NightjarException("it has been removed from the cluster, or Ratis has stopped"));
-                } else if (pendingEntry != null && leader != null && isMember() && !failed.get()) {
-                    forwarder.deliver(pendingEntry, leader);
-                }
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(ROUND_MILLIS));
+            } catch (RuntimeException | Error e) {
+                onFailure(e);
             }
-        } catch (RuntimeException e) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(ROUND_MILLIS));
+        }
+    }
+
+    private void supervise() {
+        try {
+            while (!closing) {
+                superviseOnce();
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(2 * ROUND_MILLIS));
+            }
+        } catch (Throwable e) {
             fail(e);
         }
     }
 
-    /** Ratis's own messages about a missing leader are too noisy to show. */
-    private void warnIfLeaderless() {
-        long now = System.nanoTime();
-        if (log.isReady() || !files.isAdmitted() || leader() != null) {
-            warnAtNanos = now + LEADERLESS_WARNING.toNanos();
-        } else if (now - warnAtNanos > 0) {
-            warnAtNanos = now + 6 * LEADERLESS_WARNING.toNanos();
-            LOG.warn(
-                    "This node hears from no leader. Either too few nodes run, or it has been removed, or its address ({}) or its certificates are not the ones that the others know",
-                    options.self.getAddress());
+    private void superviseOnce() throws Throwable {
+        Absence current = absence;
+        Throwable cause = failure.get();
+        if (current != null) {
+            current.announce();
+            if (current.isOver()) {
+                LOG.info("This node has room again, and returns to the cluster");
+                startServer();
+            }
+        } else if (cause != null) {
+            stepOut(absenceFor(cause).orElseThrow(() -> cause));
+        } else if (space.isExhausted()) {
+            stepOut(Absence.forDisk(parts));
+        } else {
+            try {
+                requireNonNull(server).tidy();
+                review();
+            } catch (IOException | RuntimeException e) {
+                onFailure(e);
+            }
         }
+    }
+
+    /** Logs each warning when it first appears. A replica that is still catching up would repeat old ones. */
+    private void review() {
+        if (Clock.SYSTEM.steadyMillis() >= reviewAtMillis && log.isReady()) {
+            reviewAtMillis = Clock.SYSTEM.steadyMillis() + REVIEW_MILLIS;
+            space.setOutgrown(log.outgrowsOwnDisk());
+            List<String> current = log.report().warnings();
+            current.stream().filter(warning -> !warnings.contains(warning)).forEach(LOG::warn);
+            warnings = current;
+        }
+    }
+
+    /** Returns the shortage that explains a failure, if one does. */
+    private Optional<Absence> absenceFor(Throwable cause) {
+        if (cause instanceof ShortOfHeapException heap) {
+            return Optional.of(Absence.forHeap(parts, heap));
+        }
+        boolean isOfDisk = Stream.iterate(cause, Objects::nonNull, Throwable::getCause)
+                .anyMatch(each -> each instanceof IOException || each instanceof StoreException);
+        return isOfDisk && space.isNearlyFull() ? Optional.of(Absence.forDisk(parts)) : Optional.empty();
+    }
+
+    private void stepOut(Absence why) {
+        absence = why;
+        LOG.error("This node steps out of the cluster, because {}", why.reason());
+        log.rejoin("it has stepped out");
+        stopServer();
+        log.rejoin("it has stepped out"); // It may have joined while the server stopped.
+    }
+
+    private void fail(Throwable cause) {
+        if (!closing) {
+            boolean explained = cause instanceof NightjarException;
+            if (!explained || cause instanceof EntryFailure) {
+                LOG.error("This node has failed", cause);
+            }
+            failure.compareAndSet(null, cause);
+            log.rejoin("it has failed");
+            stopServer();
+            options.onFailure.accept(new NightjarException(
+                    "this node cannot go on: " + (explained ? cause.getMessage() : cause), cause));
+        }
+    }
+
+    @Override
+    public void onFailure(Throwable cause) {
+        failure.compareAndSet(null, cause);
+        LockSupport.unpark(supervising);
+    }
+
+    @Override
+    public void onLeaderChanged() {
+        wake();
+    }
+
+    @Override
+    public void onSnapshotWritten() {
+        LockSupport.unpark(supervising);
     }
 
     @Override
@@ -210,20 +290,13 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, NodeBootstrap
     }
 
     @Override
-    public void copyStore() {
-        machine.copyStore();
+    public NodeReport report() {
+        return space.report();
     }
 
-    private void fail(Throwable cause) {
-        if (!closing && failed.compareAndSet(false, true)) {
-            boolean explained = cause instanceof NightjarException;
-            if (!explained) {
-                LOG.error("This node has failed", cause);
-            }
-            log.rejoin("it has failed");
-            options.onFailure.accept(new NightjarException(
-                    "this node cannot go on: " + (explained ? cause.getMessage() : cause), cause));
-        }
+    @Override
+    public void copyStore() {
+        requireNonNull(server).copyStore();
     }
 
     /** Shuts down gracefully, so that the other nodes need not wait for an election or a time-out. */
@@ -235,40 +308,19 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, NodeBootstrap
         }
         closing = true;
         try (directory) {
-            stop();
+            for (Thread thread : List.of(sending, supervising)) {
+                LockSupport.unpark(thread);
+                if (!thread.equals(
+                        Thread.currentThread())) { // Whoever hears of a failure may close the broker at once.
+                    thread.join();
+                }
+            }
+            stopServer();
             if (importRefused) {
                 directory.revertToStandalone();
             }
         } catch (IOException | InterruptedException e) {
             LOG.warn("This node did not leave cleanly: {}", e.toString());
-        }
-    }
-
-    private void stop() throws IOException, InterruptedException {
-        try (server) {
-            wake();
-            sending.join();
-            background.shutdownNow();
-            if (options.self.equals(leader()) && members().size() > 1) {
-                handOver();
-            }
-        }
-    }
-
-    private void handOver() {
-        try (RaftClient client = options.network.client(options.self, Duration.ofMillis(LEAVING_MILLIS))) {
-            var own = requireNonNull(division);
-            Optional<RaftPeerId> furthest = own.getCommitInfos().stream()
-                    .sorted(Comparator.comparingLong(info -> -info.getCommitIndex()))
-                    .map(info -> RaftPeerId.valueOf(info.getServer().getId()))
-                    .filter(id -> !id.equals(options.self.getId())
-                            && own.getRaftConf().getPeer(id) != null)
-                    .findFirst();
-            if (furthest.isPresent()) {
-                client.admin().transferLeadership(furthest.get(), LEAVING_MILLIS / 3);
-            }
-        } catch (IOException e) {
-            LOG.debug("The others will elect a leader by themselves", e);
         }
     }
 }

@@ -5,12 +5,13 @@ import static org.apache.ratis.server.RaftServerConfigKeys.Log;
 import static org.apache.ratis.server.RaftServerConfigKeys.Rpc;
 import static org.apache.ratis.server.RaftServerConfigKeys.Snapshot;
 
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.ratis.RaftConfigKeys;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
-import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
@@ -19,11 +20,15 @@ import org.apache.ratis.util.TimeDuration;
 final class RaftSettings {
     private RaftSettings() {}
 
-    static RaftProperties of(RaftPeer self, Path directory) {
+    static RaftProperties of(InetSocketAddress bind, Path directory, long segmentBytes) {
         var properties = new RaftProperties();
         RaftServerConfigKeys.setStorageDir(properties, List.of(directory.toFile()));
-        GrpcConfigKeys.Server.setHost(properties, Network.host(self));
-        GrpcConfigKeys.Server.setPort(properties, Network.port(self));
+        GrpcConfigKeys.Server.setHost(properties, bind.getHostString());
+        GrpcConfigKeys.Server.setPort(properties, bind.getPort());
+        RaftConfigKeys.Rpc.setType(properties, new PromptCommitRpc());
+        // Replicas drop repeats, so Ratis need not remember its replies.
+        RaftServerConfigKeys.RetryCache.setExpiryTime(properties, millis(1000));
+        GrpcConfigKeys.setFlowControlWindow(properties, SizeInBytes.valueOf("8MB"));
 
         Rpc.setTimeoutMin(properties, millis(750));
         Rpc.setTimeoutMax(properties, millis(1500));
@@ -38,18 +43,16 @@ final class RaftSettings {
         Log.Appender.setRetryPolicy(properties, "10ms,10, 200ms,2000000000");
         Log.Appender.setSnapshotChunkSizeMax(properties, SizeInBytes.valueOf("2MB"));
         GrpcConfigKeys.Server.setInstallSnapshotRequestTimeout(properties, millis(60_000));
-        Log.setSegmentSizeMax(properties, SizeInBytes.valueOf("8MB"));
+        Log.setSegmentSizeMax(properties, SizeInBytes.valueOf(segmentBytes));
+        // Zeros written ahead make a small sync cheap, but each that is synced doubles the writing.
+        Log.setPreallocatedSize(properties, SizeInBytes.valueOf("128KB"));
         Log.setSegmentCacheNumMax(properties, 2);
         Log.setSegmentCacheSizeMax(properties, SizeInBytes.valueOf("16MB"));
-        // Without these entries, a follower would hear of a commit only with the next heartbeat.
-        Log.setLogMetadataEnabled(properties, true);
+        Log.setLogMetadataEnabled(properties, false);
 
-        // An entry in the log triggers each snapshot. These settings only make Ratis notice one promptly.
-        Snapshot.setAutoTriggerEnabled(properties, true);
-        Snapshot.setAutoTriggerThreshold(properties, 1);
-        Log.setPurgeUptoSnapshotIndex(properties, true);
+        // Replicas take their snapshots themselves, and LogPurger then shortens the log.
+        Snapshot.setTriggerWhenStopEnabled(properties, false);
         Log.setPurgeGap(properties, 1);
-        Log.setPurgePreservationLogNum(properties, 64);
         return properties;
     }
 

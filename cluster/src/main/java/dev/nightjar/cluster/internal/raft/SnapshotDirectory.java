@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.ratis.server.protocol.TermIndex;
@@ -27,18 +27,24 @@ import org.jspecify.annotations.Nullable;
 
 /** The Raft snapshots: copies of the store, each in a directory named for the term and index of its last entry. */
 final class SnapshotDirectory implements StateMachineStorage {
-    /** The previous snapshot is kept too, since it may still be on its way to a follower. */
-    private static final int KEPT = 2;
+    private final BooleanSupplier keepsPrevious;
 
-    private Path directory = Path.of("");
-    private Path incoming = Path.of("");
+    private final Path directory;
+    private final Path incoming;
     private volatile @Nullable SnapshotInfo latest;
+
+    /** The previous snapshot may still be on its way to a follower, and so is worth keeping while there is room. */
+    SnapshotDirectory(Path groupDirectory, BooleanSupplier keepsPrevious) {
+        // These are the names that Ratis uses.
+        directory = groupDirectory.resolve("sm");
+        incoming = groupDirectory.resolve("tmp");
+        this.keepsPrevious = keepsPrevious;
+    }
 
     @Override
     public void init(RaftStorage storage) throws IOException {
-        directory = storage.getStorageDir().getStateMachineDir().toPath();
-        incoming = storage.getStorageDir().getTmpDir().toPath();
-        Disk.deleteTree(incoming);
+
+        deleteIncoming();
         Disk.createPrivateDirectory(directory);
     }
 
@@ -62,8 +68,9 @@ final class SnapshotDirectory implements StateMachineStorage {
             }
         }
         latest = new FileListSnapshotInfo(files, termIndex(all.getFirst()));
+        List<Path> kept = all.subList(0, Math.min(keepsPrevious.getAsBoolean() ? 2 : 1, all.size()));
         for (Path old : Disk.list(directory)) {
-            if (!all.subList(0, Math.min(KEPT, all.size())).contains(old)) {
+            if (!kept.contains(old)) {
                 Disk.deleteTree(old);
             }
         }
@@ -75,14 +82,13 @@ final class SnapshotDirectory implements StateMachineStorage {
         return TermIndex.valueOf(Long.parseLong(parts[0]), Long.parseLong(parts[1]));
     }
 
-    void add(TermIndex last, Consumer<Path> copyStore) throws IOException {
-        Path fresh = directory.resolve("new");
-        Disk.deleteTree(fresh);
-        Disk.deleteTree(directory.resolve("new.tmp"));
-        copyStore.accept(fresh);
-        Disk.syncTree(fresh);
-        Disk.rename(fresh, directory.resolve(last.getTerm() + "_" + last.getIndex()));
-        refresh();
+    /** Returns where the snapshot that ends with this entry belongs. It counts after the next {@link #refresh}. */
+    Path pathFor(TermIndex last) {
+        return directory.resolve(last.getTerm() + "_" + last.getIndex());
+    }
+
+    void deleteIncoming() throws IOException {
+        Disk.deleteTree(incoming);
     }
 
     /** Ratis receives each attempt into a directory of its own, and leaves those that broke off. */

@@ -8,6 +8,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.slf4j.Logger;
@@ -21,29 +22,37 @@ final class TornWrites {
     private static final Logger LOG = LoggerFactory.getLogger(TornWrites.class);
     private static final int HEADER_BYTES = "RaftLog1".length();
 
-    /** Every body begins with the tag of its term. */
-    private static final int TERM_TAG = 0x08;
+    /** A disk writes a sector wholly or not at all, and Ratis fills a segment with zeros before it writes there. */
+    private static final int SECTOR_BYTES = 512;
+
+    private static final String OPEN_SEGMENT = "log_inprogress_";
 
     private TornWrites() {}
 
-    static void repair(Path logDirectory) throws IOException {
-        for (Path file : Disk.list(logDirectory)) {
-            if (file.getFileName().toString().startsWith("log_inprogress_")) {
-                repairSegment(file);
-            }
+    static List<Path> openSegments(Path logDirectory) throws IOException {
+        return Disk.list(logDirectory).stream()
+                .filter(file -> file.getFileName().toString().startsWith(OPEN_SEGMENT))
+                .toList();
+    }
+
+    /** The entries up to the given index are known to have been synced. */
+    static void repair(Path logDirectory, long syncedIndex) throws IOException {
+        for (Path file : openSegments(logDirectory)) {
+            repairSegment(file, syncedIndex);
         }
     }
 
-    private static void repairSegment(Path file) throws IOException {
+    private static void repairSegment(Path file, long syncedIndex) throws IOException {
         byte[] bytes = Files.readAllBytes(file);
+        long index = Long.parseLong(file.getFileName().toString().substring(OPEN_SEGMENT.length()));
         int goodEnd = HEADER_BYTES;
-        while (entryEnd(bytes, goodEnd) > 0) {
-            goodEnd = entryEnd(bytes, goodEnd);
+        for (int end; (end = entryEnd(bytes, goodEnd)) > 0; index++) {
+            goodEnd = end;
         }
-        if (IntStream.range(goodEnd, bytes.length).allMatch(at -> bytes[at] == 0)) {
+        if (isZero(bytes, goodEnd, bytes.length)) {
             return;
         }
-        if (IntStream.range(goodEnd, bytes.length).anyMatch(at -> entryEnd(bytes, at) > 0)) {
+        if (index <= syncedIndex || !mayBeTorn(bytes, goodEnd)) {
             throw new StoreException(
                     "the cluster's log " + file + " is damaged at byte " + goodEnd
                             + "; while the others have a leader, empty this node's data directory and start it again, so that it copies their data");
@@ -56,8 +65,35 @@ final class TornWrites {
                 file);
     }
 
+    /** Tells whether a broken entry is the last thing in the file, or lacks one of its sectors. */
+    private static boolean mayBeTorn(byte[] bytes, int at) {
+        int end = (int) Math.min(bytes.length, Math.max(at + 1, declaredEnd(bytes, at)));
+        for (int sector = at - at % SECTOR_BYTES; sector < end; sector += SECTOR_BYTES) {
+            if (isZero(bytes, Math.max(at, sector), Math.min(bytes.length, sector + SECTOR_BYTES))) {
+                return true;
+            }
+        }
+        return isZero(bytes, end, bytes.length);
+    }
+
+    private static boolean isZero(byte[] bytes, int from, int to) {
+        return IntStream.range(from, to).allMatch(at -> bytes[at] == 0);
+    }
+
     /** Returns where an entry ends, or -1 if no whole one begins here. */
     private static int entryEnd(byte[] bytes, int at) {
+        long end = declaredEnd(bytes, at);
+        if (end < 0 || end > bytes.length) {
+            return -1;
+        }
+        int checksumAt = (int) end - Integer.BYTES;
+        var checksum = new CRC32C();
+        checksum.update(bytes, at, checksumAt - at);
+        return (int) checksum.getValue() == Bytes.getInt(bytes, checksumAt) ? (int) end : -1;
+    }
+
+    /** Returns where an entry's length says that it ends, or -1. */
+    private static long declaredEnd(byte[] bytes, int at) {
         long length = 0;
         int bodyAt = at;
         for (boolean more = true; more; bodyAt++) {
@@ -67,12 +103,6 @@ final class TornWrites {
             length |= (bytes[bodyAt] & 0x7FL) << (7 * (bodyAt - at));
             more = bytes[bodyAt] < 0;
         }
-        if (length == 0 || bodyAt + length + Integer.BYTES > bytes.length || bytes[bodyAt] != TERM_TAG) {
-            return -1;
-        }
-        int end = bodyAt + (int) length;
-        var checksum = new CRC32C();
-        checksum.update(bytes, at, end - at);
-        return (int) checksum.getValue() == Bytes.getInt(bytes, end) ? end + Integer.BYTES : -1;
+        return length == 0 ? -1 : bodyAt + length + Integer.BYTES;
     }
 }

@@ -8,7 +8,7 @@ import dev.nightjar.mqtt.codec.Writer;
  * What the leader puts before each entry.
  *
  * @param time the cluster's time and the leader's time of day when it accepted the entry
- * @param takeSnapshot whether every replica is to take a snapshot after the entry
+ * @param takeSnapshot whether a leader before version 5 asked for a snapshot after the entry
  */
 public record LeaderStamp(BrokerTime time, boolean takeSnapshot) {
     private static final int TAKE_SNAPSHOT = 1;

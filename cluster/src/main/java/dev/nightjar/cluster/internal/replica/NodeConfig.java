@@ -1,5 +1,6 @@
 package dev.nightjar.cluster.internal.replica;
 
+import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.state.CommitRules;
 import dev.nightjar.internal.state.StateLimits;
 import dev.nightjar.mqtt.codec.Reader;
@@ -11,17 +12,31 @@ import java.util.TreeMap;
 
 /** The part of a node's configuration that affects the replicated state. */
 record NodeConfig(StateLimits limits, Map<String, List<Subscription>> configuredSessions) {
-    /** Format 1 stored no heap size, but allowed one session for each KiB of heap. */
-    private static final long HEAP_BYTES_PER_SESSION = 1024;
 
     static final NodeConfig NONE = format1(Long.MAX_VALUE, 0, Map.of());
 
     /** Stands for a node that is importing its data and has not joined yet. */
-    static final NodeConfig IMPORTING = NONE.with(0, CommitRules.forHeap(64 << 20));
+    static NodeConfig importing(int entryVersion) {
+        return NONE.with(0, new CommitRules(1 << 20, Math.max(4, entryVersion)));
+    }
+
+    /** Describes a node of this release. */
+    static NodeConfig of(CommitLog.Config config) {
+        StateLimits limits = config.limits();
+        return new NodeConfig(limits, config.sessions().subscriptions())
+                .with(
+                        limits.maxExpirySeconds(),
+                        new CommitRules(limits.commits().allowanceBytes(), ClusterVersion.latest()));
+    }
+
+    /** Returns the highest {@link ClusterVersion} that the node has. */
+    int version() {
+        return limits.commits().format();
+    }
 
     private static NodeConfig format1(
             long sessions, long queuedPerSession, Map<String, List<Subscription>> configuredSessions) {
-        long heapBytes = Math.min(sessions, Integer.MAX_VALUE) * HEAP_BYTES_PER_SESSION;
+        long heapBytes = Math.min(sessions, Integer.MAX_VALUE) * StateLimits.HEAP_BYTES_PER_SESSION;
         return new NodeConfig(
                 new StateLimits(sessions, queuedPerSession, 0, 0, CommitRules.ofFormat1(heapBytes)),
                 configuredSessions);

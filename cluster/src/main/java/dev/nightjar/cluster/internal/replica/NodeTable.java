@@ -1,10 +1,8 @@
 package dev.nightjar.cluster.internal.replica;
 
 import dev.nightjar.internal.state.Command;
-import dev.nightjar.internal.state.CommitRules;
 import dev.nightjar.internal.state.IndexPartitions;
-import dev.nightjar.internal.state.StateLimits;
-import dev.nightjar.internal.store.StoreUsage;
+import dev.nightjar.internal.state.PendingCommands;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Subscription;
@@ -15,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +23,8 @@ final class NodeTable {
     /** The most that one entry advances the silence clock, so that neither an election nor a clock's jump counts as silence. */
     private static final long LONGEST_STEP_MILLIS = 1500;
 
-    /** Since format 2, the stored table begins with this. In format 1 it began with the cluster id, which is 0 or negative. */
-    private static final long FORMAT = 2;
+    /** The stored table begins with its version. Formats 2 to 4 wrote this, and format 1 the cluster id, which is 0 or negative. */
+    private static final long BEFORE_VERSIONS = 2;
 
     private static final int GENERATIONS = (1 << 23) / IndexPartitions.MOST_NODES - 1;
 
@@ -42,7 +41,11 @@ final class NodeTable {
         /** How far its time of day is from the cluster's time. */
         long skewMillis;
 
-        StoreUsage usage = new StoreUsage(0, Long.MAX_VALUE, 0);
+        NodeReport report = NodeReport.NONE;
+
+        /** Why it has stepped out, or the empty string. */
+        String absence = "";
+
         NodeConfig config = NodeConfig.NONE;
         Writer parts = new Writer();
 
@@ -53,14 +56,26 @@ final class NodeTable {
 
     final Map<String, Node> nodes = new TreeMap<>();
     long clusterId;
+
+    /** The {@link ClusterVersion} in force, or 0 before the first entry of a negotiated one. */
+    int version;
+
+    /** The Raft members, and those of them that vote. A member has a node here once it has been heard from. */
+    Set<String> members = Set.of();
+
+    Set<String> voters = Set.of();
+
+    /** In a snapshot, about the heap that its state takes. */
+    long heapBytes;
+
     /** The cluster's time, which never jumps, and the leader's time of day. */
     BrokerTime time = new BrokerTime(0, 0);
 
     /** The offset of the state's deadlines from the cluster's time. It is not 0 if they came from an import. */
     long shiftMillis;
 
-    /** In a snapshot, the commands that the state machine had deferred. */
-    List<Command> deferred = List.of();
+    /** In a snapshot, the commands that the state machine had not answered. */
+    PendingCommands pending = PendingCommands.NONE;
 
     /** The node that is importing a single node's data, or the empty string. */
     String importer = "";
@@ -99,6 +114,7 @@ final class NodeTable {
         Node node = nodes.computeIfAbsent(entry.node(), Node::new);
         node.skewMillis = skewMillis;
         node.incarnation = entry.incarnation();
+        node.absence = "";
         node.parts = new Writer();
         node.nodeEpoch = 0;
         recordHeard(node, entry);
@@ -108,7 +124,7 @@ final class NodeTable {
 
     void recordHeard(Node node, LogEntry entry) {
         node.sequence = entry.sequence();
-        node.usage = entry.usage();
+        node.report = entry.report();
         node.heardAt = silenceClockMillis;
         // Before its first entry is applied, a node may not know the cluster's time.
         if (entry.sequence() > 0 && entry.time() != null) {
@@ -135,37 +151,21 @@ final class NodeTable {
         return nodes.values().stream().filter(node -> node.nodeEpoch != 0);
     }
 
-    private Stream<Node> oldestFirst() {
+    /** Raises the version to the highest that every member has. */
+    void negotiateVersion() {
+        if (version != 0) {
+            int common = members.stream()
+                    .map(nodes::get)
+                    .mapToInt(node -> node == null ? 0 : node.config.version())
+                    .min()
+                    .orElse(0);
+            version = Math.max(version, common);
+            ClusterVersion.require(version);
+        }
+    }
+
+    Stream<Node> oldestFirst() {
         return nodes.values().stream().sorted(Comparator.comparingLong(node -> node.joinNumber));
-    }
-
-    /** Returns the store usage of the fullest node. */
-    StoreUsage room() {
-        return joined().map(node -> node.usage)
-                .max(Comparator.comparingDouble(
-                        usage -> (double) usage.usedBytes() / Math.max(1, usage.capacityBytes())))
-                .orElse(new StoreUsage(0, Long.MAX_VALUE, 0));
-    }
-
-    /** Returns as many sessions as the smallest heap holds, and the limits of the node that joined last. */
-    StateLimits limits() {
-        List<StateLimits> present = oldestFirst()
-                .filter(node -> node.nodeEpoch != 0)
-                .map(node -> node.config.limits())
-                .toList();
-        StateLimits newest = present.isEmpty() ? NodeConfig.NONE.limits() : present.getLast();
-        long sessions = present.stream().mapToLong(StateLimits::sessions).min().orElse(newest.sessions());
-        return new StateLimits(sessions, newest.queuedPerSession(), 0, newest.maxExpirySeconds(), commitRules());
-    }
-
-    /** Returns the rules of the smallest heap. A node that is away counts too, since it will apply the same entries. */
-    private CommitRules commitRules() {
-        return nodes.values().stream()
-                .map(node -> node.config.limits().commits())
-                .min(Comparator.comparingInt(CommitRules::format)
-                        .reversed()
-                        .thenComparingLong(CommitRules::allowanceBytes))
-                .orElse(NodeConfig.NONE.limits().commits());
     }
 
     /** Returns the bridges and feeds of all nodes, also of those that are away. Where they differ, the latest to join counts. */
@@ -186,7 +186,8 @@ final class NodeTable {
 
     byte[] toBytes() {
         var out = new Writer()
-                .i64(FORMAT)
+                .i64(version)
+                .i64(heapBytes)
                 .i64(clusterId)
                 .i64(time.wallMillis())
                 .string(importer)
@@ -201,13 +202,17 @@ final class NodeTable {
                             .i64(node.joinNumber)
                             .i64(node.heardAt);
                     node.config
-                            .write(LogEntry.write(out, node.usage))
+                            .write(node.report.write(out))
                             .block(node.parts.toBytes())
-                            .i64(node.skewMillis);
+                            .i64(node.skewMillis)
+                            .string(node.absence);
                 })
                 .i64(time.millis())
                 .i64(shiftMillis)
-                .list(deferred, command -> CommandCodec.write(out, command))
+                .list(pending.deferred(), command -> CommandCodec.write(out, command))
+                .list(pending.awaitingClose(), command -> CommandCodec.write(out, command))
+                .list(new TreeSet<>(members), out::string)
+                .list(new TreeSet<>(voters), out::string)
                 .toBytes();
     }
 
@@ -215,34 +220,48 @@ final class NodeTable {
         var in = Reader.of(stored);
         var nodeTable = new NodeTable();
         long first = in.i64();
-        boolean format1 = first != FORMAT;
+        boolean format1 = first < BEFORE_VERSIONS;
+        boolean hasVersion = first > BEFORE_VERSIONS;
+        if (hasVersion) {
+            ClusterVersion.require((int) first);
+            nodeTable.version = (int) first;
+            nodeTable.heapBytes = in.i64();
+        }
         nodeTable.clusterId = format1 ? first : in.i64();
         long wallMillis = in.i64();
         nodeTable.importer = in.text();
         nodeTable.importId = in.i64();
         nodeTable.silenceClockMillis = in.i64();
         nodeTable.joins = in.i64();
-        in.list(() -> readNode(in, format1)).forEach(node -> nodeTable.nodes.put(node.name, node));
+        in.list(() -> readNode(in, format1, hasVersion)).forEach(node -> nodeTable.nodes.put(node.name, node));
         nodeTable.time = new BrokerTime(format1 ? wallMillis : in.i64(), wallMillis);
         if (!format1) {
             nodeTable.shiftMillis = in.i64();
-            nodeTable.deferred =
-                    in.list(() -> CommandCodec.read(in, 0)); // Their connection numbers already have epochs.
+            nodeTable.pending = new PendingCommands(readCommands(in), hasVersion ? readCommands(in) : List.of());
+        }
+        if (hasVersion) {
+            nodeTable.members = Set.copyOf(in.list(in::text));
+            nodeTable.voters = Set.copyOf(in.list(in::text));
         }
         return nodeTable;
     }
 
-    private static Node readNode(Reader in, boolean format1) {
+    private static List<Command> readCommands(Reader in) {
+        return in.list(() -> CommandCodec.read(in, 0)); // Their connection numbers already have epochs.
+    }
+
+    private static Node readNode(Reader in, boolean format1, boolean hasVersion) {
         var node = new Node(in.text());
         node.incarnation = in.i64();
         node.sequence = in.i64();
         node.nodeEpoch = (int) in.u32();
         node.joinNumber = in.i64();
         node.heardAt = in.i64();
-        node.usage = LogEntry.readRoom(in);
+        node.report = NodeReport.read(in, hasVersion);
         node.config = NodeConfig.read(in, format1);
         node.parts.bytes(in.block());
         node.skewMillis = format1 ? 0 : in.i64();
+        node.absence = hasVersion ? in.text() : "";
         return node;
     }
 }

@@ -3,76 +3,92 @@ package dev.nightjar.cluster.internal.replica;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.internal.state.Command;
-import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Writer;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Supplier;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the commands of a node's event loops into log entries. One entry is in flight at a time, and what arrives
- * meanwhile makes the next one larger, since an entry costs about the same whatever its size.
+ * Turns the commands of a node's event loops into log entries. An entry costs much whatever its size, so commands gather
+ * while one is in flight, and further entries follow it only if they are large.
  */
 final class Proposals {
     static final long HEARTBEAT_MILLIS = 1000;
-    private static final int ENTRY_BYTES = 1 << 20;
+    private static final int ENTRY_BYTES = Integer.getInteger("eb", 1 << 20);
+    private static final int PIPELINED_BYTES = Integer.getInteger("pb", 256 << 10);
+    private static final int MOST_IN_FLIGHT = Integer.getInteger("mf", 4);
+
+    /** What the entries need from the rest of the node. */
+    interface Context {
+        int version();
+
+        NodeReport report();
+
+        BrokerTime time();
+    }
 
     private record Submission(List<Command> commands, long bytes) {}
 
-    /** The body of one or more entries, and the submitted bytes to report once the last is applied. */
-    private record Proposal(LogEntry.Kind kind, byte[] body, long bytes) {}
+    /** What is left of the body of one or more entries, and the submitted bytes to report once the last is applied. */
+    private record Proposal(LogEntry.Kind kind, ByteBuffer body, long bytes) {
+        Proposal(LogEntry.Kind kind, Writer body, long bytes) {
+            this(kind, LogEntry.bufferOf(body), bytes);
+        }
+    }
 
     private final String node;
     private final NodeConfig config;
-    private final Supplier<StoreUsage> room;
-    private final Supplier<BrokerTime> time;
+    private final Context context;
     private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
+    private final AtomicLong waitingBytes = new AtomicLong();
 
     // Guarded by this object's monitor, which event loops never take.
+    private final ArrayDeque<PendingEntry> inFlight = new ArrayDeque<>();
     private @Nullable StandaloneImport standalone;
     private byte[] importFrom = Bytes.NONE;
     private long incarnation;
-    private long sequence;
+    private long nextSequence;
     private @Nullable Proposal proposal;
-    private int proposalAt;
-    private @Nullable LogEntry current;
+
+    /** When an entry was last applied, or made while none was in flight. */
+    private long progressAtMillis;
+
     private long madeAtMillis;
     private boolean leaving;
 
-    Proposals(
-            String node,
-            NodeConfig config,
-            Supplier<StoreUsage> room,
-            Supplier<BrokerTime> time,
-            @Nullable StandaloneImport standalone) {
-        this.time = time;
+    Proposals(String node, NodeConfig config, Context context, @Nullable StandaloneImport standalone) {
         this.node = node;
         this.config = config;
-        this.room = room;
+        this.context = context;
         this.standalone = standalone;
         restart();
     }
 
     void submit(List<Command> commands, long bytes) {
         submissions.add(new Submission(commands, bytes));
+        waitingBytes.addAndGet(bytes);
     }
 
-    /** Begins a new incarnation. What was under way may or may not still be applied. */
+    /** Begins a new incarnation, and returns the submitted bytes of what was under way. That may or may not still be applied. */
     synchronized long restart() {
-        long bytes = proposal == null ? 0 : proposal.bytes;
+        long bytes = (proposal == null ? 0 : proposal.bytes)
+                + inFlight.stream().mapToLong(pending -> pending.submittedBytes).sum();
         incarnation = UUID.randomUUID().getLeastSignificantBits();
-        sequence = 0;
+        nextSequence = 0;
         proposal = null;
-        proposalAt = 0;
-        current = null;
+        inFlight.clear();
         importFrom = Bytes.NONE;
         return bytes;
     }
@@ -80,79 +96,97 @@ final class Proposals {
     /** Drops what has been submitted, and returns its bytes, or nothing if there was none. */
     synchronized OptionalLong dropSubmissions() {
         var bytes = LongStream.builder();
-        for (Submission next; (next = submissions.poll()) != null; ) {
+        for (Submission next; (next = takeSubmission()) != null; ) {
             bytes.add(next.bytes);
         }
         return bytes.build().reduce(Long::sum);
+    }
+
+    private @Nullable Submission takeSubmission() {
+        Submission next = submissions.poll();
+        waitingBytes.addAndGet(next == null ? 0 : -next.bytes);
+        return next;
     }
 
     synchronized void leave() {
         leaving = true;
     }
 
-    synchronized boolean isIdle() {
-        return current == null;
-    }
-
     synchronized long incarnation() {
         return incarnation;
     }
 
-    /** Returns how long the present entry has been under way. */
-    synchronized long pendingMillis(long nowMillis) {
-        return current == null ? 0 : nowMillis - madeAtMillis;
+    /** Returns for how long entries have been in flight without any being applied. */
+    synchronized long stuckMillis(long nowMillis) {
+        return inFlight.isEmpty() ? 0 : nowMillis - progressAtMillis;
     }
 
-    synchronized void restartTimeout(long nowMillis) {
-        madeAtMillis = nowMillis;
-    }
-
-    /** Returns the entry that must be sent until it is applied, if there is one. */
-    synchronized @Nullable LogEntry current(long nowMillis) {
-        proposal = proposal != null ? proposal : nextProposal(nowMillis);
-        if (current == null && proposal != null) {
-            int end =
-                    sequence == 0 ? proposal.body.length : Math.min(proposal.body.length, proposalAt + 2 * ENTRY_BYTES);
-            LogEntry.Kind kind = end < proposal.body.length ? LogEntry.Kind.PART : proposal.kind;
-            current = new LogEntry(
-                    kind,
-                    node,
-                    incarnation,
-                    sequence,
-                    room.get(),
-                    time.get(),
-                    Arrays.copyOfRange(proposal.body, proposalAt, end));
+    /** Makes the entries that are due, with each command as the filter returns it. Returns all in flight, in order. */
+    synchronized List<PendingEntry> pendingEntries(long nowMillis, UnaryOperator<Command> filter) {
+        while (inFlight.isEmpty() || mayPipeline()) {
+            Proposal next = proposal != null ? proposal : nextProposal(nowMillis, filter);
+            if (next == null) {
+                break;
+            }
+            progressAtMillis = inFlight.isEmpty() ? nowMillis : progressAtMillis;
             madeAtMillis = nowMillis;
+            inFlight.add(nextEntry(next));
         }
-        return current;
+        return List.copyOf(inFlight);
     }
 
-    private @Nullable Proposal nextProposal(long nowMillis) {
+    private boolean mayPipeline() {
+        return inFlight.size() < MOST_IN_FLIGHT
+                && standalone == null
+                && inFlight.getFirst().entry.kind() != LogEntry.Kind.JOIN
+                && (proposal != null || waitingBytes.get() >= PIPELINED_BYTES);
+    }
+
+    private PendingEntry nextEntry(Proposal of) {
+        ByteBuffer rest = of.body;
+        boolean isLast = nextSequence == 0 || rest.remaining() <= ENTRY_BYTES * 3 / 2;
+        ByteBuffer body = rest.slice(rest.position(), isLast ? rest.remaining() : ENTRY_BYTES);
+        rest.position(rest.position() + body.remaining());
+        proposal = isLast ? null : of;
+        int version = nextSequence == 0 ? ClusterVersion.FIRST_NEGOTIATED : context.version();
+        LogEntry entry = entry(version, isLast ? of.kind : LogEntry.Kind.PART, nextSequence++, body);
+        return new PendingEntry(entry, isLast ? of.bytes : 0);
+    }
+
+    private LogEntry entry(int version, LogEntry.Kind kind, long sequence, ByteBuffer body) {
+        return new LogEntry(version, kind, node, incarnation, sequence, context.report(), context.time(), body);
+    }
+
+    /** Returns the entry that tells the others why this node is out. It is in no sequence. */
+    synchronized PendingEntry stepOutEntry(String reason) {
+        ByteBuffer body = LogEntry.bufferOf(new Writer().string(reason));
+        return new PendingEntry(entry(ClusterVersion.FIRST_NEGOTIATED, LogEntry.Kind.STEP_OUT, -1, body), 0);
+    }
+
+    private @Nullable Proposal nextProposal(long nowMillis, UnaryOperator<Command> filter) {
         if (standalone != null) {
             return nextOfImport(standalone);
         }
-        if (sequence == 0) {
-            return leaving
-                    ? null
-                    : new Proposal(
-                            LogEntry.Kind.JOIN, config.write(new Writer()).toBytes(), 0);
+        if (nextSequence == 0) {
+            return leaving ? null : new Proposal(LogEntry.Kind.JOIN, config.write(new Writer()), 0);
         }
-        var out = new Writer();
+        var taken = new ArrayList<Command>();
         long bytes = 0;
-        for (Submission next; out.size() < ENTRY_BYTES && (next = submissions.poll()) != null; ) {
-            next.commands.forEach(command -> CommandCodec.write(out, command));
+        for (Submission next; bytes < ENTRY_BYTES && (next = takeSubmission()) != null; ) {
+            taken.addAll(next.commands);
             bytes += next.bytes;
         }
-        if (out.size() == 0 && !leaving && nowMillis - madeAtMillis < HEARTBEAT_MILLIS) {
+        if (taken.isEmpty() && (!inFlight.isEmpty() || (!leaving && nowMillis - madeAtMillis < HEARTBEAT_MILLIS))) {
             return null;
         }
-        return new Proposal(
-                out.size() == 0 && leaving ? LogEntry.Kind.LEAVE : LogEntry.Kind.COMMANDS, out.toBytes(), bytes);
+        var out = new Writer((int) bytes + 256);
+        taken.forEach(command -> CommandCodec.write(out, filter.apply(command)));
+        return new Proposal(taken.isEmpty() && leaving ? LogEntry.Kind.LEAVE : LogEntry.Kind.COMMANDS, out, bytes);
     }
 
     private Proposal nextOfImport(StandaloneImport source) {
-        byte[] id = new Writer().i64(source.id()).toBytes();
-        if (sequence == 0) {
+        Writer id = new Writer().i64(source.id());
+        if (nextSequence == 0) {
             return new Proposal(LogEntry.Kind.IMPORT_BEGIN, id, 0);
         }
         NavigableMap<byte[], byte[]> page = source.pages().apply(importFrom);
@@ -160,22 +194,20 @@ final class Proposals {
             return new Proposal(LogEntry.Kind.IMPORT_END, id, 0);
         }
         importFrom = Arrays.copyOf(page.lastKey(), page.lastKey().length + 1);
-        return new Proposal(LogEntry.Kind.IMPORT_DATA, StandaloneImport.toBytes(page), 0);
+        return new Proposal(LogEntry.Kind.IMPORT_DATA, ByteBuffer.wrap(StandaloneImport.toBytes(page)), 0);
     }
 
-    synchronized boolean isCurrent(LogEntry entry) {
-        return current != null && entry.incarnation() == incarnation && entry.sequence() == sequence;
+    /** Tells whether an entry from the log is the oldest in flight. */
+    synchronized boolean isNext(LogEntry entry) {
+        return !inFlight.isEmpty()
+                && entry.incarnation() == incarnation
+                && entry.sequence() == inFlight.getFirst().entry.sequence();
     }
 
-    /** Moves on after the current entry has been applied, and returns the submitted bytes that it completes. */
-    synchronized long applied() {
-        LogEntry done = requireNonNull(current);
-        long bytes = done.kind() == LogEntry.Kind.PART ? 0 : requireNonNull(proposal).bytes;
-        proposal = done.kind() == LogEntry.Kind.PART ? proposal : null;
-        proposalAt = proposal == null ? 0 : proposalAt + done.body().length;
-        current = null;
-        sequence++;
-        return bytes;
+    /** Removes and returns the oldest entry in flight, which has been applied. */
+    synchronized PendingEntry applied(long nowMillis) {
+        progressAtMillis = nowMillis;
+        return inFlight.remove();
     }
 
     synchronized void importFinished() {

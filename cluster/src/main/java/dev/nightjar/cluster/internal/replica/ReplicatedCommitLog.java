@@ -11,24 +11,30 @@ import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Effect;
 import dev.nightjar.internal.state.StateView;
+import dev.nightjar.internal.store.Pressure;
 import dev.nightjar.internal.store.Store;
+import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.internal.time.Clock;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.util.Text;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The commit log of a cluster's node. Its driver sends each {@link #pendingEntry} to the leader until it is applied, and
+ * The commit log of a cluster's node. Its driver sends the {@link #pendingEntries} to the leader until they are applied, and
  * calls {@link #apply} with every committed entry. Effects are released only then, so an acknowledgement means that a
  * majority has the entry.
  */
@@ -43,17 +49,17 @@ public final class ReplicatedCommitLog implements CommitLog {
 
     /** Whatever replicates the log: Ratis, an offline replay or a test. */
     public interface Driver {
-        /** Is called when {@link #pendingEntry} may have changed. */
+        /** Is called when {@link #pendingEntries} may have changed. */
         void wake();
+
+        /** Describes this node's disk. */
+        NodeReport report();
 
         /** Makes a snapshot of the store as it is now, for the entry that is being applied. */
         void copyStore();
 
         void close();
     }
-
-    /** An entry that is ready to be sent. Its identity stays the same object until it is applied. */
-    public record PendingEntry(Object identity, Supplier<byte[]> bytes) {}
 
     private final String name;
     private final Store store;
@@ -63,6 +69,9 @@ public final class ReplicatedCommitLog implements CommitLog {
     private final Driver driver;
     private final @Nullable StandaloneImport standalone;
     private final Proposals proposals;
+    private final long heapBytes;
+    private final ConcurrentLinkedQueue<Command.ReadQueue> reads = new ConcurrentLinkedQueue<>();
+    private final AtomicLong readBytes = new AtomicLong();
     private final CommitTimes times = new CommitTimes();
     private final long startedAtMillis;
 
@@ -72,7 +81,8 @@ public final class ReplicatedCommitLog implements CommitLog {
     private Replica replica;
 
     private long amplifiedBytes;
-    private volatile long proposedAtNanos;
+    private volatile int version;
+    private volatile boolean mayRefuse;
     private volatile int nodeEpoch;
     private volatile boolean caughtUp;
     private volatile Set<String> ownedSessions = Set.of();
@@ -92,34 +102,67 @@ public final class ReplicatedCommitLog implements CommitLog {
         clock = config.clock();
         clusterClock = new ClusterClock(clock);
         startedAtMillis = clock.steadyMillis();
-        proposals = new Proposals(
-                name,
-                new NodeConfig(config.limits(), config.sessions().subscriptions()),
-                store::usage,
-                clusterClock::now,
-                standalone);
-        replica = new Replica(store);
+        heapBytes = config.limits().heapBytes();
+        proposals = new Proposals(name, NodeConfig.of(config), new ProposalContext(), standalone);
+        replica = new Replica(store, heapBytes);
         release(0);
     }
 
     @Override
     public void submit(List<Command> commands, long bytes) {
-        proposals.submit(commands, bytes);
+        // Reading a queue changes nothing, so this node's replica answers it without the log.
+        var changes = new ArrayList<Command>(commands.size());
+        for (Command command : commands) {
+            if (command instanceof Command.ReadQueue read) {
+                reads.add(read);
+            } else {
+                changes.add(command);
+            }
+        }
+        if (changes.isEmpty()) {
+            readBytes.addAndGet(bytes);
+        } else {
+            proposals.submit(changes, bytes);
+        }
         driver.wake();
     }
 
-    /** Returns what is to be sent, if anything. It must be called several times a second. */
-    public @Nullable PendingEntry pendingEntry() {
+    /** Answers reads, and returns what is to be sent. It must be called several times a second, by one thread. */
+    public List<PendingEntry> pendingEntries() {
         long nowMillis = clock.steadyMillis();
         if (nodeEpoch == 0
                 ? nowMillis - startedAtMillis >= JOINING_MILLIS
-                : proposals.pendingMillis(nowMillis) >= COMMIT_TIMEOUT_MILLIS) {
+                : proposals.stuckMillis(nowMillis) >= COMMIT_TIMEOUT_MILLIS) {
             locked(this::refuseIfStuck);
         }
-        boolean fresh = proposals.isIdle();
-        LogEntry entry = proposals.current(nowMillis);
-        proposedAtNanos = fresh ? System.nanoTime() : proposedAtNanos;
-        return entry == null ? null : new PendingEntry(entry, entry::toBytes);
+        if (!reads.isEmpty() || readBytes.get() > 0) {
+            locked(this::answerReads);
+        }
+        if (!mayRefuse) {
+            return proposals.pendingEntries(nowMillis, UnaryOperator.identity());
+        }
+        return withLock(() -> proposals.pendingEntries(nowMillis, this::withoutRefused));
+    }
+
+    private void answerReads() {
+        var pages = new ArrayList<Effect>();
+        for (Command.ReadQueue read; (read = reads.poll()) != null; ) {
+            Origin origin = read.origin();
+            if (nodeEpoch != 0) {
+                var inLog = new Origin(
+                        Origin.withNodeEpoch(origin.connection(), nodeEpoch), origin.clientId(), origin.kind());
+                pages.add(replica.machine().read(new Command.ReadQueue(inLog, read.from())));
+            }
+        }
+        listener.committed(pages, readBytes.getAndSet(0));
+    }
+
+    private Command withoutRefused(Command command) {
+        return command instanceof Command.Publish publish
+                ? replica.machine()
+                        .withoutRefused(
+                                publish, Origin.withNodeEpoch(publish.origin().connection(), nodeEpoch))
+                : command;
     }
 
     private void refuseIfStuck() {
@@ -127,7 +170,7 @@ public final class ReplicatedCommitLog implements CommitLog {
             proposals
                     .dropSubmissions()
                     .ifPresent(bytes -> listener.committed(List.of(new Effect.CommitFailed()), bytes));
-        } else if (proposals.pendingMillis(clock.steadyMillis()) >= COMMIT_TIMEOUT_MILLIS) {
+        } else if (proposals.stuckMillis(clock.steadyMillis()) >= COMMIT_TIMEOUT_MILLIS) {
             rejoin("it has committed nothing for " + COMMIT_TIMEOUT_MILLIS / 1000 + " s");
         }
     }
@@ -151,13 +194,18 @@ public final class ReplicatedCommitLog implements CommitLog {
     }
 
     /** Returns what this node, as the leader, puts before an entry. */
-    public LeaderStamp stamp(boolean takeSnapshot) {
-        return new LeaderStamp(clusterClock.nowAsLeader(), takeSnapshot);
+    public LeaderStamp stamp() {
+        return new LeaderStamp(clusterClock.nowAsLeader(), false);
+    }
+
+    /** Returns the entry that tells the other nodes why this one has stepped out. */
+    public PendingEntry stepOutEntry(String reason) {
+        return proposals.stepOutEntry(reason);
     }
 
     /**
      * Applies a committed entry, and returns about how much work it gives the event loops, in bytes. After an exception
-     * this log must not be used again.
+     * this log must be {@linkplain #restore restored} before it applies another.
      *
      * @param stamped the leader's stamp and the entry, which this method overwrites
      */
@@ -168,9 +216,9 @@ public final class ReplicatedCommitLog implements CommitLog {
         amplifiedBytes = 0;
         locked(() -> {
             Replica.Result result = replica.apply(entry, stamp.time());
-            release(proposals.isCurrent(entry) ? onOwn(entry, result) : 0);
-            if (replica.snapshotIfDue(stamp.takeSnapshot(), driver::copyStore)) {
-                proposals.restartTimeout(clock.steadyMillis());
+            release(proposals.isNext(entry) ? onOwn(entry, result) : 0);
+            replica.snapshotIfDue(stamped.length + amplifiedBytes, stamp.takeSnapshot(), driver::copyStore);
+            if (replica.hasEffects()) {
                 release(0);
             }
         });
@@ -184,17 +232,19 @@ public final class ReplicatedCommitLog implements CommitLog {
                     "this node's directory has a single node's data, but the cluster already has its own; "
                             + "the directory is left as it was: start the node with another one, or start the cluster afresh with this node");
         }
-        long bytes = result == Replica.Result.APPLIED ? proposals.applied() : 0;
+        PendingEntry done = result == Replica.Result.APPLIED ? proposals.applied(clock.steadyMillis()) : null;
         if (result == Replica.Result.ALREADY_IMPORTED
                 || (result == Replica.Result.APPLIED && entry.kind() == LogEntry.Kind.IMPORT_END)) {
             proposals.importFinished();
         } else if (entry.kind() == LogEntry.Kind.LEAVE) {
             revokeEpoch();
-        } else if (entry.kind() == LogEntry.Kind.COMMANDS && entry.body().length > 0) {
-            times.finished(proposedAtNanos);
+        } else if (done != null
+                && entry.kind() == LogEntry.Kind.COMMANDS
+                && entry.body().hasRemaining()) {
+            times.finished(done.madeAtNanos);
         }
         driver.wake();
-        return bytes;
+        return done == null ? 0 : done.submittedBytes;
     }
 
     /** Passes on the effects that are for this node, and notices when it gains or loses its node epoch. */
@@ -206,6 +256,9 @@ public final class ReplicatedCommitLog implements CommitLog {
         caughtUp = (caughtUp || present != 0) && !replica.isImporting();
         clusterClock.observe(nodeTable.time.millis(), nodeTable.skewMillisOf(name), present != 0);
         listener.clockSet(clusterClock.offsetMillis() + nodeTable.shiftMillis);
+        listener.heapLimitSet(replica.limitsInForce().heapBytes());
+        version = nodeTable.version;
+        mayRefuse = replica.usage().pressure(0).atLeast(Pressure.HIGH);
         List<Effect> effects = replica.takeEffects();
         for (Effect effect : effects) {
             amplifiedBytes += effect instanceof Effect.CommitLoad load ? load.amplifiedBytes() : 0;
@@ -227,9 +280,9 @@ public final class ReplicatedCommitLog implements CommitLog {
     }
 
     /** Applies a change of the Raft membership, in the order of the log. */
-    public void retainMembers(Set<String> members) {
+    public void setMembers(Set<String> members, Set<String> voters) {
         locked(() -> {
-            replica.retainMembers(members);
+            replica.setMembers(members, voters);
             release(0);
         });
     }
@@ -241,10 +294,25 @@ public final class ReplicatedCommitLog implements CommitLog {
                 rejoin("it fell so far behind that it needs a snapshot");
             }
             proposals.restart();
+            caughtUp = false;
             resetStore.run();
-            replica = new Replica(store);
+            replica = new Replica(store, heapBytes);
             release(0);
         });
+    }
+
+    public ClusterReport report() {
+        return withLock(() -> ClusterReport.of(replica.nodeTable()));
+    }
+
+    /** Tells whether the cluster goes on taking messages when this node's store is full. */
+    public boolean outgrowsOwnDisk() {
+        return withLock(() -> replica.limits().outgrowsDisk(store.usage().capacityBytes()));
+    }
+
+    /** Returns how much the log grows between two snapshots. */
+    public long snapshotBytes() {
+        return withLock(() -> replica.limits().snapshotBytes());
     }
 
     /** Tells whether the store holds only a part of a single node's data so far. */
@@ -285,9 +353,16 @@ public final class ReplicatedCommitLog implements CommitLog {
     }
 
     private void locked(Runnable operation) {
+        withLock(() -> {
+            operation.run();
+            return true;
+        });
+    }
+
+    private <T> T withLock(Supplier<T> operation) {
         lock.lock();
         try {
-            operation.run();
+            return operation.get();
         } finally {
             lock.unlock();
         }
@@ -316,5 +391,22 @@ public final class ReplicatedCommitLog implements CommitLog {
     @Override
     public void close() {
         driver.close();
+    }
+
+    private final class ProposalContext implements Proposals.Context {
+        @Override
+        public int version() {
+            return version;
+        }
+
+        @Override
+        public NodeReport report() {
+            return driver.report();
+        }
+
+        @Override
+        public BrokerTime time() {
+            return clusterClock.now();
+        }
     }
 }

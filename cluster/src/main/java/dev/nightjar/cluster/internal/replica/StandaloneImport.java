@@ -42,7 +42,7 @@ public record StandaloneImport(
     }
 
     static void clear(Store store) {
-        spaces().forEach(space -> {
+        Stream.concat(spaces(), Stream.of(KeySpace.CONNECTION)).forEach(space -> {
             for (int deleted = DELETED_AT_ONCE; deleted == DELETED_AT_ONCE; ) {
                 var changes = new Changes();
                 try (Store.Cursor cursor = store.scan(space.key().toBytes(), space.end())) {

@@ -39,7 +39,7 @@ class TornWritesTest {
                         .setTerm(1)
                         .setIndex(index)
                         .setStateMachineLogEntry(StateMachineLogEntryProto.newBuilder()
-                                .setLogData(ByteString.copyFromUtf8("x".repeat(200))))
+                                .setLogData(ByteString.copyFromUtf8("x".repeat(2000))))
                         .build());
             }
             ends.add((int) Files.size(segment));
@@ -55,21 +55,31 @@ class TornWritesTest {
 
     @Test
     void aWholeLogIsLeftAlone() throws IOException {
-        TornWrites.repair(directory);
+        TornWrites.repair(directory, -1);
         assertThat(segment).hasSize(ends.get(2) + 1000);
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 50", "50, 100", "100, 215"})
+    @CsvSource({"0, 600", "50, 100", "100, 2015"})
     void aLastEntryThatLacksAnyPartIsDropped(int from, int to) throws IOException {
         zero(ends.get(1) + from, ends.get(1) + to);
-        TornWrites.repair(directory);
+        TornWrites.repair(directory, -1);
         assertThat(segment).hasSize(ends.get(1));
+    }
+
+    @Test
+    void aWriteWhoseLaterSectorsSurvivedIsDroppedUnlessItHadBeenSynced() throws IOException {
+        zero(2560, 3072);
+        assertThatThrownBy(() -> TornWrites.repair(directory, 1))
+                .hasMessageContaining("damaged at byte " + ends.get(0));
+        TornWrites.repair(directory, 0);
+        assertThat(segment).hasSize(ends.get(0));
     }
 
     @Test
     void damageBeforeAWholeEntryIsRefused() throws IOException {
         zero(ends.get(0) + 50, ends.get(0) + 51);
-        assertThatThrownBy(() -> TornWrites.repair(directory)).hasMessageContaining("damaged at byte " + ends.get(0));
+        assertThatThrownBy(() -> TornWrites.repair(directory, -1))
+                .hasMessageContaining("damaged at byte " + ends.get(0));
     }
 }

@@ -2,9 +2,8 @@ package dev.nightjar.cluster.internal.replica;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.BrokerTime;
-import dev.nightjar.mqtt.codec.Bytes;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -14,7 +13,14 @@ class NodeTableTest {
 
     private NodeTable.Node join(int number) {
         NodeTable.Node node = nodeTable.open(new LogEntry(
-                LogEntry.Kind.JOIN, "n" + number, 1, 0, new StoreUsage(0, 1, 0), new BrokerTime(0, 0), Bytes.NONE));
+                ClusterVersion.latest(),
+                LogEntry.Kind.JOIN,
+                "n" + number,
+                1,
+                0,
+                NodeReport.NONE,
+                new BrokerTime(0, 0),
+                ByteBuffer.allocate(0)));
         nodeTable.assignEpoch(node);
         return node;
     }
