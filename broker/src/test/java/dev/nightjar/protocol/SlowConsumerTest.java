@@ -46,9 +46,9 @@ class SlowConsumerTest {
     @ValueSource(ints = {1, 2})
     void aBurstPassesBecauseASubscriberThatMakesProgressSlowsItsPublisher(int loops) {
         rig.loopCount = loops;
-        rig.limits.put(Limit.BACKLOG_BYTES_PER_CLIENT, 8L << 20);
+        rig.limits.put(Limit.BACKLOG_BYTES_PER_CLIENT, 16L << 20);
         TestClient slow = stuck("slow", 0);
-        flood(rig.client("publisher"), 20, 0);
+        flood(rig.client("publisher"), 30, 0);
         int received = 0;
         for (int round = 0; round < 10; round++) {
             received += Stream.generate(slow::receive).limit(200).toList().size();
@@ -56,7 +56,7 @@ class SlowConsumerTest {
         }
         assertThat(received + slow.receiveAll().size())
                 .as("with discards %s", rig.discards("slow"))
-                .isEqualTo(20_000);
+                .isEqualTo(30_000);
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -33,6 +34,11 @@ class ClusterFaultsTest {
 
     private static final long SEED = Long.getLong("seed", 1);
 
+    /** Long enough for gRPC's pauses between attempts to connect to reach their limit. */
+    private static final int LONG_OUTAGE_SECONDS = Integer.getInteger("outage", ROUNDS > 10 ? 200 : 1);
+
+    private static final int DISK_MEBIBYTES = 256;
+
     private enum Fault {
         KILL_LEADER,
         KILL_FOLLOWER,
@@ -41,31 +47,38 @@ class ClusterFaultsTest {
         PARTITION,
         TEAR,
         WIPE,
-        RESTART_EACH
+        RESTART_EACH,
+        LONG_OUTAGE,
+        FULL_DISK,
+        SNAPSHOT_TRANSFER
     }
 
     @TempDir
     Path directory;
 
     private final Random random = new Random(SEED);
-    private final List<NodeProcess> nodes = new ArrayList<>();
+    private Nodes processes;
+    private List<NodeProcess> nodes;
     private final PeerProxy network = new PeerProxy();
     private final AuditedClients audited = new AuditedClients(random);
     private FailoverDriver driver;
     private long longestPauseMillis;
+    private long longestRecoveryMillis;
 
     @AfterEach
     void stop() throws IOException {
         Optional.ofNullable(driver).ifPresent(FailoverDriver::close);
-        nodes.forEach(NodeProcess::close);
+        processes.close();
         network.close();
     }
 
     @Test
     @Timeout(value = 2, unit = TimeUnit.HOURS)
     void nothingAcknowledgedIsLostDoubledOrReordered() throws Exception {
-        for (String name : List.of("a", "b", "c")) {
-            nodes.add(new NodeProcess(directory, name));
+        processes = new Nodes(directory);
+        nodes = processes.named("a", "b", "c");
+        for (NodeProcess node : nodes) {
+            node.useSmallDisk(DISK_MEBIBYTES);
         }
         network.wire(nodes, directory);
         restart(nodes);
@@ -88,8 +101,8 @@ class ClusterFaultsTest {
         driver.close();
         audited.audit(nodes.get(0).port);
         System.out.printf(
-                "%d rounds: %,d acknowledged messages audited; writes resumed within %d ms of killing a leader%n",
-                ROUNDS, audited.acknowledged(), longestPauseMillis);
+                "%d rounds: %,d acknowledged messages audited; writes resumed within %d ms of killing a leader, and within %d ms of the end of a long outage%n",
+                ROUNDS, audited.acknowledged(), longestPauseMillis, longestRecoveryMillis);
     }
 
     private void inflict(Fault fault) throws Exception {
@@ -126,12 +139,47 @@ class ClusterFaultsTest {
             }
             case RESTART_EACH -> {
                 for (NodeProcess node : nodes) {
-                    node.signal("TERM");
-                    assertThat(node.child.status()).isZero();
+                    node.terminate();
                     restart(List.of(node));
                 }
             }
+            case LONG_OUTAGE -> outlive(leader);
+            case FULL_DISK -> {
+                any.disk.fillLeaving(random.nextBoolean() ? 0 : 1 << 20);
+                any.awaitLog("because it is short of disk space");
+                driver.awaitAcknowledgements();
+                any.disk.free();
+                any.awaitReady();
+            }
+            case SNAPSHOT_TRANSFER -> {
+                Path newest = follower.segments().getLast();
+                follower.close();
+                // Once the leader has purged what the follower lacks, it must send a snapshot while it takes more.
+                Eventually.holds(() -> {
+                    try (TestClient bulk = leader.client(Hello.of("bulk"))) {
+                        bulk.publish("nobody", "x".repeat(1 << 20), 1);
+                    }
+                    assertThat(NodeProcess.firstIndex(leader.segments().get(0)))
+                            .isGreaterThan(NodeProcess.firstIndex(newest));
+                });
+                restart(List.of(follower));
+            }
         }
+    }
+
+    /** Leaves one node alone. Only it has the whole log, so it must win the election when one other node returns. */
+    private void outlive(NodeProcess survivor) throws Exception {
+        List<NodeProcess> gone = others(survivor);
+        gone.forEach(NodeProcess::close);
+        Thread.sleep(Duration.ofSeconds(LONG_OUTAGE_SECONDS));
+        NodeProcess returning = gone.getFirst();
+        returning.start(nodes, "--snapshot-bytes", "2MB");
+        returning.child.port();
+        long listeningAt = System.nanoTime();
+        returning.awaitReady();
+        survivor.awaitReady();
+        longestRecoveryMillis = Math.max(longestRecoveryMillis, (System.nanoTime() - listeningAt) / 1_000_000);
+        restart(List.of(gone.getLast()));
     }
 
     private void carryOnWithout(NodeProcess node) throws Exception {

@@ -28,9 +28,12 @@ final class NodeProcess implements AutoCloseable {
     final int port = ChildProcess.freePort();
     final int httpPort = ChildProcess.freePort();
     final ApiClient http = ApiClient.as("root", URI.create("http://127.0.0.1:" + httpPort));
-    final List<String> jvmOptions = new ArrayList<>(List.of("-XX:TieredStopAtLevel=1", "-Xmx512m"));
+    final List<String> jvmOptions = new ArrayList<>(List.of("-Xmx512m"));
     String host = "127.0.0.1";
     ChildProcess child;
+
+    /** Holds the data directory, unless it is null. */
+    SmallDisk disk;
 
     private final Path directory;
 
@@ -59,7 +62,8 @@ final class NodeProcess implements AutoCloseable {
         arguments.addAll(List.of("--data-dir", name));
         arguments.addAll(peers.isEmpty() ? List.of() : List.of("--node", name, "--peers", peers(peers)));
         arguments.addAll(List.of(flags));
-        child = NightjarCommand.start(directory, arguments.toArray(String[]::new));
+        child = NightjarCommand.startThrough(
+                disk == null ? List.of() : disk.enter(directory), directory, arguments.toArray(String[]::new));
     }
 
     /** Returns the status of the readiness check, or 0 if the node does not answer. */
@@ -91,18 +95,42 @@ final class NodeProcess implements AutoCloseable {
                 .isZero();
     }
 
+    /** Stops the node gracefully. */
+    void terminate() throws Exception {
+        signal("TERM");
+        assertThat(child.status()).isZero();
+    }
+
+    void awaitLog(String text) throws Exception {
+        Eventually.holds(() -> assertThat(child.errors()).anyMatch(line -> line.contains(text)));
+    }
+
+    /** Puts the data directory on a disk of its own. */
+    void useSmallDisk(int mebibytes) throws IOException {
+        disk = new SmallDisk(directory.resolve(name), mebibytes);
+    }
+
+    private Path dataDirectory() {
+        return disk == null ? directory.resolve(name) : disk.root();
+    }
+
     void wipe() throws IOException {
-        Disk.deleteTree(directory.resolve(name));
+        for (Path entry : Disk.list(dataDirectory())) {
+            Disk.deleteTree(entry);
+        }
     }
 
     /** Returns the files of the log, oldest first. */
     List<Path> segments() throws IOException {
-        try (Stream<Path> files = Files.walk(directory.resolve(name))) {
+        try (Stream<Path> files = Files.walk(dataDirectory())) {
             return files.filter(file -> file.getFileName().toString().startsWith("log_"))
-                    .sorted(Comparator.comparingLong(
-                            file -> Long.parseLong(file.getFileName().toString().replaceAll("\\D*(\\d+).*", "$1"))))
+                    .sorted(Comparator.comparingLong(NodeProcess::firstIndex))
                     .toList();
         }
+    }
+
+    static long firstIndex(Path segment) {
+        return Long.parseLong(segment.getFileName().toString().replaceAll("\\D*(\\d+).*", "$1"));
     }
 
     @Override

@@ -53,6 +53,9 @@ final class QueueCursor {
     /** Whether the read under way had its turn among the {@link LargeMessages}. */
     private boolean hasLargeTurn;
 
+    /** Whether the queue has had messages from a shared group or a retained replay, which add more only as it empties. */
+    private boolean isFedByWindow;
+
     private @Nullable SequenceSet acknowledged;
 
     QueueCursor(
@@ -171,6 +174,7 @@ final class QueueCursor {
 
     /** Sends or skips the message at the position, unless there is no room for it yet. */
     private boolean send(MessageView message, MessageRange range) {
+        isFedByWindow |= range.assignment() != null || message.retain();
         boolean again = position < sentBefore;
         boolean acknowledgedEarlier = again
                 ? !inFlight.needsResend(position)
@@ -256,7 +260,7 @@ final class QueueCursor {
 
     void submitAcknowledged() {
         if (acknowledged != null) {
-            services.commands().add(new Command.Acknowledge(origin, acknowledged), 0);
+            services.commands().add(new Command.Acknowledge(origin, acknowledged, isFedByWindow), 0);
             acknowledged = null;
         }
     }

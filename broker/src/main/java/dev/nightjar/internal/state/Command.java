@@ -140,8 +140,12 @@ public sealed interface Command {
     /** Adds a topic's current retained value, or its deletion, to a bridge's queue. */
     record QueueRetained(Origin origin, String topic) implements OneWay {}
 
-    /** Removes these messages from the session's queue. */
-    record Acknowledge(Origin origin, SequenceSet numbers) implements OneWay {}
+    /**
+     * Removes these messages from the session's queue.
+     *
+     * @param urgent whether a shared group or a replay of retained messages may be waiting for the room
+     */
+    record Acknowledge(Origin origin, SequenceSet numbers, boolean urgent) implements OneWay {}
 
     /** Returns a message from a shared group that this member cannot receive, so that another gets it. */
     record Reassign(Origin origin, long position, Discard cause) implements OneWay {}

@@ -8,6 +8,7 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,10 +16,13 @@ import org.jspecify.annotations.Nullable;
  * recovery must know how far the log was synced, to tell a torn write from damage.
  */
 final class LogSync {
+    private static final long MARK_EVERY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
     private final Path directory;
     private final Path mark;
     private @Nullable Path syncedSegment;
     private @Nullable FileTime syncedChange;
+    private long markAtNanos = System.nanoTime();
 
     LogSync(Path directory, Path mark) {
         this.directory = directory;
@@ -41,7 +45,10 @@ final class LogSync {
             syncedChange = change;
             syncNames();
         }
-        writeMark(syncedIndex); // The mark is only a lower bound, so it needs no sync of its own.
+        if (System.nanoTime() - markAtNanos >= 0) {
+            markAtNanos = System.nanoTime() + MARK_EVERY_NANOS;
+            writeMark(syncedIndex); // The mark is only a lower bound, so it needs no sync of its own.
+        }
     }
 
     /** Must be called before the entries from an index on are replaced. */

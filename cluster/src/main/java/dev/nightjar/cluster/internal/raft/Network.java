@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Network(List<RaftPeer> peers, @Nullable GrpcTlsConfig tls) {
     /** Ratis refuses calls from another group, which keeps the releases that cannot negotiate a version apart from this one. */
-    static final RaftGroupId GROUP = groupNamed("nightjar, with versions");
+    public static final RaftGroupId GROUP = groupNamed("nightjar, with versions");
 
     static final RaftGroupId GROUP_BEFORE_VERSIONS = groupNamed("nightjar");
 

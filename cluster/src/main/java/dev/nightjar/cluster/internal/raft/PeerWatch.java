@@ -78,7 +78,9 @@ final class PeerWatch {
                 .isPresent()) {
             throw new NightjarException("it has been removed from the cluster");
         }
-        if (now - progressAtMillis >= WARNING_MILLIS && (warnAtMillis == 0 || now >= warnAtMillis)) {
+        boolean hasLeader = division.getInfo().getLeaderId() != null
+                && Membership.members(answers).isPresent();
+        if (!hasLeader && now - progressAtMillis >= WARNING_MILLIS && (warnAtMillis == 0 || now >= warnAtMillis)) {
             warnAtMillis = now + REMINDER_MILLIS;
             warn(answers.stream()
                     .filter(Membership.Answer::outdated)

@@ -16,10 +16,12 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -187,7 +189,8 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
             } catch (RuntimeException | Error e) {
                 onFailure(e);
             }
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(ROUND_MILLIS));
+            OptionalLong batchWait = log.isReady() ? log.waitNanos() : OptionalLong.empty();
+            LockSupport.parkNanos(batchWait.orElse(TimeUnit.MILLISECONDS.toNanos(ROUND_MILLIS)));
         }
     }
 
@@ -292,6 +295,11 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
     @Override
     public NodeReport report() {
         return space.report();
+    }
+
+    @Override
+    public Duration longestBatchWait() {
+        return Duration.ofMillis(ROUND_MILLIS);
     }
 
     @Override

@@ -28,6 +28,7 @@ final class RaftSettings {
         RaftConfigKeys.Rpc.setType(properties, new PromptCommitRpc());
         // Replicas drop repeats, so Ratis need not remember its replies.
         RaftServerConfigKeys.RetryCache.setExpiryTime(properties, millis(1000));
+        GrpcConfigKeys.Server.setWorkerGroupSize(properties, 1);
         GrpcConfigKeys.setFlowControlWindow(properties, SizeInBytes.valueOf("8MB"));
 
         Rpc.setTimeoutMin(properties, millis(750));

@@ -122,7 +122,7 @@ final class CommandCodec {
                         (int) in.u32(),
                         PacketIds.of(in.block()),
                         PacketIds.of(in.block()));
-            case 's' -> new Command.Acknowledge(origin, SequenceSet.read(in));
+            case 's' -> new Command.Acknowledge(origin, SequenceSet.read(in), false);
             case 'v' -> new Command.PubrecReceived(origin, SequenceSet.read(in));
             case 'e' -> new Command.ReleasePacketIds(origin, SequenceSet.read(in));
             case 'r' -> new Command.ReadQueue(origin, in.i64());

@@ -29,6 +29,12 @@ record LogEntry(
         @Nullable BrokerTime time,
         ByteBuffer body) {
 
+    LogEntry {
+        if (version < 1) {
+            throw new IllegalArgumentException("no entry has the version " + version);
+        }
+    }
+
     /** The codes are stored. */
     enum Kind {
         /** Begins an incarnation. The body is the {@link NodeConfig}. */

@@ -10,9 +10,11 @@ public final class PendingEntry {
     /** The submitted bytes to report once it is applied. */
     final long submittedBytes;
 
+    final int urgentCommands;
     final long madeAtNanos = System.nanoTime();
 
-    PendingEntry(LogEntry entry, long submittedBytes) {
+    PendingEntry(LogEntry entry, long submittedBytes, int urgentCommands) {
+        this.urgentCommands = urgentCommands;
         this.entry = entry;
         this.submittedBytes = submittedBytes;
     }

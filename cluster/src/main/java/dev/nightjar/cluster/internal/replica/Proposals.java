@@ -21,14 +21,15 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the commands of a node's event loops into log entries. An entry costs much whatever its size, so commands gather
- * while one is in flight, and further entries follow it only if they are large.
+ * Turns the commands of a node's event loops into log entries. Commands gather while an entry is in flight, and further
+ * entries follow it only if they are large.
  */
 final class Proposals {
     static final long HEARTBEAT_MILLIS = 1000;
-    private static final int ENTRY_BYTES = Integer.getInteger("eb", 1 << 20);
-    private static final int PIPELINED_BYTES = Integer.getInteger("pb", 256 << 10);
-    private static final int MOST_IN_FLIGHT = Integer.getInteger("mf", 4);
+
+    private static final int ENTRY_BYTES = 1 << 20;
+    private static final int PIPELINED_BYTES = 512 << 10;
+    private static final int MOST_IN_FLIGHT = 4;
 
     /** What the entries need from the rest of the node. */
     interface Context {
@@ -39,18 +40,19 @@ final class Proposals {
         BrokerTime time();
     }
 
-    private record Submission(List<Command> commands, long bytes) {}
+    private record Submission(List<Command> commands, long bytes, int urgentCommands) {}
 
     /** What is left of the body of one or more entries, and the submitted bytes to report once the last is applied. */
-    private record Proposal(LogEntry.Kind kind, ByteBuffer body, long bytes) {
-        Proposal(LogEntry.Kind kind, Writer body, long bytes) {
-            this(kind, LogEntry.bufferOf(body), bytes);
+    private record Proposal(LogEntry.Kind kind, ByteBuffer body, long bytes, int urgentCommands) {
+        Proposal(LogEntry.Kind kind, Writer body) {
+            this(kind, LogEntry.bufferOf(body), 0, 0);
         }
     }
 
     private final String node;
     private final NodeConfig config;
     private final Context context;
+    private final Batching batching;
     private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
     private final AtomicLong waitingBytes = new AtomicLong();
 
@@ -68,7 +70,9 @@ final class Proposals {
     private long madeAtMillis;
     private boolean leaving;
 
-    Proposals(String node, NodeConfig config, Context context, @Nullable StandaloneImport standalone) {
+    Proposals(
+            String node, NodeConfig config, Context context, Batching batching, @Nullable StandaloneImport standalone) {
+        this.batching = batching;
         this.node = node;
         this.config = config;
         this.context = context;
@@ -76,9 +80,20 @@ final class Proposals {
         restart();
     }
 
-    void submit(List<Command> commands, long bytes) {
-        submissions.add(new Submission(commands, bytes));
+    /** Takes commands, and tells whether somebody waits for any of them. */
+    boolean submit(List<Command> commands, long bytes) {
+        int urgent = Batching.countUrgent(commands);
         waitingBytes.addAndGet(bytes);
+        batching.addWaiting(urgent);
+        submissions.add(new Submission(commands, bytes, urgent));
+        return urgent > 0;
+    }
+
+    /** Returns how soon {@link #pendingEntries} may have more without being woken, or nothing if no command waits for a time. */
+    synchronized OptionalLong waitNanos() {
+        return inFlight.isEmpty() && !submissions.isEmpty()
+                ? OptionalLong.of(batching.waitNanos(System.nanoTime()))
+                : OptionalLong.empty();
     }
 
     /** Begins a new incarnation, and returns the submitted bytes of what was under way. That may or may not still be applied. */
@@ -104,7 +119,10 @@ final class Proposals {
 
     private @Nullable Submission takeSubmission() {
         Submission next = submissions.poll();
-        waitingBytes.addAndGet(next == null ? 0 : -next.bytes);
+        if (next != null) {
+            waitingBytes.addAndGet(-next.bytes);
+            batching.addWaiting(-next.urgentCommands);
+        }
         return next;
     }
 
@@ -129,6 +147,7 @@ final class Proposals {
                 break;
             }
             progressAtMillis = inFlight.isEmpty() ? nowMillis : progressAtMillis;
+            batching.onEntryMade(System.nanoTime());
             madeAtMillis = nowMillis;
             inFlight.add(nextEntry(next));
         }
@@ -150,7 +169,7 @@ final class Proposals {
         proposal = isLast ? null : of;
         int version = nextSequence == 0 ? ClusterVersion.FIRST_NEGOTIATED : context.version();
         LogEntry entry = entry(version, isLast ? of.kind : LogEntry.Kind.PART, nextSequence++, body);
-        return new PendingEntry(entry, isLast ? of.bytes : 0);
+        return new PendingEntry(entry, isLast ? of.bytes : 0, of.urgentCommands);
     }
 
     private LogEntry entry(int version, LogEntry.Kind kind, long sequence, ByteBuffer body) {
@@ -160,7 +179,7 @@ final class Proposals {
     /** Returns the entry that tells the others why this node is out. It is in no sequence. */
     synchronized PendingEntry stepOutEntry(String reason) {
         ByteBuffer body = LogEntry.bufferOf(new Writer().string(reason));
-        return new PendingEntry(entry(ClusterVersion.FIRST_NEGOTIATED, LogEntry.Kind.STEP_OUT, -1, body), 0);
+        return new PendingEntry(entry(ClusterVersion.FIRST_NEGOTIATED, LogEntry.Kind.STEP_OUT, -1, body), 0, 0);
     }
 
     private @Nullable Proposal nextProposal(long nowMillis, UnaryOperator<Command> filter) {
@@ -168,33 +187,42 @@ final class Proposals {
             return nextOfImport(standalone);
         }
         if (nextSequence == 0) {
-            return leaving ? null : new Proposal(LogEntry.Kind.JOIN, config.write(new Writer()), 0);
+            return leaving ? null : new Proposal(LogEntry.Kind.JOIN, config.write(new Writer()));
+        }
+        if (!leaving && waitingBytes.get() < PIPELINED_BYTES && batching.waitNanos(System.nanoTime()) > 0) {
+            return null;
         }
         var taken = new ArrayList<Command>();
+        int urgent = 0;
         long bytes = 0;
         for (Submission next; bytes < ENTRY_BYTES && (next = takeSubmission()) != null; ) {
             taken.addAll(next.commands);
             bytes += next.bytes;
+            urgent += next.urgentCommands;
         }
         if (taken.isEmpty() && (!inFlight.isEmpty() || (!leaving && nowMillis - madeAtMillis < HEARTBEAT_MILLIS))) {
             return null;
         }
         var out = new Writer((int) bytes + 256);
         taken.forEach(command -> CommandCodec.write(out, filter.apply(command)));
-        return new Proposal(taken.isEmpty() && leaving ? LogEntry.Kind.LEAVE : LogEntry.Kind.COMMANDS, out, bytes);
+        return new Proposal(
+                taken.isEmpty() && leaving ? LogEntry.Kind.LEAVE : LogEntry.Kind.COMMANDS,
+                LogEntry.bufferOf(out),
+                bytes,
+                urgent);
     }
 
     private Proposal nextOfImport(StandaloneImport source) {
         Writer id = new Writer().i64(source.id());
         if (nextSequence == 0) {
-            return new Proposal(LogEntry.Kind.IMPORT_BEGIN, id, 0);
+            return new Proposal(LogEntry.Kind.IMPORT_BEGIN, id);
         }
         NavigableMap<byte[], byte[]> page = source.pages().apply(importFrom);
         if (page.isEmpty()) {
-            return new Proposal(LogEntry.Kind.IMPORT_END, id, 0);
+            return new Proposal(LogEntry.Kind.IMPORT_END, id);
         }
         importFrom = Arrays.copyOf(page.lastKey(), page.lastKey().length + 1);
-        return new Proposal(LogEntry.Kind.IMPORT_DATA, ByteBuffer.wrap(StandaloneImport.toBytes(page)), 0);
+        return new Proposal(LogEntry.Kind.IMPORT_DATA, ByteBuffer.wrap(StandaloneImport.toBytes(page)), 0, 0);
     }
 
     /** Tells whether an entry from the log is the oldest in flight. */
@@ -207,7 +235,9 @@ final class Proposals {
     /** Removes and returns the oldest entry in flight, which has been applied. */
     synchronized PendingEntry applied(long nowMillis) {
         progressAtMillis = nowMillis;
-        return inFlight.remove();
+        PendingEntry done = inFlight.remove();
+        batching.onEntryApplied(done.urgentCommands, done.madeAtNanos, System.nanoTime());
+        return done;
     }
 
     synchronized void importFinished() {

@@ -17,9 +17,11 @@ import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.internal.time.Clock;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.util.Text;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -55,6 +57,11 @@ public final class ReplicatedCommitLog implements CommitLog {
         /** Describes this node's disk. */
         NodeReport report();
 
+        /** Returns the longest that a command waits for others to share an entry with. */
+        default Duration longestBatchWait() {
+            return Duration.ZERO;
+        }
+
         /** Makes a snapshot of the store as it is now, for the entry that is being applied. */
         void copyStore();
 
@@ -81,7 +88,7 @@ public final class ReplicatedCommitLog implements CommitLog {
     private Replica replica;
 
     private long amplifiedBytes;
-    private volatile int version;
+    private volatile int version = ClusterVersion.FIRST_NEGOTIATED;
     private volatile boolean mayRefuse;
     private volatile int nodeEpoch;
     private volatile boolean caughtUp;
@@ -103,7 +110,12 @@ public final class ReplicatedCommitLog implements CommitLog {
         clusterClock = new ClusterClock(clock);
         startedAtMillis = clock.steadyMillis();
         heapBytes = config.limits().heapBytes();
-        proposals = new Proposals(name, NodeConfig.of(config), new ProposalContext(), standalone);
+        proposals = new Proposals(
+                name,
+                NodeConfig.of(config),
+                new ProposalContext(),
+                new Batching(driver.longestBatchWait(), System.nanoTime()),
+                standalone);
         replica = new Replica(store, heapBytes);
         release(0);
     }
@@ -119,12 +131,15 @@ public final class ReplicatedCommitLog implements CommitLog {
                 changes.add(command);
             }
         }
+        boolean urgent = changes.size() < commands.size();
         if (changes.isEmpty()) {
             readBytes.addAndGet(bytes);
         } else {
-            proposals.submit(changes, bytes);
+            urgent |= proposals.submit(changes, bytes);
         }
-        driver.wake();
+        if (urgent) {
+            driver.wake();
+        }
     }
 
     /** Answers reads, and returns what is to be sent. It must be called several times a second, by one thread. */
@@ -142,6 +157,11 @@ public final class ReplicatedCommitLog implements CommitLog {
             return proposals.pendingEntries(nowMillis, UnaryOperator.identity());
         }
         return withLock(() -> proposals.pendingEntries(nowMillis, this::withoutRefused));
+    }
+
+    /** Returns how soon {@link #pendingEntries} must be called again, if commands wait for a time. */
+    public OptionalLong waitNanos() {
+        return proposals.waitNanos();
     }
 
     private void answerReads() {
@@ -257,7 +277,7 @@ public final class ReplicatedCommitLog implements CommitLog {
         clusterClock.observe(nodeTable.time.millis(), nodeTable.skewMillisOf(name), present != 0);
         listener.clockSet(clusterClock.offsetMillis() + nodeTable.shiftMillis);
         listener.heapLimitSet(replica.limitsInForce().heapBytes());
-        version = nodeTable.version;
+        version = Math.max(version, nodeTable.version);
         mayRefuse = replica.usage().pressure(0).atLeast(Pressure.HIGH);
         List<Effect> effects = replica.takeEffects();
         for (Effect effect : effects) {
