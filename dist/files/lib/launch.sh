@@ -20,8 +20,17 @@ options="$options -Dsun.misc.unsafe.memory.access=allow"
 # The serial collector has the smallest footprint. Its young generation starts small, and grows only under a load that
 # needs a full collection. The property starts HeapGrowthWatch, which asks for those.
 serial="-XX:+UseSerialGC -Dnightjar.serialGc=true"
-case ${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-} in
+# A cluster's node holds every node's sessions, and its pauses hold up the others, so it gets G1 instead.
+node=${NIGHTJAR_NODE:+cluster}
+for argument; do
+  case ${argument#--config=} in
+    --node | --node=*) node=cluster ;;
+    *.toml) ! grep -qs '^[[:space:]]*node[[:space:]]*=' -- "${argument#--config=}" || node=cluster ;;
+  esac
+done
+case $node:${JAVA_OPTS:-}${JAVA_TOOL_OPTIONS:-}${JDK_JAVA_OPTIONS:-} in
   *+Use*GC*) ;;
+  cluster:*) options="$options -XX:+UseG1GC" ;;
   *-Xm[snx]* | *HeapSize*) options="$options $serial" ;;
   *) options="$options $serial -Xms96m -XX:NewSize=4m -XX:MinHeapFreeRatio=65 -XX:MaxHeapFreeRatio=85" ;;
 esac

@@ -34,7 +34,7 @@ class ClusterFaultsTest {
 
     private static final long SEED = Long.getLong("seed", 1);
 
-    /** Long enough for gRPC's pauses between attempts to connect to reach their limit. */
+    /** Long enough for gRPC's pauses between attempts to connect to reach their limit. Later outages are shorter. */
     private static final int LONG_OUTAGE_SECONDS = Integer.getInteger("outage", ROUNDS > 10 ? 200 : 1);
 
     private static final int DISK_MEBIBYTES = 256;
@@ -64,6 +64,7 @@ class ClusterFaultsTest {
     private FailoverDriver driver;
     private long longestPauseMillis;
     private long longestRecoveryMillis;
+    private int outages;
 
     @AfterEach
     void stop() throws IOException {
@@ -171,7 +172,7 @@ class ClusterFaultsTest {
     private void outlive(NodeProcess survivor) throws Exception {
         List<NodeProcess> gone = others(survivor);
         gone.forEach(NodeProcess::close);
-        Thread.sleep(Duration.ofSeconds(LONG_OUTAGE_SECONDS));
+        Thread.sleep(Duration.ofSeconds(LONG_OUTAGE_SECONDS).dividedBy(++outages));
         NodeProcess returning = gone.getFirst();
         returning.start(nodes, "--snapshot-bytes", "2MB");
         returning.child.port();

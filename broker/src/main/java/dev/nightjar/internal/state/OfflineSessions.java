@@ -67,6 +67,7 @@ final class OfflineSessions {
     }
 
     void finishDisconnectingLater(SessionState session) {
+        session.isDisconnecting = true;
         postponed.add(session);
     }
 
@@ -88,6 +89,7 @@ final class OfflineSessions {
         if (session == null || !postponed.remove(session)) {
             return session;
         }
+        session.isDisconnecting = false;
         finishDisconnecting(session);
         return sessions.withId(clientId);
     }

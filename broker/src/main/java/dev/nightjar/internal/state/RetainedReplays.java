@@ -68,6 +68,10 @@ final class RetainedReplays {
         }
     }
 
+    void forgetAll() {
+        ready.clear();
+    }
+
     void forget(SessionState session) {
         ready.remove(session);
     }

@@ -49,11 +49,13 @@ final class SessionRecords {
         // A feed of client events must hear of the disconnection that a crash causes.
         boolean isAnnounced = !session.kind.isInternal() && !index.eventFeeds().isEmpty();
         if (session.isQueueStored() || session.hasWill() || isAnnounced) {
+            // A replica that loads this record must know that the disconnection is unfinished.
+            boolean isConnected = session.isConnected() || (session.isDisconnecting && keepsConnections());
             Queue queue = session.queue;
             var out = new Writer()
                     .optionalString(session.identity)
                     .flag(session.durable)
-                    .flag(session.isConnected())
+                    .flag(isConnected)
                     .u32(session.expirySeconds)
                     .i64(session.disconnectedAtMillis)
                     .i64(session.willDelaySeconds)

@@ -51,6 +51,9 @@ final class SessionState extends QueueOwner {
     long deadlineMillis = MessageView.NEVER;
 
     boolean ended;
+
+    /** Whether it has lost its connection, and a later commit has yet to do what follows from that. */
+    boolean isDisconnecting;
     /** Whether the store has a record of this session. */
     boolean recorded;
     /** Whether it was loaded from the store. After a restore from a cluster's backup, even a transient session can be. */
@@ -201,7 +204,6 @@ final class SessionState extends QueueOwner {
     void normalize() {
         acknowledgedCount = 0;
         sweptTo = 0;
-
         awaitsSweep = false;
         pausedGroups = Set.of();
         sharedSubscriptions = SmallMaps.sorted(sharedSubscriptions);

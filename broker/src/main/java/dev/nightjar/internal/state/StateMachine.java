@@ -293,6 +293,7 @@ public final class StateMachine {
         retained.normalize();
         fanOutResumer.normalize();
         groups.normalize();
+        replays.forgetAll();
         ownership.normalize();
         announcedDeferredBytes = -1;
         return finishWithoutCommands();

@@ -59,7 +59,6 @@ final class Subscribing {
     void normalize(SessionState session) {
         index.moveToFront(session);
         groups.normalize(session);
-        replays.forget(session);
         if (session.isConnected()) {
             resume(session);
         }

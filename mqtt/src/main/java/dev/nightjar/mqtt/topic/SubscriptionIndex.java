@@ -54,11 +54,13 @@ public final class SubscriptionIndex<R extends Recipient> {
         changed(0);
     }
 
-    /** Makes an entry the first that a match finds among those with its filter. Doing this to all entries erases their history. */
-    public synchronized void moveToFront(IndexEntry<R> moved) {
-        if (moved instanceof LinkedEntry<R> entry) {
-            requireNonNull(entry.partition).moveToFront(entry);
-            changed(0);
+    /** Makes an entry the first that a match finds among those with its filter. Doing this to all entries erases their history. Only for an index that one thread changes. */
+    public void moveToFront(IndexEntry<R> moved) {
+        if (moved instanceof LinkedEntry<R> entry && requireNonNull(entry.partition).node.subscriptions > 1) {
+            synchronized (this) {
+                requireNonNull(entry.partition).moveToFront(entry);
+                changed(0);
+            }
         }
     }
 

@@ -90,8 +90,7 @@ final class DiskSpace {
             if (!inCluster) {
                 reachableBytes = tableBytes + journalBytes + usableBytes;
             } else if (System.nanoTime() - walkAtNanos >= 0) {
-                walkAtNanos = System.nanoTime() + WALK_EVERY_NANOS;
-                reachableBytes = distinctBytes(directory.path) + disk.getUsableSpace();
+                measureReachable();
             }
         } catch (IOException e) {
             throw StoreException.of("measure the data directory " + directory.path, e);
@@ -103,6 +102,17 @@ final class DiskSpace {
         return Disk.list(files).stream()
                 .mapToLong(file -> file.toFile().length())
                 .sum();
+    }
+
+    /** Measures all of a cluster's files, which takes longer than the rest. */
+    synchronized long measureReachable() {
+        try {
+            walkAtNanos = System.nanoTime() + WALK_EVERY_NANOS;
+            reachableBytes = distinctBytes(directory.path) + disk.getUsableSpace();
+            return reachableBytes;
+        } catch (IOException e) {
+            throw StoreException.of("measure the data directory " + directory.path, e);
+        }
     }
 
     /** Adds up the files below a directory, counting those with several names once. */

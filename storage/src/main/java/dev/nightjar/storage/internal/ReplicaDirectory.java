@@ -111,6 +111,11 @@ public final class ReplicaDirectory implements AutoCloseable {
         return store.space().reachableBytes();
     }
 
+    /** Like {@link #reachableBytes}, which may be a second old, but measures now. */
+    public long measureReachableBytes() {
+        return store.space().measureReachable();
+    }
+
     /** Returns how much of the disk must stay free so that a copy can be made. */
     public long snapshotReserveBytes() {
         return store.snapshotReserveBytes();

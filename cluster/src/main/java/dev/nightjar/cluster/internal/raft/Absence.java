@@ -1,14 +1,15 @@
 package dev.nightjar.cluster.internal.raft;
 
 import dev.nightjar.cluster.internal.replica.ShortOfHeapException;
-import dev.nightjar.internal.store.Pressure;
 import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.Clock;
 
 /** Why a node has stepped out of its cluster, and when it may return. */
 final class Absence {
-    /** A node that has less room than it should still tries again after this long, since the cluster may need less by now. */
-    private static final long RETRY_MILLIS = 60_000;
+    /** Without more room, a node still tries again, since the cluster may need less by now. The pause doubles each time. */
+    private static final long FIRST_RETRY_MILLIS = 10_000;
+
+    private static final int MOST_DOUBLINGS = 6;
 
     private static final long ANNOUNCE_MILLIS = 2000;
 
@@ -17,11 +18,13 @@ final class Absence {
     private final boolean mayEnd;
     private final long beganAtMillis = Clock.SYSTEM.steadyMillis();
     private long announceAtMillis = beganAtMillis;
+    private long leastReachableBytes;
 
     private Absence(NodeParts parts, String reason, boolean mayEnd) {
         this.parts = parts;
         this.reason = reason;
         this.mayEnd = mayEnd;
+        leastReachableBytes = parts.directory().measureReachableBytes();
     }
 
     static Absence forHeap(NodeParts parts, ShortOfHeapException cause) {
@@ -32,7 +35,7 @@ final class Absence {
         StoreUsage usage = parts.directory().store().usage();
         return new Absence(
                 parts,
-                "it is short of disk space: its store takes %d of at most %d MiB, and its disk has %d MiB free; it returns by itself once the store fits and %d MiB are free"
+                "it is short of disk space: its store takes %d of at most %d MiB, and its disk has %d MiB free; it returns by itself when it gets more room, of which it needs at least %d MiB"
                         .formatted(
                                 usage.usedBytes() >> 20,
                                 Math.max(0, usage.capacityBytes()) >> 20,
@@ -57,12 +60,16 @@ final class Absence {
         }
     }
 
-    boolean isOver() {
-        long absentMillis = Clock.SYSTEM.steadyMillis() - beganAtMillis;
-        boolean fits = parts.directory().usableBytes() >= neededBytes(parts)
-                && !parts.directory().store().usage().pressure(0).atLeast(Pressure.HIGH);
-        return mayEnd
-                && absentMillis >= ANNOUNCE_MILLIS
-                && (fits || (absentMillis >= RETRY_MILLIS && !parts.space().isNearlyFull()));
+    /** Takes how often the node has stepped out since it started. */
+    boolean isOver(int absences) {
+        // What the node deletes of its own is no gain, since it would take that room again.
+        long reachableBytes = parts.directory().reachableBytes();
+        leastReachableBytes = Math.min(leastReachableBytes, reachableBytes);
+        boolean hasGained =
+                reachableBytes - leastReachableBytes > parts.directory().snapshotReserveBytes()
+                        && parts.directory().usableBytes() >= neededBytes(parts);
+        boolean isDue = Clock.SYSTEM.steadyMillis() - beganAtMillis
+                >= FIRST_RETRY_MILLIS << Math.min(absences - 1, MOST_DOUBLINGS);
+        return mayEnd && (hasGained || (isDue && !parts.space().isNearlyFull()));
     }
 }

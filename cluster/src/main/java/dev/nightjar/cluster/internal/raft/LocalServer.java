@@ -55,10 +55,8 @@ final class LocalServer implements NodeBootstrap.LocalNode {
         wasMember = files.prepare(parts.log().node());
         Parameters parameters = parts.network().parameters();
         var guard = new PeerCallGuard(parts.space(), sync);
-        // Handling calls on the thread that reads them saves a hand-off for each. RaftSettings gives the server its
-        // own.
         GrpcConfigKeys.Server.setServicesCustomizer(
-                parameters, (builder, _) -> builder.directExecutor().intercept(guard));
+                parameters, (builder, _) -> builder.callExecutor(guard).intercept(guard));
         ExitUtils.disableSystemExit();
         server = RaftServer.newBuilder()
                 .setServerId(parts.self().getId())

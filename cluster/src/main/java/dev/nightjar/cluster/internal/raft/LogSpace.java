@@ -101,7 +101,6 @@ final class LogSpace {
     }
 
     void reset() {
-        outgrown = false;
         pressed = false;
         exhausted = false;
     }

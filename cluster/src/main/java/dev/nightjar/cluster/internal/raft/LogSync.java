@@ -22,6 +22,9 @@ final class LogSync {
     private final Path mark;
     private @Nullable Path syncedSegment;
     private @Nullable FileTime syncedChange;
+    /** After a truncation, the highest index that can have been synced, until Ratis has carried it out. */
+    private long truncatedAfter = Long.MAX_VALUE;
+
     private long markAtNanos = System.nanoTime();
 
     LogSync(Path directory, Path mark) {
@@ -45,15 +48,18 @@ final class LogSync {
             syncedChange = change;
             syncNames();
         }
+        truncatedAfter = syncedIndex <= truncatedAfter ? Long.MAX_VALUE : truncatedAfter;
         if (System.nanoTime() - markAtNanos >= 0) {
             markAtNanos = System.nanoTime() + MARK_EVERY_NANOS;
-            writeMark(syncedIndex); // The mark is only a lower bound, so it needs no sync of its own.
+            writeMark(Math.min(
+                    syncedIndex, truncatedAfter)); // The mark is only a lower bound, so it needs no sync of its own.
         }
     }
 
     /** Must be called before the entries from an index on are replaced. */
     synchronized void beforeTruncation(long index) throws IOException {
-        writeMark(Math.min(index - 1, syncedIndex(mark)));
+        truncatedAfter = index - 1;
+        writeMark(Math.min(truncatedAfter, syncedIndex(mark)));
         Disk.sync(mark);
     }
 

@@ -75,6 +75,7 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
     private volatile List<String> warnings = List.of();
     private volatile boolean closing;
     private volatile boolean importRefused;
+    private int absences;
     private long reviewAtMillis = Clock.SYSTEM.steadyMillis();
 
     public RaftNode(
@@ -210,8 +211,8 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
         Throwable cause = failure.get();
         if (current != null) {
             current.announce();
-            if (current.isOver()) {
-                LOG.info("This node has room again, and returns to the cluster");
+            if (current.isOver(absences)) {
+                LOG.info("This node tries to return to the cluster");
                 startServer();
             }
         } else if (cause != null) {
@@ -251,6 +252,7 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
 
     private void stepOut(Absence why) {
         absence = why;
+        absences++;
         LOG.error("This node steps out of the cluster, because {}", why.reason());
         log.rejoin("it has stepped out");
         stopServer();
@@ -266,8 +268,10 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
             failure.compareAndSet(null, cause);
             log.rejoin("it has failed");
             stopServer();
-            options.onFailure.accept(new NightjarException(
-                    "this node cannot go on: " + (explained ? cause.getMessage() : cause), cause));
+            var failed =
+                    new NightjarException("this node cannot go on: " + (explained ? cause.getMessage() : cause), cause);
+            // Whoever hears of it may close the broker, which waits for this thread.
+            Thread.ofVirtual().start(() -> options.onFailure.accept(failed));
         }
     }
 
@@ -318,10 +322,7 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
         try (directory) {
             for (Thread thread : List.of(sending, supervising)) {
                 LockSupport.unpark(thread);
-                if (!thread.equals(
-                        Thread.currentThread())) { // Whoever hears of a failure may close the broker at once.
-                    thread.join();
-                }
+                thread.join();
             }
             stopServer();
             if (importRefused) {

@@ -28,7 +28,8 @@ final class RaftSettings {
         RaftConfigKeys.Rpc.setType(properties, new PromptCommitRpc());
         // Replicas drop repeats, so Ratis need not remember its replies.
         RaftServerConfigKeys.RetryCache.setExpiryTime(properties, millis(1000));
-        GrpcConfigKeys.Server.setWorkerGroupSize(properties, 1);
+        // Entries may wait for room on the thread that reads them, so the server shares none with the clients.
+        GrpcConfigKeys.Server.setWorkerGroupSize(properties, 4);
         GrpcConfigKeys.setFlowControlWindow(properties, SizeInBytes.valueOf("8MB"));
 
         Rpc.setTimeoutMin(properties, millis(750));

@@ -1,9 +1,6 @@
 package dev.nightjar.cluster.internal.replica;
 
-import dev.nightjar.internal.state.Command;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Decides how long commands wait for others to share an entry with, since an entry costs much whatever its size. Clients
@@ -12,30 +9,17 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class Batching {
     private final long longestWaitNanos;
-    private final AtomicLong waitingCommands = new AtomicLong();
+    private final Submissions submissions;
     private long expectedCommands;
     private long expectedUntilNanos;
     private long madeAtNanos;
 
     /** With a wait of zero, every command is due at once. */
-    Batching(Duration longestWait, long nowNanos) {
+    Batching(Submissions submissions, Duration longestWait, long nowNanos) {
+        this.submissions = submissions;
         longestWaitNanos = longestWait.toNanos();
         expectedUntilNanos = nowNanos;
         madeAtNanos = nowNanos;
-    }
-
-    /** Counts the commands that somebody waits for. */
-    static int countUrgent(List<Command> commands) {
-        int count = 0;
-        for (Command command : commands) {
-            count += command instanceof Command.Acknowledge acknowledge && !acknowledge.urgent() ? 0 : 1;
-        }
-        return count;
-    }
-
-    /** Notes urgent commands that begin to wait or, if negative, that no longer do. Any thread may call this. */
-    void addWaiting(int commands) {
-        waitingCommands.addAndGet(commands);
     }
 
     void onEntryMade(long nowNanos) {
@@ -44,13 +28,13 @@ final class Batching {
     }
 
     void onEntryApplied(int urgentCommands, long entryMadeAtNanos, long nowNanos) {
-        expectedCommands = waitingCommands.get() + urgentCommands - urgentCommands / 8;
+        expectedCommands = submissions.urgentCommands() + urgentCommands - urgentCommands / 8;
         expectedUntilNanos = nowNanos + Math.min(longestWaitNanos, (nowNanos - entryMadeAtNanos) / 2);
     }
 
     /** Returns how long the commands that are there must still wait. */
     long waitNanos(long nowNanos) {
-        long waiting = waitingCommands.get();
+        long waiting = submissions.urgentCommands();
         long until = waiting == 0
                 ? madeAtNanos + longestWaitNanos
                 : waiting < expectedCommands ? expectedUntilNanos : nowNanos;

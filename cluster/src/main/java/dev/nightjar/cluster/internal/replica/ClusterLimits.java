@@ -66,7 +66,7 @@ final class ClusterLimits {
     /** Returns how much the log grows between two snapshots. A node that is away counts, since it must take that log too. */
     long snapshotBytes() {
         List<NodeTable.Node> expected = table.nodes.values().stream()
-                .filter(node -> node.absence.isEmpty())
+                .filter(node -> !table.absences.containsKey(node.name))
                 .toList();
         return withoutSmallMinority(expected, ClusterLimits::capacityBytes)
                 .mapToLong(node -> node.report.snapshotBytes())
@@ -81,7 +81,7 @@ final class ClusterLimits {
 
     /** Tells whether the cluster may take more sessions and subscriptions than a heap of this size holds. */
     boolean outgrowsHeap(long heapBytes) {
-        return isMuchLess(heapBytes, sizeOfQuorum(table.nodes.values(), ClusterLimits::heapBytes));
+        return isMuchLess(heapBytes, sizeOfQuorum(table.joined().toList(), ClusterLimits::heapBytes));
     }
 
     private Stream<NodeTable.Node> diskHolders() {

@@ -23,9 +23,8 @@ public record ClusterReport(int version, List<String> warnings) {
     static ClusterReport of(NodeTable table) {
         var limits = new ClusterLimits(table);
         var warnings = new ArrayList<String>();
-        table.nodes.values().stream()
-                .filter(node -> !node.absence.isEmpty())
-                .forEach(node -> warnings.add("The node " + node.name + " has stepped out, because " + node.absence));
+        table.absences.forEach(
+                (name, reason) -> warnings.add("The node " + name + " has stepped out, because " + reason));
         limits.fullest()
                 .filter(node -> node.report.usage().pressure(0).atLeast(Pressure.HIGH))
                 .ifPresent(node -> warnings.add(

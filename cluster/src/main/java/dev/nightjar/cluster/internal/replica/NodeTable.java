@@ -43,9 +43,6 @@ final class NodeTable {
 
         NodeReport report = NodeReport.NONE;
 
-        /** Why it has stepped out, or the empty string. */
-        String absence = "";
-
         NodeConfig config = NodeConfig.NONE;
         Writer parts = new Writer();
 
@@ -55,6 +52,10 @@ final class NodeTable {
     }
 
     final Map<String, Node> nodes = new TreeMap<>();
+
+    /** Why members have stepped out, by their names. */
+    final Map<String, String> absences = new TreeMap<>();
+
     long clusterId;
 
     /** The {@link ClusterVersion} in force, or 0 before the first entry of a negotiated one. */
@@ -114,7 +115,7 @@ final class NodeTable {
         Node node = nodes.computeIfAbsent(entry.node(), Node::new);
         node.skewMillis = skewMillis;
         node.incarnation = entry.incarnation();
-        node.absence = "";
+        absences.remove(node.name);
         node.parts = new Writer();
         node.nodeEpoch = 0;
         recordHeard(node, entry);
@@ -204,8 +205,7 @@ final class NodeTable {
                     node.config
                             .write(node.report.write(out))
                             .block(node.parts.toBytes())
-                            .i64(node.skewMillis)
-                            .string(node.absence);
+                            .i64(node.skewMillis);
                 })
                 .i64(time.millis())
                 .i64(shiftMillis)
@@ -213,6 +213,7 @@ final class NodeTable {
                 .list(pending.awaitingClose(), command -> CommandCodec.write(out, command))
                 .list(new TreeSet<>(members), out::string)
                 .list(new TreeSet<>(voters), out::string)
+                .strings(absences)
                 .toBytes();
     }
 
@@ -242,6 +243,7 @@ final class NodeTable {
         if (hasVersion) {
             nodeTable.members = Set.copyOf(in.list(in::text));
             nodeTable.voters = Set.copyOf(in.list(in::text));
+            nodeTable.absences.putAll(in.strings());
         }
         return nodeTable;
     }
@@ -261,7 +263,7 @@ final class NodeTable {
         node.config = NodeConfig.read(in, format1);
         node.parts.bytes(in.block());
         node.skewMillis = format1 ? 0 : in.i64();
-        node.absence = hasVersion ? in.text() : "";
+
         return node;
     }
 }

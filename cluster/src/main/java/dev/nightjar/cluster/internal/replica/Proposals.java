@@ -7,17 +7,14 @@ import dev.nightjar.internal.time.BrokerTime;
 import dev.nightjar.mqtt.codec.Bytes;
 import dev.nightjar.mqtt.codec.Writer;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class Proposals {
     static final long HEARTBEAT_MILLIS = 1000;
 
-    private static final int ENTRY_BYTES = 1 << 20;
+    private static final int PART_BYTES = 1 << 20;
+    private static final int LONGEST_ENTRY_BYTES = PART_BYTES * 3 / 2;
     private static final int PIPELINED_BYTES = 512 << 10;
     private static final int MOST_IN_FLIGHT = 4;
 
@@ -40,8 +38,6 @@ final class Proposals {
         BrokerTime time();
     }
 
-    private record Submission(List<Command> commands, long bytes, int urgentCommands) {}
-
     /** What is left of the body of one or more entries, and the submitted bytes to report once the last is applied. */
     private record Proposal(LogEntry.Kind kind, ByteBuffer body, long bytes, int urgentCommands) {
         Proposal(LogEntry.Kind kind, Writer body) {
@@ -53,8 +49,7 @@ final class Proposals {
     private final NodeConfig config;
     private final Context context;
     private final Batching batching;
-    private final ConcurrentLinkedQueue<Submission> submissions = new ConcurrentLinkedQueue<>();
-    private final AtomicLong waitingBytes = new AtomicLong();
+    private final Submissions submissions = new Submissions();
 
     // Guarded by this object's monitor, which event loops never take.
     private final ArrayDeque<PendingEntry> inFlight = new ArrayDeque<>();
@@ -71,8 +66,12 @@ final class Proposals {
     private boolean leaving;
 
     Proposals(
-            String node, NodeConfig config, Context context, Batching batching, @Nullable StandaloneImport standalone) {
-        this.batching = batching;
+            String node,
+            NodeConfig config,
+            Context context,
+            Duration longestWait,
+            @Nullable StandaloneImport standalone) {
+        batching = new Batching(submissions, longestWait, System.nanoTime());
         this.node = node;
         this.config = config;
         this.context = context;
@@ -82,11 +81,7 @@ final class Proposals {
 
     /** Takes commands, and tells whether somebody waits for any of them. */
     boolean submit(List<Command> commands, long bytes) {
-        int urgent = Batching.countUrgent(commands);
-        waitingBytes.addAndGet(bytes);
-        batching.addWaiting(urgent);
-        submissions.add(new Submission(commands, bytes, urgent));
-        return urgent > 0;
+        return submissions.add(commands, bytes);
     }
 
     /** Returns how soon {@link #pendingEntries} may have more without being woken, or nothing if no command waits for a time. */
@@ -110,20 +105,9 @@ final class Proposals {
 
     /** Drops what has been submitted, and returns its bytes, or nothing if there was none. */
     synchronized OptionalLong dropSubmissions() {
-        var bytes = LongStream.builder();
-        for (Submission next; (next = takeSubmission()) != null; ) {
-            bytes.add(next.bytes);
-        }
-        return bytes.build().reduce(Long::sum);
-    }
-
-    private @Nullable Submission takeSubmission() {
-        Submission next = submissions.poll();
-        if (next != null) {
-            waitingBytes.addAndGet(-next.bytes);
-            batching.addWaiting(-next.urgentCommands);
-        }
-        return next;
+        return submissions.isEmpty()
+                ? OptionalLong.empty()
+                : OptionalLong.of(submissions.take(Long.MAX_VALUE).bytes());
     }
 
     synchronized void leave() {
@@ -158,13 +142,13 @@ final class Proposals {
         return inFlight.size() < MOST_IN_FLIGHT
                 && standalone == null
                 && inFlight.getFirst().entry.kind() != LogEntry.Kind.JOIN
-                && (proposal != null || waitingBytes.get() >= PIPELINED_BYTES);
+                && (proposal != null || submissions.bytes() >= PIPELINED_BYTES);
     }
 
     private PendingEntry nextEntry(Proposal of) {
         ByteBuffer rest = of.body;
-        boolean isLast = nextSequence == 0 || rest.remaining() <= ENTRY_BYTES * 3 / 2;
-        ByteBuffer body = rest.slice(rest.position(), isLast ? rest.remaining() : ENTRY_BYTES);
+        boolean isLast = nextSequence == 0 || rest.remaining() <= LONGEST_ENTRY_BYTES;
+        ByteBuffer body = rest.slice(rest.position(), isLast ? rest.remaining() : PART_BYTES);
         rest.position(rest.position() + body.remaining());
         proposal = isLast ? null : of;
         int version = nextSequence == 0 ? ClusterVersion.FIRST_NEGOTIATED : context.version();
@@ -189,27 +173,21 @@ final class Proposals {
         if (nextSequence == 0) {
             return leaving ? null : new Proposal(LogEntry.Kind.JOIN, config.write(new Writer()));
         }
-        if (!leaving && waitingBytes.get() < PIPELINED_BYTES && batching.waitNanos(System.nanoTime()) > 0) {
+        if (!leaving && submissions.bytes() < PIPELINED_BYTES && batching.waitNanos(System.nanoTime()) > 0) {
             return null;
         }
-        var taken = new ArrayList<Command>();
-        int urgent = 0;
-        long bytes = 0;
-        for (Submission next; bytes < ENTRY_BYTES && (next = takeSubmission()) != null; ) {
-            taken.addAll(next.commands);
-            bytes += next.bytes;
-            urgent += next.urgentCommands;
-        }
+        Submissions.Submission next = submissions.take(LONGEST_ENTRY_BYTES);
+        List<Command> taken = next.commands();
         if (taken.isEmpty() && (!inFlight.isEmpty() || (!leaving && nowMillis - madeAtMillis < HEARTBEAT_MILLIS))) {
             return null;
         }
-        var out = new Writer((int) bytes + 256);
+        var out = new Writer((int) next.bytes() + 256);
         taken.forEach(command -> CommandCodec.write(out, filter.apply(command)));
         return new Proposal(
                 taken.isEmpty() && leaving ? LogEntry.Kind.LEAVE : LogEntry.Kind.COMMANDS,
                 LogEntry.bufferOf(out),
-                bytes,
-                urgent);
+                next.bytes(),
+                next.urgentCommands());
     }
 
     private Proposal nextOfImport(StandaloneImport source) {

@@ -85,8 +85,13 @@ final class Replica {
         return usage;
     }
 
-    boolean hasEffects() {
-        return !effects.isEmpty();
+    /** Returns about how much the effects that have not been taken weigh, where few commands caused many. */
+    long amplifiedBytes() {
+        long bytes = 0;
+        for (Effect effect : effects) {
+            bytes += effect instanceof Effect.CommitLoad load ? load.amplifiedBytes() : 0;
+        }
+        return bytes;
     }
 
     StateMachine machine() {
@@ -169,9 +174,9 @@ final class Replica {
     private Result receive(LogEntry entry, List<Command> commands) {
         NodeTable.Node node = nodeTable.node(entry.node());
         if (entry.kind() == LogEntry.Kind.STEP_OUT) {
-            if (node != null) {
-                revokeEpoch(node, commands);
-                node.absence = entry.readBody().text();
+            Optional.ofNullable(node).ifPresent(leaving -> revokeEpoch(leaving, commands));
+            if (nodeTable.members.contains(entry.node())) {
+                nodeTable.absences.put(entry.node(), entry.readBody().text());
             }
             return Result.APPLIED;
         }
@@ -259,6 +264,7 @@ final class Replica {
     void setMembers(Set<String> members, Set<String> voters) {
         nodeTable.members = members;
         nodeTable.voters = voters;
+        nodeTable.absences.keySet().retainAll(members);
         var commands = new ArrayList<Command>();
         nodeTable.nodes.values().stream()
                 .filter(node -> !members.contains(node.name))

@@ -87,7 +87,6 @@ public final class ReplicatedCommitLog implements CommitLog {
 
     private Replica replica;
 
-    private long amplifiedBytes;
     private volatile int version = ClusterVersion.FIRST_NEGOTIATED;
     private volatile boolean mayRefuse;
     private volatile int nodeEpoch;
@@ -111,11 +110,7 @@ public final class ReplicatedCommitLog implements CommitLog {
         startedAtMillis = clock.steadyMillis();
         heapBytes = config.limits().heapBytes();
         proposals = new Proposals(
-                name,
-                NodeConfig.of(config),
-                new ProposalContext(),
-                new Batching(driver.longestBatchWait(), System.nanoTime()),
-                standalone);
+                name, NodeConfig.of(config), new ProposalContext(), driver.longestBatchWait(), standalone);
         replica = new Replica(store, heapBytes);
         release(0);
     }
@@ -233,16 +228,14 @@ public final class ReplicatedCommitLog implements CommitLog {
         var in = Reader.of(stamped);
         LeaderStamp stamp = LeaderStamp.read(in);
         LogEntry entry = LogEntry.of(in);
-        amplifiedBytes = 0;
-        locked(() -> {
+        return withLock(() -> {
             Replica.Result result = replica.apply(entry, stamp.time());
+            long workBytes = stamped.length + replica.amplifiedBytes();
+            // If the snapshot fails, nothing of this entry may have been acknowledged.
+            replica.snapshotIfDue(workBytes, stamp.takeSnapshot(), driver::copyStore);
             release(proposals.isNext(entry) ? onOwn(entry, result) : 0);
-            replica.snapshotIfDue(stamped.length + amplifiedBytes, stamp.takeSnapshot(), driver::copyStore);
-            if (replica.hasEffects()) {
-                release(0);
-            }
+            return workBytes;
         });
-        return stamped.length + amplifiedBytes;
     }
 
     private long onOwn(LogEntry entry, Replica.Result result) {
@@ -280,9 +273,7 @@ public final class ReplicatedCommitLog implements CommitLog {
         version = Math.max(version, nodeTable.version);
         mayRefuse = replica.usage().pressure(0).atLeast(Pressure.HIGH);
         List<Effect> effects = replica.takeEffects();
-        for (Effect effect : effects) {
-            amplifiedBytes += effect instanceof Effect.CommitLoad load ? load.amplifiedBytes() : 0;
-        }
+
         effects.removeIf(effect -> effect instanceof Effect.OnConnection on
                 ? present == 0 || Origin.nodeEpochOf(on.connection()) != present
                 : present == 0 && !(effect instanceof Effect.StateLoaded));
