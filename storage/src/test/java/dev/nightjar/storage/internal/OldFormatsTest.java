@@ -70,7 +70,7 @@ class OldFormatsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"format-1", "format-2", "format-3", "format-4"})
+    @ValueSource(strings = {"format-1", "format-2", "format-3", "format-4", "format-5"})
     void opensWhole(String name) {
         try (var broker = Directories.broker(Directories.copy(Path.of("src/test/data", name), temp))
                         .start();
