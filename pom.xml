@@ -41,8 +41,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <netty.version>4.2.22.Final</netty.version>
     <vertx.version>5.2.4</vertx.version>
-    <!-- Comparing by identity is deliberate where the code asks whether two arrays or sessions are the same one. -->
-    <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:ReferenceEquality:OFF</errorprone.options>
+    <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF</errorprone.options>
   </properties>
 
   <dependencyManagement>

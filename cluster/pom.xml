@@ -16,6 +16,8 @@
     <maven.source.skip>false</maven.source.skip>
     <maven.javadoc.skip>false</maven.javadoc.skip>
     <ratis.version>3.3.0</ratis.version>
+    <!-- A simulation takes several times as long on a cluster. -->
+    <seeds>6</seeds>
   </properties>
 
   <dependencies>
@@ -88,6 +90,9 @@
             <dependency>dev.nightjar:nightjar-broker:test-jar</dependency>
           </dependenciesToScan>
           <excludedGroups>single-node</excludedGroups>
+          <systemPropertyVariables combine.children="append">
+            <seeds>${seeds}</seeds>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>

@@ -35,11 +35,10 @@ storage:
   size: 20Gi
   className: ""
 
-# The heap is half of the memory limit.
+# The heap is half of the memory limit, which Kubernetes also takes as the request.
 resources:
   requests:
     cpu: "1"
-    memory: 2Gi
   limits:
     memory: 2Gi
 

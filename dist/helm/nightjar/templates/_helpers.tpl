@@ -1,5 +1,8 @@
 {{/* A StatefulSet's name must leave room for the suffix of its revision's label. */}}
 {{- define "nightjar.name" -}}
+{{- if not (regexMatch "^[a-z][-a-z0-9]*$" .Release.Name) }}
+{{- fail "the release's name must begin with a letter and have no dot, since it names Services" }}
+{{- end }}
 {{- contains "nightjar" .Release.Name | ternary .Release.Name (printf "%s-nightjar" .Release.Name) | trunc 52 | trimSuffix "-" -}}
 {{- end }}
 

@@ -1,4 +1,4 @@
-{{- if not (or .Values.auth.secret .Values.auth.allowAnonymous .Values.config) }}
+{{- if not (or .Values.auth.secret .Values.auth.allowAnonymous (regexMatch "(auth_url|jwt_|jwks_|client_ca|password_file|allow_anonymous)" .Values.config)) }}
 {{- fail "set auth.secret to a Secret with a password file, or set auth.allowAnonymous=true" }}
 {{- end }}
 {{- if and .Values.auth.acl (not .Values.auth.secret) }}

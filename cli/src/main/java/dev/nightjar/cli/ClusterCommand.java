@@ -53,6 +53,9 @@ final class ClusterCommand {
         nodes.forEach(node -> System.out.printf(
                 "%-12s %-24s %-12s %s%n",
                 node.name(), node.address(), node.role(), node.appliedIndex() < 0 ? "-" : node.appliedIndex()));
+        if (nodes.stream().anyMatch(node -> node.role().equals("outdated"))) {
+            throw new NightjarException("the outdated nodes run a release that cannot work with this one; stop all nodes, upgrade them and start them again");
+        }
         long leaders =
                 nodes.stream().filter(node -> node.role().equals("leader")).count();
         if (leaders != 1) {

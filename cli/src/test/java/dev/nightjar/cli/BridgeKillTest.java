@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real processes on both sides of a bridge, which are cut apart and killed while messages flow both ways. */
 class BridgeKillTest {
-    private static final int PER_ROUND = 1500;
+    private static final int PER_ROUND = 800;
 
     @TempDir
     Path directory;

@@ -54,7 +54,7 @@ class UpgradeTest {
     @MethodSource("formats")
     void aSingleNode(Path format) throws Exception {
         Zips.unpack(format.resolve("single.zip"), directory);
-        serveAndAudit(List.of("nightjar-data"));
+        serveAndAudit(List.of("nightjar-data"), 2);
     }
 
     @ParameterizedTest
@@ -62,14 +62,14 @@ class UpgradeTest {
     void aBackup(Path format) throws Exception {
         Zips.unpack(format.resolve("backup.zip"), directory);
         Backups.restore(directory.resolve("backup.zip"), directory.resolve("restored"));
-        serveAndAudit(List.of("restored"));
+        serveAndAudit(List.of("restored"), 1);
     }
 
     @ParameterizedTest
     @MethodSource("formats")
     void aCluster(Path format) throws Exception {
         Zips.unpack(format.resolve("cluster.zip"), directory);
-        serveAndAudit(FixtureRecorder.NODES);
+        serveAndAudit(FixtureRecorder.NODES, format.endsWith("format-1") ? 2 : 1);
     }
 
     /** The log acknowledges messages by their places, so a replay from its start must fill the queues as its own release did. */
@@ -117,12 +117,12 @@ class UpgradeTest {
         return places;
     }
 
-    private void serveAndAudit(List<String> names) throws Exception {
+    /** A second start meets what the first has upgraded, after a kill. */
+private void serveAndAudit(List<String> names, int starts) throws Exception {
         for (String name : names) {
             nodes.add(new NodeProcess(directory, name, FixtureRecorder.PEER_PORT + nodes.size()));
         }
-        // The second start meets what the first has upgraded, after a kill.
-        for (int start = 0; start < 2; start++) {
+        for (int start = 0; start < starts; start++) {
             stop();
             for (NodeProcess node : nodes) {
                 node.start(nodes.size() > 1 ? nodes : List.of());

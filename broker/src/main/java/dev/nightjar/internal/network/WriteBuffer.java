@@ -22,6 +22,7 @@ final class WriteBuffer {
     private final ByteBuffer gathered = memory.nioBuffer(0, BYTES);
     private @Nullable Target owner;
 
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     void add(Target link, byte[] data, int at, int length) {
         for (int end = at + length; at < end; ) {
             if (owner != link || !gathered.hasRemaining()) {
@@ -35,6 +36,7 @@ final class WriteBuffer {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     void flush(Target link) {
         if (owner == link) {
             passOn();

@@ -74,9 +74,8 @@ public final class Inbound {
     /** Takes a message, or pauses the connection and returns false to get it again. It is acknowledged unless its packet id is 0. */
     public boolean publish(MessageView message, int packetId) {
         Topic topic = router.select(message);
-        if (message.qos() == 2 && !isNew(packetId)) {
-            return acknowledgeDuplicate(message, packetId);
-        }
+        if (isDuplicate(message, packetId)) { return acknowledgeDuplicate(message, packetId); }
+if (message.qos() == 2) { checkReceiveMaximum(); }
         if (!permissions.mayPublish(topic, message.qos(), message.retain())) {
             forbid(message, topic, packetId);
             return true;
@@ -227,17 +226,11 @@ public final class Inbound {
         return message.qos() == 2 && awaitingPubrel.contains(packetId);
     }
 
-    private boolean isNew(int packetId) {
-        if (awaitingPubrel.contains(packetId)) {
-            return false;
-        }
+    private void checkReceiveMaximum() {
         if (awaitingPubrel.size() >= mostAwaitingPubrel) {
             throw new ProtocolViolation(
                     ReasonCode.RECEIVE_MAXIMUM_EXCEEDED,
-                    "it has more than " + mostAwaitingPubrel + " QoS 2 messages open");
-        }
-        return true;
-    }
+                    "it has more than " + mostAwaitingPubrel + " QoS 2 messages open"); } }
 
     /** Acknowledges again without delivering again [MQTT-4.3.3-10], once it is known that the first copy was not refused. */
     private boolean acknowledgeDuplicate(MessageView message, int packetId) {

@@ -40,6 +40,7 @@ final class Bodies {
     }
 
     /** Compares content, since whether two ranges share an array depends on caches, in which replicas differ. */
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     private static boolean hasSameRecords(MessageRange one, MessageRange other) {
         return one.size() == other.size()
                 && ((one.data() == other.data() && one.from() == other.from())

@@ -85,6 +85,7 @@ final class Commit {
     }
 
     /** Releases messages to the subscribers that do not queue them. Adjacent ranges of a batch become one effect. */
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     void deliver(PublishBatch batch, MessageRange range) {
         int last = effects.size() - 1;
         if (last >= 0

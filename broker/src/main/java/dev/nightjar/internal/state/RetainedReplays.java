@@ -106,6 +106,7 @@ final class RetainedReplays {
     }
 
     /** Queues the current values of the next topics while there is room, and tells whether the replay is complete. */
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     private boolean advance(SessionState session, RetainedReplay replay) {
         byte[] before = replay.position;
         if (mayContinue()

@@ -56,6 +56,7 @@ public final class Recipients<R extends Recipient> {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     private void add(R recipient, Subscription subscription) {
         if (subscription.noLocal()) {
             sawNoLocal = true;

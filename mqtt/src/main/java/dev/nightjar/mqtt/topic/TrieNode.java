@@ -87,6 +87,7 @@ final class TrieNode<R extends Recipient> {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     boolean hasNamedChildren() {
         return children != NO_CHILDREN;
     }

@@ -77,6 +77,7 @@ public final class JwtAuthenticator {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // It asks whether they are the same object.
     Verdict check(String token, Login login) {
         try {
             SignedJWT jwt = SignedJWT.parse(token);

@@ -1,4 +1,5 @@
 package dev.nightjar.cluster.internal.raft;
+import dev.nightjar.internal.store.Pressure;
 
 import dev.nightjar.cluster.internal.replica.ShortOfHeapException;
 import dev.nightjar.internal.store.StoreUsage;
@@ -33,15 +34,12 @@ final class Absence {
 
     static Absence forDisk(NodeParts parts) {
         StoreUsage usage = parts.directory().store().usage();
-        return new Absence(
-                parts,
-                "it is short of disk space: its store takes %d of at most %d MiB, and its disk has %d MiB free; it returns by itself when it gets more room, of which it needs at least %d MiB"
-                        .formatted(
-                                usage.usedBytes() >> 20,
-                                Math.max(0, usage.capacityBytes()) >> 20,
-                                parts.directory().usableBytes() >> 20,
-                                (neededBytes(parts) >> 20) + 1),
-                true);
+        String shortage = usage.pressure(0) == Pressure.FULL
+                ? "its store takes %d MiB, and its store_bytes or a third of its disk allows %d MiB"
+                        .formatted(usage.usedBytes() >> 20, Math.max(0, usage.capacityBytes()) >> 20)
+                : "its disk has %d MiB free, and it needs %d MiB"
+                        .formatted(parts.directory().usableBytes() >> 20, (neededBytes(parts) >> 20) + 1);
+        return new Absence(parts, "it is short of disk space: " + shortage + "; it returns by itself once it has room", true);
     }
 
     private static long neededBytes(NodeParts parts) {

@@ -83,9 +83,14 @@ final class LogSpace {
         return pressed;
     }
 
-    /** Tells whether this node must step out. A store that the cluster goes by has its messages refused instead. */
+    /** Tells whether an entry has found no room. */
     boolean isExhausted() {
-        return exhausted || (outgrown && directory.store().usage().pressure(0) == Pressure.FULL);
+        return exhausted;
+    }
+
+    /** Tells whether the store is full, and the cluster does not refuse messages for that. */
+    boolean isOverflowing() {
+        return outgrown && directory.store().usage().pressure(0) == Pressure.FULL;
     }
 
     /** Tells whether the disk is so full that this explains a failed write. */

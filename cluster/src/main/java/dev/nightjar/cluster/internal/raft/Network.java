@@ -65,7 +65,7 @@ public record Network(List<RaftPeer> peers, @Nullable GrpcTlsConfig tls) {
     public static InetSocketAddress address(String text, int defaultPort) {
         try {
             var parts = HostAndPort.fromString(text.strip()).withDefaultPort(defaultPort);
-            Preconditions.checkArgument(!parts.getHost().isEmpty() && parts.getPort() > 0);
+            Preconditions.checkArgument(parts.getPort() > 0 && !text.strip().matches("\\d*|:\\d+|.*/.*|[^:]*:"));
             return InetSocketAddress.createUnresolved(parts.getHost(), parts.getPort());
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(

@@ -41,7 +41,8 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
     private static final Logger LOG = LoggerFactory.getLogger(RaftNode.class);
     private static final long ROUND_MILLIS = 50;
     private static final long REVIEW_MILLIS = 500;
-    private static final long LEAVING_MILLIS = 3000;
+    private static final long SETTLING_MILLIS = 5000;
+private static final long LEAVING_MILLIS = 3000;
     private static final int IMPORT_PAGE_BYTES = 1 << 20;
 
     /**
@@ -76,6 +77,7 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
     private volatile boolean closing;
     private volatile boolean importRefused;
     private int absences;
+private long settledAtMillis = Clock.SYSTEM.steadyMillis();
     private long reviewAtMillis = Clock.SYSTEM.steadyMillis();
 
     public RaftNode(
@@ -217,7 +219,7 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
             }
         } else if (cause != null) {
             stepOut(absenceFor(cause).orElseThrow(() -> cause));
-        } else if (space.isExhausted()) {
+        } else if (space.isExhausted() || (isSettled() && space.isOverflowing())) {
             stepOut(Absence.forDisk(parts));
         } else {
             try {
@@ -227,6 +229,13 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
                 onFailure(e);
             }
         }
+    }
+
+    /** A node that returns replays what the others have deleted by now, and needs a moment to get that space back. */
+    private boolean isSettled() {
+        long now = Clock.SYSTEM.steadyMillis();
+        settledAtMillis = log.isReady() || absences == 0 ? settledAtMillis : now + SETTLING_MILLIS;
+        return log.isReady() && now >= settledAtMillis;
     }
 
     /** Logs each warning when it first appears. A replica that is still catching up would repeat old ones. */

@@ -43,8 +43,10 @@ final class RaftSettings {
 
         Log.Appender.setWaitTimeMin(properties, TimeDuration.ZERO);
         Log.Appender.setRetryPolicy(properties, "10ms,10, 200ms,2000000000");
-        Log.Appender.setSnapshotChunkSizeMax(properties, SizeInBytes.valueOf("2MB"));
-        GrpcConfigKeys.Server.setInstallSnapshotRequestTimeout(properties, millis(60_000));
+        // If a follower goes away during a transfer, Ratis sends it nothing more until the product of these two has passed.
+        GrpcConfigKeys.Server.setInstallSnapshotRequestElementLimit(properties, 4);
+        GrpcConfigKeys.Server.setInstallSnapshotRequestTimeout(properties, millis(1500));
+        Log.Appender.setSnapshotChunkSizeMax(properties, SizeInBytes.valueOf("1MB"));
         Log.setSegmentSizeMax(properties, SizeInBytes.valueOf(segmentBytes));
         // Zeros written ahead make a small sync cheap, but each that is synced doubles the writing.
         Log.setPreallocatedSize(properties, SizeInBytes.valueOf("128KB"));

@@ -36,7 +36,13 @@ public record ClusterReport(int version, List<String> warnings) {
                 .forEach((key, limit) -> differences(table, node -> limit(limit.applyAsLong(node.config.limits())))
                         .ifPresent(values -> warnings.add("The nodes differ in " + key + " (" + values
                                 + "). The most generous applies to all: " + limit(limit.applyAsLong(inForce)))));
+        List<String> outdated = table.nodes.values().stream()
+                .filter(node -> node.config.version() < table.version)
+                .map(node -> node.name)
+                .toList();
+        outdated.forEach(name -> warnings.add("The node " + name + " last ran a release that is too old, and stays out until it is upgraded"));
         differences(table, node -> Integer.toString(node.config.version()))
+                .filter(_ -> outdated.isEmpty())
                 .ifPresent(values -> warnings.add("The nodes differ in their versions (" + values
                         + "). The cluster stays at version " + table.version + " until all have a later one"));
         table.joined()
