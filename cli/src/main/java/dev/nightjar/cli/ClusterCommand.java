@@ -54,7 +54,8 @@ final class ClusterCommand {
                 "%-12s %-24s %-12s %s%n",
                 node.name(), node.address(), node.role(), node.appliedIndex() < 0 ? "-" : node.appliedIndex()));
         if (nodes.stream().anyMatch(node -> node.role().equals("outdated"))) {
-            throw new NightjarException("the outdated nodes run a release that cannot work with this one; stop all nodes, upgrade them and start them again");
+            throw new NightjarException(
+                    "the outdated nodes run a release that cannot work with this one; stop all nodes, upgrade them and start them again");
         }
         long leaders =
                 nodes.stream().filter(node -> node.role().equals("leader")).count();

@@ -22,33 +22,15 @@ import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.protocol.RaftGroup;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.retry.RetryPolicies;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Nodes that lack disk or heap, or cannot apply their log. They are real processes. */
 @EnabledOnOs(OS.LINUX)
-class ClusterRecoveryTest {
+class ClusterRecoveryTest extends WithNodes {
     private static final int BATCH = 100;
-
-    @TempDir
-    Path directory;
-
-    private Nodes nodes;
-
-    @BeforeEach
-    void prepare() {
-        nodes = new Nodes(directory);
-    }
-
-    @AfterEach
-    void stop() {
-        nodes.close();
-    }
 
     /** Publishes random payloads, and returns the reason codes that came. */
     private static Set<Integer> publish(NodeProcess node, String topic, int mebibytes) {

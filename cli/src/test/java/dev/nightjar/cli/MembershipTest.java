@@ -8,31 +8,13 @@ import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.TestClient;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Who may become a member of a cluster, and what becomes of one that is no longer. The nodes are real processes. */
-class MembershipTest {
-    @TempDir
-    Path directory;
-
-    private Nodes nodes;
-
-    @BeforeEach
-    void prepare() {
-        nodes = new Nodes(directory);
-    }
-
-    @AfterEach
-    void stop() {
-        nodes.close();
-    }
+class MembershipTest extends WithNodes {
 
     @ParameterizedTest
     @ValueSource(

@@ -13,30 +13,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Upgrades three real nodes under load, to a build that differs from this one only in claiming the next version. */
-class RollingUpgradeTest {
+class RollingUpgradeTest extends WithNodes {
     private static final int PRESENT = ClusterVersion.latest();
-
-    @TempDir
-    Path directory;
-
-    private Nodes nodes;
-
-    @BeforeEach
-    void prepare() {
-        nodes = new Nodes(directory);
-    }
-
-    @AfterEach
-    void stop() {
-        nodes.close();
-    }
 
     /** Returns the JVM option that puts a rewritten {@link ClusterVersion} before the real one. */
     private String nextBuild() throws IOException {

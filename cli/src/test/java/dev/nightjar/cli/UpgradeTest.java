@@ -118,7 +118,7 @@ class UpgradeTest {
     }
 
     /** A second start meets what the first has upgraded, after a kill. */
-private void serveAndAudit(List<String> names, int starts) throws Exception {
+    private void serveAndAudit(List<String> names, int starts) throws Exception {
         for (String name : names) {
             nodes.add(new NodeProcess(directory, name, FixtureRecorder.PEER_PORT + nodes.size()));
         }

@@ -74,8 +74,12 @@ public final class Inbound {
     /** Takes a message, or pauses the connection and returns false to get it again. It is acknowledged unless its packet id is 0. */
     public boolean publish(MessageView message, int packetId) {
         Topic topic = router.select(message);
-        if (isDuplicate(message, packetId)) { return acknowledgeDuplicate(message, packetId); }
-if (message.qos() == 2) { checkReceiveMaximum(); }
+        if (isDuplicate(message, packetId)) {
+            return acknowledgeDuplicate(message, packetId);
+        }
+        if (message.qos() == 2) {
+            checkReceiveMaximum();
+        }
         if (!permissions.mayPublish(topic, message.qos(), message.retain())) {
             forbid(message, topic, packetId);
             return true;
@@ -230,7 +234,9 @@ if (message.qos() == 2) { checkReceiveMaximum(); }
         if (awaitingPubrel.size() >= mostAwaitingPubrel) {
             throw new ProtocolViolation(
                     ReasonCode.RECEIVE_MAXIMUM_EXCEEDED,
-                    "it has more than " + mostAwaitingPubrel + " QoS 2 messages open"); } }
+                    "it has more than " + mostAwaitingPubrel + " QoS 2 messages open");
+        }
+    }
 
     /** Acknowledges again without delivering again [MQTT-4.3.3-10], once it is known that the first copy was not refused. */
     private boolean acknowledgeDuplicate(MessageView message, int packetId) {

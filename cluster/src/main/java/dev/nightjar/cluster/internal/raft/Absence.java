@@ -1,7 +1,7 @@
 package dev.nightjar.cluster.internal.raft;
-import dev.nightjar.internal.store.Pressure;
 
 import dev.nightjar.cluster.internal.replica.ShortOfHeapException;
+import dev.nightjar.internal.store.Pressure;
 import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.time.Clock;
 
@@ -39,7 +39,8 @@ final class Absence {
                         .formatted(usage.usedBytes() >> 20, Math.max(0, usage.capacityBytes()) >> 20)
                 : "its disk has %d MiB free, and it needs %d MiB"
                         .formatted(parts.directory().usableBytes() >> 20, (neededBytes(parts) >> 20) + 1);
-        return new Absence(parts, "it is short of disk space: " + shortage + "; it returns by itself once it has room", true);
+        return new Absence(
+                parts, "it is short of disk space: " + shortage + "; it returns by itself once it has room", true);
     }
 
     private static long neededBytes(NodeParts parts) {

@@ -94,7 +94,8 @@ final class PeerWatch {
         if (outdated.isEmpty()) {
             LOG.warn(
                     "This node hears from no leader. Either too few nodes run, or its address ({}, bound to {}) or its certificates are not the ones that the others know",
-                    parts.self().getAddress(), parts.bind().getHostString() + ":" + parts.bind().getPort());
+                    parts.self().getAddress(),
+                    parts.bind().getHostString() + ":" + parts.bind().getPort());
         } else {
             LOG.warn(
                     "This node stays out, because the release of {} is too old to work with this one. Stop and upgrade every node",

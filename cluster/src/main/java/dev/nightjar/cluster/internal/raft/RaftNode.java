@@ -42,7 +42,7 @@ public final class RaftNode implements ReplicatedCommitLog.Driver, RaftStateMach
     private static final long ROUND_MILLIS = 50;
     private static final long REVIEW_MILLIS = 500;
     private static final long SETTLING_MILLIS = 5000;
-private static final long LEAVING_MILLIS = 3000;
+    private static final long LEAVING_MILLIS = 3000;
     private static final int IMPORT_PAGE_BYTES = 1 << 20;
 
     /**
@@ -77,7 +77,7 @@ private static final long LEAVING_MILLIS = 3000;
     private volatile boolean closing;
     private volatile boolean importRefused;
     private int absences;
-private long settledAtMillis = Clock.SYSTEM.steadyMillis();
+    private long settledAtMillis = Clock.SYSTEM.steadyMillis();
     private long reviewAtMillis = Clock.SYSTEM.steadyMillis();
 
     public RaftNode(

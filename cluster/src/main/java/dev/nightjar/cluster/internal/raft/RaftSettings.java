@@ -43,7 +43,8 @@ final class RaftSettings {
 
         Log.Appender.setWaitTimeMin(properties, TimeDuration.ZERO);
         Log.Appender.setRetryPolicy(properties, "10ms,10, 200ms,2000000000");
-        // If a follower goes away during a transfer, Ratis sends it nothing more until the product of these two has passed.
+        // If a follower goes away during a transfer, Ratis sends it nothing more until the product of these two has
+        // passed.
         GrpcConfigKeys.Server.setInstallSnapshotRequestElementLimit(properties, 4);
         GrpcConfigKeys.Server.setInstallSnapshotRequestTimeout(properties, millis(1500));
         Log.Appender.setSnapshotChunkSizeMax(properties, SizeInBytes.valueOf("1MB"));

@@ -40,7 +40,8 @@ public record ClusterReport(int version, List<String> warnings) {
                 .filter(node -> node.config.version() < table.version)
                 .map(node -> node.name)
                 .toList();
-        outdated.forEach(name -> warnings.add("The node " + name + " last ran a release that is too old, and stays out until it is upgraded"));
+        outdated.forEach(name -> warnings.add(
+                "The node " + name + " last ran a release that is too old, and stays out until it is upgraded"));
         differences(table, node -> Integer.toString(node.config.version()))
                 .filter(_ -> outdated.isEmpty())
                 .ifPresent(values -> warnings.add("The nodes differ in their versions (" + values

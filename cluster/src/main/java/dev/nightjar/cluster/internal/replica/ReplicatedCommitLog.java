@@ -18,15 +18,12 @@ import dev.nightjar.internal.time.Clock;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.util.Text;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -77,8 +74,7 @@ public final class ReplicatedCommitLog implements CommitLog {
     private final @Nullable StandaloneImport standalone;
     private final Proposals proposals;
     private final long heapBytes;
-    private final ConcurrentLinkedQueue<Command.ReadQueue> reads = new ConcurrentLinkedQueue<>();
-    private final AtomicLong readBytes = new AtomicLong();
+    private final LocalReads reads = new LocalReads();
     private final CommitTimes times = new CommitTimes();
     private final long startedAtMillis;
 
@@ -117,22 +113,9 @@ public final class ReplicatedCommitLog implements CommitLog {
 
     @Override
     public void submit(List<Command> commands, long bytes) {
-        // Reading a queue changes nothing, so this node's replica answers it without the log.
-        var changes = new ArrayList<Command>(commands.size());
-        for (Command command : commands) {
-            if (command instanceof Command.ReadQueue read) {
-                reads.add(read);
-            } else {
-                changes.add(command);
-            }
-        }
-        boolean urgent = changes.size() < commands.size();
-        if (changes.isEmpty()) {
-            readBytes.addAndGet(bytes);
-        } else {
-            urgent |= proposals.submit(changes, bytes);
-        }
-        if (urgent) {
+        List<Command> changes = reads.takeFrom(commands, bytes);
+        boolean urgent = !changes.isEmpty() && proposals.submit(changes, bytes);
+        if (urgent || changes.size() < commands.size()) {
             driver.wake();
         }
     }
@@ -145,8 +128,8 @@ public final class ReplicatedCommitLog implements CommitLog {
                 : proposals.stuckMillis(nowMillis) >= COMMIT_TIMEOUT_MILLIS) {
             locked(this::refuseIfStuck);
         }
-        if (!reads.isEmpty() || readBytes.get() > 0) {
-            locked(this::answerReads);
+        if (!reads.isEmpty()) {
+            locked(() -> reads.answer(replica.machine(), nodeEpoch, listener));
         }
         if (!mayRefuse) {
             return proposals.pendingEntries(nowMillis, UnaryOperator.identity());
@@ -157,19 +140,6 @@ public final class ReplicatedCommitLog implements CommitLog {
     /** Returns how soon {@link #pendingEntries} must be called again, if commands wait for a time. */
     public OptionalLong waitNanos() {
         return proposals.waitNanos();
-    }
-
-    private void answerReads() {
-        var pages = new ArrayList<Effect>();
-        for (Command.ReadQueue read; (read = reads.poll()) != null; ) {
-            Origin origin = read.origin();
-            if (nodeEpoch != 0) {
-                var inLog = new Origin(
-                        Origin.withNodeEpoch(origin.connection(), nodeEpoch), origin.clientId(), origin.kind());
-                pages.add(replica.machine().read(new Command.ReadQueue(inLog, read.from())));
-            }
-        }
-        listener.committed(pages, readBytes.getAndSet(0));
     }
 
     private Command withoutRefused(Command command) {
@@ -231,7 +201,7 @@ public final class ReplicatedCommitLog implements CommitLog {
         return withLock(() -> {
             Replica.Result result = replica.apply(entry, stamp.time());
             long workBytes = stamped.length + replica.amplifiedBytes();
-            // If the snapshot fails, nothing of this entry may have been acknowledged.
+            // The snapshot comes first, so that an entry that fails has acknowledged nothing.
             replica.snapshotIfDue(workBytes, stamp.takeSnapshot(), driver::copyStore);
             release(proposals.isNext(entry) ? onOwn(entry, result) : 0);
             return workBytes;
