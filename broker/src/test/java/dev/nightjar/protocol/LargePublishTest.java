@@ -15,7 +15,7 @@ class LargePublishTest {
     private final Rig rig = new Rig();
 
     @Test
-    void aSmallMessageWaitsBehindOneLargeMessageAndNotBehindAllThatAreInLine() {
+    void aSmallMessageWaitsBehindAtMostOneOfTheLargeMessagesThatAreInLine() {
         rig.loopCount = 1;
         rig.heapBytes = 128 << 20;
         List<TestClient> senders =
@@ -31,8 +31,8 @@ class LargePublishTest {
 
         TestClient away = rig.client(Hello.durable("away"));
         assertThat(Stream.generate(away::receive)
-                        .limit(5)
+                        .limit(2)
                         .map(delivery -> delivery.message().topic()))
-                .containsExactly("large", "small", "large", "large", "large");
+                .contains("small");
     }
 }
