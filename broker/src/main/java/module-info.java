@@ -31,6 +31,8 @@ module dev.nightjar.broker {
             dev.nightjar.cluster;
     exports dev.nightjar.internal.queue to
             dev.nightjar.cluster;
+    exports dev.nightjar.internal.registry to
+            dev.nightjar.cluster;
     exports dev.nightjar.internal.state to
             dev.nightjar.cluster;
     exports dev.nightjar.internal.time to

@@ -3,6 +3,7 @@
 module dev.nightjar.common {
     requires static org.jspecify;
     requires io.netty.common;
+    requires java.naming;
 
     exports dev.nightjar.api;
     exports dev.nightjar.util to
@@ -12,4 +13,6 @@ module dev.nightjar.common {
             dev.nightjar.cluster,
             dev.nightjar.connectors,
             dev.nightjar.server;
+
+    uses dev.nightjar.api.PasswordHash.Scheme;
 }

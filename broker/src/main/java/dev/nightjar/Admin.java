@@ -2,10 +2,12 @@ package dev.nightjar;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.nightjar.access.AccessRule;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.ConnectionInfo;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.QueuedMessage;
+import dev.nightjar.admin.RefusedLogins;
 import dev.nightjar.admin.RetainedInfo;
 import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.admin.StoreForecast;
@@ -18,6 +20,7 @@ import dev.nightjar.api.RefusedException;
 import dev.nightjar.internal.network.Descriptors;
 import dev.nightjar.internal.observe.SeenTopics;
 import dev.nightjar.internal.origin.SessionKind;
+import dev.nightjar.internal.registry.Table;
 import dev.nightjar.internal.session.Engine;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Slice;
@@ -44,17 +47,29 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Admin {
     private static final int DELETED_AT_ONCE = 1000;
+    private static final String ALL_CLIENTS = "all";
 
     private final Engine engine;
     private final Inspector inspector;
     private final MetricsCollector metrics;
     private final TraceControl traces;
-    private final List<BridgeRetries> bridges;
+    private final RunningBridges bridges;
+    private final Definitions definitions;
+    private final RegistryClient registry;
+    private final Bans bans;
 
-    Admin(Engine engine, List<BridgeRetries> bridges, ScheduledExecutorService timer, Executor background) {
+    Admin(
+            Engine engine,
+            RunningBridges bridges,
+            Definitions definitions,
+            ScheduledExecutorService timer,
+            Executor background) {
         traces = new TraceControl(engine, timer);
         this.engine = engine;
         this.bridges = bridges;
+        this.definitions = definitions;
+        registry = new RegistryClient(engine);
+        bans = new Bans(registry, engine.settings().clock());
         inspector = new Inspector(engine);
         metrics = new MetricsCollector(engine, inspector, background);
     }
@@ -150,7 +165,8 @@ public final class Admin {
 
     /** Returns the dead letters of a bridge, if there is one of this name. */
     public Optional<DeadLetters> deadLettersOfBridge(String name) {
-        return bridges.stream()
+        return bridges.all().stream()
+                .map(RunningBridges.Running::retries)
                 .filter(bridge -> bridge.name().equals(name))
                 .map(bridge -> bridge.letters)
                 .findFirst();
@@ -273,8 +289,49 @@ public final class Admin {
 
     /** Returns the state of each bridge. */
     public List<BridgeInfo> bridges() {
-        return bridges.stream()
-                .map(bridge -> bridge.describe(session(bridgeId(bridge.name()))))
+        return bridges.all().stream()
+                .map(bridge -> bridge.retries()
+                        .describe(session(bridgeId(bridge.retries().name())), bridge.paused()))
                 .toList();
+    }
+
+    /** Returns the way to add, change and delete bridges and feeds. */
+    public Definitions definitions() {
+        return definitions;
+    }
+
+    /** Returns the users of the built-in database. */
+    public Users users() {
+        return new Users(registry);
+    }
+
+    /** Returns the stored access rules by client id, which are tried first. */
+    public StoredRules rulesByClientId() {
+        return new StoredRules(registry, Table.CLIENT_RULES);
+    }
+
+    /** Returns the stored access rules by identity, which are tried second. */
+    public StoredRules rulesByUser() {
+        return new StoredRules(registry, Table.USER_RULES);
+    }
+
+    /** Returns the stored access rules for all clients, which are tried last. */
+    public List<AccessRule> rulesForAll() {
+        return new StoredRules(registry, Table.COMMON_RULES).find(ALL_CLIENTS).orElse(List.of());
+    }
+
+    /** Replaces the stored access rules for all clients. */
+    public void setRulesForAll(List<AccessRule> rules) {
+        new StoredRules(registry, Table.COMMON_RULES).put(ALL_CLIENTS, rules);
+    }
+
+    /** Returns the bans. */
+    public Bans bans() {
+        return bans;
+    }
+
+    /** Counts the logins that this node has refused. */
+    public RefusedLogins refusedLogins() {
+        return engine.refusedLogins().toInfo();
     }
 }

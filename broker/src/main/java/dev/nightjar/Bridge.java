@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.bridge.BridgeTopic;
 import dev.nightjar.internal.bridge.BridgeConfig;
-import dev.nightjar.internal.network.RemoteAddress;
 import dev.nightjar.internal.network.Tls;
 import dev.nightjar.mqtt.codec.Version;
 import dev.nightjar.util.Text;
@@ -40,6 +39,8 @@ public final class Bridge {
     private boolean cleanSession;
     private boolean setsBridgeBit = true;
     private @Nullable String serverName;
+    private boolean paused;
+    private String description = "";
 
     private Bridge(String name, List<String> addresses) {
         if (!name.matches("[^/+#\\p{Cntrl}]{1,100}") || addresses.isEmpty()) {
@@ -155,13 +156,31 @@ public final class Bridge {
         return this;
     }
 
-    List<RemoteAddress> remotes() {
-        return addresses.stream()
-                .map(address -> new RemoteAddress(address, tls, serverName))
-                .toList();
+    /** With true, the bridge does not connect, while its queue goes on filling. */
+    public Bridge paused(boolean isPaused) {
+        paused = isPaused;
+        return this;
     }
 
-    BridgeConfig toConfig() {
+    /** Sets any text that {@link Definitions#bridges()} is to return with the bridge. */
+    public Bridge description(String text) {
+        description = text;
+        return this;
+    }
+
+    @Nullable
+    SslContext tlsContext() {
+        return tls;
+    }
+
+    /** Throws {@link IllegalArgumentException} if the bridge is not valid. */
+    BridgeDefinition toDefinition() {
+        var definition = new BridgeDefinition(toConfig(), addresses, serverName, tls != null, paused, description);
+        definition.remotes(tls);
+        return definition;
+    }
+
+    private BridgeConfig toConfig() {
         if (topics.isEmpty()) {
             throw new IllegalArgumentException("the bridge " + Text.quote(name) + " has no topic");
         }

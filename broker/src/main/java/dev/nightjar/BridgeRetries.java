@@ -70,8 +70,8 @@ final class BridgeRetries implements AutoCloseable {
         return bridge.config().name();
     }
 
-    BridgeInfo describe(Optional<SessionInfo> session) {
-        return bridge.describe(session, count.get(), lastReason);
+    BridgeInfo describe(Optional<SessionInfo> session, boolean paused) {
+        return bridge.describe(session, count.get(), lastReason, paused);
     }
 
     private void run() {

@@ -1,28 +1,30 @@
 package dev.nightjar;
 
+import dev.nightjar.access.ClientIdBinding;
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
+import dev.nightjar.api.Login;
 import dev.nightjar.api.NightjarException;
 import dev.nightjar.api.Quota;
+import dev.nightjar.api.Verdict;
+import dev.nightjar.internal.connection.Flapping;
 import dev.nightjar.internal.connection.ListenerAccess;
 import dev.nightjar.internal.connection.Quotas;
 import dev.nightjar.internal.connection.Restrictions;
 import dev.nightjar.internal.network.ListenerConfig;
 import dev.nightjar.internal.network.Origins;
 import dev.nightjar.internal.network.Tls;
+import dev.nightjar.internal.registry.AddressRanges;
 import dev.nightjar.util.Text;
 import io.netty.handler.ipfilter.IpFilterRule;
-import io.netty.handler.ipfilter.IpFilterRuleType;
-import io.netty.handler.ipfilter.IpSubnetFilterRule;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
-import io.netty.util.NetUtil;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -39,6 +41,8 @@ public final class Listener {
     private String host = "127.0.0.1";
     private @Nullable Function<byte[], SslContext> tls;
     private boolean allowAnonymous;
+    private boolean userDatabase;
+    private @Nullable ClientIdBinding clientIds;
     private @Nullable Authenticator authenticator;
     private @Nullable Authorizer authorizer;
     private @Nullable Policy policy;
@@ -113,6 +117,21 @@ public final class Listener {
         return this;
     }
 
+    /**
+     * Lets {@linkplain Admin#users() the broker's own users} log in here, and applies the stored access rules. If there is an
+     * authenticator, that decides instead, and finds the users in {@link Login#users()}.
+     */
+    public Listener userDatabase() {
+        userDatabase = true;
+        return this;
+    }
+
+    /** Ties client ids to identities. Clients without an identity are then refused. */
+    public Listener clientIdBinding(ClientIdBinding binding) {
+        clientIds = binding;
+        return this;
+    }
+
     /** Sets the authorizer for this listener's clients, in place of the builder's. */
     public Listener authorizer(Authorizer authorizer) {
         this.authorizer = authorizer;
@@ -142,20 +161,8 @@ public final class Listener {
 
     /** Expects a PROXY protocol header from these addresses or ranges, such as {@code 192.0.2.0/24}, and from no other. */
     public Listener trustedProxies(List<String> ranges) {
-        proxies = ranges.stream().map(Listener::range).toList();
+        proxies = ranges.stream().map(AddressRanges::range).toList();
         return this;
-    }
-
-    private static IpFilterRule range(String text) {
-        String[] parts = text.split("/", 2);
-        InetAddress address = NetUtil.createInetAddressFromIpAddressString(parts[0]);
-        if (address == null || (parts.length > 1 && !parts[1].matches("\\d{1,3}"))) {
-            throw new IllegalArgumentException(Text.quote(text) + " is no IP address or range");
-        }
-        return new IpSubnetFilterRule(
-                address,
-                parts.length > 1 ? Integer.parseInt(parts[1]) : 8 * address.getAddress().length,
-                IpFilterRuleType.ACCEPT);
     }
 
     /** Sets one of the optional limits on connections and rates. */
@@ -203,16 +210,21 @@ public final class Listener {
         return this;
     }
 
-    ListenerConfig toConfig(int number, Listener defaults) {
+    ListenerConfig toConfig(int number, Listener defaults, @Nullable Flapping flapping) {
+        boolean hasDatabase = userDatabase || defaults.userDatabase;
+        Authenticator own = authenticator != null ? authenticator : defaults.authenticator;
         var restrictions = new Restrictions(
                 maximumQos, retainAvailable, emptyClientIds, maximumPayloadBytes, maximumKeepAliveSeconds);
         var access = new ListenerAccess(
                 number + " " + host + " " + port,
-                authenticator != null ? authenticator : defaults.authenticator,
+                own == null && hasDatabase ? byUserDatabase(allowAnonymous) : own,
                 authorizer != null ? authorizer : defaults.authorizer,
                 policy != null ? policy : defaults.policy,
                 new Quotas(quotas),
-                restrictions);
+                restrictions,
+                hasDatabase,
+                Objects.requireNonNullElse(clientIds != null ? clientIds : defaults.clientIds, ClientIdBinding.NONE),
+                flapping);
         var address = new InetSocketAddress(host, port);
         if (address.isUnresolved()) {
             throw new NightjarException("cannot listen on " + Text.quote(host) + ": there is no such host");
@@ -228,5 +240,12 @@ public final class Listener {
                 webSocket ? new Origins(origins, access.authenticator() != null && !allowAnonymous) : null,
                 proxies,
                 access);
+    }
+
+    private static Authenticator byUserDatabase(boolean allowAnonymous) {
+        return login ->
+                allowAnonymous && (login.username() == null || login.username().isEmpty())
+                        ? Verdict.allowAnonymously()
+                        : login.users().verify(login.username(), login.password());
     }
 }

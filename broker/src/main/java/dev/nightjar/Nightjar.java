@@ -1,21 +1,22 @@
 package dev.nightjar;
 
+import dev.nightjar.admin.Ban;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
+import dev.nightjar.api.NightjarException;
 import dev.nightjar.api.Probe;
 import dev.nightjar.api.RefusedException;
+import dev.nightjar.api.ReplyTopic;
 import dev.nightjar.api.Response;
 import dev.nightjar.api.Sender;
 import dev.nightjar.api.Subscriber;
-import dev.nightjar.internal.bridge.BridgeConfig;
-import dev.nightjar.internal.bridge.BridgeConnector;
 import dev.nightjar.internal.connection.Acceptor;
+import dev.nightjar.internal.connection.ListenerAccess;
 import dev.nightjar.internal.inprocess.InProcessClients;
 import dev.nightjar.internal.inprocess.InProcessSender;
 import dev.nightjar.internal.network.ListenerConfig;
-import dev.nightjar.internal.network.RemoteAddress;
 import dev.nightjar.internal.network.Transport;
 import dev.nightjar.internal.session.Engine;
 import dev.nightjar.internal.session.Settings;
@@ -29,8 +30,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -65,6 +64,7 @@ public final class Nightjar implements AutoCloseable {
     private final ExecutorService reviewers = threads.pool("reviewer", REVIEWERS);
     private final ExecutorService handshakes =
             threads.pool("tls", Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
+    private final ExecutorService updater = threads.pool("definitions", 1);
     private final ExecutorService handlers = Executors.newCachedThreadPool(threads.named("handler"));
     private final ExecutorService callbacks = threads.callbackPool();
     private final ScheduledExecutorService timeouts = threads.timer("timeout");
@@ -74,8 +74,7 @@ public final class Nightjar implements AutoCloseable {
     private final InProcessClients inProcess;
     private final InProcessSender sender;
     private final Admin admin;
-    private final Set<String> configuredSessions;
-    private final List<BridgeRetries> bridges = new ArrayList<>();
+    private final RunningBridges bridges;
     private final List<InetSocketAddress> addresses = new ArrayList<>();
     private final List<URI> uris = new ArrayList<>();
     private final Object closing = new Object();
@@ -84,7 +83,7 @@ public final class Nightjar implements AutoCloseable {
     Nightjar(NightjarBuilder builder) {
         Settings settings =
                 builder.settings(Threads.bounded(workers, WORKERS + builder.valueOf(Limit.WAITING_LOGINS)), reviewers);
-        List<ListenerConfig> endpoints = builder.endpoints();
+        List<ListenerConfig> endpoints = builder.endpoints(this::banLater);
 
         transport = new Transport(
                 builder.threadCount(), threads.named("loop"), handshakes, settings.limit(Limit.PACKET_BYTES));
@@ -98,16 +97,18 @@ public final class Nightjar implements AutoCloseable {
         }
         inProcess = new InProcessClients(engine, handlers, timeouts);
         sender = inProcess.sender("program", false, Runnable::run, this::callBack);
-        admin = new Admin(engine, bridges, timeouts, announcer);
-        configuredSessions = builder.configuredSessions().keySet();
+        bridges = new RunningBridges(
+                engine, (loop, remote) -> transport.dial(loop, remote, reviewers), sender, threads.named("bridge"));
+        var definitions =
+                new Definitions(engine, bridges, builder.configuredDefinitions(), builder.storedBridgeTls(), updater);
+        admin = new Admin(engine, bridges, definitions, timeouts, announcer);
         try {
             transport.drive(Acceptor.forLoopsOf(engine));
-            builder.bridges().forEach(this::startBridge);
+            definitions.start();
             announceEvery(builder.systemTopicInterval());
             for (ListenerConfig listener : endpoints) {
-                Optional.ofNullable(listener.access().policy())
-                        .ifPresent(policy ->
-                                engine.registerPolicy(listener.access().name(), policy));
+                ListenerAccess access = listener.access();
+                engine.registerPolicy(access.name(), access.policy(), access.userDatabase());
                 InetSocketAddress address = transport.listen(listener);
                 addresses.add(address);
                 uris.add(uri(listener, address));
@@ -118,18 +119,14 @@ public final class Nightjar implements AutoCloseable {
         }
     }
 
-    private void startBridge(BridgeConfig config, List<RemoteAddress> remotes) {
-        int number = bridges.size() % engine.loops().size();
-        var connector = new BridgeConnector(
-                engine,
-                engine.loops().get(number),
-                config,
-                remotes.stream()
-                        .map(remote -> transport.dial(number, remote, reviewers))
-                        .toList(),
-                message -> sender.publish(List.of(message)));
-        bridges.add(new BridgeRetries(connector, engine, threads.named("bridge")));
-        connector.start();
+    private void banLater(Ban ban) {
+        reviewers.execute(() -> {
+            try {
+                admin.bans().add(ban);
+            } catch (NightjarException | IllegalArgumentException e) {
+                LOG.warn("{} could not be banned: {}", Text.quote(ban.who()), e.getMessage());
+            }
+        });
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
@@ -199,6 +196,16 @@ public final class Nightjar implements AutoCloseable {
     }
 
     /**
+     * Takes another builder's bridges and feeds in place of those that this broker was built with, and ignores its other settings.
+     * Queues are kept, also of those that are gone, and what has not changed keeps running.
+     */
+    public void reconfigure(NightjarBuilder builder) {
+        requireOpen();
+        requireNotInHook("reconfigure");
+        admin.definitions().reconfigure(builder.configuredDefinitions());
+    }
+
+    /**
      * Publishes a message. One thread's messages keep their order. Except inside a hook, the call blocks while 1 MiB of
      * earlier messages waits for the broker.
      *
@@ -234,6 +241,13 @@ public final class Nightjar implements AutoCloseable {
         return sender.request(message, replies, timeout);
     }
 
+    /** Publishes a request to a device that answers on a fixed topic, and returns the next reply there. See {@link Sender#request}. */
+    public CompletableFuture<Message> request(Message message, ReplyTopic replyTopic, Duration timeout) {
+        requireOpen();
+        return sender.request(message, replyTopic, 1, timeout)
+                .thenApply(replies -> replies.getFirst().message());
+    }
+
     /**
      * Makes a sender, which lasts until it or the broker is closed.
      *
@@ -251,10 +265,10 @@ public final class Nightjar implements AutoCloseable {
         return inProcess.probe(name, this::callBack);
     }
 
-    /** Opens a feed that the builder was given. Only one reader at a time should. */
+    /** Opens a feed of the builder or of {@link Admin#definitions()}. Only one reader at a time should. */
     public Feed feed(String name) {
         requireOpen();
-        if (!configuredSessions.contains(Admin.feedId(name))) {
+        if (admin.definitions().feeds().stream().noneMatch(feed -> feed.name().equals(name))) {
             throw new IllegalArgumentException("there is no feed " + Text.quote(name));
         }
         return inProcess.feed(name);
@@ -303,12 +317,12 @@ public final class Nightjar implements AutoCloseable {
             closed = true;
             transport.stopListening();
             announcer.shutdownNow();
-            bridges.forEach(BridgeRetries::close);
+            bridges.close();
             inProcess.close();
             stopLoops();
             engine.log().close();
             transport.close();
-            List.of(workers, reviewers, handshakes, timeouts).forEach(ExecutorService::shutdownNow);
+            List.of(workers, reviewers, updater, handshakes, timeouts).forEach(ExecutorService::shutdownNow);
             handlers.shutdown();
             callbacks.shutdown();
         }

@@ -1,6 +1,9 @@
 package dev.nightjar;
+import java.security.Provider;
 
+import dev.nightjar.access.ClientIdBinding;
 import dev.nightjar.access.Policy;
+import dev.nightjar.admin.Ban;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
 import dev.nightjar.api.Client;
@@ -11,36 +14,35 @@ import dev.nightjar.api.Interceptor;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.NightjarException;
-import dev.nightjar.internal.bridge.BridgeConfig;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.commitlog.Committer;
 import dev.nightjar.internal.commitlog.LocalCommitLog;
+import dev.nightjar.internal.connection.Flapping;
 import dev.nightjar.internal.network.ListenerConfig;
-import dev.nightjar.internal.network.RemoteAddress;
-import dev.nightjar.internal.origin.SessionKind;
+import dev.nightjar.internal.registry.SessionDefinition;
 import dev.nightjar.internal.session.BrokerLoop;
 import dev.nightjar.internal.session.Settings;
-import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.store.MemoryStore;
 import dev.nightjar.internal.store.Store;
 import dev.nightjar.internal.store.StoreProvider;
 import dev.nightjar.internal.time.Clock;
-import dev.nightjar.mqtt.TopicFilter;
-import dev.nightjar.mqtt.codec.DeliveryOptions;
-import dev.nightjar.mqtt.codec.Subscription;
 import dev.nightjar.util.Text;
+import io.netty.handler.ssl.SslContext;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
-import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +59,10 @@ public final class NightjarBuilder {
     private final Listener main = Listener.tcp(1883);
 
     private final List<Listener> others = new ArrayList<>();
-    private final Map<BridgeConfig, List<RemoteAddress>> bridges = new LinkedHashMap<>();
-    private final Map<String, List<Subscription>> feeds = new LinkedHashMap<>();
+    private final Map<String, SessionDefinition> definitions = new LinkedHashMap<>();
+    private final Map<String, SslContext> bridgeTls = new HashMap<>();
+    private @Nullable Function<String, SslContext> storedBridgeTls;
+    private Function<Consumer<Ban>, @Nullable Flapping> flapping = bans -> null;
     private Duration systemTopicInterval = Duration.ZERO;
     private CommitLog.@Nullable Provider cluster;
     private boolean mainIsWanted;
@@ -130,6 +134,18 @@ public final class NightjarBuilder {
         return this;
     }
 
+    /** Turns on {@linkplain Listener#userDatabase() the user database} for all listeners. */
+    public NightjarBuilder userDatabase() {
+        main.userDatabase();
+        return this;
+    }
+
+    /** Ties client ids to identities, on the listeners that do not say otherwise. */
+    public NightjarBuilder clientIdBinding(ClientIdBinding binding) {
+        main.clientIdBinding(binding);
+        return this;
+    }
+
     /** Sets a hook that is asked about each publish, subscription and delivery, after the rules of any policy. It must not block. */
     public NightjarBuilder authorizer(Authorizer authorizer) {
         main.authorizer(authorizer);
@@ -150,16 +166,28 @@ public final class NightjarBuilder {
 
     /** Adds a bridge as it is described now, or throws {@link IllegalArgumentException} if that is not valid. */
     public NightjarBuilder bridge(Bridge bridge) {
-        BridgeConfig config = bridge.toConfig();
-        if (bridges.keySet().stream().anyMatch(other -> other.name().equals(config.name()))) {
-            throw new IllegalArgumentException("there are two bridges named " + Text.quote(config.name()));
+        BridgeDefinition definition = bridge.toDefinition();
+        String id = definition.config().sessionId();
+        if (definitions.putIfAbsent(id, definition.toStored()) != null) {
+            throw new IllegalArgumentException("there are two bridges named "
+                    + Text.quote(definition.config().name()));
         }
-        bridges.put(config, bridge.remotes());
+        Optional.ofNullable(bridge.tlsContext()).ifPresent(context -> bridgeTls.put(id, context));
         return this;
     }
 
-    Map<BridgeConfig, List<RemoteAddress>> bridges() {
-        return bridges;
+    /**
+     * Sets what makes the TLS context of a {@linkplain Definitions stored bridge} from its description, since a context cannot be
+     * stored. A bridge that relies on the JVM's authorities needs none.
+     */
+    public NightjarBuilder storedBridgeTls(Function<String, SslContext> contexts) {
+        storedBridgeTls = contexts;
+        return this;
+    }
+
+    @Nullable
+    Function<String, SslContext> storedBridgeTls() {
+        return storedBridgeTls;
     }
 
     /**
@@ -168,26 +196,29 @@ public final class NightjarBuilder {
      * @throws IllegalArgumentException if the name is taken or not valid, or a filter is shared or not valid
      */
     public NightjarBuilder feed(String name, List<String> filters) {
-        if (!name.matches("[^/+#\\p{Cntrl}]{1,100}") || feeds.containsKey(name)) {
-            throw new IllegalArgumentException("it needs a name of its own, of up to 100 characters without /, + or #");
+        return feed(new FeedDefinition(name, filters, ""));
+    }
+
+    /** Adds a {@link Feed}, or throws {@link IllegalArgumentException} if its name is taken. */
+    public NightjarBuilder feed(FeedDefinition feed) {
+        if (definitions.putIfAbsent(Admin.feedId(feed.name()), feed.toStored()) != null) {
+            throw new IllegalArgumentException(FeedDefinition.NEEDS_NAME);
         }
-        if (filters.stream().anyMatch(filter -> TopicFilter.of(filter).isShared())) {
-            throw new IllegalArgumentException("a filter is shared");
-        }
-        feeds.put(
-                name,
-                filters.stream()
-                        .map(filter -> new Subscription(filter, false, DeliveryOptions.of(1, false, 0)))
-                        .toList());
         return this;
     }
 
-    /** Returns the subscriptions of every bridge's and feed's session. */
-    Map<String, List<Subscription>> configuredSessions() {
-        var sessions = new TreeMap<String, List<Subscription>>();
-        bridges.keySet().forEach(config -> sessions.put(config.sessionId(), config.localSubscriptions()));
-        feeds.forEach((name, subscriptions) -> sessions.put(SessionKind.FEED.clientId(name), subscriptions));
-        return sessions;
+    ConfiguredDefinitions configuredDefinitions() {
+        return new ConfiguredDefinitions(new LinkedHashMap<>(definitions), Map.copyOf(bridgeTls));
+    }
+
+    /** Bans a client id for a while once its connections to this node have ended so many times within a period. */
+    public NightjarBuilder banFlapping(int disconnects, Duration within, Duration banTime) {
+        if (disconnects < 2 || !within.isPositive() || !banTime.isPositive()) {
+            throw new IllegalArgumentException(
+                    "flapping needs at least 2 disconnects, a period and a time for the ban");
+        }
+        flapping = bans -> new Flapping(disconnects, within, banTime, bans);
+        return this;
     }
 
     /** Publishes the broker's metrics under {@code $SYS/broker/} at this interval. Zero, the default, does not. */
@@ -233,7 +264,7 @@ public final class NightjarBuilder {
      * @throws NightjarException if a listener would be refused
      */
     public void check() {
-        endpoints();
+        endpoints(ban -> {});
     }
 
     Settings settings(Executor workers, Executor reviewers) {
@@ -248,18 +279,22 @@ public final class NightjarBuilder {
                 interceptor);
     }
 
-    List<ListenerConfig> endpoints() {
+    /** The consumer stores the bans of clients that flap. */
+    List<ListenerConfig> endpoints(Consumer<Ban> bans) {
+        Flapping detector = flapping.apply(bans);
         List<Listener> all = Stream.concat(
                         mainIsWanted || others.isEmpty() ? Stream.of(main) : Stream.empty(), others.stream())
                 .toList();
         return IntStream.range(0, all.size())
-                .mapToObj(i -> all.get(i).toConfig(i, main))
+                .mapToObj(i -> all.get(i).toConfig(i, main, detector))
                 .toList();
     }
 
     CommitLog openLog(Settings settings, Threads threads, CommitLog.Listener listener) {
         var config = new CommitLog.Config(
-                settings.stateLimits(), settings.clock(), new Command.ConfigureSessions(configuredSessions()));
+                settings.stateLimits(),
+                settings.clock(),
+                configuredDefinitions().toCommand());
         if (cluster != null) {
             if (dataDirectory == null) {
                 throw new NightjarException("a cluster's node needs a data directory, so it cannot be in memory");

@@ -13,6 +13,16 @@ public interface Policy {
     Rules rulesFor(Client client);
 
     /**
+     * Returns the rules of a client on a listener with the user database. By default the stored ones come first.
+     *
+     * @param stored the stored rules for this client
+     * @param otherwise what the client may do beyond those where there is no policy
+     */
+    default Rules rulesFor(Client client, Rules stored, Rules otherwise) {
+        return stored.then(rulesFor(client));
+    }
+
+    /**
      * Tells whether the client's rules follow from its id and names alone. If so, the policy is also asked while the
      * client is offline, and what the client may not receive is removed from its queue.
      */

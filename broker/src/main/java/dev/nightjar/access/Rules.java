@@ -4,6 +4,10 @@ import dev.nightjar.internal.access.RuleSet;
 import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.mqtt.topic.FilterSet;
 import dev.nightjar.mqtt.topic.Levels;
+import dev.nightjar.util.Text;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +29,8 @@ public final class Rules {
     /** A level of a rule's filter that stands for the name given to {@link #about}. */
     public static final String NAME = FilterSet.NAME;
 
+    private static final Pattern USABLE = Pattern.compile("[^/+#$][^/+#]*");
+
     private final RuleSet rules;
 
     private Rules(RuleSet rules) {
@@ -44,6 +50,24 @@ public final class Rules {
     /** Fills in the placeholders. Each matches one whole level, so a value with a slash or a wildcard matches nothing. */
     public Rules about(String clientId, @Nullable String name) {
         return new Rules(rules.about(clientId, name));
+    }
+
+    /** Like {@link #about}, but the values stay with these rules when {@link #then} adds others. */
+    public Rules alwaysAbout(String clientId, @Nullable String name) {
+        return new Rules(rules.alwaysAbout(clientId, name));
+    }
+
+    /** Tells whether a value can take the place of an {@link AccessRule}'s placeholder. */
+    public static boolean isUsable(@Nullable String value) {
+        return value != null && USABLE.matcher(value).matches();
+    }
+
+    /** Tells whether {@link Builder#add(AccessRule)} takes a rule, so that all clients can share the result. */
+    public static boolean isFilledByAbout(AccessRule rule) {
+        return Stream.of(rule.topic().split("/", -1))
+                        .filter(level -> level.equals("${clientid}") || level.equals("${username}"))
+                        .count()
+                >= rule.placeholders().size();
     }
 
     /** Tells whether an action is allowed on a topic or, for subscribing, on a filter. */
@@ -95,6 +119,52 @@ public final class Rules {
         public Builder denyEverywhere(Action action) {
             rules.addEverywhere(false, action.bits());
             return this;
+        }
+
+        /**
+         * Adds a rule, with values for its placeholders. A value is unusable if it is null or empty, begins with {@code $}, or
+         * has a slash or a wildcard. A grant with such a value is left out, and a denial with one applies to every topic.
+         */
+        public Builder add(AccessRule rule, Function<String, @Nullable String> values) {
+            return addResolved(rule, placeholder -> {
+                String value = values.apply(placeholder);
+                return isUsable(value) ? value : null;
+            });
+        }
+
+        /** Adds a rule whose only placeholders are whole levels with the client id or the user name, for {@link Rules#about} to fill. */
+        public Builder add(AccessRule rule) {
+            if (!isFilledByAbout(rule)) {
+                throw new IllegalArgumentException("the placeholders of " + Text.quote(rule.topic()) + " need values");
+            }
+            return addResolved(rule, placeholder -> placeholder.equals("clientid") ? CLIENT_ID : NAME);
+        }
+
+        private Builder addResolved(AccessRule rule, Function<String, @Nullable String> values) {
+            Action action = rule.action();
+            if (rule.topic().startsWith(AccessRule.EXACTLY)) {
+                return addExact(rule.allow(), action, rule.topic().substring(AccessRule.EXACTLY.length()));
+            }
+            if (rule.topic().equals(AccessRule.EVERY_TOPIC)) {
+                return rule.allow() ? allowEverywhere(action) : denyEverywhere(action);
+            }
+            if (rule.placeholders().stream().anyMatch(placeholder -> values.apply(placeholder) == null)) {
+                // A name with wildcards must neither widen a grant nor escape a denial.
+                return rule.allow() ? this : denyEverywhere(action);
+            }
+            String filter = AccessRule.PLACEHOLDER
+                    .matcher(rule.topic())
+                    .replaceAll(found -> Matcher.quoteReplacement(String.valueOf(values.apply(found.group(1)))));
+            return rule.allow() ? allow(action, filter) : deny(action, filter, "the rule for " + rule.topic());
+        }
+
+        private Builder addExact(boolean allow, Action action, String filter) {
+            exactly(allow, action, filter);
+            if (!filter.contains("+") && !filter.contains("#")) {
+                return allow ? allow(action, filter) : deny(action, filter);
+            }
+            // The messages of an allowed subscription must be deliverable too.
+            return allow ? allow(action.without(Action.PUBLISH).without(Action.SUBSCRIBE), filter) : this;
         }
 
         private static String checked(String filter) {

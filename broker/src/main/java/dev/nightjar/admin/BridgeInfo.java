@@ -14,4 +14,5 @@ public record BridgeInfo(
         boolean connected,
         @Nullable String problem,
         long queued,
-        long deadLetters) {}
+        long deadLetters,
+        boolean paused) {}

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * How a session's latest client connected: its address, and what its CONNECT said.
  *
  * @param attributes what the authenticator said about it
+ * @param node the node that it connected to, or the empty string if an earlier release did not record that
+ * @param listenerPort the port that it connected to, or 0 likewise
  */
 public record Visit(
         @Nullable String username,
@@ -16,4 +18,6 @@ public record Visit(
         int keepAliveSeconds,
         boolean cleanStart,
         boolean bridge,
-        Map<String, String> attributes) {}
+        Map<String, String> attributes,
+        String node,
+        int listenerPort) {}

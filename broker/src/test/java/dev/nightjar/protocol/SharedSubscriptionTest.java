@@ -154,4 +154,20 @@ class SharedSubscriptionTest {
         assertThat(rig.store.keySpaces()).doesNotContain("b").containsOnlyOnce("d");
         assertThat(rig.client(Hello.durable("worker")).receiveTexts()).containsExactly("long");
     }
+
+    @Test
+    void aQueueFilterOfEmqxIsASharedSubscription() {
+        List<TestClient> members = List.of(
+                rig.client("a").subscribe("$queue/jobs/+", 1), rig.client("b").subscribe("$share/$queue/jobs/+", 1));
+        TestClient publisher = rig.client("publisher");
+        IntStream.range(0, 4).forEach(i -> publisher.publish("jobs/" + i, "" + i, 1));
+        assertThat(members)
+                .map(TestClient::receiveTexts)
+                .noneMatch(List::isEmpty)
+                .flatMap(texts -> texts)
+                .containsExactlyInAnyOrder("0", "1", "2", "3");
+        assertThat(members)
+                .map(member -> member.unsubscribe("$queue/jobs/+").getFirst())
+                .containsOnly((short) 0);
+    }
 }

@@ -102,6 +102,11 @@ public final class FakeLink implements Link, Pipe {
     }
 
     @Override
+    public int localPort() {
+        return 1883;
+    }
+
+    @Override
     public SocketAddress address() {
         return InetSocketAddress.createUnresolved("rig", 1);
     }

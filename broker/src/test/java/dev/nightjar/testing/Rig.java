@@ -2,6 +2,7 @@ package dev.nightjar.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.access.ClientIdBinding;
 import dev.nightjar.access.Policy;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.api.Authenticator;
@@ -15,10 +16,12 @@ import dev.nightjar.api.Message;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.commitlog.Committer;
 import dev.nightjar.internal.connection.Acceptor;
+import dev.nightjar.internal.connection.Flapping;
 import dev.nightjar.internal.connection.ListenerAccess;
 import dev.nightjar.internal.connection.Quotas;
 import dev.nightjar.internal.connection.Restrictions;
 import dev.nightjar.internal.loop.LoopExecutor;
+import dev.nightjar.internal.registry.RegistryChange;
 import dev.nightjar.internal.session.BrokerLoop;
 import dev.nightjar.internal.session.Engine;
 import dev.nightjar.internal.session.Settings;
@@ -69,6 +72,9 @@ public final class Rig {
     public Policy policy;
     public Quotas quotas = new Quotas(Map.of());
     public Restrictions restrictions = Restrictions.NONE;
+    public boolean userDatabase;
+    public ClientIdBinding clientIds = ClientIdBinding.NONE;
+    public Flapping flapping;
     public Events events;
     public Interceptor interceptor;
     public BiConsumer<Client, Message> onPublish;
@@ -172,6 +178,11 @@ public final class Rig {
             }
 
             @Override
+            public void configure(Command.ConfigureSessions sessions) {
+                submitted.add(sessions);
+            }
+
+            @Override
             public boolean isReady() {
                 return committer.isReady();
             }
@@ -193,8 +204,9 @@ public final class Rig {
     }
 
     private ListenerAccess access() {
-        engines().stream().filter(engine -> policy != null).forEach(engine -> engine.registerPolicy("rig", policy));
-        return new ListenerAccess("rig", authenticator, authorizer, policy, quotas, restrictions);
+        engines().forEach(engine -> engine.registerPolicy("rig", policy, userDatabase));
+        return new ListenerAccess(
+                "rig", authenticator, authorizer, policy, quotas, restrictions, userDatabase, clientIds, flapping);
     }
 
     public void reviewAccess() {
@@ -287,6 +299,12 @@ public final class Rig {
         millis += downMillis;
         wallJumpMillis += wallErrorMillis;
         crash();
+    }
+
+    /** Changes the registry through the first node, and returns the answer if it has come. */
+    public Long changeRegistry(RegistryChange... changes) {
+        var answer = engines().getFirst().submit(ticket -> new Command.ChangeRegistry(ticket, List.of(changes)));
+        settleUnlessStepping(); return answer.getNow(null);
     }
 
     /** Asks the first node about the state. */

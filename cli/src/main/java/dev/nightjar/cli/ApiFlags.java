@@ -55,11 +55,19 @@ final class ApiFlags {
 
     /** Returns the response's JSON, or throws its error message. Sends a POST, or a GET if the body is null. */
     JsonNode call(String path, @Nullable Object body) {
+        return call(body == null ? "GET" : "POST", path, body);
+    }
+
+    JsonNode call(String method, String path, @Nullable Object body) {
+        return send(method, path, Reply.JSON, body == null ? new byte[0] : Json.bytes(body));
+    }
+
+    JsonNode send(String method, String path, String contentType, byte[] body) {
         try {
-            var headers = Map.of("Content-Type", Reply.JSON);
-            HttpEndpoint.Response response = body == null
+            var headers = Map.of("Content-Type", contentType);
+            HttpEndpoint.Response response = method.equals("GET")
                     ? endpoint().get(path, MAX_RESPONSE_BYTES, TIMEOUT)
-                    : endpoint().post(path, headers, Json.bytes(body), MAX_RESPONSE_BYTES, TIMEOUT);
+                    : endpoint().send(method, path, headers, body, MAX_RESPONSE_BYTES, TIMEOUT);
             if (response.body().length > 0
                     && !response.header("Content-Type").orElse("").startsWith(Reply.JSON)) {
                 throw new NightjarException(

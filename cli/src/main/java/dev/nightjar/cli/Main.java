@@ -40,6 +40,7 @@ public final class Main {
             ServeCommand.class,
             CheckCommand.class,
             PasswdCommand.class,
+            UsersCommand.class,
             ImportMosquittoCommand.class,
             BackupCommand.class,
             RestoreCommand.class,

@@ -3,15 +3,11 @@ package dev.nightjar.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.server.identity.PasswordFile;
-import dev.nightjar.server.identity.PasswordHash;
 import dev.nightjar.server.util.PrivateFile;
 import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
-import java.io.BufferedReader;
-import java.io.Console;
-import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -55,32 +50,29 @@ final class PasswdCommand implements Runnable {
     boolean scram;
 
     @Option(names = "--iterations", paramLabel = "N", description = "The cost of the hash. Default: 10000.")
-    int iterations = 10_000;
+    int iterations = PasswordHash.DEFAULT_ITERATIONS;
 
     @Override
     public void run() {
         if (bulk == (user != null)) {
             throw new IllegalArgumentException("give either a USER or --bulk");
         }
-        try {
-            Map<String, String> passwords =
-                    user == null ? readAll() : Map.of(checked(user), delete ? "" : readPassword());
-            List<String> added = delete
-                    ? List.of()
-                    : passwords.entrySet().stream().toList().parallelStream()
-                            .map(entry -> entry.getKey() + ":"
-                                    + PasswordHash.create(entry.getValue().getBytes(UTF_8), iterations, scram))
-                            .toList();
-            int existed = PrivateFile.whileLocked(file, () -> replace(passwords.keySet(), added));
-            System.out.println(
-                    user != null
-                            ? (delete ? "Deleted " : existed > 0 ? "Changed the password of " : "Added ") + user
-                            : delete
-                                    ? "Deleted " + existed + " users"
-                                    : "Added " + (added.size() - existed) + " users and changed " + existed);
-        } catch (IOException e) {
-            throw new NightjarException("cannot read the password: " + e.getMessage(), e);
-        }
+        Map<String, String> passwords =
+                user == null ? readAll() : Map.of(checked(user), delete ? "" : PasswordPrompt.read());
+        List<String> added = delete
+                ? List.of()
+                : passwords.entrySet().stream().toList().parallelStream()
+                        .map(entry -> entry.getKey() + ":"
+                                + PasswordHash.create(entry.getValue().getBytes(UTF_8), iterations, scram)
+                                        .text())
+                        .toList();
+        int existed = PrivateFile.whileLocked(file, () -> replace(passwords.keySet(), added));
+        System.out.println(
+                user != null
+                        ? (delete ? "Deleted " : existed > 0 ? "Changed the password of " : "Added ") + user
+                        : delete
+                                ? "Deleted " + existed + " users"
+                                : "Added " + (added.size() - existed) + " users and changed " + existed);
     }
 
     /** Replaces the lines of these users, and returns how many of them the file had. */
@@ -125,24 +117,5 @@ final class PasswdCommand implements Runnable {
             }
         }
         return passwords;
-    }
-
-    @SuppressWarnings("SystemConsoleNull") // It is null without a terminal, except on Java 22 to 24.
-    private static String readPassword() throws IOException {
-        Console terminal = System.console();
-        String password = terminal == null
-                ? new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine()
-                : ask(terminal, "Password: ");
-        if (password == null || password.isEmpty()) {
-            throw new IllegalArgumentException("the password is empty");
-        }
-        if (terminal != null && !password.equals(ask(terminal, "Again: "))) {
-            throw new IllegalArgumentException("the passwords differ");
-        }
-        return password;
-    }
-
-    private static String ask(Console terminal, String prompt) {
-        return new String(Objects.requireNonNullElse(terminal.readPassword("%s", prompt), new char[0]));
     }
 }

@@ -14,6 +14,7 @@ import dev.nightjar.cli.client.BrokerFlags;
 import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.testing.Cable;
 import dev.nightjar.testing.Hello;
+import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -119,6 +120,19 @@ class ClientCommandsTest {
     void port8883MeansTls() {
         assertThat(CommandLine.populateCommand(new BrokerFlags(), "-p", "8883").remote())
                 .hasToString("mqtts://localhost:8883");
+    }
+
+    @Test
+    void aRequestOverMqtt311TakesTheNextMatchingMessageOnItsReplyTopic() throws Exception {
+        broker.publish(Packets.retained("stat", "{\"id\":7,\"old\":1}", 1)).join();
+        broker.subscribe(
+                "cmd",
+                request -> Stream.of("{\"id\":6}", "{\"id\":7}")
+                        .map(reply -> Packets.message("stat", reply, 0))
+                        .forEach(reply -> broker.publish(reply).join()));
+        try (var request = run("request -V 311 -t cmd -m {\"id\":7} --reply-topic stat --match-field id")) {
+            assertThat(request.output()).containsExactly("{\"id\":7}");
+        }
     }
 
     @Test

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.Nightjar;
 import dev.nightjar.api.Message;
-import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.server.testing.ApiClient;
 import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.server.testing.MockWebhook;
@@ -101,7 +101,10 @@ class SoakTest {
         Files.writeString(directory.resolve("keys"), ApiClient.KEYS);
         Files.writeString(directory.resolve("acl"), "pattern readwrite #\n");
         Files.writeString(
-                directory.resolve("passwd"), "ann:" + PasswordHash.create("secret".getBytes(UTF_8), 1000, false));
+                directory.resolve("passwd"),
+                "ann:"
+                        + PasswordHash.create("secret".getBytes(UTF_8), 1000, false)
+                                .text());
         Files.writeString(
                 directory.resolve("n.toml"),
                 """

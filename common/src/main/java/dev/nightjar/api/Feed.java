@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public interface Feed extends AutoCloseable {
     /**
      * As a feed's filter, brings a message for each client that connects or disconnects. Its user properties are {@code event},
-     * {@code sequence} and, for a disconnection, {@code reason} and {@code by}.
+     * {@code sequence}, {@code address}, {@code port} and, for a disconnection, {@code reason} and {@code by}.
      */
     String CLIENT_EVENTS = "$SYS/broker/clients/events";
 

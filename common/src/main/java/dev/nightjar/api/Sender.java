@@ -29,6 +29,14 @@ public interface Sender extends AutoCloseable {
      */
     CompletableFuture<List<Response>> request(Message message, int replies, Duration timeout);
 
+    /**
+     * Like {@link #request(Message, int, Duration)}, for a device that answers on a fixed topic. The replies are the messages with
+     * the request's key that are published there from now on, and never an older retained one.
+     *
+     * @throws IllegalArgumentException if the topic is not valid, begins with {@code $} or is the request's own, or the request has no key
+     */
+    CompletableFuture<List<Response>> request(Message message, ReplyTopic replyTopic, int replies, Duration timeout);
+
     /** Ends its connection after the messages so far, and fails the requests that await replies. Closing the broker does so too. */
     @Override
     void close();

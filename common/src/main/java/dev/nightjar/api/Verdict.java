@@ -20,7 +20,12 @@ public sealed interface Verdict {
 
     /** Keeps the client out with 0x87. */
     static Verdict deny() {
-        return new Deny(ReasonCode.NOT_AUTHORIZED, "the credentials were not accepted");
+        return deny(LoginFailure.OTHER);
+    }
+
+    /** Keeps the client out with 0x87, and tells the log and the metrics why. */
+    static Deny deny(LoginFailure cause) {
+        return new Deny(ReasonCode.NOT_AUTHORIZED, "the credentials were not accepted", cause);
     }
 
     /** Sends the client an AUTH packet, and passes the data of its answer to the next step. */
@@ -77,8 +82,12 @@ public sealed interface Verdict {
         }
     }
 
-    /** Failure. The explanation is logged and sent to the client. */
-    record Deny(ReasonCode reason, String explanation) implements Verdict {
+    /** Failure. The explanation is logged and sent to the client, while the cause is only logged and counted. */
+    record Deny(ReasonCode reason, String explanation, LoginFailure cause) implements Verdict {
+        /** Fails for a cause that the explanation alone describes. */
+        public Deny(ReasonCode reason, String explanation) {
+            this(reason, explanation, LoginFailure.OTHER);
+        }
 
         /** Throws {@link IllegalArgumentException} unless the reason code is a failure. */
         public Deny {

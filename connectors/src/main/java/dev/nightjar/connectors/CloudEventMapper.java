@@ -94,6 +94,11 @@ record CloudEventMapper(String feedId, URI source, List<Enrichment> enrichments,
                 .put("clientAuthenticationName", name)
                 .put("clientSessionName", entry.clientId())
                 .put("sequenceNumber", Long.parseLong(Enrichment.userProperty(message, "sequence")));
+        String address = Enrichment.userProperty(message, "address");
+        if (!address.isEmpty()) { // An earlier release may have queued the event.
+            data.put("clientAddress", address)
+                    .put("clientPort", Integer.parseInt(Enrichment.userProperty(message, "port")));
+        }
         if (!connected) {
             data.put(
                     "disconnectionReason",

@@ -27,7 +27,7 @@ public final class Route implements AutoCloseable {
     private static final long STOP_MILLIS = 2000;
 
     /**
-     * A route's state. The last three counters begin at 0 when the route starts.
+     * A route's state. The counters of messages and attempts begin at 0 when the route starts.
      *
      * @param name the route's name
      * @param filters its topic filters
@@ -37,6 +37,7 @@ public final class Route implements AutoCloseable {
      * @param delivered the messages that the webhook accepted
      * @param deadLetters the messages that the webhook rejected
      * @param failedAttempts the attempts that had to be retried
+     * @param paused whether it is set to deliver nothing
      */
     public record Status(
             String name,
@@ -46,7 +47,8 @@ public final class Route implements AutoCloseable {
             long queued,
             long delivered,
             long deadLetters,
-            long failedAttempts) {}
+            long failedAttempts,
+            boolean paused) {}
 
     private final RouteConfig config;
     private final Admin admin;
@@ -65,7 +67,7 @@ public final class Route implements AutoCloseable {
     private int batchSize;
 
     /**
-     * Starts a route on a broker that was built with {@link RouteConfig#addTo}.
+     * Starts a route on a broker that was built with {@link RouteConfig#addTo}, or has been given {@link RouteConfig#toFeed}.
      *
      * @throws IllegalArgumentException if the webhook's URL or headers are not valid
      */
@@ -80,7 +82,9 @@ public final class Route implements AutoCloseable {
         backoff = new Backoff(FIRST_RETRY_MILLIS, config.longestRetry().toMillis());
         batchSize = sink.maxBatchSize();
         thread = new Thread(this::run, "nightjar-route-" + name());
-        thread.start();
+        if (!config.paused()) {
+            thread.start();
+        }
     }
 
     private void run() {
@@ -169,7 +173,8 @@ public final class Route implements AutoCloseable {
                 queued,
                 delivered.sum(),
                 rejected.sum(),
-                failedAttempts.sum());
+                failedAttempts.sum(),
+                config.paused());
     }
 
     /** Stops delivering, and keeps the queue. A request in flight gets two seconds to finish. */

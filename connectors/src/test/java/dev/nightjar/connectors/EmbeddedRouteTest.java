@@ -33,7 +33,7 @@ class EmbeddedRouteTest {
                 "s3cret",
                 Duration.ofSeconds(5),
                 () -> tls);
-        return new RouteConfig("out", List.of(filter), false, "dead/out", Duration.ofSeconds(1), webhook);
+        return new RouteConfig("out", List.of(filter), false, "dead/out", Duration.ofSeconds(1), webhook, false);
     }
 
     @Test

@@ -31,7 +31,7 @@ public final class TopicFilter {
         } catch (ProtocolViolation e) {
             throw new IllegalArgumentException(e.explanation(), e);
         }
-        if (!Levels.withinLimit(Subscription.topicFilter(text))) {
+        if (!Levels.withinLimit(Subscription.topicFilter(Subscription.canonical(text)))) {
             throw new IllegalArgumentException("a filter has more than " + Levels.LIMIT + " levels");
         }
         return new TopicFilter(text);
@@ -44,7 +44,7 @@ public final class TopicFilter {
      */
     public static Predicate<String> matching(String topic) {
         Predicate<String> covers = FilterSet.covering(topic);
-        return filter -> covers.test(Subscription.topicFilter(filter));
+        return filter -> covers.test(Subscription.topicFilter(Subscription.canonical(filter)));
     }
 
     /** Tells whether a topic or a filter lies in {@code $SYS}, where only the broker publishes. */
@@ -54,12 +54,12 @@ public final class TopicFilter {
 
     /** Tells whether this is the filter of a shared subscription. */
     public boolean isShared() {
-        return Subscription.isShared(text);
+        return Subscription.isShared(Subscription.canonical(text));
     }
 
-    /** Returns the part that is matched against topics, which is all but a leading {@code $share/name/}. */
+    /** Returns the part that is matched against topics, which is all but a leading {@code $share/name/} or {@code $queue/}. */
     public String withoutShareName() {
-        return Subscription.topicFilter(text);
+        return Subscription.topicFilter(Subscription.canonical(text));
     }
 
     @Override

@@ -6,8 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.nightjar.api.Message;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.server.config.mosquitto.MosquittoImport;
-import dev.nightjar.server.identity.PasswordHash;
 import dev.nightjar.server.testing.ChildProcess;
 import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
@@ -47,13 +47,15 @@ class ImportDifferentialTest {
                 OPEN + "max_packet_size 1000;retained_persistence false",
                 OPEN + "max_keepalive 30",
                 OPEN + "password_file PASSWD",
+                OPEN + "password_file PASSWD;use_username_as_clientid true",
                 "listener PORT 127.0.0.1;password_file PASSWD",
                 "per_listener_settings true;listener OTHER 127.0.0.1;allow_anonymous true;listener PORT 127.0.0.1;password_file PASSWD",
                 OPEN + "include_dir INCLUDED"
             })
     void bothBrokersTreatClientsAlike(String lines) throws Exception {
         Path passwords = Files.writeString(
-                directory.resolve("passwd"), "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false) + "\n");
+                directory.resolve("passwd"),
+                "ann:" + PasswordHash.create("a".getBytes(UTF_8), 101, false).text() + "\n");
         Path included = Files.createDirectory(directory.resolve("conf.d"));
         Files.writeString(
                 included.resolve("a.conf"), "listener " + ChildProcess.freePort() + " 127.0.0.1\nmax_qos 0\n");

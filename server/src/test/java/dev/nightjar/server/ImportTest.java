@@ -105,7 +105,6 @@ class ImportTest {
             listener 1;allow_anonymous true;bind_interface lo | "bind_interface" cannot be carried over
             listener 1;allow_anonymous true;psk_hint x | "psk_hint" cannot be carried over
             listener 1;allow_anonymous true;require_certificate true | "require_certificate" cannot be carried over
-            listener 1;allow_anonymous true;use_username_as_clientid true | cannot be carried over
             listener 1 127.0.0.1 | admits nobody
             listener 1;auth_plugin some-login.so | "some-login.so"
             listener 1;allow_anonymous true;accept_protocol_versions 5 | "accept_protocol_versions" cannot be carried over

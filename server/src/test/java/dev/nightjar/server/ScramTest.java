@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.ongres.scram.client.ScramClient;
 import com.ongres.scram.common.exception.ScramException;
-import dev.nightjar.server.identity.PasswordHash;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
@@ -43,8 +43,8 @@ class ScramTest {
         Files.write(
                 directory.resolve("passwd"),
                 List.of(
-                        "a,n=n:" + PasswordHash.create(right, 4096, true),
-                        "plain:" + PasswordHash.create(right, 10, false)));
+                        "a,n=n:" + PasswordHash.create(right, 4096, true).text(),
+                        "plain:" + PasswordHash.create(right, 10, false).text()));
         ScramClient scram = ScramClient.builder()
                 .advertisedMechanisms(List.of("SCRAM-SHA-256"))
                 .username(user)

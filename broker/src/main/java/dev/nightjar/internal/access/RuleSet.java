@@ -12,6 +12,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +24,29 @@ public final class RuleSet {
 
     /** Consecutive rules in which no denial follows a grant, so that one lookup serves them all. */
     private static final class Tier {
-        final FilterSet filters = new FilterSet();
-        final Map<String, Long> exactFilters = new HashMap<>(0);
-        final List<Rule> rules = new ArrayList<>(1);
+        final FilterSet filters;
+        final Map<String, Long> exactFilters;
+        final List<Rule> rules;
+
+        /** Has the placeholders' values, where those are not the values of the set that the tier is in. */
+        final @Nullable RuleSet values;
+
         long everywhere;
+
+        Tier() {
+            filters = new FilterSet();
+            exactFilters = new HashMap<>(0);
+            rules = new ArrayList<>(1);
+            values = null;
+        }
+
+        Tier(Tier shared, RuleSet values) {
+            filters = shared.filters;
+            exactFilters = shared.exactFilters;
+            rules = shared.rules;
+            everywhere = shared.everywhere;
+            this.values = shared.values != null ? shared.values : values;
+        }
 
         void add(Rule rule) {
             filters.add(rule.filter, rule.bits);
@@ -56,6 +77,17 @@ public final class RuleSet {
         return new RuleSet(tiers, level(clientId), name == null ? null : level(name));
     }
 
+    /** Fills in the placeholders so that neither {@link #then} nor {@link #about} changes them. */
+    public RuleSet alwaysAbout(String clientId, @Nullable String name) {
+        RuleSet values = NONE.about(clientId, name);
+        return new RuleSet(Stream.of(tiers).map(tier -> new Tier(tier, values)).toArray(Tier[]::new), null, null);
+    }
+
+    private long match(FilterSet filters, Tier tier, Topic topic) {
+        RuleSet values = tier.values != null ? tier.values : this;
+        return filters.match(topic, values.clientId, values.name);
+    }
+
     private static byte @Nullable [] level(String value) {
         return value.isEmpty() || value.indexOf('+') >= 0 || value.indexOf('#') >= 0 ? null : value.getBytes(UTF_8);
     }
@@ -69,7 +101,7 @@ public final class RuleSet {
     public int allowedBits(int actionBits, Topic topic, @Nullable String exactFilter) {
         int allowed = 0;
         for (int i = 0, undecided = actionBits; i < tiers.length && undecided != 0; i++) {
-            long bits = tiers[i].everywhere | tiers[i].filters.match(topic, clientId, name);
+            long bits = tiers[i].everywhere | match(tiers[i].filters, tiers[i], topic);
             if (exactFilter != null) {
                 bits |= tiers[i].exactFilters.getOrDefault(exactFilter, 0L);
             }
@@ -80,10 +112,24 @@ public final class RuleSet {
         return allowed;
     }
 
+    /** Tells whether any rule allows an action, or denies it by a filter. */
+    public boolean hasRuleFor(int actionBit, Topic topic, @Nullable String exactFilter) {
+        for (Tier tier : tiers) {
+            long bits = match(tier.filters, tier, topic)
+                    | (exactFilter == null ? 0 : tier.exactFilters.getOrDefault(exactFilter, 0L));
+            if (((bits | bits >>> DENY_SHIFT | tier.everywhere) & actionBit) != 0) {
+                return true;
+            }
+            if ((tier.everywhere >>> DENY_SHIFT & actionBit) != 0) {
+                break;
+            }
+        }
+        return false;
+    }
+
     /** Tells whether a denial names the topic by a filter, as opposed to denying everywhere. */
     public boolean singleOut(int actionBits, Topic topic) {
-        return Stream.of(tiers)
-                .anyMatch(tier -> (tier.filters.match(topic, clientId, name) >>> DENY_SHIFT & actionBits) != 0);
+        return Stream.of(tiers).anyMatch(tier -> (match(tier.filters, tier, topic) >>> DENY_SHIFT & actionBits) != 0);
     }
 
     /** Says why some actions' bits are not allowed on a topic. */
@@ -91,7 +137,7 @@ public final class RuleSet {
         for (Tier tier : tiers) {
             for (Rule rule : tier.rules) {
                 if ((rule.bits >>> DENY_SHIFT & actionBits) != 0
-                        && FilterSet.of(rule.filter).match(topic, clientId, name) != 0) {
+                        && match(FilterSet.of(rule.filter), tier, topic) != 0) {
                     return "denied by " + rule.source;
                 }
             }
@@ -108,10 +154,24 @@ public final class RuleSet {
         for (Tier tier : tiers) {
             out.i64(tier.everywhere)
                     .list(
-                            tier.rules,
+                            tier.values == null ? tier.rules : tier.values.filledIn(tier.rules),
                             rule -> out.i64(rule.bits).string(rule.filter).block(rule.source.getBytes(UTF_8)));
         }
         Stream.of(clientId, name).forEach(level -> out.block(Objects.requireNonNullElse(level, Bytes.NONE)));
+    }
+
+    private List<Rule> filledIn(List<Rule> rules) {
+        var values = new HashMap<String, String>();
+        Optional.ofNullable(clientId).ifPresent(level -> values.put(FilterSet.CLIENT_ID, new String(level, UTF_8)));
+        Optional.ofNullable(name).ifPresent(level -> values.put(FilterSet.NAME, new String(level, UTF_8)));
+        return rules.stream()
+                .map(rule -> new Rule(
+                        rule.bits,
+                        Stream.of(rule.filter.split("/", -1))
+                                .map(level -> values.getOrDefault(level, level))
+                                .collect(Collectors.joining("/")),
+                        rule.source))
+                .toList();
     }
 
     public static RuleSet read(Reader in) {

@@ -5,6 +5,8 @@ import dev.nightjar.admin.SessionInfo;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.connection.PacketChannel;
+import dev.nightjar.internal.loop.Connection;
 import dev.nightjar.internal.loop.Connections;
 import dev.nightjar.internal.loop.Ending;
 import dev.nightjar.internal.loop.EventLoop;
@@ -13,12 +15,15 @@ import dev.nightjar.internal.session.Engine;
 import dev.nightjar.internal.session.Session;
 import dev.nightjar.mqtt.codec.ConnAck;
 import dev.nightjar.mqtt.codec.Messages;
+import dev.nightjar.mqtt.io.Link;
+import dev.nightjar.mqtt.io.LinkListener;
 import dev.nightjar.util.Backoff;
 import dev.nightjar.util.Text;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,6 +32,8 @@ public final class BridgeConnector implements BridgeHandler.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(BridgeConnector.class);
     private static final Ending RETRY_WITH_FULL_CONNECT =
             Ending.byBroker(ReasonCode.SUCCESS, "it tries again with the complete CONNECT");
+    private static final Ending STOPPED =
+            Ending.byBroker(ReasonCode.ADMINISTRATIVE_ACTION, "the bridge was changed, paused or removed");
     private static final long FIRST_RETRY_MILLIS = 250;
     private static final long NOT_CONNECTED = Long.MIN_VALUE;
 
@@ -47,6 +54,8 @@ public final class BridgeConnector implements BridgeHandler.Listener {
     private boolean holdsStalePacketIds;
 
     private boolean runsOnThisNode;
+    private @Nullable Connection connection;
+    private @Nullable CompletableFuture<Void> stopped;
     private int lastAcceptedAddress = -1;
     private volatile int address;
     private volatile long connectedAtMillis = NOT_CONNECTED;
@@ -85,11 +94,11 @@ public final class BridgeConnector implements BridgeHandler.Listener {
     }
 
     /** Any thread may call this. */
-    public BridgeInfo describe(Optional<SessionInfo> session, long deadLetters, String lastRefusal) {
+    public BridgeInfo describe(Optional<SessionInfo> session, long deadLetters, String lastRefusal, boolean paused) {
         boolean connected = session.map(SessionInfo::connected).orElse(false);
         String problem = null;
         if (!connected) {
-            problem = lastProblem.isEmpty() ? "it has not connected yet" : lastProblem;
+            problem = paused ? "it is paused" : lastProblem.isEmpty() ? "it has not connected yet" : lastProblem;
         } else if (deadLetters > 0) {
             problem = "messages are set aside as dead letters, the latest because " + lastRefusal;
         }
@@ -99,12 +108,27 @@ public final class BridgeConnector implements BridgeHandler.Listener {
                 connected,
                 problem,
                 session.map(SessionInfo::queued).orElse(0L),
-                deadLetters);
+                deadLetters,
+                paused);
     }
 
     /** Tells whether this node has the connection. Any thread may call this. */
     public boolean isConnectedHere() {
         return connectedAtMillis != NOT_CONNECTED;
+    }
+
+    /** Ends the connection for good, and leaves the queue. The result completes once the session is closed. Any thread may call this. */
+    public CompletableFuture<Void> stop() {
+        var done = new CompletableFuture<Void>();
+        loop.execute(() -> {
+            stopped = done;
+            if (connection == null) {
+                done.complete(null);
+            } else {
+                connection.end(STOPPED);
+            }
+        });
+        return done;
     }
 
     public void start() {
@@ -113,7 +137,7 @@ public final class BridgeConnector implements BridgeHandler.Listener {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Even a full store must not keep the bridge from working.
     private void connect() {
-        if (connections.isStopping()) {
+        if (connections.isStopping() || stopped != null) {
             return;
         }
         boolean ranOnThisNode = runsOnThisNode;
@@ -124,11 +148,17 @@ public final class BridgeConnector implements BridgeHandler.Listener {
             remotes.forEach(remote -> remote.setSubscribed(false)); // Another node may have had other rules.
             publisher.apply(Messages.from(config.state(false), 0)).whenComplete((receipts, failure) -> start());
         } else {
-            remote().dialer()
-                    .open(
-                            link -> BridgeHandler.start(state, remote(), link, this),
-                            why -> loop.execute(() -> retry(why)));
+            remote().dialer().open(this::onLinked, why -> loop.execute(() -> retry(why)));
         }
+    }
+
+    private LinkListener onLinked(Link link) {
+        PacketChannel channel = BridgeHandler.start(state, remote(), link, this);
+        connection = channel.connection().isEnding() ? null : channel.connection();
+        if (stopped != null) {
+            channel.connection().end(STOPPED);
+        }
+        return channel;
     }
 
     private RemoteBroker remote() {
@@ -164,7 +194,11 @@ public final class BridgeConnector implements BridgeHandler.Listener {
 
     @Override
     public void onClosed(Ending why) {
-        if (why.equals(RETRY_WITH_FULL_CONNECT) || (!isConnectedHere() && remote().onConnectFailed(why))) {
+        connection = null;
+        if (stopped != null) {
+            connectedAtMillis = NOT_CONNECTED;
+            stopped.complete(null);
+        } else if (why.equals(RETRY_WITH_FULL_CONNECT) || (!isConnectedHere() && remote().onConnectFailed(why))) {
             start();
         } else if (!connections.isStopping()) {
             retry(why.equals(Ending.LOST) ? why.cause() : why.reason().describe() + ": " + why.cause());

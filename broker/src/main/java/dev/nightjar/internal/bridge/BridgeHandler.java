@@ -36,7 +36,6 @@ import dev.nightjar.mqtt.codec.Via;
 import dev.nightjar.mqtt.codec.Will;
 import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.mqtt.io.Link;
-import dev.nightjar.mqtt.io.LinkListener;
 import dev.nightjar.mqtt.session.Aliases;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -86,7 +85,7 @@ final class BridgeHandler implements PacketHandler, ClientProtocol.Listener, Ses
     }
 
     /** Sends the CONNECT on a link that has just been opened. */
-    static LinkListener start(BridgeState state, RemoteBroker remote, Link link, Listener listener) {
+    static PacketChannel start(BridgeState state, RemoteBroker remote, Link link, Listener listener) {
         // Messages past this broker's limit are discarded one by one, rather than ending the connection each time.
         var channel = new PacketChannel(state.loop(), link, new Reader(), Connect.LARGEST_PACKET);
         channel.start(new BridgeHandler(state, remote, channel, listener));

@@ -4,6 +4,7 @@ import dev.nightjar.admin.Metric;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.internal.state.Command;
+import dev.nightjar.internal.state.CommitRules;
 import dev.nightjar.internal.state.Effect;
 import dev.nightjar.internal.state.StateLimits;
 import dev.nightjar.internal.state.StateView;
@@ -11,6 +12,7 @@ import dev.nightjar.internal.time.Clock;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
@@ -37,6 +39,24 @@ public interface CommitLog extends AutoCloseable {
     default boolean ownsSession(String sessionId) {
         return true;
     }
+
+    /** Tells whether a cluster's node has the bridge or feed with this session from its builder. */
+    default boolean isConfiguredOnAnyNode(String sessionId) {
+        return false;
+    }
+
+    /** Returns the format that commands may use now. In a cluster it rises once every member has a later one. */
+    default int format() {
+        return CommitRules.FORMAT;
+    }
+
+    /** Returns the epochs of the nodes that have been heard from lately. A single node's is 0. */
+    default Set<Integer> responsiveNodeEpochs() {
+        return Set.of(0);
+    }
+
+    /** Submits what takes the place of {@link Config#sessions()}, also when the state is loaded again. */
+    void configure(Command.ConfigureSessions sessions);
 
     /** Takes one event loop's commands without blocking. The byte count is returned with their effects, for backpressure. */
     void submit(List<Command> commands, long bytes);

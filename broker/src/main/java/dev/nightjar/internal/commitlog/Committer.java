@@ -33,6 +33,7 @@ public final class Committer {
     private final CommitLog.Listener listener;
     private final long clockOffsetMillis;
     private volatile @Nullable StateMachine machine;
+    private volatile Command.ConfigureSessions sessions;
     /** When to sync or, after a failure, to load the state again. */
     private long dueAtMillis = NOT_DUE;
 
@@ -47,6 +48,7 @@ public final class Committer {
     /** Loads the state and commits the consequences of the restart. Throws if the store cannot be used. */
     public Committer(Store store, CommitLog.Config config, CommitLog.Listener listener) {
         this.config = config;
+        sessions = config.sessions();
         this.store = store;
         clock = config.clock();
         this.listener = listener;
@@ -59,11 +61,16 @@ public final class Committer {
         return new BrokerTime(clock.steadyMillis() + clockOffsetMillis, clock.wallMillis());
     }
 
+    /** Sets the bridges and feeds for the next time that the state is loaded. */
+    void setSessions(Command.ConfigureSessions configured) {
+        sessions = configured;
+    }
+
     private void load() {
         var loaded = new StateMachine(store, config.limits(), now());
         // The previous process may not have synced what was just read.
         dueAtMillis = clock.steadyMillis();
-        apply(loaded, List.of(config.sessions(), new Command.Tick()), 0);
+        apply(loaded, List.of(sessions, new Command.Tick()), 0);
         release(true);
         machine = loaded;
     }

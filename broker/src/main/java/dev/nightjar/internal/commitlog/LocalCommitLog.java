@@ -50,6 +50,12 @@ public final class LocalCommitLog implements CommitLog {
         add(new Submission(commands, bytes, null));
     }
 
+    @Override
+    public void configure(Command.ConfigureSessions sessions) {
+        committer.setSessions(sessions);
+        submit(List.of(sessions), 0);
+    }
+
     private void add(Submission submission) {
         submissions.add(submission);
         if (waitingBytes.addAndGet(submission.bytes) >= LARGE_BATCH_BYTES || !awaitsSync) {

@@ -23,6 +23,7 @@ public final class Acceptor {
     /** Returns one for each of an engine's loops. */
     public static List<Acceptor> forLoopsOf(Engine engine) {
         var clientCount = new AtomicLong();
+        var lookups = new UserLookups(engine.log());
         return engine.loops().stream()
                 .map(loop -> new Acceptor(new SocketServices(
                         loop,
@@ -30,7 +31,11 @@ public final class Acceptor {
                         new PublishDecoder(false),
                         engine.via(),
                         clientCount,
-                        engine::accessVersion)))
+                        engine::accessVersion,
+                        engine.log(),
+                        engine.registry().mirror(),
+                        lookups,
+                        engine.refusedLogins())))
                 .toList();
     }
 

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Login;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.internal.loop.Connection;
+import dev.nightjar.internal.loop.Ending;
 import dev.nightjar.mqtt.codec.Auth;
 import dev.nightjar.mqtt.codec.Property;
 import dev.nightjar.mqtt.codec.ProtocolViolation;
@@ -109,7 +111,9 @@ final class Authentication {
                             .eventLoop()
                             .execute(() -> connection.guarded(() -> {
                                 act(verdict);
-                                socket.channel().resume();
+                                if (!connection.isEnding()) {
+                                    socket.channel().resume();
+                                }
                             }));
                 }
             });
@@ -118,9 +122,15 @@ final class Authentication {
         }
     }
 
-    private static Verdict answer(Callable<Verdict> question) {
+    private Verdict answer(Callable<Verdict> question) {
         try {
-            return requireNonNull(question.call(), "the verdict");
+            Verdict verdict = requireNonNull(question.call(), "the verdict");
+            if (verdict instanceof Verdict.Allow allow && login.users() instanceof UserLookups.Lookup lookup) {
+                lookup.accessOf(allow.identity()); // The event loop needs this next, and must not wait for it.
+            }
+            return verdict;
+        } catch (RefusedException e) {
+            return new Verdict.Deny(ReasonCode.SERVER_UNAVAILABLE, "the broker cannot check credentials now");
         } catch (Throwable e) {
             LOG.error("The authenticator failed", e);
             return new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "authentication failed");
@@ -131,7 +141,7 @@ final class Authentication {
         String method = login.method();
         switch (verdict) {
             case Verdict.Allow allow -> success.accept(allow);
-            case Verdict.Deny deny -> throw new ProtocolViolation(deny.reason(), deny.explanation());
+            case Verdict.Deny deny -> connection.end(Ending.of(deny));
             case Verdict.Challenge challenge
             when method != null -> {
                 nextStep = challenge.next();

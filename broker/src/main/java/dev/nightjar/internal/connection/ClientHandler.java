@@ -95,6 +95,7 @@ class ClientHandler implements PacketHandler, SessionClient {
         services.loop().observer().onClientAccepted();
         socket.channel().startKeepAlive(keepAliveSeconds);
         credentials.expireAt(credentialsExpireAt);
+        credentials.onRegistryChanged(); // A change during the login did not reach this handler.
         if (needsReview) {
             credentials.review();
         }
@@ -185,7 +186,13 @@ class ClientHandler implements PacketHandler, SessionClient {
             case QUOTA_EXCEEDED ->
                 output.packet(socket.encoder().refusedPublish(ack, "there is no room to store the message"));
             case NOT_AUTHORIZED ->
-                output.packet(socket.encoder().refusedPublish(ack, "the client may not publish to this topic"));
+                output.packet(socket.encoder()
+                        .refusedPublish(
+                                ack,
+                                "the client may not publish to this topic"
+                                        + (session().inbound().wasRefusedForLackOfRule(Ack.packetId(ack))
+                                                ? ": no rule matched"
+                                                : "")));
             default -> output.ack(ack, version);
         }
     }
@@ -243,6 +250,7 @@ class ClientHandler implements PacketHandler, SessionClient {
     public boolean keepsWill(Ending why) {
         return why.reason() != ReasonCode.SUCCESS
                 && !why.equals(Ending.REVOKED)
+                && !why.equals(Ending.BANNED)
                 && (will == null || permissions.mayPublish(will));
     }
 
@@ -254,6 +262,11 @@ class ClientHandler implements PacketHandler, SessionClient {
     @Override
     public void reviewAccess() {
         credentials.review();
+    }
+
+    @Override
+    public void onRegistryChanged() {
+        credentials.onRegistryChanged();
     }
 
     @Override
@@ -274,6 +287,10 @@ class ClientHandler implements PacketHandler, SessionClient {
     @Override
     public void onEnding(Ending why) {
         socket.log(why);
+        Flapping flapping = socket.access().flapping();
+        if (flapping != null) {
+            flapping.onDisconnected(permissions.client().id(), why, loop.now());
+        }
         credentials.close();
         services.loop().buffers().memory().add(-heldBytes());
         aliases = null;

@@ -1,12 +1,17 @@
 package dev.nightjar.internal.connection;
+import java.net.Socket;
 
+import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;
+import dev.nightjar.api.LoginFailure;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.internal.loop.Ending;
 import dev.nightjar.mqtt.codec.ProtocolViolation;
 import dev.nightjar.mqtt.codec.ReplyEncoder;
 import dev.nightjar.mqtt.codec.Version;
+import dev.nightjar.util.Text;
 import java.net.SocketAddress;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -97,6 +102,24 @@ final class ClientSocket {
 
     SocketAddress address() {
         return channel.link().address();
+    }
+
+    boolean isBanned(Client client) {
+        return services.registry()
+                .bans()
+                .covers(client, services.loop().eventLoop().now().wallMillis());
+    }
+
+    /** Logs and counts a refused login, with what the client is not told. */
+    void logRefusal(Ending why, @Nullable String username) {
+        services.refusedLogins().add(Objects.requireNonNullElse(username, ""), why.failure());
+        LOG.warn(
+                "Disconnected {} with {}: {} ({}{})",
+                channel.describe(),
+                why.reason().describe(),
+                why.cause(),
+                username == null ? "no user name" : "user " + Text.quote(username),
+                why.failure() == LoginFailure.OTHER ? "" : ": " + why.failure().meaning());
     }
 
     void log(Ending why) {

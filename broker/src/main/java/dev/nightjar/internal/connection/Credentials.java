@@ -72,7 +72,8 @@ final class Credentials {
                 packet.method(),
                 packet.data(),
                 socket.channel().link().certificates(),
-                Map.of());
+                Map.of(),
+                socket.access().userDatabase() ? services.lookups().begin(identity -> client.id()) : UserLookups.NONE);
         renewal = new Authentication(
                 services, socket, login, services.loop().settings().reviewers(), allow -> {
                     boolean outdated = requireNonNull(renewal).isOutdated();
@@ -109,6 +110,14 @@ final class Credentials {
                     services.loop().eventLoop().execute(() -> revoke(client));
                 }
             });
+        }
+    }
+
+    /** Applies the registry's bans and its rules for all. */
+    void onRegistryChanged() {
+        permissions.updateCommonRules();
+        if (socket.isBanned(permissions.client())) {
+            socket.channel().connection().end(Ending.BANNED);
         }
     }
 

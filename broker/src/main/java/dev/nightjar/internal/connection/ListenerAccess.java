@@ -1,5 +1,6 @@
 package dev.nightjar.internal.connection;
 
+import dev.nightjar.access.ClientIdBinding;
 import dev.nightjar.access.Policy;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Authorizer;
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Who may connect through a listener, and what they may do.
  *
  * @param name what stored sessions know the listener by
+ * @param flapping null unless clients that keep reconnecting are banned
  */
 public record ListenerAccess(
         String name,
@@ -16,4 +18,7 @@ public record ListenerAccess(
         @Nullable Authorizer authorizer,
         @Nullable Policy policy,
         Quotas quotas,
-        Restrictions restrictions) {}
+        Restrictions restrictions,
+        boolean userDatabase,
+        ClientIdBinding clientIds,
+        @Nullable Flapping flapping) {}

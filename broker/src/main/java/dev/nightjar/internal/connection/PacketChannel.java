@@ -324,6 +324,11 @@ public final class PacketChannel implements ClientEndpoint, LinkListener, Packet
     }
 
     @Override
+    public void onRegistryChanged() {
+        handler().onRegistryChanged();
+    }
+
+    @Override
     public String describe() {
         return (clientId == null ? "a client" : "client " + Text.quote(clientId)) + " at " + link.address();
     }

@@ -23,6 +23,9 @@ public interface PacketHandler {
     /** Asks the access hooks about the client again. */
     default void reviewAccess() {}
 
+    /** Applies the registry's current bans and rules for all. */
+    default void onRegistryChanged() {}
+
     /** Returns what it holds of the memory budget. */
     default long heldBytes() {
         return 0;

@@ -1,5 +1,8 @@
 package dev.nightjar.internal.connection;
 
+import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.observe.RefusedLoginCounts;
+import dev.nightjar.internal.registry.RegistryMirror;
 import dev.nightjar.internal.session.BrokerLoop;
 import dev.nightjar.mqtt.codec.Properties;
 import dev.nightjar.mqtt.codec.PublishDecoder;
@@ -19,4 +22,8 @@ record SocketServices(
         PublishDecoder decoder,
         Via via,
         AtomicLong clientCount,
-        IntSupplier accessVersion) {}
+        IntSupplier accessVersion,
+        CommitLog log,
+        RegistryMirror registry,
+        UserLookups lookups,
+        RefusedLoginCounts refusedLogins) {}

@@ -1,7 +1,6 @@
 package dev.nightjar.internal.inprocess;
 
 import dev.nightjar.api.Feed;
-import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.Probe;
 import dev.nightjar.api.RefusedException;
@@ -26,7 +25,7 @@ public final class InProcessClients {
     private final List<BrokerLoop> loops;
     private final Executor handlers;
     private final ScheduledExecutorService timers;
-    private final long packetLimit;
+
     private final AtomicInteger nextLoop = new AtomicInteger();
 
     /** What ends each open sender and feed. */
@@ -37,7 +36,6 @@ public final class InProcessClients {
         loops = engine.loops();
         this.handlers = handlers;
         this.timers = timers;
-        packetLimit = engine.settings().limit(Limit.PACKET_BYTES);
     }
 
     /** A shared sender is never paused for slow subscribers. The results of the calls that they read wait instead. */
@@ -46,7 +44,8 @@ public final class InProcessClients {
     }
 
     private InProcessSender sender(InProcessPublisher.Options options, Consumer<Delivery> onMessage) {
-        var sender = new InProcessSender(this::nextLoop, options, timers, packetLimit, onMessage, closers::remove);
+        var sender =
+                new InProcessSender(this::nextLoop, options, timers, engine.settings(), onMessage, closers::remove);
         closers.put(sender, sender::failRequests);
         return sender;
     }

@@ -251,7 +251,8 @@ final class InProcessConnection implements ClientEndpoint, SessionClient {
         }
         boolean durable = options.kind.isConfigured();
         var origin = new Origin(opened.id(), options.kind.clientId(options.name), options.kind);
-        var visit = new Visit(null, (InetSocketAddress) ADDRESS, Version.V5.level(), 0, !durable, false, Map.of());
+        var visit =
+                new Visit(null, (InetSocketAddress) ADDRESS, Version.V5.level(), 0, !durable, false, Map.of(), "", 0);
         var command = new Command.OpenSession(
                 origin, null, null, !durable, durable ? Connect.FOREVER : 0, options.receiveMaximum, true, null, visit);
         var client = new Client(origin.clientId(), null, null, ADDRESS, Version.V5.level(), null);

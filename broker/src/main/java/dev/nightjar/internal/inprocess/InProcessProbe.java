@@ -61,9 +61,11 @@ final class InProcessProbe implements Probe {
             throw new IllegalArgumentException("a probe has up to 100 subscriptions of up to 1,000 characters");
         }
         DeliveryOptions options = DeliveryOptions.of(qos, retainAsPublished, identifier);
-        subscriptions.put(filter, new Subscription(filter, noLocal, options, RetainHandling.NEVER));
+        subscriptions.put(
+                filter, new Subscription(Subscription.canonical(filter), noLocal, options, RetainHandling.NEVER));
         return connection
-                .subscribe(new Subscription(filter, noLocal, options, RetainHandling.of(retainHandling)))
+                .subscribe(new Subscription(
+                        Subscription.canonical(filter), noLocal, options, RetainHandling.of(retainHandling)))
                 .whenCompleteAsync((done, failure) -> {}, callbacks);
     }
 
@@ -75,7 +77,7 @@ final class InProcessProbe implements Probe {
     }
 
     private void removeSubscription(String filter) {
-        connection.submit(session -> session.unsubscribe(List.of(filter), codes -> {}), 0);
+        connection.submit(session -> session.unsubscribe(List.of(Subscription.canonical(filter)), codes -> {}), 0);
     }
 
     private synchronized void onMessage(Delivery delivery) {

@@ -33,7 +33,8 @@ final class InProcessSubscriber implements InProcessConnection.Listener, Subscri
 
     /** Returns a future that completes once the subscription is in effect. */
     CompletableFuture<Void> start() {
-        return connection.subscribe(new Subscription(filter, false, DeliveryOptions.of(2, false, 0)));
+        return connection.subscribe(
+                new Subscription(Subscription.canonical(filter), false, DeliveryOptions.of(2, false, 0)));
     }
 
     @Override

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
+import dev.nightjar.api.ReplyTopic;
 import dev.nightjar.api.Response;
+import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.mqtt.codec.MessageView;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,7 +25,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The requests of one sender that await replies. Each has a random token, as its Correlation Data and in its Response Topic. */
+/** The requests of one sender that await replies. Each has a random token, as its Correlation Data and in its Response Topic, unless its caller names a {@link ReplyTopic}. */
 final class Requests {
     static final int MOST_WAITING = 100_000;
     private static final long GATHERED_BYTES =
@@ -37,6 +39,7 @@ final class Requests {
     private final String prefix = "$reply/$" + InProcessConnection.randomName() + "/";
 
     private final Map<String, Waiting> byToken = new ConcurrentHashMap<>();
+    private final FixedReplyTopics<Waiting> onFixedTopics = new FixedReplyTopics<>();
     private final AtomicLong gatheredBytes = new AtomicLong();
 
     private final class Waiting {
@@ -50,6 +53,7 @@ final class Requests {
         Future<?> timer;
 
         long bytes;
+        Runnable onFinished = () -> {};
 
         Waiting(int wanted) {
             this.wanted = wanted;
@@ -90,10 +94,14 @@ final class Requests {
                 if (timer != null) {
                     timer.cancel(false);
                 }
-                callbacks.execute(
-                        failure == null
-                                ? () -> result.complete(List.copyOf(replies))
-                                : () -> result.completeExceptionally(failure));
+                callbacks.execute(() -> {
+                    onFinished.run();
+                    if (failure == null) {
+                        result.complete(List.copyOf(replies));
+                    } else {
+                        result.completeExceptionally(failure);
+                    }
+                });
             }
         }
     }
@@ -107,11 +115,58 @@ final class Requests {
         return prefix + "+";
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Its outcome reaches the caller through the request's own.
     CompletableFuture<List<Response>> ask(
             Message message,
             int replies,
             Duration timeout,
+            Function<Message, CompletableFuture<List<ReasonCode>>> publish) {
+        return ask(
+                message,
+                replies,
+                timeout,
+                waiting -> message.toBuilder()
+                        .responseTopic(prefix + waiting.token)
+                        .correlationData(waiting.token.getBytes(UTF_8)),
+                publish);
+    }
+
+    /** The task runs when the request is over, so that the caller can unsubscribe unless the topic {@link #isAwaited}. */
+    CompletableFuture<List<Response>> ask(
+            Message message,
+            ReplyTopic where,
+            int replies,
+            Duration timeout,
+            Function<Message, CompletableFuture<List<ReasonCode>>> publish,
+            Runnable afterwards) {
+        if (!where.topic().matches("[^$+#][^+#]*") || where.topic().equals(message.topic())) {
+            throw new IllegalArgumentException(
+                    "the reply topic must differ from the request's, have no wildcard, and not begin with $");
+        }
+        TopicFilter.of(where.topic());
+        Object key = where.key()
+                .apply(message)
+                .orElseThrow(() -> new IllegalArgumentException("the request lacks what its reply is to match"));
+        Function<Waiting, Message.Builder> register = waiting -> {
+            waiting.onFinished = () -> {
+                onFixedTopics.remove(where, key, waiting);
+                afterwards.run();
+            };
+            onFixedTopics.add(where, key, waiting);
+            return message.toBuilder().responseTopic(where.topic());
+        };
+        return ask(message, replies, timeout, register, publish);
+    }
+
+    boolean isAwaited(String topic) {
+        return onFixedTopics.isAwaited(topic);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Its outcome reaches the caller through the request's own.
+    private CompletableFuture<List<Response>> ask(
+            Message message,
+            int replies,
+            Duration timeout,
+            Function<Waiting, Message.Builder> address,
             Function<Message, CompletableFuture<List<ReasonCode>>> publish) {
         if (replies < 1 || timeout.isNegative() || timeout.isZero() || message.retain()) {
             throw new IllegalArgumentException(
@@ -124,9 +179,7 @@ final class Requests {
         var waiting = new Waiting(replies);
         byToken.put(waiting.token, waiting);
         try {
-            publish.apply(message.toBuilder()
-                            .responseTopic(prefix + waiting.token)
-                            .correlationData(waiting.token.getBytes(UTF_8))
+            publish.apply(address.apply(waiting)
                             .expiry(message.expiry().orElse(timeout))
                             .build())
                     .whenComplete((receipts, failure) -> {
@@ -137,6 +190,7 @@ final class Requests {
             waiting.expireAfter(timeout);
         } catch (RuntimeException e) {
             byToken.remove(waiting.token);
+            waiting.onFinished.run();
             throw e;
         }
         return waiting.result;
@@ -146,6 +200,12 @@ final class Requests {
     boolean takeIfReply(Delivery delivery) {
         MessageView view = delivery.view();
         if (!view.topic().startsWith(prefix)) {
+            if (onFixedTopics.isAwaited(view.topic())) {
+                Message message = delivery.toMessage(view);
+                onFixedTopics
+                        .answeredBy(message)
+                        .forEach(waiting -> waiting.add(message, REPLY_HEAP_BYTES + view.recordSize()));
+            }
             return false;
         }
         Message reply = delivery.toMessage(view);

@@ -29,7 +29,8 @@ public final class AdminCommands {
         loop.execute(() -> {
             long ticket = tickets.getAsLong();
             unanswered.put(ticket, answer);
-            commands.add(command.apply(ticket), 0);
+            Command.AdminCommand made = command.apply(ticket);
+            commands.add(made, made instanceof Command.ChangeRegistry change ? change.bytes() : 0);
         });
         return answer;
     }

@@ -44,6 +44,9 @@ public interface ClientEndpoint {
     /** Asks the access hooks about the client again. */
     default void reviewAccess() {}
 
+    /** Applies the registry's current bans and rules for all. */
+    default void onRegistryChanged() {}
+
     /** Names the client for the log. */
     String describe();
 }

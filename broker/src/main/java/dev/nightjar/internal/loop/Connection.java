@@ -3,6 +3,7 @@ package dev.nightjar.internal.loop;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.internal.registry.StoredAccess;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Effect;
 import dev.nightjar.mqtt.codec.ProtocolViolation;
@@ -20,6 +21,8 @@ public final class Connection {
         Command.CloseSession close(Ending why);
 
         default void onQueueEffect(Effect.OnConnection effect) {}
+
+        default void onAccessChanged(StoredAccess access) {}
 
         default void endTurn() {}
 
@@ -112,9 +115,11 @@ public final class Connection {
                 replies.onAnswer(answer);
                 markBusy();
             } else if (effect instanceof Effect.Disconnect order) {
-                finishAndEnd(Ending.byBroker(order.reason(), order.explanation()));
-            } else if (effect instanceof Effect.SessionLost) {
-                abort(Ending.SESSION_LOST);
+                finishAndEnd(Ending.of(order.why()));
+            } else if (effect instanceof Effect.SessionLost lost) {
+                abort(Ending.of(lost.why()));
+            } else if (effect instanceof Effect.AccessChanged changed && session != null) {
+                session.onAccessChanged(changed.access());
             } else if (session != null && ending == null) {
                 session.onQueueEffect(effect);
             }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The connections of one event loop. It flushes the busy ones, and takes memory back from them when it runs out. */
@@ -141,8 +142,10 @@ public final class Connections implements Connection.Registry {
         return loop.steadyMillis() - connection.endpoint().activeAtMillis();
     }
 
-    public void reviewAccess() {
-        List.copyOf(bySerial.values()).forEach(connection -> connection.guarded(connection.endpoint()::reviewAccess));
+    /** Does something to the endpoint of every connection. */
+    public void forEachEndpoint(Consumer<ClientEndpoint> action) {
+        List.copyOf(bySerial.values())
+                .forEach(connection -> connection.guarded(() -> action.accept(connection.endpoint())));
     }
 
     public void abortAll(Ending why) {

@@ -235,6 +235,11 @@ final class SocketLink extends ChannelInboundHandlerAdapter
     }
 
     @Override
+    public int localPort() {
+        return channel.localAddress() instanceof InetSocketAddress local ? local.getPort() : 0;
+    }
+
+    @Override
     public boolean isProxied() {
         return proxied;
     }

@@ -11,6 +11,7 @@ import dev.nightjar.api.Client;
 import dev.nightjar.api.Feed;
 import dev.nightjar.internal.access.RuleSet;
 import dev.nightjar.internal.hooks.Hooks;
+import dev.nightjar.internal.registry.StoredAccess;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Will;
 import dev.nightjar.mqtt.topic.Levels;
@@ -30,6 +31,7 @@ public final class Permissions {
 
     private final @Nullable Policy policy;
     private final @Nullable Authorizer authorizer;
+    private final @Nullable StoredPermissions stored;
 
     /** Whether this is one of the broker's own sessions, which may use {@code $SYS} and all reply topics. */
     private final boolean trusted;
@@ -46,22 +48,33 @@ public final class Permissions {
     private int lastAction;
     private boolean lastAnswer;
 
-    public Permissions(Client client, @Nullable Policy policy, @Nullable Authorizer authorizer) {
-        this(client, policy, authorizer, false);
+    /** The stored permissions are null unless the listener has the user database. */
+    public Permissions(
+            Client client,
+            @Nullable Policy policy,
+            @Nullable Authorizer authorizer,
+            @Nullable StoredPermissions stored) {
+        this(client, policy, authorizer, stored, false);
     }
 
-    private Permissions(Client client, @Nullable Policy policy, @Nullable Authorizer authorizer, boolean trusted) {
+    private Permissions(
+            Client client,
+            @Nullable Policy policy,
+            @Nullable Authorizer authorizer,
+            @Nullable StoredPermissions stored,
+            boolean trusted) {
+        this.stored = stored;
         this.client = client;
         this.policy = policy;
         this.authorizer = authorizer;
         this.trusted = trusted;
-        restricted = authorizer != null || policy != null;
+        restricted = authorizer != null || policy != null || stored != null;
         update(client);
     }
 
     /** Returns the permissions of one of the broker's own sessions, to which no rule applies. */
     public static Permissions trusted(Client client) {
-        return new Permissions(client, null, null, true);
+        return new Permissions(client, null, null, null, true);
     }
 
     public Client client() {
@@ -73,11 +86,33 @@ public final class Permissions {
         client = current;
         lastTopic = null;
 
-        rules = policy == null
+        rules = policy == null && stored == null
                 ? null
-                : Hooks.ask("The policy", () -> requireNonNull(policy).rulesFor(current))
+                : Hooks.ask("The policy", () -> rulesFor(current, policy, stored))
                         .orElse(Rules.NONE)
                         .unwrap(RuleSet.class);
+    }
+
+    /** Combines a listener's policy with the user database, at least one of which it has. */
+    public static Rules rulesFor(Client client, @Nullable Policy policy, @Nullable StoredPermissions stored) {
+        return stored != null
+                ? stored.rulesFor(client, policy)
+                : requireNonNull(policy).rulesFor(client);
+    }
+
+    /** Takes what the registry now says about this client. */
+    public void onAccessChanged(StoredAccess access) {
+        if (stored != null) {
+            stored.setAccess(access);
+            update(client);
+        }
+    }
+
+    /** Takes the registry's rules for all, if they have changed. */
+    public void updateCommonRules() {
+        if (stored != null && stored.updateCommonRules()) {
+            update(client);
+        }
     }
 
     /** Tells whether topics must be looked at for deliveries. */
@@ -128,6 +163,21 @@ public final class Permissions {
                         ? isOwnReply(filter)
                         : rules == null || rules.allows(Action.subscribe(qos).bits(), filter))
                 && ask(hook -> hook.maySubscribe(client, filter));
+    }
+
+    /** Tells whether a refusal to publish comes from the lack of a rule, rather than from a denial or the authorizer. */
+    public boolean lacksRuleToPublish(Topic topic, int qos, boolean retain) {
+        return !isKeptForBroker(topic) && lacksRule(Action.publishBit(qos, retain), topic, null);
+    }
+
+    /** Tells the same of a refusal to subscribe. */
+    public boolean lacksRuleToSubscribe(String filter, int qos) {
+        return !filter.startsWith(REPLIES) && lacksRule(Action.subscribe(qos).bits(), Topic.ofFilter(filter), filter);
+    }
+
+    private boolean lacksRule(int action, Topic topic, @Nullable String exactFilter) {
+        lastTopic = null; // This consults other levels of the topic.
+        return rules != null && !rules.hasRuleFor(action, topic, exactFilter);
     }
 
     public boolean mayReceive(Topic topic) {

@@ -21,10 +21,15 @@ import dev.nightjar.mqtt.codec.PacketIds;
 import dev.nightjar.mqtt.codec.PacketType;
 import dev.nightjar.mqtt.codec.ProtocolViolation;
 import dev.nightjar.mqtt.topic.Topic;
+import dev.nightjar.util.Text;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What one session publishes. Each message is authorised, sent straight to its subscribers or through the commit log, and acknowledged. */
 public final class Inbound {
+    private static final Logger LOG = LoggerFactory.getLogger(Inbound.class);
+
     private final PublishServices services;
     private final Router router;
     private final Connection connection;
@@ -42,6 +47,9 @@ public final class Inbound {
 
     /** Made at the first publish, since many clients never publish. */
     private @Nullable PublisherThrottle throttle;
+
+    /** The packet ids of the refusals that no rule explains, until they are sent. Null before the first. */
+    private @Nullable PacketIds lackingRule;
 
     private int unansweredCommands;
     private @Nullable Latch allAnswered;
@@ -171,7 +179,23 @@ public final class Inbound {
         }
     }
 
+    /** Tells, once, whether the message with a packet id was refused because no access rule matched. */
+    public boolean wasRefusedForLackOfRule(int packetId) {
+        return lackingRule != null && lackingRule.remove(packetId);
+    }
+
     private void forbid(MessageView message, Topic topic, int packetId) {
+        if ((packetId != 0 || lackingRule == null)
+                && permissions.lacksRuleToPublish(topic, message.qos(), message.retain())) {
+            if (lackingRule == null) { // Once for a connection, since only MQTT 5 at QoS 1 or 2 can tell the client.
+                LOG.info(
+                        "Refused what {} published to {}: no rule matched",
+                        connection.endpoint().describe(),
+                        Text.quote(topic.name()));
+                lackingRule = new PacketIds();
+            }
+            lackingRule.add(packetId);
+        }
         observer.onDiscarded(
                 message,
                 Discard.NOT_AUTHORIZED,

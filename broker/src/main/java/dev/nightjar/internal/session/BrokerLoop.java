@@ -10,6 +10,7 @@ import dev.nightjar.internal.delivery.LargeMessages;
 import dev.nightjar.internal.delivery.PageReads;
 import dev.nightjar.internal.loop.AdminCommands;
 import dev.nightjar.internal.loop.ByteGate;
+import dev.nightjar.internal.loop.ClientEndpoint;
 import dev.nightjar.internal.loop.CommandBuffer;
 import dev.nightjar.internal.loop.Connection;
 import dev.nightjar.internal.loop.Connections;
@@ -25,6 +26,7 @@ import dev.nightjar.internal.publish.LiveSubscriber;
 import dev.nightjar.internal.publish.PublishServices;
 import dev.nightjar.internal.publish.Router;
 import dev.nightjar.internal.publish.SystemValues;
+import dev.nightjar.internal.registry.Table;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Effect;
 import dev.nightjar.internal.state.PublishBatch;
@@ -92,6 +94,7 @@ public final class BrokerLoop {
     private final MessageView scratch = new MessageView();
     private long tickStateAtMillis = MessageView.NEVER;
     private long skewMillis;
+    private boolean mustApplyRegistry;
 
     BrokerLoop(int number, Shared shared, Peers peers) {
         this.number = number;
@@ -266,6 +269,10 @@ public final class BrokerLoop {
                 apply(effect);
             }
         }
+        if (mustApplyRegistry) {
+            mustApplyRegistry = false;
+            connections.forEachEndpoint(ClientEndpoint::onRegistryChanged);
+        }
     }
 
     private void apply(Effect effect) {
@@ -284,6 +291,8 @@ public final class BrokerLoop {
             case Effect.Discarded discarded ->
                 observer.onDiscarded(discarded.clientId(), discarded.cause(), discarded.count());
             case Effect.RulesWanted wanted -> shared.policies.answer(wanted).ifPresent(sweep -> commands.add(sweep, 0));
+            case Effect.RegistryChanged changed ->
+                mustApplyRegistry |= changed.touches(Table.BANS) || changed.touches(Table.COMMON_RULES);
             case Effect.WakeAt wake -> tickStateAt(wake.millis());
             case Effect.StateLoaded loaded -> {
                 router.onStateLoaded(loaded.index());

@@ -3,13 +3,16 @@ package dev.nightjar.internal.session;
 import dev.nightjar.access.Policy;
 import dev.nightjar.internal.commitlog.CommitLog;
 import dev.nightjar.internal.loop.ByteGate;
+import dev.nightjar.internal.loop.ClientEndpoint;
 import dev.nightjar.internal.loop.LoopExecutor;
 import dev.nightjar.internal.loop.LoopGroup;
 import dev.nightjar.internal.observe.BrokerObserver;
 import dev.nightjar.internal.observe.DiscardCounts;
+import dev.nightjar.internal.observe.RefusedLoginCounts;
 import dev.nightjar.internal.observe.SeenTopics;
 import dev.nightjar.internal.observe.TraceRecording;
 import dev.nightjar.internal.publish.SystemValues;
+import dev.nightjar.internal.registry.RegistryMirror;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Effect;
 import dev.nightjar.internal.state.PublishBatch;
@@ -44,13 +47,18 @@ public final class Engine implements CommitLog.Listener {
     private final CommitLog log;
     private final DiscardCounts discards = new DiscardCounts();
     private final SystemValues systemValues = new SystemValues();
-    private final OfflinePolicies policies = new OfflinePolicies();
+    private final RefusedLoginCounts refusedLogins = new RefusedLoginCounts();
+    private final OfflinePolicies policies;
+    private final RegistryPropagation registry;
     private final AtomicInteger accessVersion = new AtomicInteger();
     private final Via via = new Via();
     private final AtomicLong replicaHeapBytes = new AtomicLong(Long.MAX_VALUE);
 
     /** What the state machine's deferred commands hold of {@link #toLog}. The log reports one commit at a time. */
     private long deferredBytes;
+
+    /** Whether the log is open. It reports the effects of loading the state before that. */
+    private volatile boolean started;
 
     /** Makes a loop on each executor. */
     public Engine(Settings settings, List<LoopExecutor> executors, Function<CommitLog.Listener, CommitLog> openLog) {
@@ -59,6 +67,9 @@ public final class Engine implements CommitLog.Listener {
         eventLoops = new LoopGroup(executors, clock);
         toLog = new ByteGate(settings.transitBytes());
         toOtherLoops = new ByteGate(Math.min(settings.transitBytes(), executors.size() * FORWARDED_BYTES_PER_LOOP));
+        var mirror = new RegistryMirror();
+        policies = new OfflinePolicies(mirror);
+        registry = new RegistryPropagation(mirror, eventLoops, this::confirmRegistry);
         var shared = new BrokerLoop.Shared(
                 settings,
                 eventLoops,
@@ -75,6 +86,20 @@ public final class Engine implements CommitLog.Listener {
                 .mapToObj(number -> new BrokerLoop(number, shared, new LoopPeers()))
                 .toList();
         log = openLog.apply(this);
+        started = true;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A node that cannot commit is not waited for.
+    private void confirmRegistry(long revision) {
+        submit(ticket -> new Command.ConfirmRegistry(ticket, revision));
+    }
+
+    public RegistryPropagation registry() {
+        return registry;
+    }
+
+    public RefusedLoginCounts refusedLogins() {
+        return refusedLogins;
     }
 
     public Settings settings() {
@@ -102,9 +127,9 @@ public final class Engine implements CommitLog.Listener {
         return via;
     }
 
-    /** Makes a listener's policy known, for the sessions that came through it and are offline. */
-    public void registerPolicy(String listener, Policy policy) {
-        policies.register(listener, policy);
+    /** Makes a listener's rules known, for the sessions that came through it and are offline. */
+    public void registerPolicy(String listener, @Nullable Policy policy, boolean userDatabase) {
+        policies.register(listener, policy, userDatabase);
     }
 
     /** Publishes those of some {@code $SYS} values that have changed. */
@@ -135,7 +160,7 @@ public final class Engine implements CommitLog.Listener {
     /** Asks the hooks again about every connected client. */
     public void reviewAccess() {
         accessVersion.incrementAndGet();
-        onEachLoop(loop -> loop.connections().reviewAccess());
+        onEachLoop(loop -> loop.connections().forEachEndpoint(ClientEndpoint::reviewAccess));
     }
 
     /** Returns a number that rises with each {@link #reviewAccess()}. */
@@ -179,9 +204,16 @@ public final class Engine implements CommitLog.Listener {
                 bytes += load.amplifiedBytes();
             } else if (effect instanceof Effect.CommitFailed) {
                 holdForDeferred(0);
+            } else if (effect instanceof Effect.RegistryChanged change) {
+                registry.onChanged(change, started && log.isReady());
+            } else if (effect instanceof Effect.RegistryConfirmed confirmed) {
+                registry.onConfirmed(confirmed);
+            } else if (effect instanceof Effect.JoinedCluster) {
+                registry.onJoinedCluster();
             }
         }
         eventLoops.post(loopBits, toLog, bytes, number -> loops.get(number).apply(effects));
+        registry.afterCommit();
     }
 
     private void holdForDeferred(long bytes) {

@@ -10,6 +10,7 @@ import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.permissions.Permissions;
 import dev.nightjar.internal.publish.Inbound;
 import dev.nightjar.internal.publish.PublishPolicy;
+import dev.nightjar.internal.registry.StoredAccess;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.Effect;
 import dev.nightjar.mqtt.codec.Ack;
@@ -71,13 +72,23 @@ public final class Session implements Connection.Attachment {
         Command.OpenSession command = request.command;
         Origin origin = command.origin();
         // A client that was never told that it is connected leaves no will behind.
-        connection.attach(why -> new Command.CloseSession(origin, false, -1, 0, why.toDeparture()));
+        connection.attach(new Connection.Attachment() {
+            @Override
+            public Command.CloseSession close(Ending why) {
+                return new Command.CloseSession(origin, false, -1, 0, why.toDeparture());
+            }
+
+            @Override
+            public void onAccessChanged(StoredAccess access) {
+                request.permissions.onAccessChanged(access);
+            }
+        });
         connection.endpoint().pause();
         int bytes = origin.clientId().length()
                 + (command.will() == null ? 0 : command.will().record().length);
         connection.replies().submit(command, bytes, answer -> {
             if (answer instanceof Effect.SessionRefused refused) {
-                connection.end(Ending.byBroker(refused.reason(), refused.explanation()));
+                connection.end(Ending.of(refused.why()));
             } else if (answer instanceof Effect.SessionOpened opened && !connection.isEnding()) {
                 var session = new Session(services, connection, request, client, opened);
                 session.start(opened.resumed());
@@ -190,6 +201,11 @@ public final class Session implements Connection.Attachment {
     @Override
     public void onQueueEffect(Effect.OnConnection effect) {
         outbox.onQueueEffect(effect);
+    }
+
+    @Override
+    public void onAccessChanged(StoredAccess access) {
+        permissions.onAccessChanged(access);
     }
 
     @Override

@@ -70,6 +70,17 @@ final class Subscriptions {
             slots.put(subscription.filter(), slot);
             slot.entry = subscription.isShared() ? null : index(subscription, services.partition());
         }
+        stored.stream()
+                .filter(subscription -> Subscription.isQueue(subscription.filter()))
+                .forEach(this::makeShared);
+    }
+
+    /** Before format 6, a filter that began with {@code $queue/} was stored as an ordinary one. */
+    private void makeShared(Subscription stored) {
+        add(
+                List.of(new Subscription(Subscription.canonical(stored.filter()), false, stored.options())),
+                (codes, explanation) -> {});
+        remove(List.of(stored.filter()), codes -> {});
     }
 
     private IndexEntry<LiveSubscriber> index(Subscription subscription, int partition) {
@@ -137,8 +148,12 @@ final class Subscriptions {
         }
         if (!permissions.maySubscribe(
                 subscription.topicFilter(), subscription.options().qos())) {
+            boolean lacksRule = permissions.lacksRuleToSubscribe(
+                    subscription.topicFilter(), subscription.options().qos());
             return new ProtocolViolation(
-                    ReasonCode.NOT_AUTHORIZED, "the client may not subscribe to " + Text.quote(subscription.filter()));
+                    ReasonCode.NOT_AUTHORIZED,
+                    "the client may not subscribe to " + Text.quote(subscription.filter())
+                            + (lacksRule ? ": no rule matched" : ""));
         }
         if (isNew && slots.size() >= settings.limit(Limit.SUBSCRIPTIONS_PER_CLIENT)) {
             return new ProtocolViolation(

@@ -6,6 +6,8 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.internal.access.RuleSet;
 import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.queue.SequenceSet;
+import dev.nightjar.internal.registry.RegistryChange;
+import dev.nightjar.internal.registry.StoredAccess;
 import dev.nightjar.mqtt.codec.PacketIds;
 import dev.nightjar.mqtt.codec.Subscription;
 import dev.nightjar.mqtt.codec.Will;
@@ -19,7 +21,7 @@ public sealed interface Command {
     /** Runs what is due, and continues deferred work. */
     record Tick() implements Command {}
 
-    /** Lists the session of every bridge and feed, by client id, with its subscriptions. Any others stop queueing. */
+    /** Lists the sessions of the builder's bridges and feeds, with their subscriptions. Any others stop queueing, unless the registry has them. */
     record ConfigureSessions(Map<String, List<Subscription>> subscriptions) implements Command {}
 
     /** Drops the connections of a cluster's node: all, or only those that a takeover or an administrator waits for. */
@@ -29,6 +31,20 @@ public sealed interface Command {
     sealed interface AdminCommand extends Command {
         long ticket();
     }
+
+    /** Changes the registry atomically. The answer is how many of the entries existed before, or one of the constants. */
+    record ChangeRegistry(long ticket, List<RegistryChange> changes) implements AdminCommand {
+        public static final long CONFLICT = -1;
+        public static final long NO_ROOM = -2;
+
+        /** Returns about how much heap the changes take. */
+        public long bytes() {
+            return changes.stream().mapToLong(RegistryChange::bytes).sum();
+        }
+    }
+
+    /** Tells all nodes that the one with this ticket has put a revision of the registry into effect. */
+    record ConfirmRegistry(long ticket, long revision) implements AdminCommand {}
 
     record DeleteRetained(long ticket, List<String> topics) implements AdminCommand {}
 
@@ -67,6 +83,7 @@ public sealed interface Command {
      * Opens or resumes a session. If another connection has it, the answer waits until that one has closed it.
      *
      * @param canBeRefused whether the protocol version can tell the client that one publish was refused
+     * @param judgedBy null unless the listener has the user database
      */
     record OpenSession(
             Origin origin,
@@ -77,8 +94,33 @@ public sealed interface Command {
             int receiveMaximum,
             boolean canBeRefused,
             @Nullable Will will,
-            @Nullable Visit visit)
+            @Nullable Visit visit,
+            StoredAccess.@Nullable Stamp judgedBy)
             implements OfConnection, AwaitingClose {
+        /** Opens a session for which the registry was not consulted. */
+        public OpenSession(
+                Origin origin,
+                @Nullable String identity,
+                @Nullable Principal principal,
+                boolean cleanStart,
+                long expirySeconds,
+                int receiveMaximum,
+                boolean canBeRefused,
+                @Nullable Will will,
+                @Nullable Visit visit) {
+            this(
+                    origin,
+                    identity,
+                    principal,
+                    cleanStart,
+                    expirySeconds,
+                    receiveMaximum,
+                    canBeRefused,
+                    will,
+                    visit,
+                    null);
+        }
+
         @Override
         public String clientId() {
             return origin.clientId();

@@ -8,7 +8,7 @@ package dev.nightjar.internal.state;
  *     must fill the queues as it did when it was written.
  */
 public record CommitRules(long allowanceBytes, int format) {
-    public static final int FORMAT = 5;
+    public static final int FORMAT = 6;
 
     private static final long LARGEST_ALLOWANCE_BYTES = 8 << 20;
     private static final int WILLS_PER_COMMIT = 128;
@@ -29,6 +29,15 @@ public record CommitRules(long allowanceBytes, int format) {
     /** Tells whether every replica loads its state again at a snapshot, and stores connections only then. */
     public boolean reloadsAtSnapshots() {
         return format < 5;
+    }
+
+    /** Tells whether there is a registry and there are presence messages, and a user can claim the client id that is its name. */
+    public boolean managesFleets() {
+        return managesFleets(format);
+    }
+
+    public static boolean managesFleets(int format) {
+        return format >= 6;
     }
 
     /** Returns the minimum charge for a will. Its transient subscribers are not known here, and may be many. */

@@ -9,6 +9,11 @@ import java.net.InetSocketAddress;
 
 /** The stored form of what is known about a client's connection and disconnection. */
 public final class ConnectionInfoCodec {
+    private static final int BRIDGE = 1;
+
+    /** Since format 6, this bit says that the node and the listener's port follow. */
+    private static final int HAS_NODE = 2;
+
     private ConnectionInfoCodec() {}
 
     public static void write(Writer out, Visit visit) {
@@ -18,19 +23,31 @@ public final class ConnectionInfoCodec {
                 .u8(visit.protocolLevel())
                 .u16(visit.keepAliveSeconds())
                 .flag(visit.cleanStart())
-                .flag(visit.bridge())
+                .u8((visit.bridge() ? BRIDGE : 0) | (visit.node().isEmpty() ? 0 : HAS_NODE))
                 .strings(visit.attributes());
+        if (!visit.node().isEmpty()) {
+            out.string(visit.node()).u16(visit.listenerPort());
+        }
     }
 
     public static Visit readVisit(Reader in) {
+        String username = in.optionalText();
+        var address = InetSocketAddress.createUnresolved(in.text(), in.u16());
+        int protocolLevel = in.u8();
+        int keepAliveSeconds = in.u16();
+        boolean cleanStart = in.flag();
+        int flags = in.u8();
+        boolean hasNode = (flags & HAS_NODE) != 0;
         return new Visit(
-                in.optionalText(),
-                InetSocketAddress.createUnresolved(in.text(), in.u16()),
-                in.u8(),
-                in.u16(),
-                in.flag(),
-                in.flag(),
-                in.strings());
+                username,
+                address,
+                protocolLevel,
+                keepAliveSeconds,
+                cleanStart,
+                (flags & BRIDGE) != 0,
+                in.strings(),
+                hasNode ? in.text().intern() : "",
+                hasNode ? in.u16() : 0);
     }
 
     public static void write(Writer out, Departure departure) {

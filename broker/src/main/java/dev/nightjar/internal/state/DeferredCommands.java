@@ -116,6 +116,7 @@ final class DeferredCommands {
                 COMMAND_BYTES + (long) SUBSCRIPTION_BYTES * add.subscriptions().size();
             case Command.RemoveSubscriptions remove ->
                 COMMAND_BYTES + (long) SUBSCRIPTION_BYTES * remove.filters().size();
+            case Command.ChangeRegistry change -> COMMAND_BYTES + change.bytes();
             default -> COMMAND_BYTES;
         };
     }

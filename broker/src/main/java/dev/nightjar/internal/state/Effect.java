@@ -1,10 +1,15 @@
 package dev.nightjar.internal.state;
 
+import dev.nightjar.admin.Departure;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.Verdict;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Progress;
+import dev.nightjar.internal.registry.RegistryChange;
+import dev.nightjar.internal.registry.StoredAccess;
+import dev.nightjar.internal.registry.Table;
 import dev.nightjar.mqtt.codec.PacketIds;
 import dev.nightjar.mqtt.codec.Subscription;
 import dev.nightjar.mqtt.topic.SubscriptionIndex;
@@ -42,7 +47,18 @@ public sealed interface Effect {
     record WakeAt(long millis) implements Effect {}
 
     /** The state machine wants a {@link Command.SweepQueue} for an offline session. */
-    record RulesWanted(String clientId, @Nullable String identity, Principal principal) implements Effect {}
+    record RulesWanted(String clientId, @Nullable String identity, Principal principal, StoredAccess stored)
+            implements Effect {}
+
+    /** The registry has a new revision. Only changes to its mirrored tables are listed or, if complete, all their entries. */
+    record RegistryChanged(long revision, List<RegistryChange> changes, boolean complete) implements Effect {
+        public boolean touches(Table table) {
+            return complete || changes.stream().anyMatch(change -> change.table() == table);
+        }
+    }
+
+    /** A node has put a revision of the registry into effect. */
+    record RegistryConfirmed(int nodeEpoch, long revision) implements Effect {}
 
     /** An effect for one connection. */
     sealed interface OnConnection extends Effect {
@@ -70,16 +86,22 @@ public sealed interface Effect {
     /** A session's subscriptions, the QoS 2 packet ids that await PUBREL, and the state of its queue. */
     record Resumed(List<Subscription> subscriptions, byte[] awaitingPubrel, Progress progress, long tail) {}
 
-    record SessionRefused(long connection, ReasonCode reason, String explanation) implements Answer {}
+    record SessionRefused(long connection, Verdict.Deny why) implements Answer {}
 
     /** The connection must finish what it has read, and close its session. */
-    record Disconnect(long connection, ReasonCode reason, String explanation) implements OnConnection {}
+    record Disconnect(long connection, Departure why) implements OnConnection {
+        public static final Departure REVOKED =
+                new Departure(ReasonCode.NOT_AUTHORIZED, true, "its credentials have been revoked");
+    }
+
+    /** What the registry says about the connection's client has changed. */
+    record AccessChanged(long connection, StoredAccess access) implements OnConnection {}
 
     /** Answers a {@link Command.AdminCommand}, whose ticket takes the place of the connection. */
     record AdminResult(long connection, long count) implements OnConnection {}
 
     /** The connection no longer has its session, so nothing that it has asked will be answered. */
-    record SessionLost(long connection) implements OnConnection {}
+    record SessionLost(long connection, Departure why) implements OnConnection {}
 
     record Appended(long connection, MessageRange range) implements OnConnection {}
 

@@ -19,9 +19,11 @@ final class OfflineAclSweep {
 
     private final Commit commit;
     private final StateTrace trace;
+    private final Registry registry;
     private final Topic topic = new Topic();
 
-    OfflineAclSweep(Commit commit, StateTrace trace) {
+    OfflineAclSweep(Commit commit, StateTrace trace, Registry registry) {
+        this.registry = registry;
         this.commit = commit;
         this.trace = trace;
     }
@@ -43,7 +45,8 @@ final class OfflineAclSweep {
         if (session.principal != null && !session.isConnected() && !session.awaitsSweep) {
             session.awaitsSweep = true;
             session.unsweptBytes = 0;
-            commit.emit(new Effect.RulesWanted(session.id, session.identity, session.principal));
+            commit.emit(new Effect.RulesWanted(
+                    session.id, session.identity, session.principal, registry.accessOf(session.identity, session.id)));
         }
     }
 

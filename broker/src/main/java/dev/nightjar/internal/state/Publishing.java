@@ -235,18 +235,34 @@ final class Publishing {
         }
     }
 
-    /** Publishes a will. One with few queue owners is stored for later only if it would otherwise overtake a message. */
     void publishWill(SessionState session, byte[] record) {
         Publisher publisher = session.asPublisher();
         MessageRange range = matcher.next(publisher, record, 0);
         trace.step(range, session, Fate.PUBLISHED, "as its will");
         commit.spend(commit.rules().willBytes() + record.length);
+        publishUnanswered(publisher, range, record, Shedding.AS_A_WILL);
+    }
+
+    /** Publishes a message of the broker's own. It is shed for a subscriber that has no room, since nobody can be refused. */
+    void publishOwn(Publisher publisher, byte[] record) {
+        commit.spend(record.length);
+        publishUnanswered(publisher, matcher.next(publisher, record, 0), record, Shedding.AT_QOS_0);
+    }
+
+    /** A message with few queue owners is stored for later only if it would otherwise overtake one. */
+    private void publishUnanswered(Publisher publisher, MessageRange range, byte[] record, Shedding shedding) {
         boolean isSmall = matcher.recipients().size() <= FEW_QUEUE_OWNERS;
         Work before = isSmall ? null : commit.chargeTo(Work.WILL_FAN_OUT);
-        if ((isSmall || commit.hasBudget()) && !fanOuts.hasAnyOf(session.id) && fitsOneCommit(range, publisher)) {
-            distribute(publisher, publisher.batchWithoutConnection(record), range, mustShedWills());
+        if ((isSmall || commit.hasBudget())
+                && !fanOuts.hasAnyOf(publisher.clientId())
+                && fitsOneCommit(range, publisher)) {
+            distribute(
+                    publisher,
+                    publisher.batchWithoutConnection(record),
+                    range,
+                    shedding != Shedding.AS_A_WILL || mustShedWills());
         } else {
-            storeFanOut(publisher, range, Shedding.AS_A_WILL);
+            storeFanOut(publisher, range, shedding);
         }
         if (before != null) {
             commit.chargeTo(before);

@@ -3,9 +3,12 @@ package dev.nightjar.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.admin.Departure;
+import dev.nightjar.api.LoginFailure;
 import dev.nightjar.api.ReasonCode;
+import dev.nightjar.api.Verdict;
 import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.queue.Progress;
+import dev.nightjar.internal.registry.StoredAccess;
 import dev.nightjar.internal.store.CommitBudget;
 import dev.nightjar.mqtt.codec.Bytes;
 import java.util.ArrayDeque;
@@ -13,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +27,12 @@ final class SessionOwnership {
             new Departure(ReasonCode.SERVER_UNAVAILABLE, true, "the broker stopped unexpectedly");
     private static final Departure NODE_LOST =
             new Departure(ReasonCode.SERVER_UNAVAILABLE, true, "its node fell silent");
+    private static final Departure TAKEN_BY_CLUSTER =
+            new Departure(ReasonCode.SESSION_TAKEN_OVER, true, "the cluster took its session away");
+    private static final Departure TAKEN_OVER =
+            new Departure(ReasonCode.SESSION_TAKEN_OVER, true, "another connection uses this client id");
+    private static final Departure DISCONNECTED =
+            new Departure(ReasonCode.ADMINISTRATIVE_ACTION, true, "the administrator disconnected it");
     private static final int SMALL_WILL_BYTES = 4096;
 
     private final Commit commit;
@@ -35,6 +45,7 @@ final class SessionOwnership {
     private final ClientEvents events;
     private final StoredFanOuts fanOuts;
     private final DeferredCommands deferred;
+    private final Registry registry;
     /** The sessions whose connections have been told to close, because another command waits for that. */
     private final Set<SessionState> closing = new LinkedHashSet<>();
 
@@ -50,7 +61,9 @@ final class SessionOwnership {
             Subscribing subscribing,
             ClientEvents events,
             StoredFanOuts fanOuts,
-            DeferredCommands deferred) {
+            DeferredCommands deferred,
+            Registry registry) {
+        this.registry = registry;
         this.commit = commit;
         this.queues = queues;
         this.sessions = sessions;
@@ -88,27 +101,66 @@ final class SessionOwnership {
             offline.runTimer(session);
             session = sessions.withId(session.id);
         }
-        if (session != null && session.identity != null && !session.identity.equals(command.identity())) {
-            refuse(origin, ReasonCode.NOT_AUTHORIZED, "the client id belongs to another user's session");
+        boolean isForeign = session != null && session.identity != null && !session.identity.equals(command.identity());
+        Optional<Effect> accessChange = accessChange(command);
+        if (accessChange.filter(Effect.SessionRefused.class::isInstance).isPresent()) {
+            commit.emit(accessChange.get());
+        } else if (isForeign && !claimsOwnName(command)) {
+            refuse(
+                    origin,
+                    new Verdict.Deny(
+                            ReasonCode.NOT_AUTHORIZED,
+                            "the client id belongs to another user's session",
+                            LoginFailure.CLIENT_ID));
+        } else if (session == null
+                && origin.kind().isConfigured()
+                && commit.rules().managesFleets()) {
+            refuse(origin, ReasonCode.ADMINISTRATIVE_ACTION, "it has been removed");
         } else if (session != null && session.isConnected()) {
-            awaitClose(session, command, ReasonCode.SESSION_TAKEN_OVER, "another connection uses this client id");
+            awaitClose(session, command, TAKEN_OVER);
         } else if (lacksRoom(command, session)) {
             refuse(origin, ReasonCode.QUOTA_EXCEEDED, "there is no room to store another session or will");
         } else {
-            if (session != null && command.cleanStart()) {
+            if (session != null && (command.cleanStart() || isForeign)) {
                 offline.end(session);
                 session = null;
             }
             if (fanOuts.hasAnyOf(origin.clientId())) {
                 return false;
             }
+            accessChange.ifPresent(commit::emit);
             accept(command, session);
         }
         return true;
     }
 
+    /** A user always gets the client id that equals its name, though nothing of another user's session under that id. */
+    private boolean claimsOwnName(Command.OpenSession command) {
+        return command.clientId().equals(command.identity()) && commit.rules().managesFleets();
+    }
+
+    /** Returns the refusal or the new rules of a client that was judged by an earlier revision of the registry. */
+    private Optional<Effect> accessChange(Command.OpenSession command) {
+        StoredAccess.Stamp judgedBy = command.judgedBy();
+        if (judgedBy == null || judgedBy.revision() == registry.revision()) {
+            return Optional.empty();
+        }
+        long connection = command.origin().connection();
+        StoredAccess access = registry.accessOf(command.identity(), command.clientId());
+        return Optional.of(
+                access.stamp().credentials() == judgedBy.credentials()
+                        ? new Effect.AccessChanged(connection, access)
+                        : new Effect.SessionRefused(
+                                connection,
+                                new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, Effect.Disconnect.REVOKED.cause())));
+    }
+
     private void refuse(Origin origin, ReasonCode reason, String explanation) {
-        commit.emit(new Effect.SessionRefused(origin.connection(), reason, explanation));
+        refuse(origin, new Verdict.Deny(reason, explanation));
+    }
+
+    private void refuse(Origin origin, Verdict.Deny why) {
+        commit.emit(new Effect.SessionRefused(origin.connection(), why));
     }
 
     private boolean lacksRoom(Command.OpenSession command, @Nullable SessionState existing) {
@@ -128,7 +180,7 @@ final class SessionOwnership {
                 Math.max(lastConnectNumber + 1, SessionState.CONNECT_NUMBERS_PER_MILLI * commit.wallMillis());
         session.connectNumber = lastConnectNumber;
         session.visit = command.visit();
-        session.identity = command.identity();
+        sessions.setIdentity(session, command.identity());
         session.principal = session.durable ? command.principal() : null;
         session.awaitsSweep = false;
         session.expirySeconds = command.expirySeconds();
@@ -189,7 +241,7 @@ final class SessionOwnership {
     void administer(Command.AdministerSession command, long countIfGone) {
         SessionState session = offline.findForUpdate(command.clientId());
         if (session != null && session.isConnected()) {
-            awaitClose(session, command, ReasonCode.ADMINISTRATIVE_ACTION, "the administrator disconnected it");
+            awaitClose(session, command, DISCONNECTED);
             return;
         }
         long count = session == null ? countIfGone : 0;
@@ -202,10 +254,9 @@ final class SessionOwnership {
         commit.emit(new Effect.AdminResult(command.ticket(), count));
     }
 
-    private void awaitClose(
-            SessionState session, Command.AwaitingClose command, ReasonCode reason, String explanation) {
+    private void awaitClose(SessionState session, Command.AwaitingClose command, Departure why) {
         if (session.awaitingClose.isEmpty()) {
-            commit.emit(new Effect.Disconnect(session.connection, reason, explanation));
+            commit.emit(new Effect.Disconnect(session.connection, why));
         }
         enqueue(session, command);
     }
@@ -266,8 +317,23 @@ final class SessionOwnership {
                 .forEach(this::drop);
     }
 
+    /** Ends a session without waiting for its connection to close, and without its will. */
+    void endNow(SessionState session, Departure why) {
+        records.deleteWill(session);
+        if (session.isConnected()) {
+            commit.emit(new Effect.SessionLost(session.connection, why));
+            sessions.disconnect(session, session.mayHaveSent(), why);
+            offline.finishDisconnecting(session);
+        }
+        Optional.ofNullable(offline.findForUpdate(session.id)).ifPresent(offline::end);
+        // These wait for a later commit, since the change that ends the session may not be complete yet.
+        session.awaitingClose.reversed().forEach(deferred::addFirst);
+        session.awaitingClose = List.of();
+        closing.remove(session);
+    }
+
     private void drop(SessionState session) {
-        commit.emit(new Effect.SessionLost(session.connection));
+        commit.emit(new Effect.SessionLost(session.connection, TAKEN_BY_CLUSTER));
         sessions.disconnect(session, session.mayHaveSent(), NODE_LOST);
         if (commit.hasBudget()) {
             offline.finishDisconnecting(session);

@@ -46,8 +46,7 @@ final class SessionRecords {
 
     /** Writes the main record, if there is anything about the session that must survive a crash. */
     void save(SessionState session) {
-        // A feed of client events must hear of the disconnection that a crash causes.
-        boolean isAnnounced = !session.kind.isInternal() && !index.eventFeeds().isEmpty();
+        boolean isAnnounced = !session.kind.isInternal() && index.hasDurableWatchers();
         if (session.isQueueStored() || session.hasWill() || isAnnounced) {
             // A replica that loads this record must know that the disconnection is unfinished.
             boolean isConnected = session.isConnected() || (session.isDisconnecting && keepsConnections());

@@ -1,5 +1,7 @@
 package dev.nightjar.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.nightjar.admin.Departure;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.SessionInfo;
@@ -10,11 +12,14 @@ import dev.nightjar.util.BoundedMap;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The sessions by client id, their counts, and the last ones to have ended. */
@@ -26,6 +31,9 @@ final class Sessions {
     private final StateIndex index;
     private final Map<String, SessionState> byId = new HashMap<>();
     private final TreeMap<String, SessionState> inOrder = new TreeMap<>();
+    private final TreeSet<SessionState> byIdentity =
+            new TreeSet<>(Comparator.<SessionState, String>comparing(session -> requireNonNull(session.identity))
+                    .thenComparing(SessionState::name));
     private final Map<String, SessionState> configured = new TreeMap<>();
     /** Lets an operator find out where a client went. It is not stored. */
     private final Map<String, SessionInfo> ended = BoundedMap.fifo(REMEMBERED_ENDED);
@@ -52,15 +60,36 @@ final class Sessions {
     void add(SessionState session) {
         byId.put(session.id, session);
         inOrder.put(session.id, session);
+        setIdentity(session, session.identity);
         if (session.kind.isConfigured()) {
             configured.put(session.id, session);
         }
         clientCount += session.kind.isInternal() ? 0 : 1;
     }
 
+    /** Gives a session its identity, which never changes once it has one. */
+    void setIdentity(SessionState session, @Nullable String identity) {
+        session.identity = identity;
+        if (identity != null) {
+            byIdentity.add(session);
+        }
+    }
+
+    /** Returns the sessions that belong to an identity, in the order of their ids. They may be ended meanwhile. */
+ Stream<SessionState> withIdentity(String identity) {
+        var lowest = new SessionState("", SessionKind.CLIENT, identity, false, false);
+        return Stream.iterate(
+                byIdentity.ceiling(lowest),
+                session -> session != null && identity.equals(session.identity),
+                byIdentity::higher);
+    }
+
     void remove(SessionState session) {
         byId.remove(session.id);
         inOrder.remove(session.id);
+        if (session.identity != null) {
+            byIdentity.remove(session);
+        }
         configured.remove(session.id);
         session.ended = true;
         clientCount -= session.kind.isInternal() ? 0 : 1;

@@ -31,6 +31,10 @@ final class StateIndex {
     private long subscriptionCount;
     private long sharedCount;
 
+    // The subscriptions that can match presence topics, and those of them that outlive a crash.
+    private long presenceCount;
+    private long durablePresenceCount;
+
     StateIndex(SubscriptionIndex<QueueOwner> index, boolean replica) {
         this.index = index;
         this.replica = replica;
@@ -52,6 +56,7 @@ final class StateIndex {
             session.nodeEntries = SmallMaps.with(session.nodeEntries, filter, nodeEntry);
         }
         subscriptionCount += clients(session);
+        countPresence(session, filter, 1);
         if (session.isFeed() && filter.equals(Feed.CLIENT_EVENTS)) {
             eventFeeds.add(session);
         }
@@ -68,6 +73,7 @@ final class StateIndex {
             index.remove(entry);
             session.subscriptions = SmallMaps.without(session.subscriptions, filter);
             subscriptionCount -= clients(session);
+            countPresence(session, filter, -1);
             if (filter.equals(Feed.CLIENT_EVENTS)) {
                 eventFeeds.remove(session);
             }
@@ -126,7 +132,24 @@ final class StateIndex {
     /** Accounts for a session that joins (1) or leaves (-1) a shared group. */
     void countMember(SessionState session, String filter, int change) {
         sharedCount += (long) change * clients(session);
+        countPresence(session, Subscription.topicFilter(filter), change);
         index.charge((long) change * (MEMBER_HEAP_BYTES + filter.length()));
+    }
+
+    private void countPresence(SessionState session, String filter, int change) {
+        if (Presence.isWantedBy(filter)) {
+            presenceCount += change;
+            durablePresenceCount += session.durable ? change : 0;
+        }
+    }
+
+    boolean hasPresenceSubscribers() {
+        return presenceCount > 0;
+    }
+
+    /** Tells whether a durable session must hear of every disconnection, also of those that a crash causes. */
+    boolean hasDurableWatchers() {
+        return durablePresenceCount > 0 || !eventFeeds.isEmpty();
     }
 
     /** Returns the feeds that subscribe to client events, in the order of their ids. */

@@ -3,6 +3,7 @@ package dev.nightjar.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.api.Discard;
+import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Queue;
@@ -53,6 +54,10 @@ public final class StateMachine {
     private final DeadLetterStore deadLetters;
     private final Forecasts forecasts;
     private final StorePressure pressure;
+    private final Registry registry;
+    private final ConfiguredSessions configured;
+    private final RegistryChanges registryChanges;
+    private final ConnectionRecorder connectionRecorder;
     private long announcedDeadline = MessageView.NEVER;
     private long announcedDeferredBytes = -1;
 
@@ -76,7 +81,8 @@ public final class StateMachine {
         index = new StateIndex(subscriptions, replica);
         retained = new Retained(commit, transaction);
         var records = new SessionRecords(commit, transaction, queues.stored(), index);
-        aclSweep = new OfflineAclSweep(commit, trace);
+        registry = new Registry(commit, transaction);
+        aclSweep = new OfflineAclSweep(commit, trace, registry);
         sessionQueues = new SessionQueues(commit, queues, records, aclSweep, trace);
         groups = new Groups(commit, transaction, queues, index, sessionQueues, trace);
         fanOuts = new StoredFanOuts(transaction);
@@ -85,16 +91,29 @@ public final class StateMachine {
         fanOutResumer = new FanOutResumer(commit, fanOuts, matcher, publishing);
         replays = new RetainedReplays(commit, queues, sessionQueues, records, retained);
         subscribing = new Subscribing(commit, index, records, groups, replays);
-        var events = new ClientEvents(commit, queues, index, sessionQueues);
+        var events = new ClientEvents(commit, queues, index, sessionQueues, publishing);
         sessions = new Sessions(commit, index);
         offline =
                 new OfflineSessions(commit, sessions, records, sessionQueues, subscribing, groups, publishing, events);
         ownership = new SessionOwnership(
-                commit, queues, sessions, offline, records, sessionQueues, subscribing, events, fanOuts, deferred);
+                commit,
+                queues,
+                sessions,
+                offline,
+                records,
+                sessionQueues,
+                subscribing,
+                events,
+                fanOuts,
+                deferred,
+                registry);
         deadLetters = new DeadLetterStore(commit, queues, sessionQueues, retained);
         forecasts = new Forecasts(commit, queues.stored());
         pressure = new StorePressure(commit, queues, forecasts);
 
+        configured = new ConfiguredSessions(commit, registry, sessions, offline, ownership, subscribing, forecasts);
+        registryChanges = new RegistryChanges(commit, registry, queues, sessions, ownership, configured);
+        connectionRecorder = new ConnectionRecorder(commit, index, sessions, records);
         ownership.load();
         groups.endEmptyOnes();
         queues.stored().abandonUnattached();
@@ -117,6 +136,7 @@ public final class StateMachine {
             deferred.applyOrDefer(command);
         }
         long deadline = Math.min(groups.drain(), Math.min(replays.advanceAll(), pressure.check()));
+        deadline = Math.min(deadline, connectionRecorder.advance());
         forecasts.check(usage);
         publishing.save();
         deadline = Math.min(deadline, queues.save());
@@ -154,8 +174,14 @@ public final class StateMachine {
             case Command.AdministerSession administer -> ownership.administer(administer, -1);
             case Command.DeleteRetained delete ->
                 commit.emit(new Effect.AdminResult(delete.ticket(), retained.removeAll(delete.topics())));
-            case Command.ConfigureSessions configure ->
-                new ConfiguredSessions(sessions, offline, subscribing, forecasts).configure(configure.subscriptions());
+            case Command.ConfigureSessions configure -> configured.configure(configure.subscriptions());
+            case Command.ChangeRegistry change -> {
+                return registryChanges.apply(change) ? null : change;
+            }
+            case Command.ConfirmRegistry confirm -> {
+                commit.emit(new Effect.RegistryConfirmed(Origin.nodeEpochOf(confirm.ticket()), confirm.revision()));
+                commit.emit(new Effect.AdminResult(confirm.ticket(), 0));
+            }
             case Command.DropConnections drop -> ownership.dropConnections(drop);
             case Command.StoreDeadLetter store -> deadLetters.store(store);
             case Command.ResendDeadLetter resend -> deadLetters.resend(resend, sessions.withId(resend.sessionId()));
@@ -220,6 +246,7 @@ public final class StateMachine {
         return switch (command) {
             case Command.ReadQueue _ -> Work.READS;
             case Command.SweepQueue _ -> Work.ACL_SWEEP;
+            case Command.ChangeRegistry _ -> Work.REGISTRY;
             case Command.OpenSession open -> workOfEnding(open.origin().clientId());
             case Command.CloseSession close -> workOfEnding(close.origin().clientId());
             default -> Work.COMMANDS;
@@ -241,7 +268,8 @@ public final class StateMachine {
                     Command.SetLag _,
                     Command.Publish _,
                     Command.PublishRest _ -> false;
-            case Command.OfConnection _, Command.SweepQueue _, Command.ResendDeadLetter _ -> true;
+            case Command.OfConnection _, Command.SweepQueue _, Command.ResendDeadLetter _, Command.ChangeRegistry _ ->
+                true;
             default -> false;
         };
     }
@@ -344,6 +372,6 @@ public final class StateMachine {
     /** Returns a view for use before the next batch. The function gives the name of a connection's node. */
     public StateView view(LongFunction<String> nodes) {
         return new StateView(
-                transaction, queues, sessions, index, retained, forecasts, trace, commit.nowMillis(), nodes);
+                transaction, queues, sessions, index, retained, registry, forecasts, trace, commit.nowMillis(), nodes);
     }
 }

@@ -10,11 +10,15 @@ import dev.nightjar.internal.observe.Observer;
 import dev.nightjar.internal.queue.MessageRange;
 import dev.nightjar.internal.queue.Page;
 import dev.nightjar.internal.queue.Queue;
+import dev.nightjar.internal.registry.RegistryChange;
+import dev.nightjar.internal.registry.StoredAccess;
+import dev.nightjar.internal.registry.Table;
 import dev.nightjar.internal.store.StoreUsage;
 import dev.nightjar.internal.store.Transaction;
 import dev.nightjar.mqtt.codec.FeedEnvelope;
 import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Messages;
+import dev.nightjar.mqtt.codec.Subscription;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -35,6 +39,7 @@ public final class StateView {
     private final Sessions sessions;
     private final StateIndex index;
     private final Retained retained;
+    private final Registry registry;
     private final Forecasts forecasts;
     private final StateTrace trace;
     private final long commitMillis;
@@ -46,6 +51,7 @@ public final class StateView {
             Sessions sessions,
             StateIndex index,
             Retained retained,
+            Registry registry,
             Forecasts forecasts,
             StateTrace trace,
             long commitMillis,
@@ -55,6 +61,7 @@ public final class StateView {
         this.sessions = sessions;
         this.index = index;
         this.retained = retained;
+        this.registry = registry;
         this.forecasts = forecasts;
         this.trace = trace;
         this.commitMillis = commitMillis;
@@ -115,7 +122,7 @@ public final class StateView {
                 .map(subscription -> new SubscriptionInfo(
                         session.id,
                         nodes.apply(session.connection),
-                        subscription.filter(),
+                        Subscription.shortened(subscription.filter()),
                         subscription.options().qos(),
                         subscription.noLocal(),
                         subscription.options().retainAsPublished(),
@@ -206,13 +213,31 @@ public final class StateView {
         return forecasts.forecast(transaction.usage(), maxQueues);
     }
 
+    public StoredAccess accessOf(@Nullable String identity, String clientId) {
+        return registry.accessOf(identity, clientId);
+    }
+
+    public Optional<byte[]> registryEntry(Table table, String name) {
+        return Optional.ofNullable(registry.get(table, name));
+    }
+
+    /** Lists a table of the registry from a name on. */
+    public Slice<RegistryChange, String> registryEntries(Table table, String from) {
+        return registry.list(table, from);
+    }
+
+    public long registrySize(Table table) {
+        return registry.size(table);
+    }
+
     public long clientsAt(int nodeEpoch) {
         return index.clientsAt(nodeEpoch);
     }
 
-    /** Tells whether there is no durable client session, queued bridge or feed message, or retained message. */
+    /** Tells whether there is no durable client session, queued bridge or feed message, retained message or registry entry. */
     public boolean holdsNothing() {
-        return sessions.all().stream()
+        return registry.isEmpty()
+                && sessions.all().stream()
                         .noneMatch(session -> session.kind.isInternal() ? session.queued() > 0 : session.durable)
                 && retainedLevels("", "", 2).stream()
                         .allMatch(level -> level.name().equals("$SYS"));

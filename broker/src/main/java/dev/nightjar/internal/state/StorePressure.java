@@ -1,5 +1,6 @@
 package dev.nightjar.internal.state;
 
+import dev.nightjar.admin.Departure;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.internal.queue.Queue;
 import dev.nightjar.internal.store.Pressure;
@@ -54,8 +55,8 @@ final class StorePressure {
                 && commit.nowMillis() - session.progressAtMillis >= STUCK_MILLIS) {
             commit.emit(new Effect.Disconnect(
                     session.connection,
-                    ReasonCode.QUOTA_EXCEEDED,
-                    "it takes none of its messages, and memory is short"));
+                    new Departure(
+                            ReasonCode.QUOTA_EXCEEDED, true, "it takes none of its messages, and memory is short")));
         }
     }
 

@@ -37,6 +37,8 @@ public final class CommitBudget {
         READS,
         /** Removing from offline sessions what they may not receive. */
         ACL_SWEEP,
+        /** Changes to the registry, with the sessions that they end. */
+        REGISTRY,
         /** Deleting what is acknowledged or expired. */
         CLEAN_UP
     }

@@ -34,6 +34,8 @@ public enum KeySpace {
     SESSION('s'),
     /** Nothing: the broker's latest time, and how far the time of day is from it. */
     CLOCK('t'),
+    /** Table and name: an entry of the registry. The bare key has its revision and the sizes of its tables. */
+    REGISTRY('u'),
     /** Client id: the will. */
     WILL('w'),
     /** Deadline and the key of a retained message: nothing. */

@@ -17,7 +17,6 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 import org.apache.hc.client5.http.classic.methods.HttpGet;
-import org.apache.hc.client5.http.classic.methods.HttpPost;
 import org.apache.hc.client5.http.classic.methods.HttpUriRequestBase;
 import org.apache.hc.client5.http.config.ConnectionConfig;
 import org.apache.hc.client5.http.config.RequestConfig;
@@ -101,7 +100,14 @@ public final class HttpEndpoint implements AutoCloseable {
     /** Like {@link #get}, but sends a POST and follows no redirect. */
     public Response post(String suffix, Map<String, String> headers, byte[] body, int maxBytes, Duration timeout)
             throws IOException {
-        var request = new HttpPost(suffix.isEmpty() ? url : URI.create(url + suffix));
+        return send("POST", suffix, headers, body, maxBytes, timeout);
+    }
+
+    /** Like {@link #post}, with another method. */
+    public Response send(
+            String method, String suffix, Map<String, String> headers, byte[] body, int maxBytes, Duration timeout)
+            throws IOException {
+        var request = new HttpUriRequestBase(method, suffix.isEmpty() ? url : URI.create(url + suffix));
         request.setEntity(new ByteArrayEntity(body, null));
         return send(request, headers, maxBytes, timeout);
     }

@@ -1,11 +1,16 @@
 package dev.nightjar.mqtt.codec;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.util.Text;
 
 /** One filter of a SUBSCRIBE with its options. The filter is as the client wrote it, {@code $share/name/} included. */
 public record Subscription(String filter, boolean noLocal, DeliveryOptions options, RetainHandling retainHandling) {
     public static final String SHARE_PREFIX = "$share/";
+
+    /** EMQX's short form for a shared subscription, whose share name is {@code $queue}. */
+    private static final String QUEUE_PREFIX = "$queue/";
 
     public Subscription(String filter, boolean noLocal, DeliveryOptions options) {
         this(filter, noLocal, options, RetainHandling.ALWAYS);
@@ -30,6 +35,24 @@ public record Subscription(String filter, boolean noLocal, DeliveryOptions optio
         return filter.startsWith(SHARE_PREFIX);
     }
 
+    public static boolean isQueue(String filter) {
+        return filter.startsWith(QUEUE_PREFIX)
+                && filter.length() > QUEUE_PREFIX.length()
+                && filter.getBytes(UTF_8).length + SHARE_PREFIX.length() <= 0xFFFF;
+    }
+
+    /** Returns a filter with {@code $queue/} spelled out as {@code $share/$queue/}, which is the only form that the core knows. */
+    public static String canonical(String filter) {
+        return isQueue(filter) ? SHARE_PREFIX + filter : filter;
+    }
+
+    /** Undoes {@link #canonical}, for showing a filter to people. */
+    public static String shortened(String filter) {
+        return filter.startsWith(QUEUE_PREFIX, SHARE_PREFIX.length()) && isShared(filter)
+                ? filter.substring(SHARE_PREFIX.length())
+                : filter;
+    }
+
     /** Returns the part of the filter that is matched against topics. */
     public String topicFilter() {
         return topicFilter(filter);
@@ -41,7 +64,7 @@ public record Subscription(String filter, boolean noLocal, DeliveryOptions optio
 
     /** Reads a filter and checks its share name [MQTT-4.8.2-1, -2] and wildcards [MQTT-4.7.1-1, -2]. */
     public static String readFilter(Reader in) {
-        String filter = in.string("a topic filter");
+        String filter = canonical(in.string("a topic filter"));
         if (isShared(filter)) {
             int slash = filter.indexOf('/', SHARE_PREFIX.length());
             if (slash <= SHARE_PREFIX.length()

@@ -20,6 +20,9 @@ public interface Link {
 
     SocketAddress address();
 
+    /** Returns the port at this end. */
+    int localPort();
+
     /** Tells whether the address is a proxy's, until {@link LinkListener#onProxyHeader()} says that the client's is known. */
     default boolean isProxied() {
         return false;

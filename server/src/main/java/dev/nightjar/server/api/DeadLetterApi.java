@@ -3,15 +3,14 @@ package dev.nightjar.server.api;
 import dev.nightjar.Admin;
 import dev.nightjar.DeadLetters;
 import dev.nightjar.admin.DeadLetter;
-import dev.nightjar.connectors.Route;
 import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
 import dev.nightjar.server.http.Reply;
+import dev.nightjar.server.routes.Routes;
 import dev.nightjar.util.Text;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -19,12 +18,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lists, resends and deletes the dead letters of bridges and routes. */
-record DeadLetterApi(Admin admin, List<Route> routes) {
+record DeadLetterApi(Admin admin, Routes routes) {
     record LetterJson(String id, Instant at, String topic, String reason, boolean retried, MessageJson letter) {}
 
     void addTo(Operations api) {
         addTo(api, "/api/v5/bridges/:name/dead-letters", admin::deadLettersOfBridge);
-        addTo(api, "/api/v5/routes/:name/dead-letters", this::ofRoute);
+        addTo(api, "/api/v5/routes/:name/dead-letters", routes::deadLettersOf);
     }
 
     private static void addTo(Operations api, String path, Function<String, Optional<DeadLetters>> byName) {
@@ -41,13 +40,6 @@ record DeadLetterApi(Admin admin, List<Route> routes) {
                 call -> Reply.json(200, Map.of("deleted", find.apply(call).delete(id(call))));
         api.blocking("POST", path + "/resend", Permission.ADMINISTER, resend);
         api.blocking("DELETE", path, Permission.ADMINISTER, delete);
-    }
-
-    private Optional<DeadLetters> ofRoute(String name) {
-        return routes.stream()
-                .filter(route -> route.name().equals(name))
-                .findFirst()
-                .map(Route::deadLetters);
     }
 
     private static @Nullable String id(Call call) {

@@ -7,12 +7,16 @@ import dev.nightjar.Nightjar;
 import dev.nightjar.admin.BridgeInfo;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.admin.QueueInfo;
+import dev.nightjar.admin.RefusedLogins;
 import dev.nightjar.admin.StoreForecast;
+import dev.nightjar.api.LoginFailure;
 import dev.nightjar.cluster.Cluster;
 import dev.nightjar.connectors.Route;
 import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
 import dev.nightjar.server.http.Reply;
+import dev.nightjar.server.routes.Routes;
+import dev.nightjar.server.util.EnumNames;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
@@ -36,11 +40,11 @@ final class PrometheusMetrics {
     private static final int MAX_QUEUES = 10;
 
     private final Nightjar broker;
-    private final List<Route> routes;
+    private final Routes routes;
     private final Supplier<List<Cluster.Node>> nodes;
     private @Nullable PrometheusMeterRegistry registry;
 
-    PrometheusMetrics(Nightjar broker, List<Route> routes, Supplier<List<Cluster.Node>> nodes) {
+    PrometheusMetrics(Nightjar broker, Routes routes, Supplier<List<Cluster.Node>> nodes) {
         this.broker = broker;
         this.routes = routes;
         this.nodes = nodes;
@@ -76,10 +80,11 @@ final class PrometheusMetrics {
         Metric discarded = Metric.MESSAGES_DISCARDED;
         ClientJson.discards(broker.discards())
                 .forEach((cause, count) -> out.counter(discarded.key(), discarded.meaning(), count, "cause", cause));
+        out.add(admin.refusedLogins());
         out.gauge("ready", "Whether the broker can commit", admin.isReady() ? 1 : 0);
         if (admin.isReady()) {
             admin.bridges().forEach(out::add);
-            routes.forEach(route -> out.add(route.status()));
+            routes.statuses().forEach(out::add);
             out.add(admin.forecast(MAX_QUEUES));
         }
         nodes.get().forEach(out::add);
@@ -102,6 +107,26 @@ final class PrometheusMetrics {
                 gauge("unread_queue_bytes", "Size of a queue that has no consumer", queue.bytes(), labels);
                 gauge("unread_queue_seconds", "How long a queue has only grown", queue.growingSeconds(), labels);
             }
+        }
+
+        void add(RefusedLogins logins) {
+            for (LoginFailure cause : LoginFailure.values()) {
+                counter(
+                        "logins_refused",
+                        "Logins that were refused",
+                        logins.byCause().getOrDefault(cause, 0L),
+                        "cause",
+                        EnumNames.of(cause));
+            }
+            logins.byUser()
+                    .forEach((user, counts) -> counts.forEach((cause, count) -> counter(
+                            "user_logins_refused",
+                            "Refused logins of the user names that had one most recently",
+                            count,
+                            "user",
+                            user,
+                            "cause",
+                            EnumNames.of(cause))));
         }
 
         void add(Cluster.Node node) {

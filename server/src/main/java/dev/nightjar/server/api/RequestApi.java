@@ -4,7 +4,9 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.nightjar.api.Message;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.RefusedException;
+import dev.nightjar.api.ReplyTopic;
 import dev.nightjar.api.Response;
+import dev.nightjar.connectors.JsonField;
 import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.JsonFields;
@@ -13,6 +15,7 @@ import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
 import dev.nightjar.server.http.Reply;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -28,7 +31,7 @@ final class RequestApi {
     private static final long DEFAULT_TIMEOUT_MILLIS = 5000;
     private static final long REPLY_COPIES = 3;
     private static final Set<String> FIELDS = Stream.concat(
-                    MessageReader.FIELDS.stream(), Stream.of("timeout_ms", "max_replies"))
+                    MessageReader.FIELDS.stream(), Stream.of("timeout_ms", "max_replies", "reply_topic", "match_field"))
             .collect(Collectors.toSet());
 
     record ReplyJson(@JsonUnwrapped MessageJson message, double roundTripMs) {}
@@ -49,8 +52,11 @@ final class RequestApi {
         }
         var timeout = Duration.ofMillis(fields.number("timeout_ms", 1, MAX_TIMEOUT_MILLIS, DEFAULT_TIMEOUT_MILLIS));
         int maxReplies = (int) fields.number("max_replies", 1, MAX_REPLIES, 0);
+        Optional<ReplyTopic> replyTopic = replyTopic(call, fields);
         call.checkMayWait();
-        return PublishRules.checked(() -> call.sender().request(message, Math.max(1, maxReplies), timeout))
+        return PublishRules.checked(() -> replyTopic.isEmpty()
+                        ? call.sender().request(message, Math.max(1, maxReplies), timeout)
+                        : call.sender().request(message, replyTopic.get(), Math.max(1, maxReplies), timeout))
                 .handle((responses, failure) -> {
                     if (failure != null) {
                         throw toApiError(failure);
@@ -63,6 +69,22 @@ final class RequestApi {
                     JsonRows replies = call.rows().addAll(responses.stream().map(RequestApi::toJson));
                     return Reply.json(200, new RepliesJson(replies));
                 });
+    }
+
+    private static Optional<ReplyTopic> replyTopic(Call call, JsonFields fields) {
+        String topic = fields.optionalText("reply_topic");
+        String field = fields.optionalText("match_field");
+        if (topic == null && field != null) {
+            throw fields.invalid("match_field", "needs reply_topic");
+        }
+        if (topic != null && !Permission.VIEW.isGrantedTo(call.key().role())) {
+            throw new ApiError(
+                    403,
+                    "UNAUTHORIZED_ROLE",
+                    "reply_topic can read any topic, so it needs an administrator's key, which may be limited to the scope publish");
+        }
+        return Optional.ofNullable(topic)
+                .map(name -> field == null ? ReplyTopic.of(name) : new ReplyTopic(name, new JsonField(field)));
     }
 
     private static ReplyJson toJson(Response response) {

@@ -1,11 +1,9 @@
 package dev.nightjar.server.api;
 
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.Metric;
 import dev.nightjar.cluster.Cluster;
-import dev.nightjar.connectors.Route;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Operations;
 import dev.nightjar.server.http.Permission;
@@ -16,14 +14,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reports health, metrics, and the state of nodes, bridges and routes. */
-record StatusApi(
-        Nightjar broker, List<Route> routes, @Nullable Cluster cluster) {
+/** Reports health, metrics, and the state of nodes. */
+record StatusApi(Nightjar broker, @Nullable Cluster cluster) {
     record StatusJson(String nodeName, String relVsn, String brokerStatus, String appStatus) {}
 
     record NodeJson(String node, String address, String nodeStatus, boolean leader, boolean local, long connections) {}
-
-    record RouteJson(@JsonUnwrapped Route.Status status, String state) {}
 
     void addTo(Operations api) {
         api.instant("GET", "/health/live", Permission.NOTHING, call -> Reply.text(200, "live\n"));
@@ -33,9 +28,6 @@ record StatusApi(
         api.view("/api/v5/figures", call -> metrics());
         api.view("/api/v5/nodes", call -> nodes().stream().map(this::toJson).toList());
         api.view("/api/v5/nodes/warnings", call -> warnings());
-        api.view("/api/v5/bridges", call -> broker.admin().bridges());
-        api.view(
-                "/api/v5/routes", call -> routes.stream().map(StatusApi::toJson).toList());
     }
 
     private Reply readiness() {
@@ -77,10 +69,5 @@ record StatusApi(
         String status = node.serving() ? "running" : "stopped";
         boolean local = node.name().equals(broker.admin().node());
         return new NodeJson(node.name(), node.address(), status, node.leader(), local, node.clients());
-    }
-
-    private static RouteJson toJson(Route route) {
-        Route.Status status = route.status();
-        return new RouteJson(status, status.problem() == null ? "running" : "waiting");
     }
 }

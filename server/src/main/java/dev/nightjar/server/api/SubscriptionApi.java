@@ -29,7 +29,8 @@ record SubscriptionApi(Admin admin) {
         Optional<String> node = call.query("node");
         Optional<Boolean> durable = call.choice("durable", "true", "false").map(Boolean::valueOf);
         Optional<String> topic = call.query("topic");
-        Optional<String> group = call.query("share_group").map(name -> TopicFilter.SHARE_PREFIX + name + "/");
+        Optional<String> group = call.query("share_group")
+                .map(name -> (name.equals("$queue") ? "" : TopicFilter.SHARE_PREFIX) + name + "/");
         Predicate<String> matches =
                 call.query("match_topic").map(TopicFilter::matching).orElse(filter -> true);
         return all.filter(each -> (qos < 0 || each.qos() == qos)

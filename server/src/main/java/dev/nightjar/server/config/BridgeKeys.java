@@ -60,6 +60,9 @@ public final class BridgeKeys {
     public static final Setting<Boolean> RETAIN =
             define("retain", BOOLEAN, "true", "Whether outgoing messages keep their retain flag");
 
+    public static final Setting<Boolean> PAUSED =
+            define("paused", BOOLEAN, "false", "Stays disconnected, while outgoing messages are queued");
+
     public static final Setting<String> PATTERN =
             define("pattern", TEXT, null, "Topic filter, appended to each side's prefix; required");
     public static final Setting<String> DIRECTION =

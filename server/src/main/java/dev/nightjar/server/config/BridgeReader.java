@@ -18,13 +18,17 @@ final class BridgeReader {
     private BridgeReader() {}
 
     static void add(Section section, NightjarBuilder builder) {
+        section.build(() -> builder.bridge(read(section)));
+    }
+
+    static Bridge read(Section section) {
         List<BridgeTopic> topics = section.tables().stream()
                 .map(topic -> topic.build(() -> topic(topic)))
                 .toList();
         if (topics.isEmpty()) {
             throw section.error("needs at least one [[bridge.topic]]");
         }
-        section.build(() -> builder.bridge(bridge(section, topics)));
+        return section.build(() -> bridge(section, topics));
     }
 
     private static Bridge bridge(Section section, List<BridgeTopic> topics) {
@@ -34,7 +38,9 @@ final class BridgeReader {
                 .reportsRemotely(section.get(BridgeKeys.REPORT_REMOTELY))
                 .retains(section.get(BridgeKeys.RETAIN))
                 .cleanSession(section.get(BridgeKeys.CLEAN_SESSION))
-                .bridgeBit(section.get(BridgeKeys.BRIDGE_BIT));
+                .bridgeBit(section.get(BridgeKeys.BRIDGE_BIT))
+                .paused(section.get(BridgeKeys.PAUSED))
+                .description(JsonSettings.describe(section));
         topics.forEach(bridge::topic);
         section.map(BridgeKeys.CLIENT_ID, bridge::clientId);
         section.map(BridgeKeys.USERNAME, bridge::username);
@@ -46,7 +52,7 @@ final class BridgeReader {
         return BridgeKeys.FOR_TLS.stream().anyMatch(section::isExplicit) ? bridge.tls(tls(section)) : bridge;
     }
 
-    private static SslContext tls(Section section) {
+    static SslContext tls(Section section) {
         if (section.has(BridgeKeys.CA) && section.has(BridgeKeys.PINNED_CERTIFICATE)) {
             throw section.error(BridgeKeys.CA, "has no effect beside pinned_certificate; remove one of them");
         }

@@ -9,14 +9,26 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The settings in force. A flag overrides an environment variable, which overrides the top of the file. */
-public record Configuration(Section top, List<Section> listeners, List<Section> bridges, List<Section> routes) {
+/**
+ * The settings in force. A flag overrides an environment variable, which overrides the top of the file.
+ *
+ * @param directory what relative paths in bridges and routes start from
+ * @param reread reads the file again, with the same flags and variables
+ */
+public record Configuration(
+        Section top,
+        List<Section> listeners,
+        List<Section> bridges,
+        List<Section> routes,
+        Path directory,
+        Supplier<Configuration> reread) {
     private static final Logger LOG = LoggerFactory.getLogger(Configuration.class);
     private static final Path HERE = Path.of("");
 
@@ -35,16 +47,23 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
 
     public static Configuration load(
             @Nullable Path file, Map<String, String> environment, Map<Setting<?>, String> flags) {
-        return of(file == null ? null : new TomlFile(file, TextFile.read(file)), environment, flags);
+        return of(
+                file == null ? null : new TomlFile(file, TextFile.read(file)),
+                environment,
+                flags,
+                () -> load(file, environment, flags));
     }
 
     /** Reads TOML from a string. The name is for error messages. */
     public static Configuration parse(String name, String toml) {
-        return of(new TomlFile(Path.of(name), toml), Map.of(), Map.of());
+        return of(new TomlFile(Path.of(name), toml), Map.of(), Map.of(), () -> parse(name, toml));
     }
 
     private static Configuration of(
-            @Nullable TomlFile file, Map<String, String> environment, Map<Setting<?>, String> flags) {
+            @Nullable TomlFile file,
+            Map<String, String> environment,
+            Map<Setting<?>, String> flags,
+            Supplier<Configuration> reread) {
         var top = new Section(null, "the configuration");
         if (file != null) {
             file.readTop(top);
@@ -78,7 +97,13 @@ public record Configuration(Section top, List<Section> listeners, List<Section> 
             }
         }
         List<Section> bridges = file == null ? List.of() : file.readBridges();
-        return new Configuration(top, listeners, bridges, file == null ? List.of() : file.readRoutes());
+        return new Configuration(
+                top,
+                listeners,
+                bridges,
+                file == null ? List.of() : file.readRoutes(),
+                file == null ? HERE : file.directory(),
+                reread);
     }
 
     /** Returns the value of a top-level setting. */

@@ -1,6 +1,7 @@
 package dev.nightjar.server.config;
 
 import dev.nightjar.Listener;
+import dev.nightjar.access.ClientIdBinding;
 import dev.nightjar.connectors.support.HttpEndpoint;
 import dev.nightjar.server.identity.AclFile;
 import dev.nightjar.server.identity.HttpAuthenticator;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -33,11 +35,18 @@ final class IdentityReader {
     /** {@code trust} is null if the listener asks for no client certificates. */
     static void addTo(Listener listener, Section section, FileReloader files, @Nullable Supplier<ClientTrust> trust) {
         boolean allowAnonymous = section.find(Keys.ALLOW_ANONYMOUS).orElse(false);
+        boolean userDatabase = section.get(Keys.USER_DATABASE);
         var passwords =
                 section.map(Keys.PASSWORD_FILE, file -> files.watchShared(PasswordFile.class, file, PasswordFile::new));
         String identity = trust == null ? "none" : section.get(Keys.CERTIFICATE_IDENTITY);
         var authenticator = new ListenerAuthenticator(
-                passwords.orElse(null), jwt(section, files), http(section), trust, identity, allowAnonymous);
+                passwords.orElse(null),
+                userDatabase,
+                jwt(section, files),
+                http(section),
+                trust,
+                identity,
+                allowAnonymous);
         if (!authenticator.identifies() && section.has(Keys.ALLOW_ANONYMOUS) && !allowAnonymous) {
             throw section.error(
                     Keys.ALLOW_ANONYMOUS, "is false, but there is no way to log in, so nobody could connect");
@@ -48,12 +57,17 @@ final class IdentityReader {
         if (allowAnonymous) {
             listener.allowAnonymous();
         }
+        if (userDatabase) {
+            listener.userDatabase();
+        }
+        listener.clientIdBinding(
+                ClientIdBinding.valueOf(section.get(Keys.CLIENT_ID_BINDING).toUpperCase(Locale.ROOT)));
         if (authenticator.isNeeded()) {
             listener.authenticator(authenticator);
         }
         var acl = section.map(Keys.ACL_FILE, file -> files.watchShared(AclFile.class, file, AclFile::new));
-        if (acl.isPresent() || authenticator.maySupplyRules()) {
-            listener.policy(new ListenerPolicy(acl.orElse(null), authenticator.identifies()));
+        if (acl.isPresent() || userDatabase || authenticator.maySupplyRules()) {
+            listener.policy(new ListenerPolicy(acl.orElse(null), authenticator.identifies(), userDatabase));
         }
         if (acl.isPresent() && !authenticator.identifies()) {
             long port = section.get(Keys.LISTENER_PORT);

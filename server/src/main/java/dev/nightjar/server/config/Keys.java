@@ -14,6 +14,7 @@ import static dev.nightjar.server.config.SettingType.oneOf;
 
 import dev.nightjar.NightjarBuilder;
 import dev.nightjar.api.Limit;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.api.Quota;
 import dev.nightjar.cluster.Cluster;
 import dev.nightjar.server.util.EnumNames;
@@ -82,6 +83,22 @@ public final class Keys {
             define("log_format", BROKER, oneOf("text", "json"), "text", "Format of log lines");
     public static final Setting<Long> SYS_INTERVAL =
             define("sys_interval_seconds", BROKER, NUMBER, "10", "Interval between $SYS updates; 0 turns them off");
+    public static final Setting<Long> PASSWORD_ITERATIONS = define(
+            "password_iterations",
+            BROKER,
+            NUMBER,
+            Integer.toString(PasswordHash.DEFAULT_ITERATIONS),
+            "Cost of the hashes of passwords that are set through the HTTP API");
+    public static final Setting<Long> FLAPPING_DISCONNECTS = define(
+            "flapping_disconnects",
+            BROKER,
+            NUMBER,
+            "0",
+            "Bans a client id that disconnects so often in one period; 0 turns this off");
+    public static final Setting<Long> FLAPPING_PERIOD =
+            define("flapping_period_seconds", BROKER, NUMBER, "60", "The period in which disconnects are counted");
+    public static final Setting<Long> FLAPPING_BAN =
+            define("flapping_ban_seconds", BROKER, NUMBER, "300", "How long a client id that flaps is banned");
     public static final Map<Limit, Setting<Long>> LIMITS = each(Limit.class, Keys::define);
 
     public static final Setting<Long> LISTENER_PORT =
@@ -151,6 +168,18 @@ public final class Keys {
 
     public static final Setting<Path> PASSWORD_FILE =
             define("password_file", LISTENERS, FILE, null, "Users and their password hashes");
+    public static final Setting<Boolean> USER_DATABASE = define(
+            "user_database",
+            LISTENERS,
+            BOOLEAN,
+            "false",
+            "Whether the built-in users can log in, and the stored rules apply");
+    public static final Setting<String> CLIENT_ID_BINDING = define(
+            "client_id_binding",
+            LISTENERS,
+            oneOf("none", "equal", "prefix", "replace"),
+            "none",
+            "How a client's id must relate to its identity");
     public static final Setting<Path> ACL_FILE =
             define("acl_file", LISTENERS, FILE, null, "Access rules in Mosquitto's format");
     public static final Setting<String> JWT_SECRET =

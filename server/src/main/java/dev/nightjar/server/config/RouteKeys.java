@@ -1,4 +1,5 @@
 package dev.nightjar.server.config;
+import java.net.URL;
 
 import static dev.nightjar.server.config.SettingType.BOOLEAN;
 import static dev.nightjar.server.config.SettingType.FILE;
@@ -45,6 +46,9 @@ public final class RouteKeys {
             define("timeout_seconds", NUMBER, "30", "How long to wait for a response");
     public static final Setting<Long> LONGEST_RETRY =
             define("longest_retry_seconds", NUMBER, "10", "Upper limit of the back-off between delivery attempts");
+
+    public static final Setting<Boolean> PAUSED =
+            define("paused", BOOLEAN, "false", "Delivers nothing, while messages are queued");
 
     public static final List<Setting<?>> ALL = List.copyOf(DEFINED);
 

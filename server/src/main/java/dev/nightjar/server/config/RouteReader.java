@@ -1,7 +1,7 @@
 package dev.nightjar.server.config;
 
 import dev.nightjar.DeadLetters;
-import dev.nightjar.NightjarBuilder;
+import dev.nightjar.FeedDefinition;
 import dev.nightjar.connectors.Enrichment;
 import dev.nightjar.connectors.RouteConfig;
 import dev.nightjar.connectors.WebhookConfig;
@@ -13,20 +13,31 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Turns a {@code [[route]]} table into a route's settings, and adds its queue to the broker. */
+/** Turns a {@code [[route]]} table into a route's settings. */
 final class RouteReader {
     private static final int MAX_ENRICHMENTS = 20;
 
     private RouteReader() {}
 
-    static RouteConfig add(Section section, NightjarBuilder builder) {
+    /** Returns the route's feed, whose description holds the settings from which the route is later started. */
+    static FeedDefinition feed(Section section) {
+        RouteConfig route = read(section);
+        return section.build(() -> route.toFeed(JsonSettings.describe(section)));
+    }
+
+    static RouteConfig read(Section section) {
         String name = section.get(RouteKeys.NAME);
         List<String> filters = section.find(RouteKeys.FILTER).orElse(List.of());
         String deadLetters = section.find(RouteKeys.DEAD_LETTER_TOPIC).orElse(DeadLetters.TOPIC_PREFIX + name);
         var longestRetry = Duration.ofSeconds(section.inRange(RouteKeys.LONGEST_RETRY, 1, 3600));
-        var route = new RouteConfig(
-                name, filters, section.get(RouteKeys.CLIENT_EVENTS), deadLetters, longestRetry, webhook(section));
-        return section.build(() -> route.addTo(builder));
+        return new RouteConfig(
+                name,
+                filters,
+                section.get(RouteKeys.CLIENT_EVENTS),
+                deadLetters,
+                longestRetry,
+                webhook(section),
+                section.get(RouteKeys.PAUSED));
     }
 
     private static WebhookConfig webhook(Section section) {

@@ -7,6 +7,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The values of one table of the configuration, with where each was set. Missing values come from the parent. */
 public final class Section {
     /** A value that has been checked, or null where an empty string cancels an inherited value. */
-    private record Value(@Nullable Object value, String origin) {}
+    private record Value(@Nullable Object value, Object raw, String origin) {}
 
     private final Map<Setting<?>, Value> values = new HashMap<>();
     private final List<Section> tables = new ArrayList<>();
@@ -31,7 +33,7 @@ public final class Section {
     void put(Setting<?> setting, Object raw, Path directory, String where) {
         try {
             boolean off = raw.equals("") && setting.defaultValue() == null;
-            values.put(setting, new Value(off ? null : setting.type().parser().apply(raw, directory), where));
+            values.put(setting, new Value(off ? null : setting.type().parser().apply(raw, directory), raw, where));
         } catch (IllegalArgumentException e) {
             throw new ConfigException(where + " " + e.getMessage());
         }
@@ -109,6 +111,18 @@ public final class Section {
         } catch (IllegalArgumentException | NightjarException e) {
             throw e instanceof ConfigException ? e : located.apply(String.valueOf(e.getMessage()));
         }
+    }
+
+    /** Returns this section's own values as they were written, by their keys. */
+    SortedMap<String, Object> asWritten() {
+        var written = new TreeMap<String, Object>();
+        values.forEach((setting, value) -> written.put(setting.key(), value.raw));
+        if (!tables.isEmpty()) {
+            written.put(
+                    BridgeKeys.TOPIC_TABLE,
+                    tables.stream().map(Section::asWritten).toList());
+        }
+        return written;
     }
 
     /** Returns the tables that are nested in this one. */

@@ -8,11 +8,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
-import org.tomlj.TomlArray;
-import org.tomlj.TomlTable;
 
 /**
- * A type of setting. Its values come as text from flags and the environment, or as TOML's own types.
+ * A type of setting. Its values come as text from flags and the environment, or as the values, lists and maps of TOML or JSON.
  *
  * @param label the type's name in the help and the manual
  * @param parser takes a value and the directory that paths are relative to; throws {@link IllegalArgumentException}
@@ -34,20 +32,19 @@ public record SettingType<T>(String label, BiFunction<Object, Path, T> parser) {
     /** Like {@link #LIST}, but a single string is not split at its commas. */
     static final SettingType<List<String>> TEXTS = new SettingType<>(
             "LIST",
-            (value, directory) -> value instanceof TomlArray array
-                    ? array.toList().stream().map(SettingType::text).toList()
+            (value, directory) -> value instanceof List<?> array
+                    ? array.stream().map(SettingType::text).toList()
                     : List.of(text(value)));
 
     static final SettingType<Map<String, String>> TABLE =
             new SettingType<>("TABLE", (value, directory) -> table(value));
 
     private static Map<String, String> table(Object value) {
-        if (!(value instanceof TomlTable table)
-                || !table.toMap().values().stream().allMatch(String.class::isInstance)) {
+        if (!(value instanceof Map<?, ?> table) || !table.values().stream().allMatch(String.class::isInstance)) {
             throw new IllegalArgumentException("must be a table of texts, such as { name = \"value\" }");
         }
         var texts = new TreeMap<String, String>();
-        table.toMap().forEach((name, text) -> texts.put(name, text(text)));
+        table.forEach((name, text) -> texts.put(text(name), text(text)));
         return texts;
     }
 
@@ -78,8 +75,8 @@ public record SettingType<T>(String label, BiFunction<Object, Path, T> parser) {
     }
 
     private static List<String> list(Object value) {
-        Stream<String> items = value instanceof TomlArray array
-                ? array.toList().stream().map(SettingType::text)
+        Stream<String> items = value instanceof List<?> array
+                ? array.stream().map(SettingType::text)
                 : Stream.of(text(value).split(",", -1));
         return items.map(String::strip).filter(item -> !item.isEmpty()).toList();
     }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -81,19 +82,32 @@ final class TomlFile {
 
     private void read(TomlTable table, Section section, List<Setting<?>> settings, Set<String> tableNames) {
         Map<String, Setting<?>> byKey = settings.stream().collect(Collectors.toMap(Setting::key, setting -> setting));
-        Path directory = Objects.requireNonNullElse(file.getParent(), Path.of(""));
+
         for (Map.Entry<String, Object> entry : table.entrySet()) {
             String key = entry.getKey();
             String where = where(table.inputPositionOf(List.of(key)));
             Setting<?> setting = byKey.get(key);
             if (setting != null) {
-                section.put(setting, entry.getValue(), directory, where + " " + key);
+                section.put(setting, plain(entry.getValue()), directory(), where + " " + key);
             } else if (!tableNames.contains(key)) {
                 var valid = new TreeSet<>(byKey.keySet());
                 valid.addAll(tableNames);
                 throw new ConfigException(where + " " + unknown(key, valid));
             }
         }
+    }
+
+    /** Returns what relative paths in the file start from. */
+    Path directory() {
+        return Objects.requireNonNullElse(file.getParent(), Path.of(""));
+    }
+
+    private static Object plain(Object value) {
+        return switch (value) {
+            case TomlArray array -> array.toList();
+            case TomlTable table -> new TreeMap<>(table.toMap());
+            default -> value;
+        };
     }
 
     private static String unknown(String key, Set<String> valid) {

@@ -34,6 +34,10 @@ public final class ApiError extends RuntimeException {
         return new ApiError(404, "NOT_FOUND", message);
     }
 
+    public static ApiError alreadyExists(String message) {
+        return new ApiError(409, "ALREADY_EXISTS", message);
+    }
+
     public static ApiError unavailable(String message) {
         return new ApiError(503, "SERVICE_UNAVAILABLE", message);
     }

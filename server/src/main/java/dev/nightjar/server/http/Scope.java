@@ -4,7 +4,8 @@ import java.util.regex.Pattern;
 
 /** The parts of the API to which a key can be limited, under EMQX's names. */
 public enum Scope {
-    CONNECTIONS("clients", "departures", "subscriptions", "topics", "mqtt/retainer"),
+    ACCESS_CONTROL("authentication", "authorization"),
+    CONNECTIONS("banned", "clients", "departures", "subscriptions", "topics", "mqtt/retainer"),
     PUBLISH("publish", "request", "/mqtt/messages"),
     DATA_INTEGRATION("bridges", "routes"),
     MONITORING("figures", "queues", "traces", "/metrics"),

@@ -24,13 +24,28 @@ public final class AclFile {
     private static final String DENY = "deny";
     private static final List<String> KEYWORDS = List.of("user", "topic", "pattern");
 
-    private record Rule(TextFile.Line line, String access, String filter) {}
+    /** A line with a rule. In the filter, placeholders have the form that {@link Rules} takes. */
+    record Rule(TextFile.Line line, String access, String filter) {
+        boolean denies() {
+            return access.equals(DENY);
+        }
+    }
+
+    /** The rules of a file, each list with its denials first. */
+    record Contents(List<Rule> anonymous, Map<String, List<Rule>> byUser, List<Rule> patterns) {}
 
     private final Map<String, Rules> byUser = new HashMap<>();
     private final Rules anonymous;
     private final Rules patterns;
 
     public AclFile(Path file) {
+        Contents contents = read(file);
+        anonymous = compile(contents.anonymous);
+        patterns = compile(contents.patterns);
+        contents.byUser.forEach((user, rules) -> byUser.put(user, compile(rules)));
+    }
+
+    static Contents read(Path file) {
         var anonymousRules = new ArrayList<Rule>();
         var patternRules = new ArrayList<Rule>();
         var userRules = new HashMap<String, List<Rule>>();
@@ -49,9 +64,9 @@ public final class AclFile {
                 default -> patternRules.add(rule(line, true));
             }
         }
-        anonymous = compile(anonymousRules);
-        patterns = compile(patternRules);
-        userRules.forEach((user, rules) -> byUser.put(user, compile(rules)));
+        Stream.concat(Stream.of(anonymousRules, patternRules), userRules.values().stream())
+                .forEach(rules -> rules.sort(Comparator.comparing(rule -> !rule.denies())));
+        return new Contents(anonymousRules, userRules, patternRules);
     }
 
     private static Rule rule(TextFile.Line line, boolean pattern) {
@@ -75,11 +90,9 @@ public final class AclFile {
 
     private static Rules compile(List<Rule> rules) {
         Rules.Builder builder = Rules.builder();
-        for (Rule rule : rules.stream()
-                .sorted(Comparator.comparing(each -> !each.access.equals(DENY)))
-                .toList()) {
+        for (Rule rule : rules) {
             try {
-                if (rule.access.equals(DENY)) {
+                if (rule.denies()) {
                     builder.deny(
                             Action.ALL,
                             rule.filter,

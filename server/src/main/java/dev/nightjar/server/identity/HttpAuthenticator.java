@@ -9,10 +9,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.nightjar.api.Login;
+import dev.nightjar.api.LoginFailure;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.connectors.support.HttpEndpoint;
 import dev.nightjar.server.tls.Certificates;
+import dev.nightjar.util.CommonName;
 import dev.nightjar.util.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -62,18 +64,20 @@ public record HttpAuthenticator(HttpEndpoint endpoint, Duration timeout) {
 
     private static Request describe(Login login) {
         return new Request(
-                login.clientId(),
+                login.clientIdAs(login.username()),
                 login.username(),
                 login.password() == null ? null : new String(login.password(), UTF_8),
                 ((InetSocketAddress) login.address()).getHostString(),
                 Certificates.subject(login.certificates()),
-                Certificates.commonName(login.certificates()),
+                CommonName.of(login.certificates()),
                 login.query());
     }
 
     private static Verdict toVerdict(int status, byte[] body, Login login) throws IOException {
         if (status != 200 && status != 204) {
-            return status == 401 || status == 403 ? Verdict.deny() : failed("it answered with status " + status);
+            return status == 401 || status == 403
+                    ? Verdict.deny(LoginFailure.SERVICE_REFUSED)
+                    : failed("it answered with status " + status);
         }
         JsonNode answer = status == 204 ? JSON.createObjectNode().put("result", "allow") : JSON.readTree(body);
         if (!answer.isObject()
@@ -81,13 +85,14 @@ public record HttpAuthenticator(HttpEndpoint endpoint, Duration timeout) {
             return failed("its response must be a JSON object, in which expire_at is a number");
         }
         if (!answer.path("result").asText().equals("allow")) {
-            return Verdict.deny();
+            return Verdict.deny(LoginFailure.SERVICE_REFUSED);
         }
         Map<String, Object> claims = JSON.convertValue(answer, new TypeReference<>() {});
         Instant expiry =
                 claims.get("expire_at") instanceof Number time ? Instant.ofEpochSecond(time.longValue()) : null;
         if (expiry != null && !expiry.isAfter(Instant.now())) {
-            return new Verdict.Deny(ReasonCode.BAD_USER_NAME_OR_PASSWORD, "the credentials have expired");
+            return new Verdict.Deny(
+                    ReasonCode.BAD_USER_NAME_OR_PASSWORD, "the credentials have expired", LoginFailure.SERVICE_REFUSED);
         }
         return new AuthResult(() -> true, AclClaims.rules(claims, login, login.username()))
                 .allowAuthenticated(login.username())
@@ -97,6 +102,6 @@ public record HttpAuthenticator(HttpEndpoint endpoint, Duration timeout) {
 
     private static Verdict failed(String how) {
         LOG.warn("The authentication service failed: {}", how);
-        return Verdict.deny();
+        return Verdict.deny(LoginFailure.SERVICE_FAILED);
     }
 }

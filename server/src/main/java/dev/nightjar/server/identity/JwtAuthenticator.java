@@ -13,6 +13,7 @@ import com.nimbusds.jwt.SignedJWT;
 import com.nimbusds.jwt.proc.BadJWTException;
 import com.nimbusds.jwt.proc.DefaultJWTClaimsVerifier;
 import dev.nightjar.api.Login;
+import dev.nightjar.api.LoginFailure;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.util.Text;
@@ -37,7 +38,7 @@ public final class JwtAuthenticator {
     static final Set<String> METHODS = Set.of("JWT", "OAUTH2-JWT", "CUSTOM-JWT");
 
     private static final Verdict.Deny BAD_TOKEN =
-            new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token or its signature is not valid");
+            new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "the token or its signature is not valid", LoginFailure.TOKEN);
 
     private final List<Supplier<JwtKeys>> keys;
     private final List<String> queryParameters;
@@ -94,7 +95,9 @@ public final class JwtAuthenticator {
             return problems.isEmpty()
                     ? BAD_TOKEN
                     : new Verdict.Deny(
-                            ReasonCode.NOT_AUTHORIZED, "the token cannot be verified: " + problems.getFirst());
+                            ReasonCode.NOT_AUTHORIZED,
+                            "the token cannot be verified: " + problems.getFirst(),
+                            LoginFailure.TOKEN);
         } catch (ParseException e) {
             return BAD_TOKEN;
         }
@@ -152,12 +155,12 @@ public final class JwtAuthenticator {
             if (expiry != null && !expiry.isAfter(Instant.now())) {
                 throw new BadJWTException("Expired JWT"); // The allowance for skewed clocks is only for "not before".
             }
-            String clientId = claims.getStringClaim("clientid");
-            if (clientId != null && !clientId.equals(login.clientId())) {
-                throw new BadJWTException("it is for another client id");
-            }
             // Anyone can choose the user name in CONNECT, so the identity comes only from the token.
             String name = claims.getSubject() != null ? claims.getSubject() : claims.getStringClaim("username");
+            String clientId = claims.getStringClaim("clientid");
+            if (clientId != null && !clientId.equals(login.clientIdAs(name))) {
+                throw new BadJWTException("it is for another client id");
+            }
             return new AuthResult(stillValid, AclClaims.rules(claims.getClaims(), login, name))
                     .allowAuthenticated(name)
                     .withAttributes(AclClaims.attributes(claims.getClaims()))
@@ -165,7 +168,8 @@ public final class JwtAuthenticator {
         } catch (BadJWTException | IllegalArgumentException e) {
             return new Verdict.Deny(
                     ReasonCode.BAD_USER_NAME_OR_PASSWORD,
-                    "the token is refused: " + Text.quote(String.valueOf(e.getMessage())));
+                    "the token is refused: " + Text.quote(String.valueOf(e.getMessage())),
+                    LoginFailure.TOKEN);
         }
     }
 }

@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.nightjar.api.Authenticator;
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Login;
+import dev.nightjar.api.LoginFailure;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.server.tls.Certificates;
 import dev.nightjar.server.tls.ClientTrust;
+import dev.nightjar.util.CommonName;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Objects;
@@ -26,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ListenerAuthenticator(
         @Nullable Supplier<PasswordFile> passwords,
+        boolean userDatabase,
         @Nullable JwtAuthenticator jwt,
         @Nullable HttpAuthenticator http,
         @Nullable Supplier<ClientTrust> trust,
@@ -49,12 +53,12 @@ public record ListenerAuthenticator(
     }
 
     private boolean checksSecrets() {
-        return passwords != null || jwt != null || http != null;
+        return passwords != null || userDatabase || jwt != null || http != null;
     }
 
     @Override
     public boolean supports(String method) {
-        return (passwords != null && method.equals(Scram.METHOD))
+        return ((passwords != null || userDatabase) && method.equals(Scram.METHOD))
                 || (jwt != null && JwtAuthenticator.METHODS.contains(method));
     }
 
@@ -73,7 +77,9 @@ public record ListenerAuthenticator(
         return trusted.getAsBoolean()
                 ? onlyWhile(trusted, identify(login))
                 : new Verdict.Deny(
-                        ReasonCode.NOT_AUTHORIZED, "its certificate has been revoked or is no longer trusted");
+                        ReasonCode.NOT_AUTHORIZED,
+                        "its certificate has been revoked or is no longer trusted",
+                        LoginFailure.CERTIFICATE);
     }
 
     /** Makes an allowed client stay connected only while a condition holds. */
@@ -93,16 +99,20 @@ public record ListenerAuthenticator(
         if (Scram.METHOD.equals(login.method())) {
             return Scram.begin(
                     Objects.requireNonNullElse(login.data(), new byte[0]),
-                    requireNonNull(passwords).get(),
-                    this::admit);
+                    user -> inFile(user).or(() -> login.users().hashOf(user)),
+                    // The broker itself disconnects a user of its database whose password changes.
+                    (user, hash) -> login.users().hashOf(user).equals(Optional.of(hash))
+                            ? Verdict.allowAs(user)
+                            : admit(user, hash));
         }
         boolean hasCertificate = !login.certificates().isEmpty();
         if (hasCertificate && login.method() == null && !certificateIdentity.equals("none")) {
             String name = certificateIdentity.equals("subject")
                     ? Certificates.subject(login.certificates())
-                    : Certificates.commonName(login.certificates());
+                    : CommonName.of(login.certificates());
             return name == null
-                    ? new Verdict.Deny(ReasonCode.NOT_AUTHORIZED, "its certificate has no common name")
+                    ? new Verdict.Deny(
+                            ReasonCode.NOT_AUTHORIZED, "its certificate has no common name", LoginFailure.CERTIFICATE)
                     : Verdict.allowAs(name);
         }
         Optional<String> token = jwt == null ? Optional.empty() : jwt.find(login);
@@ -122,26 +132,27 @@ public record ListenerAuthenticator(
 
     private Verdict byPassword(Login login) throws InterruptedException {
         byte[] password = Objects.requireNonNullElse(login.password(), new byte[0]);
-        PasswordHash hash = passwords == null || login.username() == null
-                ? null
-                : passwords.get().hashOf(login.username());
-        if (hash != null) {
-            return hash.matches(password) && login.password() != null
-                    ? admit(requireNonNull(login.username()), hash)
-                    : Verdict.deny();
+        String user = login.username();
+        Optional<PasswordHash> hash = user == null ? Optional.empty() : inFile(user);
+        if (hash.isPresent()) {
+            return hash.get().matches(password) && login.password() != null
+                    ? admit(requireNonNull(user), hash.get())
+                    : Verdict.deny(LoginFailure.WRONG_PASSWORD);
         }
-        if (http != null) {
+        if (http != null && (user == null || login.users().hashOf(user).isEmpty())) {
             return http.check(login);
         }
-        if (passwords != null && login.username() != null) {
+        if (passwords != null && user != null && !userDatabase) {
             passwords.get().checkDummy(password);
         }
-        return Verdict.deny();
+        return login.users().verify(login.username(), login.password());
+    }
+
+    private Optional<PasswordHash> inFile(String user) {
+        return Optional.ofNullable(passwords).map(file -> file.get().hashes().get(user));
     }
 
     private Verdict.Allow admit(String user, PasswordHash hash) {
-        return new AuthResult(
-                        () -> hash.isSameAs(requireNonNull(passwords).get().hashOf(user)), null)
-                .allow(user);
+        return new AuthResult(() -> inFile(user).equals(Optional.of(hash)), null).allow(user);
     }
 }

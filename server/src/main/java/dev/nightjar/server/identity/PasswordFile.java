@@ -1,12 +1,13 @@
 package dev.nightjar.server.identity;
 
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.server.util.TextFile;
 import dev.nightjar.util.Text;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** A password file in Mosquitto's format: a line {@code user:hash} for each user. */
 public final class PasswordFile {
@@ -42,9 +43,8 @@ public final class PasswordFile {
                 : line.substring(0, Math.max(0, line.indexOf(':'))).strip();
     }
 
-    @Nullable
-    PasswordHash hashOf(String user) {
-        return hashes.get(user);
+    public Map<String, PasswordHash> hashes() {
+        return Collections.unmodifiableMap(hashes);
     }
 
     /** Spends the time that checking a password would, so that timing does not reveal which users exist. */

@@ -2,12 +2,16 @@ package dev.nightjar.server.identity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.nightjar.api.LoginFailure;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.connectors.support.Crypto;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** The server's side of SCRAM-SHA-256 (RFC 5802), over MQTT 5's AUTH exchange and without channel binding. */
@@ -22,14 +26,17 @@ final class Scram {
     private Scram() {}
 
     /** Answers the client's first message. If its proof is right, {@code admit} gives the verdict. */
-    static Verdict begin(byte[] data, PasswordFile passwords, BiFunction<String, PasswordHash, Verdict.Allow> admit) {
+    static Verdict begin(
+            byte[] data,
+            Function<String, Optional<PasswordHash>> hashes,
+            BiFunction<String, PasswordHash, Verdict.Allow> admit) {
         var first = FIRST.matcher(new String(data, UTF_8));
         if (!first.matches()) {
             return Verdict.deny();
         }
         String user = first.group(3).replace("=2C", ",").replace("=3D", "=");
-        PasswordHash hash = passwords.hashOf(user);
-        PasswordHash.ScramKeys keys = hash != null && hash.scram() != null ? hash.scram() : decoy(user);
+        Optional<PasswordHash> hash = hashes.apply(user);
+        PasswordHash.ScramKeys keys = hash.flatMap(PasswordHash::scramKeys).orElseGet(() -> decoy(user));
         String nonce = first.group(4) + encode(Crypto.random(18));
         String challenge = "r=" + nonce + ",s=" + encode(keys.salt()) + ",i=" + keys.iterations();
         return Verdict.challenge(challenge.getBytes(UTF_8), answer -> {
@@ -45,10 +52,10 @@ final class Scram {
             for (int i = 0; i < clientKey.length; i++) {
                 clientKey[i] ^= signature[i];
             }
-            return hash != null && MessageDigest.isEqual(Crypto.sha(256, clientKey), keys.storedKey())
-                    ? admit.apply(user, hash)
+            return hash.isPresent() && MessageDigest.isEqual(Crypto.sha(256, clientKey), keys.storedKey())
+                    ? admit.apply(user, hash.get())
                             .withData(("v=" + encode(Crypto.hmacSha256(keys.serverKey(), transcript))).getBytes(UTF_8))
-                    : Verdict.deny();
+                    : Verdict.deny(hash.isPresent() ? LoginFailure.WRONG_PASSWORD : LoginFailure.UNKNOWN_USER);
         });
     }
 

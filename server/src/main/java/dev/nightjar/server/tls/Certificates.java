@@ -5,15 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import javax.security.auth.x500.X500Principal;
-import org.bouncycastle.asn1.ASN1String;
-import org.bouncycastle.asn1.x500.RDN;
-import org.bouncycastle.asn1.x500.X500Name;
-import org.bouncycastle.asn1.x500.style.BCStyle;
 import org.jspecify.annotations.Nullable;
 
-/** The names in a client's certificate. Each is null if the client presented no certificate. */
+/** The subject of a client's certificate, which is null if the client presented none. */
 public final class Certificates {
     /** OpenSSL's names for the attributes that Java would spell differently. */
     private static final Map<String, String> OID_NAMES = Map.ofEntries(
@@ -43,19 +38,5 @@ public final class Certificates {
             subject.append(part < 0 ? "\\%02X".formatted(part) : Character.toString(part));
         }
         return subject.toString();
-    }
-
-    public static @Nullable String commonName(List<X509Certificate> chain) {
-        RDN[] names = chain.isEmpty()
-                ? new RDN[0]
-                : X500Name.getInstance(
-                                chain.getFirst().getSubjectX500Principal().getEncoded())
-                        .getRDNs(BCStyle.CN);
-        return Stream.of(names)
-                .flatMap(name -> Stream.of(name.getTypesAndValues()))
-                .filter(pair -> pair.getType().equals(BCStyle.CN))
-                .map(pair -> ((ASN1String) pair.getValue()).getString())
-                .findFirst()
-                .orElse(null);
     }
 }

@@ -1,5 +1,6 @@
 package dev.nightjar.server.tls;
 
+import dev.nightjar.util.CommonName;
 import java.net.Socket;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
@@ -54,7 +55,7 @@ final class ServerTrust extends X509ExtendedTrustManager {
     private boolean leavesNameToJdk(X509Certificate certificate, String host) throws CertificateException {
         Collection<List<?>> alternatives = certificate.getSubjectAlternativeNames();
         boolean namesHost = alternatives == null
-                ? host.equalsIgnoreCase(Certificates.commonName(List.of(certificate)))
+                ? host.equalsIgnoreCase(CommonName.of(List.of(certificate)))
                 : alternatives.stream()
                         .anyMatch(name -> name.getFirst().equals(GeneralName.dNSName)
                                 && host.equalsIgnoreCase((String) name.get(1)));

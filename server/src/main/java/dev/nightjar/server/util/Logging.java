@@ -30,6 +30,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
     /** Ratis logs a stack trace for each call to a node that is down. The cluster module logs what matters itself. */
     private static final String RATIS = "org.apache.ratis";
 
+    /** Administrators' changes are logged under this name, whatever the level is set to. */
+    public static final String AUDIT = "dev.nightjar.audit";
+
     @Override
     public ExecutionStatus configure(LoggerContext loggers) {
         var encoder = new LayoutWrappingEncoder<ILoggingEvent>();
@@ -46,11 +49,14 @@ public final class Logging extends ContextAwareBase implements Configurator {
         async.setContext(loggers);
         async.setQueueSize(WAITING_LINES);
         async.setNeverBlock(true);
+        async.setDiscardingThreshold(0); // Otherwise a flood of warnings would push out the lines about changes.
+
         async.addAppender(console);
         async.start();
 
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
         loggers.getLogger("dev.nightjar").setLevel(Level.INFO);
+        loggers.getLogger(AUDIT).setLevel(Level.INFO);
         loggers.getLogger(RATIS).setLevel(Level.OFF);
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(async);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;

@@ -51,9 +51,9 @@ const state = (up, word) => badge(word, up ? 'good' : 'bad');
 
 function linkTable({ bridges, routes }) {
   const rows = [
-    ...bridges.map(bridge => [bridge.name, 'bridge', state(bridge.connected, bridge.connected ? 'connected' : 'down'),
+    ...bridges.map(bridge => [bridge.name, 'bridge', state(bridge.connected, bridge.connected ? 'connected' : bridge.paused ? 'paused' : 'down'),
       code(bridge.address), count(bridge.queued), bridge.problem]),
-    ...routes.map(route => [route.name, 'route', state(!route.problem, route.state), code(route.address), count(route.queued),
+    ...routes.map(route => [route.name, 'route', state(route.state === 'running', route.state), code(route.address), count(route.queued),
       route.problem ?? `${count(route.delivered)} delivered, ${counted(route.dead_letters, 'dead letter')}`]),
   ];
   return rows.length > 0

@@ -98,6 +98,11 @@ public final class ApiClient {
         return postLater(path, singleQuoted).join();
     }
 
+    public Response put(String path, String singleQuoted) {
+        return send("PUT", path, singleQuoted.replace('\'', '"').getBytes(UTF_8), "Content-Type", "application/json")
+                .join();
+    }
+
     public CompletableFuture<Response> postLater(String path, String singleQuoted) {
         return send("POST", path, singleQuoted.replace('\'', '"').getBytes(UTF_8), "Content-Type", "application/json");
     }

@@ -42,10 +42,17 @@ public final class MockWebhook implements AutoCloseable {
         server.start();
     }
 
+    public String url() {
+        return "http://127.0.0.1:" + server.getAddress().getPort() + "/secret";
+    }
+
+    public boolean hasMore() {
+        return !posts.isEmpty();
+    }
+
     /** Returns a table for a route to here. */
     public String route(String settings) {
-        return "[[route]]\nname = \"r\"\nurl = \"http://127.0.0.1:"
-                + server.getAddress().getPort() + "/secret\"\n" + settings + "\n";
+        return "[[route]]\nname = \"r\"\nurl = \"" + url() + "\"\n" + settings + "\n";
     }
 
     public Post next() throws InterruptedException {

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 public final class DataDirectory implements AutoCloseable {
     public static final String API_KEYS_FILE = "api-keys";
 
-    static final int FORMAT = 5;
+    static final int FORMAT = 6;
     static final String FORMAT_FILE = "format";
     static final String DATABASE = "store";
     /** The operator creates this file to start from a damaged journal, losing what follows the damage. */

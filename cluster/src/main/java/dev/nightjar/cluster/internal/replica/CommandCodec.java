@@ -4,6 +4,8 @@ import dev.nightjar.api.Discard;
 import dev.nightjar.internal.access.RuleSet;
 import dev.nightjar.internal.origin.Origin;
 import dev.nightjar.internal.queue.SequenceSet;
+import dev.nightjar.internal.registry.RegistryChange;
+import dev.nightjar.internal.registry.StoredAccess;
 import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.ConnectionInfoCodec;
 import dev.nightjar.internal.state.PublishBatch;
@@ -15,7 +17,9 @@ import dev.nightjar.mqtt.codec.Will;
 import dev.nightjar.mqtt.codec.Writer;
 import dev.nightjar.mqtt.topic.Lag;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -47,8 +51,13 @@ final class CommandCodec {
                 out.u8('l').i64(store.ticket()).string(store.sessionId()).block(store.record());
             case Command.ResendDeadLetter resend ->
                 out.u8('r').i64(resend.ticket()).string(resend.sessionId()).string(resend.topic());
+            case Command.ChangeRegistry change ->
+                out.u8('g').i64(change.ticket()).list(change.changes(), each -> each.write(out));
+            case Command.ConfirmRegistry confirm ->
+                out.u8('k').i64(confirm.ticket()).i64(confirm.revision());
+            case Command.ConfigureSessions configure -> writeSessions(out.u8('c'), configure.subscriptions());
             case Command.Tick _ -> out.u8('t');
-            case Command.ConfigureSessions _, Command.DropConnections _ ->
+            case Command.DropConnections _ ->
                 throw new IllegalArgumentException("no node submits " + command.getClass());
         }
     }
@@ -68,6 +77,11 @@ final class CommandCodec {
             case 'r' -> new Command.ResendDeadLetter(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.text(), in.text());
             // Before format 3, this paused a publisher. It names no session, and so does nothing now.
             case 'w' -> new Command.SetLag(Origin.decode(in.i64(), ""), in.flag() ? Lag.BEHIND : Lag.NONE);
+            case 'g' ->
+                new Command.ChangeRegistry(
+                        Origin.withNodeEpoch(in.i64(), nodeEpoch), in.list(() -> RegistryChange.read(in)));
+            case 'k' -> new Command.ConfirmRegistry(Origin.withNodeEpoch(in.i64(), nodeEpoch), in.i64());
+            case 'c' -> new Command.ConfigureSessions(readSessions(in));
             case 't' -> new Command.Tick();
             default -> throw unknown(code);
         };
@@ -107,7 +121,7 @@ final class CommandCodec {
                                 .i64(close.expirySeconds())
                                 .i64(close.sentUpTo()),
                         close.departure());
-            case Command.OpenSession open -> write(out.u8('c'), open);
+            case Command.OpenSession open -> write(out.u8(open.judgedBy() == null ? 'c' : 'j'), open);
         }
     }
 
@@ -134,7 +148,7 @@ final class CommandCodec {
             case 'u' -> new Command.RemoveSubscriptions(origin, in.list(in::text));
             case 'l' ->
                 new Command.CloseSession(origin, in.flag(), in.i64(), in.i64(), ConnectionInfoCodec.readDeparture(in));
-            case 'c' -> readOpenSession(origin, in);
+            case 'c', 'j' -> readOpenSession(origin, in, code == 'j');
             default -> throw unknown(code);
         };
     }
@@ -151,9 +165,11 @@ final class CommandCodec {
                 open.will(),
                 will -> out.block(will.record()).i64(will.delaySeconds()).i64(will.expirySeconds()));
         optional(out, open.visit(), visit -> ConnectionInfoCodec.write(out, visit));
+        Optional.ofNullable(open.judgedBy())
+                .ifPresent(stamp -> out.i64(stamp.revision()).u32(stamp.credentials()));
     }
 
-    private static Command.OpenSession readOpenSession(Origin origin, Reader in) {
+    private static Command.OpenSession readOpenSession(Origin origin, Reader in, boolean hasStamp) {
         return new Command.OpenSession(
                 origin,
                 in.optionalText(),
@@ -163,7 +179,8 @@ final class CommandCodec {
                 in.u16(),
                 in.flag(),
                 in.flag() ? new Will(in.block(), in.i64(), in.i64()) : null,
-                in.flag() ? ConnectionInfoCodec.readVisit(in) : null);
+                in.flag() ? ConnectionInfoCodec.readVisit(in) : null,
+                hasStamp ? new StoredAccess.Stamp(in.i64(), (int) in.u32()) : null);
     }
 
     private static <T> void optional(Writer out, @Nullable T value, Consumer<T> write) {
@@ -171,11 +188,22 @@ final class CommandCodec {
         Optional.ofNullable(value).ifPresent(write);
     }
 
-    static Writer write(Writer out, List<Subscription> subscriptions) {
+    static Writer writeSessions(Writer out, Map<String, List<Subscription>> sessions) {
+        return out.list(sessions.entrySet(), session -> write(out.string(session.getKey()), session.getValue()));
+    }
+
+    static Map<String, List<Subscription>> readSessions(Reader in) {
+        var sessions = new TreeMap<String, List<Subscription>>();
+        in.list(() -> Map.entry(in.text(), readSubscriptions(in)))
+                .forEach(session -> sessions.put(session.getKey(), session.getValue()));
+        return sessions;
+    }
+
+    private static Writer write(Writer out, List<Subscription> subscriptions) {
         return out.list(subscriptions, subscription -> subscription.writeOptions(out.string(subscription.filter())));
     }
 
-    static List<Subscription> readSubscriptions(Reader in) {
+    private static List<Subscription> readSubscriptions(Reader in) {
         return in.list(() -> Subscription.read(in.text(), in));
     }
 

@@ -1,6 +1,7 @@
 package dev.nightjar.cluster.internal.replica;
 
 import dev.nightjar.internal.commitlog.CommitLog;
+import dev.nightjar.internal.state.Command;
 import dev.nightjar.internal.state.CommitRules;
 import dev.nightjar.internal.state.StateLimits;
 import dev.nightjar.mqtt.codec.Reader;
@@ -8,7 +9,6 @@ import dev.nightjar.mqtt.codec.Subscription;
 import dev.nightjar.mqtt.codec.Writer;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 
 /** The part of a node's configuration that affects the replicated state. */
 record NodeConfig(StateLimits limits, Map<String, List<Subscription>> configuredSessions) {
@@ -48,12 +48,13 @@ record NodeConfig(StateLimits limits, Map<String, List<Subscription>> configured
                 configuredSessions);
     }
 
+    NodeConfig with(Command.ConfigureSessions sessions) {
+        return new NodeConfig(limits, sessions.subscriptions());
+    }
+
     Writer write(Writer out) {
-        return out.i64(limits.sessions())
-                .i64(limits.queuedPerSession())
-                .list(
-                        configuredSessions.entrySet(),
-                        session -> CommandCodec.write(out.string(session.getKey()), session.getValue()))
+        out.i64(limits.sessions()).i64(limits.queuedPerSession());
+        return CommandCodec.writeSessions(out, configuredSessions)
                 .i64(limits.maxExpirySeconds())
                 .i64(limits.commits().allowanceBytes())
                 .u8(limits.commits().format());
@@ -62,10 +63,7 @@ record NodeConfig(StateLimits limits, Map<String, List<Subscription>> configured
     static NodeConfig read(Reader in, boolean format1) {
         long sessions = in.i64();
         long queuedPerSession = in.i64();
-        var configuredSessions = new TreeMap<String, List<Subscription>>();
-        in.list(() -> Map.entry(in.text(), CommandCodec.readSubscriptions(in)))
-                .forEach(session -> configuredSessions.put(session.getKey(), session.getValue()));
-        NodeConfig config = format1(sessions, queuedPerSession, configuredSessions);
+        NodeConfig config = format1(sessions, queuedPerSession, CommandCodec.readSessions(in));
         return format1 ? config : config.with(in.i64(), new CommitRules(in.i64(), readFormat(in)));
     }
 

@@ -8,7 +8,7 @@ import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Subscription;
 import dev.nightjar.mqtt.codec.Writer;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -176,13 +176,19 @@ final class NodeTable {
         return new Command.ConfigureSessions(all);
     }
 
-    /** Returns the bridges and feeds that a node must run: those of its own that no node that joined earlier has. */
-    Set<String> sessionsOwnedBy(Node node) {
-        var ownedSessions = new HashSet<>(node.config.configuredSessions().keySet());
+    /** Returns, for each bridge and feed in any node's configuration, whether this node runs it. The first to have joined does. */
+    Map<String, Boolean> ownershipAt(Node node) {
+        var owned = new HashMap<String, Boolean>();
+        nodes.values().forEach(any -> any.config.configuredSessions().keySet().forEach(id -> owned.put(id, false)));
+        node.config.configuredSessions().keySet().forEach(id -> owned.put(id, true));
         joined().filter(other -> other.joinNumber < node.joinNumber)
-                .forEach(other -> ownedSessions.removeAll(
-                        other.config.configuredSessions().keySet()));
-        return ownedSessions;
+                .forEach(earlier -> earlier.config.configuredSessions().keySet().forEach(id -> owned.put(id, false)));
+        return owned;
+    }
+
+    /** Tells whether a node runs the bridges and feeds of the registry, which the first to have joined does. */
+    boolean runsStoredSessions(Node node) {
+        return joined().noneMatch(other -> other.joinNumber < node.joinNumber);
     }
 
     byte[] toBytes() {

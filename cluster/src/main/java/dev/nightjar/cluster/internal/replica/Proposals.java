@@ -46,13 +46,14 @@ final class Proposals {
     }
 
     private final String node;
-    private final NodeConfig config;
+
     private final Context context;
     private final Batching batching;
     private final Submissions submissions = new Submissions();
 
     // Guarded by this object's monitor, which event loops never take.
     private final ArrayDeque<PendingEntry> inFlight = new ArrayDeque<>();
+    private NodeConfig config;
     private @Nullable StandaloneImport standalone;
     private byte[] importFrom = Bytes.NONE;
     private long incarnation;
@@ -108,6 +109,11 @@ final class Proposals {
         return submissions.isEmpty()
                 ? OptionalLong.empty()
                 : OptionalLong.of(submissions.take(Long.MAX_VALUE).bytes());
+    }
+
+    /** Changes the bridges and feeds that the node has when it next joins. */
+    synchronized void configure(Command.ConfigureSessions sessions) {
+        config = config.with(sessions);
     }
 
     synchronized void leave() {

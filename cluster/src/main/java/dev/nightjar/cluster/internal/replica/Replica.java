@@ -206,7 +206,12 @@ final class Replica {
             case IMPORT_END -> endImport(body.i64());
             default -> {
                 while (body.hasMore()) {
-                    commands.add(CommandCodec.read(body, node.nodeEpoch));
+                    Command command = CommandCodec.read(body, node.nodeEpoch);
+                    if (command instanceof Command.ConfigureSessions sessions) {
+                        node.config = node.config.with(sessions);
+                        command = nodeTable.configuredSessions();
+                    }
+                    commands.add(command);
                 }
             }
         }

@@ -28,6 +28,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -65,6 +66,11 @@ public final class ReplicatedCommitLog implements CommitLog {
         void close();
     }
 
+    /** Which bridges and feeds this node runs: of those in the nodes' configurations by id, and whether the stored ones. */
+    private record Ownership(Map<String, Boolean> configured, boolean stored) {
+        static final Ownership NONE = new Ownership(Map.of(), false);
+    }
+
     private final String name;
     private final Store store;
     private final Clock clock;
@@ -87,7 +93,7 @@ public final class ReplicatedCommitLog implements CommitLog {
     private volatile boolean mayRefuse;
     private volatile int nodeEpoch;
     private volatile boolean caughtUp;
-    private volatile Set<String> ownedSessions = Set.of();
+    private volatile Ownership ownership = Ownership.NONE;
 
     public ReplicatedCommitLog(
             String name,
@@ -172,7 +178,7 @@ public final class ReplicatedCommitLog implements CommitLog {
 
     private void revokeEpoch() {
         nodeEpoch = 0;
-        ownedSessions = Set.of();
+        ownership = Ownership.NONE;
         long bytes = proposals.restart() + proposals.dropSubmissions().orElse(0);
         listener.committed(List.of(new Effect.CommitFailed()), bytes);
         driver.wake();
@@ -246,7 +252,7 @@ public final class ReplicatedCommitLog implements CommitLog {
 
         effects.removeIf(effect -> effect instanceof Effect.OnConnection on
                 ? present == 0 || Origin.nodeEpochOf(on.connection()) != present
-                : present == 0 && !(effect instanceof Effect.StateLoaded));
+                : present == 0 && !(effect instanceof Effect.StateLoaded || effect instanceof Effect.RegistryChanged));
         if (nodeEpoch == 0 && present != 0) {
             effects.add(0, new Effect.JoinedCluster(present, nodeTable.clusterId));
             LOG.info("This node has joined the cluster as {}", Text.quote(name));
@@ -256,7 +262,7 @@ public final class ReplicatedCommitLog implements CommitLog {
             rejoin("the other nodes have declared it lost");
         } else if (present != 0) {
             nodeEpoch = present;
-            ownedSessions = nodeTable.sessionsOwnedBy(requireNonNull(own));
+            ownership = new Ownership(nodeTable.ownershipAt(requireNonNull(own)), nodeTable.runsStoredSessions(own));
         }
     }
 
@@ -356,7 +362,33 @@ public final class ReplicatedCommitLog implements CommitLog {
 
     @Override
     public boolean ownsSession(String sessionId) {
-        return ownedSessions.contains(sessionId);
+        Ownership current = ownership;
+        return current.configured.getOrDefault(sessionId, current.stored);
+    }
+
+    @Override
+    public boolean isConfiguredOnAnyNode(String sessionId) {
+        return ownership.configured.containsKey(sessionId);
+    }
+
+    @Override
+    public void configure(Command.ConfigureSessions sessions) {
+        proposals.configure(sessions);
+        submit(List.of(sessions), 0);
+    }
+
+    @Override
+    public int format() {
+        return version;
+    }
+
+    @Override
+    public Set<Integer> responsiveNodeEpochs() {
+        return withLock(() -> replica.nodeTable()
+                .joined()
+                .filter(node -> replica.nodeTable().silentMillis(node) < Replica.OVERDUE_MILLIS)
+                .map(node -> node.nodeEpoch)
+                .collect(Collectors.toSet()));
     }
 
     @Override

@@ -112,6 +112,9 @@ record ListenerImport(ConfFile conf, TomlWriter toml, BiConsumer<Directive, Stri
                 });
         listener.positive("max_connections")
                 .ifPresent(count -> table.set(requireNonNull(Keys.QUOTAS.get(Quota.CONNECTIONS)), count));
+        if (listener.takeSwitch("use_username_as_clientid")) {
+            table.set(Keys.CLIENT_ID_BINDING, "replace");
+        }
         listener.take("max_qos").ifPresent(qos -> table.set(Keys.MAX_QOS, qos.number()));
         boolean namedByCertificate = certificate.isPresent() && convertTls(listener, certificate.get(), table);
         if (certificate.isEmpty()) {

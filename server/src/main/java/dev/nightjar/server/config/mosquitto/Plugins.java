@@ -28,6 +28,11 @@ final class Plugins {
 
         Plugin(Directive head, String path) {
             var known = FILE_PLUGIN.matcher(path);
+            if (path.contains("dynamic_security")) {
+                throw head.line()
+                        .error(
+                                "the dynamic-security plugin cannot be carried over here. Import the file without it, set user_database = true, and run 'nightjar users import --dynamic-security FILE'");
+            }
             if (!known.matches()) {
                 throw head.line()
                         .error(

@@ -1,0 +1,69 @@
+package dev.nightjar.server.config;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Hides the secrets in a bridge's or a route's settings, and puts them back where a caller returns the hidden form. */
+public final class Secrets {
+    private static final String HIDDEN = "******";
+    private static final Set<String> SECRET_KEYS =
+            keys(BridgeKeys.PASSWORD, BridgeKeys.KEY_PASSWORD, RouteKeys.SECRET, RouteKeys.HEADERS);
+
+    /** A URL's path and query may be a token. */
+    private static final Set<String> URL_KEYS = keys(BridgeKeys.ADDRESS, RouteKeys.URL);
+
+    private static final Pattern AFTER_HOST = Pattern.compile("(?s)^((?:[^/?#]*://)?+[^/?#]*+)[/?#].+");
+
+    private Secrets() {}
+
+    private static Set<String> keys(Setting<?>... settings) {
+        return Stream.of(settings).map(Setting::key).collect(Collectors.toSet());
+    }
+
+    public static Map<String, Object> hide(Map<String, Object> settings) {
+        var shown = new TreeMap<String, Object>();
+        settings.forEach((key, value) ->
+                shown.put(key, SECRET_KEYS.contains(key) || URL_KEYS.contains(key) ? hide(key, value) : value));
+        return shown;
+    }
+
+    private static Object hide(String key, Object value) {
+        return switch (value) {
+            case List<?> items -> items.stream().map(item -> hide(key, item)).toList();
+            case Map<?, ?> entries -> entries.keySet().stream().collect(Collectors.toMap(name -> name, _ -> HIDDEN));
+            default ->
+                URL_KEYS.contains(key) ? AFTER_HOST.matcher(value.toString()).replaceFirst("$1/" + HIDDEN) : HIDDEN;
+        };
+    }
+
+    /** Returns the given settings with the stored secrets wherever they have the hidden form. */
+    public static Map<String, Object> restore(Map<String, Object> given, Map<String, Object> stored) {
+        var whole = new HashMap<>(given);
+        whole.replaceAll((key, value) ->
+                SECRET_KEYS.contains(key) || URL_KEYS.contains(key) ? restore(key, value, stored.get(key)) : value);
+        return whole;
+    }
+
+    private static Object restore(String key, Object given, @Nullable Object stored) {
+        if (stored != null && hide(key, stored).equals(given)) {
+            return stored;
+        }
+        if (given instanceof Map<?, ?> entries && stored instanceof Map<?, ?> before) {
+            var whole = new HashMap<Object, Object>(entries);
+            whole.replaceAll((name, value) -> restore(key, value, before.get(name)));
+            return whole;
+        }
+        if (String.valueOf(given).contains(HIDDEN)) {
+            throw new ConfigException(
+                    key + " has " + HIDDEN + ", which stands only for an unchanged secret; give the whole value");
+        }
+        return given;
+    }
+}
