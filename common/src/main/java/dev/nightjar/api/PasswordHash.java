@@ -1,4 +1,5 @@
 package dev.nightjar.api;
+import java.util.regex.Pattern;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -26,11 +27,10 @@ public final class PasswordHash {
     private static final String SCRAM = "scram-sha-256";
     private static final String SALTED = "salted-sha";
     private static final int SALT_BYTES = 12; // Mosquitto 2.0 reads no other length.
-    private static final int LONGEST_TEXT = 1000;
+    private static final int LONGEST_TEXT = 1000; private static final Pattern COST = Pattern.compile("[1-9]\\d{0,8}");
 
-    /** Limits hashing to half of the processors, so that a login storm cannot starve connected clients. */
-    private static final Semaphore HASHERS =
-            new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() / 2), true);
+    /** Leaves nearly half of the processors to connected clients. The extra one covers the gaps while threads take turns. */
+    private static final Semaphore HASHERS = new Semaphore(Runtime.getRuntime().availableProcessors() / 2 + 1, true);
 
     /** A further kind of hash, which {@link ServiceLoader} finds. The server adds Argon2id and bcrypt. */
     public interface Scheme {
@@ -137,6 +137,11 @@ public final class PasswordHash {
                 .orElseThrow(() -> new IllegalArgumentException("it is not of a known kind"));
     }
 
+    /** Made when the first password is checked. */
+    private static final class Verified {
+        static final VerifiedPasswords PAIRS = new VerifiedPasswords();
+    }
+
     /** Loaded when the first hash needs it. */
     private static final class Schemes {
         static final List<Scheme> ALL = ServiceLoader.load(Scheme.class, Scheme.class.getClassLoader()).stream()
@@ -159,14 +164,31 @@ public final class PasswordHash {
 
     /** Reads a cost in a hash's text, or throws {@link IllegalArgumentException} unless it is from 1 to a maximum. */
     public static int cost(String text, int max) {
-        if (!text.matches("[1-9]\\d{0,8}") || Integer.parseInt(text) > max) {
+        if (!COST.matcher(text).matches() || Integer.parseInt(text) > max) {
             throw new IllegalArgumentException("its cost must be from 1 to " + max);
         }
         return Integer.parseInt(text);
     }
 
-    /** Tells whether this is the hash of a password. It blocks while half of the processors are hashing. */
+    /** Tells whether this is the hash of a password. It blocks while over half of the processors are hashing. */
     public boolean matches(byte[] password) throws InterruptedException {
+        VerifiedPasswords.Fingerprint pair = Verified.PAIRS.fingerprint(text, password);
+        if (Verified.PAIRS.contains(pair)) {
+            return true;
+        }
+        boolean matches = compute(password);
+        if (matches) {
+            Verified.PAIRS.add(pair);
+        }
+        return matches;
+    }
+
+    /** Takes as long as a wrong password does. Call it for an unknown user, so that timing does not reveal which users exist. */
+    public void imitateCheck() throws InterruptedException {
+        var _ = compute(new byte[] {0});
+    }
+
+    private boolean compute(byte[] password) throws InterruptedException {
         HASHERS.acquire();
         try {
             return test.test(password);

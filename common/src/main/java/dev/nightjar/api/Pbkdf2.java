@@ -1,4 +1,5 @@
 package dev.nightjar.api;
+import java.security.DigestException;
 
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -23,10 +24,10 @@ final class Pbkdf2 {
 
     static byte[] derive(int bits, byte[] password, byte[] salt, int iterations) {
         var function = new Pbkdf2(bits, password);
-        byte[] round = function.hmac(concatenate(salt, FIRST_BLOCK));
+        byte[] round = function.hmac(concatenate(salt, FIRST_BLOCK), new byte[bits / 8]);
         byte[] key = round.clone();
         for (int i = 1; i < iterations; i++) {
-            round = function.hmac(round);
+            function.hmac(round, round);
             for (int at = 0; at < key.length; at++) {
                 key[at] ^= round[at];
             }
@@ -35,13 +36,20 @@ final class Pbkdf2 {
     }
 
     static byte[] hmac(int bits, byte[] key, byte[] data) {
-        return new Pbkdf2(bits, key).hmac(data);
+        return new Pbkdf2(bits, key).hmac(data, new byte[bits / 8]); }
+
+    private byte[] hmac(byte[] data, byte[] result) {
+        continueFrom(inner, data, result);
+        continueFrom(outer, result, result);
+        return result;
     }
 
-    private byte[] hmac(byte[] data) {
+    private static void continueFrom(MessageDigest begun, byte[] data, byte[] result) {
         try {
-            return ((MessageDigest) outer.clone()).digest(((MessageDigest) inner.clone()).digest(data));
-        } catch (CloneNotSupportedException e) {
+            var digest = (MessageDigest) begun.clone();
+            digest.update(data);
+            digest.digest(result, 0, result.length);
+        } catch (CloneNotSupportedException | DigestException e) {
             throw new IllegalStateException(e);
         }
     }

@@ -34,7 +34,7 @@ final class UserLookups {
 
     private final CommitLog log;
 
-    /** The hash that was last checked. An unknown user's password is checked against it too, to take as long. */
+    /** The hash that was last checked. The check of an unknown user takes as long as that one's. */
     private volatile @Nullable PasswordHash decoy;
 
     UserLookups(CommitLog log) {
@@ -88,11 +88,11 @@ final class UserLookups {
             Optional<PasswordHash> hash = hashOf(user);
             PasswordHash checked = hash.or(() -> Optional.ofNullable(decoy)).orElseGet(() -> PasswordHash.of(""));
             decoy = checked;
-            boolean matches = checked.matches(Objects.requireNonNullElse(password, Bytes.NONE)) && password != null;
             if (hash.isEmpty()) {
+                checked.imitateCheck();
                 return Verdict.deny(LoginFailure.UNKNOWN_USER);
             }
-            return matches ? Verdict.allowAs(user) : Verdict.deny(LoginFailure.WRONG_PASSWORD);
+            return checked.matches(Objects.requireNonNullElse(password, Bytes.NONE)) && password != null ? Verdict.allowAs(user) : Verdict.deny(LoginFailure.WRONG_PASSWORD);
         }
     }
 }

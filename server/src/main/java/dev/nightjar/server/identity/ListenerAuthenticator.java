@@ -143,7 +143,7 @@ public record ListenerAuthenticator(
             return http.check(login);
         }
         if (passwords != null && user != null && !userDatabase) {
-            passwords.get().checkDummy(password);
+            passwords.get().checkDummy();
         }
         return login.users().verify(login.username(), login.password());
     }

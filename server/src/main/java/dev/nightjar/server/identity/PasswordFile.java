@@ -48,9 +48,9 @@ public final class PasswordFile {
     }
 
     /** Spends the time that checking a password would, so that timing does not reveal which users exist. */
-    void checkDummy(byte[] password) throws InterruptedException {
+    void checkDummy() throws InterruptedException {
         if (!hashes.isEmpty()) {
-            hashes.values().iterator().next().matches(password);
+            hashes.values().iterator().next().imitateCheck();
         }
     }
 }
