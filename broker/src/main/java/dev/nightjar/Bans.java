@@ -8,7 +8,7 @@ import dev.nightjar.internal.registry.BanList;
 import dev.nightjar.internal.registry.RegistryChange;
 import dev.nightjar.internal.registry.Table;
 import dev.nightjar.internal.time.Clock;
-import dev.nightjar.util.LogThrottle;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -22,7 +22,7 @@ public final class Bans {
 
     private final RegistryClient registry;
     private final Clock clock;
-    private final LogThrottle cleanUps = new LogThrottle(CLEAN_UP_INTERVAL_MILLIS);
+    private volatile long cleanUpAtMillis = Long.MIN_VALUE;
 
     Bans(RegistryClient registry, Clock clock) {
         this.registry = registry;
@@ -45,9 +45,7 @@ public final class Bans {
         if (hasEnded(requireNonNull(put.value()))) {
             throw new IllegalArgumentException("until must be in the future");
         }
-        if (cleanUps.allows(clock.steadyMillis())) {
-            removeEnded();
-        }
+        removeEnded();
         if (!registry.mirror().bans().hasRoomFor(ban.kind())) {
             throw new IllegalArgumentException("there can be at most %,d bans, and %,d more with a range or a pattern"
                     .formatted(BanList.MOST_EXACT, BanList.MOST_GENERAL));
@@ -58,7 +56,25 @@ public final class Bans {
                 : Optional.empty();
     }
 
+    /** Adds the bans of flapping clients together, as far as there is room. Other bans on the same clients stay as they are. */
+    void addAutomatic(List<Ban> bans) {
+        removeEnded();
+        BanList known = registry.mirror().bans();
+        List<RegistryChange> changes = bans.stream()
+                .map(BanCodec::put)
+                .filter(put -> !known.has(put.name(), clock.wallMillis()))
+                .limit(known.automaticRoom())
+                .toList();
+        if (!changes.isEmpty()) {
+            registry.commit(changes);
+        }
+    }
+
     private void removeEnded() {
+        if (clock.steadyMillis() < cleanUpAtMillis) {
+            return;
+        }
+        cleanUpAtMillis = clock.steadyMillis() + CLEAN_UP_INTERVAL_MILLIS;
         if (registry.mirror().bans().hasEnded(clock.wallMillis())) {
             Stream<RegistryChange> removals = registry.list(
                             Table.BANS,

@@ -176,7 +176,7 @@ public final class Bridge {
     /** Throws {@link IllegalArgumentException} if the bridge is not valid. */
     BridgeDefinition toDefinition() {
         var definition = new BridgeDefinition(toConfig(), addresses, serverName, tls != null, paused, description);
-        definition.remotes(tls);
+        addresses.forEach(address -> definition.remote(address, tls));
         return definition;
     }
 

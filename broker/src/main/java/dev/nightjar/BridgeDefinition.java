@@ -24,10 +24,8 @@ record BridgeDefinition(
         boolean hasOwnTls,
         boolean paused,
         String description) {
-    List<RemoteAddress> remotes(@Nullable SslContext tls) {
-        return addresses.stream()
-                .map(address -> new RemoteAddress(address, tls, serverName))
-                .toList();
+    RemoteAddress remote(String address, @Nullable SslContext tls) {
+        return new RemoteAddress(address, tls, serverName);
     }
 
     SessionDefinition toStored() {

@@ -1,13 +1,13 @@
 package dev.nightjar;
 
 import dev.nightjar.admin.Definition;
+import dev.nightjar.api.RefusedException;
 import dev.nightjar.internal.hooks.Hooks;
 import dev.nightjar.internal.origin.SessionKind;
 import dev.nightjar.internal.registry.RegistryChange;
 import dev.nightjar.internal.registry.SessionDefinition;
 import dev.nightjar.internal.registry.Table;
 import dev.nightjar.internal.session.Engine;
-import dev.nightjar.internal.state.Command;
 import io.netty.handler.ssl.SslContext;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,6 +18,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The bridges and feeds of a running broker. Those that are made here are stored, and run again after a restart. Those of the
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Definitions {
 
+    private static final Logger LOG = LoggerFactory.getLogger(Definitions.class);
     private static final int MOST_STORED = 1000;
     private static final int LARGEST_BYTES = 1 << 20;
 
@@ -178,13 +181,16 @@ public final class Definitions {
             }
             configured = wanted;
             try {
-                if (changesSessions) { // This follows the command through the log, so the sessions exist when it is
-                    // answered.
-                    Inspector.await(engine.submit(ticket -> new Command.ConfirmRegistry(ticket, 0)));
+                if (changesSessions) { // An empty change follows the command through the log, and every node confirms
+                    // it.
+                    registry.change(List.of());
                 }
-            } finally {
-                updateLater().join();
+            } catch (RefusedException e) {
+                LOG.warn(
+                        "The new bridges and feeds may get their queues only once this node can commit: {}",
+                        e.getMessage());
             }
+            Inspector.await(updateLater());
         }
     }
 }

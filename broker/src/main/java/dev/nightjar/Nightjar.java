@@ -1,11 +1,9 @@
 package dev.nightjar;
 
-import dev.nightjar.admin.Ban;
 import dev.nightjar.api.Discard;
 import dev.nightjar.api.Feed;
 import dev.nightjar.api.Limit;
 import dev.nightjar.api.Message;
-import dev.nightjar.api.NightjarException;
 import dev.nightjar.api.Probe;
 import dev.nightjar.api.RefusedException;
 import dev.nightjar.api.ReplyTopic;
@@ -65,6 +63,7 @@ public final class Nightjar implements AutoCloseable {
     private final ExecutorService handshakes =
             threads.pool("tls", Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
     private final ExecutorService updater = threads.pool("definitions", 1);
+    private final ExecutorService banWriter = threads.pool("bans", 1);
     private final ExecutorService handlers = Executors.newCachedThreadPool(threads.named("handler"));
     private final ExecutorService callbacks = threads.callbackPool();
     private final ScheduledExecutorService timeouts = threads.timer("timeout");
@@ -83,7 +82,8 @@ public final class Nightjar implements AutoCloseable {
     Nightjar(NightjarBuilder builder) {
         Settings settings =
                 builder.settings(Threads.bounded(workers, WORKERS + builder.valueOf(Limit.WAITING_LOGINS)), reviewers);
-        List<ListenerConfig> endpoints = builder.endpoints(this::banLater);
+        List<ListenerConfig> endpoints = builder.endpoints(
+                new AutomaticBans(banWriter, bans -> admin().bans().addAutomatic(bans))::add);
 
         transport = new Transport(
                 builder.threadCount(), threads.named("loop"), handshakes, settings.limit(Limit.PACKET_BYTES));
@@ -97,8 +97,7 @@ public final class Nightjar implements AutoCloseable {
         }
         inProcess = new InProcessClients(engine, handlers, timeouts);
         sender = inProcess.sender("program", false, Runnable::run, this::callBack);
-        bridges = new RunningBridges(
-                engine, (loop, remote) -> transport.dial(loop, remote, reviewers), sender, threads.named("bridge"));
+        bridges = new RunningBridges(engine, transport, reviewers, sender, threads.named("bridge"));
         var definitions =
                 new Definitions(engine, bridges, builder.configuredDefinitions(), builder.storedBridgeTls(), updater);
         admin = new Admin(engine, bridges, definitions, timeouts, announcer);
@@ -117,16 +116,6 @@ public final class Nightjar implements AutoCloseable {
             close();
             throw e;
         }
-    }
-
-    private void banLater(Ban ban) {
-        reviewers.execute(() -> {
-            try {
-                admin.bans().add(ban);
-            } catch (NightjarException | IllegalArgumentException e) {
-                LOG.warn("{} could not be banned: {}", Text.quote(ban.who()), e.getMessage());
-            }
-        });
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
@@ -322,7 +311,8 @@ public final class Nightjar implements AutoCloseable {
             stopLoops();
             engine.log().close();
             transport.close();
-            List.of(workers, reviewers, updater, handshakes, timeouts).forEach(ExecutorService::shutdownNow);
+            List.of(workers, reviewers, updater, banWriter, handshakes, timeouts)
+                    .forEach(ExecutorService::shutdownNow);
             handlers.shutdown();
             callbacks.shutdown();
         }

@@ -1,5 +1,4 @@
 package dev.nightjar;
-import java.security.Provider;
 
 import dev.nightjar.access.ClientIdBinding;
 import dev.nightjar.access.Policy;
@@ -178,7 +177,7 @@ public final class NightjarBuilder {
 
     /**
      * Sets what makes the TLS context of a {@linkplain Definitions stored bridge} from its description, since a context cannot be
-     * stored. A bridge that relies on the JVM's authorities needs none.
+     * stored. It is asked for each connection attempt, and may block. A bridge that relies on the JVM's authorities needs none.
      */
     public NightjarBuilder storedBridgeTls(Function<String, SslContext> contexts) {
         storedBridgeTls = contexts;

@@ -66,9 +66,16 @@ final class RegistryClient {
 
     /** Makes a change unless its condition fails, and returns once it holds on every node. */
     boolean change(RegistryChange change) {
-        boolean made = commit(List.of(change)) >= 0;
-        awaitAllNodes();
-        return made;
+        return change(List.of(change)) >= 0;
+    }
+
+    /** Like {@link #commit}, and returns once the changes hold on every node. */
+    long change(List<RegistryChange> changes) {
+        long answer = commit(changes);
+        if (answer >= 0) {
+            awaitAllNodes();
+        }
+        return answer;
     }
 
     /** Makes changes without conditions, a batch to a commit, and returns how many of the entries existed. */
@@ -81,9 +88,8 @@ final class RegistryClient {
                     bytes += batch.getLast().bytes()) {
                 batch.add(rest.next());
             }
-            existed += commit(batch);
+            existed += rest.hasNext() ? commit(batch) : change(batch);
         }
-        awaitAllNodes();
         return existed;
     }
 
@@ -108,11 +114,16 @@ final class RegistryClient {
         }
     }
 
-    void awaitAllNodes() {
+    private void awaitAllNodes() {
         try {
-            engine.registry().awaitAllNodes(engine.log(), engine.settings().clock());
+            if (engine.registry().awaitAllNodes(engine.log(), engine.settings().clock())) {
+                return;
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+        throw new RefusedException(
+                ReasonCode.SERVER_UNAVAILABLE,
+                "the change is stored, but not every node has confirmed that it is in effect");
     }
 }

@@ -43,6 +43,10 @@ public final class StoredRules {
     /** Throws {@link IllegalArgumentException} if rules could not be stored under a name. */
     public static void check(String name, List<AccessRule> rules) {
         RegistryClient.checkName("a name", name);
+        if (rules.stream().anyMatch(rule -> rule.topic().matches("(?s)(eq )?\\$(queue|share)/.*"))) {
+            throw new IllegalArgumentException(
+                    "a shared subscription is checked without its $queue/ or $share/name/, so leave that out of the rule");
+        }
         if (rules.size() > MOST_RULES
                 || rules.stream().anyMatch(rule -> rule.topic().length() > RuleList.LONGEST_TOPIC)) {
             throw new IllegalArgumentException("a list has at most %,d rules, with topics of at most %,d characters"

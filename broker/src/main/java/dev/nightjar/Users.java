@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * change holds on all nodes when it returns. A name that is not valid throws {@link IllegalArgumentException}.
  */
 public final class Users {
-    /** Nightjar gives these names to clients that have none. */
-    private static final Set<String> RESERVED = Set.of(StoredRules.ANONYMOUS, "(unnamed)");
+    /** Nightjar gives the first two to clients that have no name, and a URL cannot hold the others. */
+    private static final Set<String> RESERVED = Set.of(StoredRules.ANONYMOUS, "(unnamed)", ".", "..");
 
     private final RegistryClient registry;
 
@@ -50,7 +50,8 @@ public final class Users {
             }
             User wanted = change.apply(describe(name, stored));
             var user = new User(name, wanted.superuser(), wanted.clientId());
-            String hash = password != null ? password.text() : StoredUser.of(stored).hash();
+            String hash =
+                    password != null ? password.text() : StoredUser.of(stored).hash();
             if (registry.change(put(user, hash).onlyIfStill(stored))) {
                 return Optional.of(user);
             }

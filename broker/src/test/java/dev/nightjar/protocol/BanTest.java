@@ -2,6 +2,7 @@ package dev.nightjar.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.access.ClientIdBinding;
 import dev.nightjar.admin.Ban;
 import dev.nightjar.api.Verdict;
 import dev.nightjar.internal.connection.Flapping;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -73,5 +75,14 @@ class BanTest {
                 .singleElement()
                 .extracting(Ban::who, Ban::until)
                 .containsExactly("flapper", now().plusSeconds(300));
+    }
+
+    @Test
+    void aPatternSeesTheIdThatABindingGives() {
+        rig.clientIds = ClientIdBinding.REPLACE;
+        rig.changeRegistry(BanCodec.put(Ban.of(Ban.Kind.CLIENT_ID_PATTERN, "^(?!pump-)", null)));
+        assertThat(Stream.of("pump-1", "valve-1")
+                        .map(user -> rig.open().connect(Hello.of("any").user(user, ""))))
+                .containsExactly(0, 0x8A);
     }
 }

@@ -304,7 +304,8 @@ public final class Rig {
     /** Changes the registry through the first node, and returns the answer if it has come. */
     public Long changeRegistry(RegistryChange... changes) {
         var answer = engines().getFirst().submit(ticket -> new Command.ChangeRegistry(ticket, List.of(changes)));
-        settleUnlessStepping(); return answer.getNow(null);
+        settleUnlessStepping();
+        return answer.getNow(null);
     }
 
     /** Asks the first node about the state. */

@@ -1,6 +1,6 @@
 package dev.nightjar.cli;
-import java.lang.ref.WeakReference;
 
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 

@@ -15,7 +15,7 @@ final class PasswordPrompt {
 
     static String read() {
         try {
-            return readPassword();
+            return readPassword().replaceFirst("^\\uFEFF", "");
         } catch (IOException e) {
             throw new NightjarException("cannot read the password: " + e.getMessage(), e);
         }

@@ -33,7 +33,9 @@ import picocli.CommandLine.Option;
         mixinStandardHelpOptions = true,
         sortOptions = false)
 final class UserImportCommand implements Runnable {
-    private static final String IMPORT = UsersCommand.AUTHENTICATOR + "import_users";
+    static final String AUTHENTICATOR = "authentication/password_based:built_in_database/";
+
+    private static final String IMPORT = AUTHENTICATOR + "import_users";
 
     /** Keeps each request below the smallest limit that a broker has for a body. */
     private static final int REQUEST_BYTES = 900 << 10;
@@ -111,8 +113,8 @@ final class UserImportCommand implements Runnable {
         String forAll = UserRulesCommand.RULES + "all";
         JsonNode wanted = Json.tree(Map.of("rules", toJson(imported.rulesForAll())));
         JsonNode existing = api.call(forAll, null);
-        boolean decidesAlone = withoutAcl == null;
-        if (decidesAlone && !existing.get("rules").isEmpty() && !existing.equals(wanted)) {
+        boolean hasRulesForAll = aclFile != null;
+        if (hasRulesForAll && !existing.get("rules").isEmpty() && !existing.equals(wanted)) {
             throw new NightjarException(
                     "the broker has other rules for all clients, which would change the decisions; delete them with 'nightjar users rules --all --delete'");
         }
@@ -120,7 +122,7 @@ final class UserImportCommand implements Runnable {
                 UserRulesCommand.RULES + "users",
                 imported.rulesByUser(),
                 (name, rules) -> Map.of("username", name, "rules", toJson(rules)));
-        if (decidesAlone) {
+        if (hasRulesForAll) {
             api.call(forAll, wanted);
         }
         postInParts(
@@ -133,7 +135,8 @@ final class UserImportCommand implements Runnable {
                         hash.text(),
                         "clientid",
                         Objects.requireNonNullElse(user.clientId(), "")));
-        System.out.println("Imported " + imported.users().size() + " users" + (decidesAlone ? " and the rules" : ""));
+        System.out.println(
+                "Imported " + imported.users().size() + " users" + (withoutAcl == null ? " and the rules" : ""));
         imported.skipped()
                 .forEach(name ->
                         System.out.println("Left out " + Text.quote(name) + ", which is disabled or has no password"));

@@ -50,8 +50,8 @@ final class UserRulesCommand implements Runnable {
     public void run() {
         String path = RULES
                 + (owner.user != null
-                        ? "users/" + UsersCommand.escape(owner.user)
-                        : owner.clientId != null ? "clients/" + UsersCommand.escape(owner.clientId) : "all");
+                        ? "users/" + ApiFlags.escape(owner.user)
+                        : owner.clientId != null ? "clients/" + ApiFlags.escape(owner.clientId) : "all");
         if (delete && !rules.isEmpty()) {
             throw new IllegalArgumentException("give either rules or --delete");
         }

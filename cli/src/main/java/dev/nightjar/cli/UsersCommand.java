@@ -1,9 +1,6 @@
 package dev.nightjar.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
-import java.net.URLEncoder;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -15,14 +12,9 @@ import picocli.CommandLine.Parameters;
         description = "Manage the user database and its access rules, on a running broker.",
         subcommands = {UserRulesCommand.class, UserImportCommand.class})
 final class UsersCommand {
-    static final String AUTHENTICATOR = "authentication/password_based:built_in_database/";
 
-    private static final String USERS = AUTHENTICATOR + "users";
+    private static final String USERS = UserImportCommand.AUTHENTICATOR + "users";
     private static final int PAGE = 10_000;
-
-    static String escape(String name) {
-        return URLEncoder.encode(name, UTF_8).replace("+", "%20");
-    }
 
     @Command(name = "list", description = "List the users.", mixinStandardHelpOptions = true)
     void list(@Mixin ApiFlags api) {
@@ -55,7 +47,7 @@ final class UsersCommand {
             description = "Change a user's password, which disconnects its clients.",
             mixinStandardHelpOptions = true)
     void passwd(@Parameters(paramLabel = "USER") String user, @Mixin ApiFlags api) {
-        api.call("PUT", USERS + "/" + escape(user), Map.of("password", PasswordPrompt.read()));
+        api.call("PUT", USERS + "/" + ApiFlags.escape(user), Map.of("password", PasswordPrompt.read()));
         System.out.println("Changed the password of " + user);
     }
 
@@ -67,13 +59,13 @@ final class UsersCommand {
             @Parameters(paramLabel = "USER") String user,
             @Parameters(paramLabel = "true|false") boolean exempt,
             @Mixin ApiFlags api) {
-        api.call("PUT", USERS + "/" + escape(user), Map.of("is_superuser", exempt));
+        api.call("PUT", USERS + "/" + ApiFlags.escape(user), Map.of("is_superuser", exempt));
         System.out.println(user + (exempt ? " is a superuser" : " is no superuser"));
     }
 
     @Command(name = "delete", description = "Delete a user, and end its sessions.", mixinStandardHelpOptions = true)
     void delete(@Parameters(paramLabel = "USER") String user, @Mixin ApiFlags api) {
-        api.call("DELETE", USERS + "/" + escape(user), null);
+        api.call("DELETE", USERS + "/" + ApiFlags.escape(user), null);
         System.out.println("Deleted " + user);
     }
 }

@@ -91,6 +91,11 @@ class FixtureRecorder {
             for (NodeProcess node : nodes) {
                 node.awaitReady();
             }
+            assertThat(nodes.getFirst()
+                            .http
+                            .post("banned", "{'as':'clientid','who':'banned'}")
+                            .status())
+                    .isEqualTo(200);
             killUnderTraffic(
                     nodes.stream().map(node -> node.port).toList(),
                     nodes.stream().map(node -> node.child).toList());

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.nightjar.Admin;
 import dev.nightjar.Nightjar;
 import dev.nightjar.admin.BridgeInfo;
+import dev.nightjar.admin.User;
+import dev.nightjar.api.PasswordHash;
 import dev.nightjar.server.testing.ApiClient;
 import dev.nightjar.server.testing.MockWebhook;
 import dev.nightjar.storage.Backups;
@@ -111,6 +113,9 @@ class FleetClusterTest extends WithNodes {
                             admin.rulesByUser().count(),
                             admin.bans().list().count()))
                     .containsExactly(22L, 21L, 21L);
+            assertThat(admin.users().add(User.named("root"), PasswordHash.of("again")))
+                    .as("without waiting for a confirmation")
+                    .isFalse();
             assertThat(admin.bridges()).map(BridgeInfo::name).containsExactly("up");
         }
     }

@@ -110,6 +110,9 @@ class UsersCommandTest {
         Files.writeString(directory.resolve("dynsec.json"), dynamicSecurity());
         assertDecidesAlike(
                 "plugin " + plugin + "\nplugin_opt_config_file dynsec.json", "--dynamic-security", "dynsec.json");
+        assertThat(server.broker.admin().rulesForAll())
+                .as("what other users gain")
+                .isEmpty();
     }
 
     private static String dynamicSecurity() {

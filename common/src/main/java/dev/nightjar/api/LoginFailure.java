@@ -9,7 +9,7 @@ public enum LoginFailure {
     CERTIFICATE("its certificate was refused"),
     SERVICE_REFUSED("the authentication service refused it"),
     SERVICE_FAILED("the authentication service failed"),
-    BANNED("it is banned"),
+    BANNED("a ban covers its name, client id or address"),
     CLIENT_ID("its client id was refused"),
     OTHER("");
 

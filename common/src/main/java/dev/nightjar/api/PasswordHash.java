@@ -1,5 +1,4 @@
 package dev.nightjar.api;
-import java.util.regex.Pattern;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -11,6 +10,7 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +27,8 @@ public final class PasswordHash {
     private static final String SCRAM = "scram-sha-256";
     private static final String SALTED = "salted-sha";
     private static final int SALT_BYTES = 12; // Mosquitto 2.0 reads no other length.
-    private static final int LONGEST_TEXT = 1000; private static final Pattern COST = Pattern.compile("[1-9]\\d{0,8}");
+    private static final int LONGEST_TEXT = 1000;
+    private static final Pattern COST = Pattern.compile("[1-9]\\d{0,8}");
 
     /** Leaves nearly half of the processors to connected clients. The extra one covers the gaps while threads take turns. */
     private static final Semaphore HASHERS = new Semaphore(Runtime.getRuntime().availableProcessors() / 2 + 1, true);

@@ -1,6 +1,6 @@
 package dev.nightjar.api;
-import java.security.DigestException;
 
+import java.security.DigestException;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Arrays;
@@ -36,7 +36,8 @@ final class Pbkdf2 {
     }
 
     static byte[] hmac(int bits, byte[] key, byte[] data) {
-        return new Pbkdf2(bits, key).hmac(data, new byte[bits / 8]); }
+        return new Pbkdf2(bits, key).hmac(data, new byte[bits / 8]);
+    }
 
     private byte[] hmac(byte[] data, byte[] result) {
         continueFrom(inner, data, result);

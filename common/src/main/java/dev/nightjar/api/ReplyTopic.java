@@ -12,9 +12,11 @@ import java.util.function.Function;
 public record ReplyTopic(String topic, Function<Message, Optional<?>> key) {
     private static final Function<Message, Optional<?>> SAME_FOR_ALL = ReplyTopic::sameKey;
 
-    private static Optional<?> sameKey(Message unused) { return Optional.of(true); }
+    private static Optional<?> sameKey(Message unused) {
+        return Optional.of(true);
+    }
 
- /** Takes the next message on a topic as the reply, whatever it holds. */
+    /** Takes the next message on a topic as the reply, whatever it holds. */
     public static ReplyTopic of(String topic) {
         return new ReplyTopic(topic, SAME_FOR_ALL);
     }

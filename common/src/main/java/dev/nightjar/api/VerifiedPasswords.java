@@ -1,4 +1,5 @@
 package dev.nightjar.api;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
@@ -27,7 +28,8 @@ final class VerifiedPasswords {
 
     Fingerprint fingerprint(String hash, byte[] password) {
         // No hash has U+0000, so no two pairs join to the same bytes.
-        var digest = ByteBuffer.wrap(Pbkdf2.hmac(256, key, Pbkdf2.concatenate((hash + '\0').getBytes(UTF_8), password)));
+        var digest =
+                ByteBuffer.wrap(Pbkdf2.hmac(256, key, Pbkdf2.concatenate((hash + '\0').getBytes(UTF_8), password)));
         return new Fingerprint(digest.getInt() & (SLOTS - SLOTS_PER_BUCKET), digest.getLong());
     }
 

@@ -190,6 +190,23 @@ class HttpUsersTest {
                         .text())
                 .contains("[1].password_hash")
                 .doesNotContain("plain");
+        Map.of(
+                        "user_id,password,is_superuser,,\r\n\r\na,pw,FALSE,,\r\n,,,,\r\n",
+                        "\"override\":1",
+                        "user_id;password\nx;pw",
+                        "with commas",
+                        "solo,pw",
+                        "must name the columns",
+                        "user_id,password\n\nx,pw,more",
+                        "line 3")
+                .forEach((file, said) -> assertThat(
+                                root.send("POST", IMPORT, file.getBytes(UTF_8), "Content-Type", "text/csv")
+                                        .join()
+                                        .text())
+                        .contains(said));
+        assertThat(root.post(USERS, "{'user_id':'z','password':hunter2}").text())
+                .contains("quotation marks")
+                .doesNotContain("hunter2");
         assertThat(root.get(USERS).column("user_id"))
                 .containsExactly("a", "b", "c,d", "e")
                 .allMatch(user -> login(user, "pw") == 0);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.Nightjar;
 import dev.nightjar.server.testing.ApiClient;
 import dev.nightjar.server.testing.MockWebhook;
+import dev.nightjar.server.testing.TestAuthority;
 import dev.nightjar.server.testing.TestServer;
 import dev.nightjar.testing.Eventually;
 import dev.nightjar.testing.Hello;
@@ -14,6 +15,7 @@ import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -85,6 +87,10 @@ class LiveChangesTest {
                     .isEqualTo(200);
             server.broker.publish(Packets.message("t/1", "", 1)).join();
             assertThat(webhook.next().headers().getFirst("X-Key")).isEqualTo("hunter3");
+            assertThat(root.put("routes/r", "{'filter':'t','url':'http://127.0.0.1:1/','headers':{'X-Key':'******'}}")
+                            .status())
+                    .as("for another host")
+                    .isEqualTo(400);
             assertThat(root.post("routes", shown.get("settings").toString().replace("\"r\"", "\"copy\""))
                             .status())
                     .isEqualTo(400);
@@ -115,6 +121,10 @@ class LiveChangesTest {
 
             assertThat(root.delete("bridges/up").status()).isEqualTo(204);
             assertThat(device.publish("t/3", "", 1)).isEqualTo(0x10);
+            assertThat(device.subscribe("$SYS/broker/connection/up/state", 0)
+                            .receive()
+                            .text())
+                    .isEqualTo("0");
             Eventually.holds(
                     () -> assertThat(cloud.admin().session("up").orElseThrow().connected())
                             .isFalse());
@@ -168,6 +178,28 @@ class LiveChangesTest {
             assertThat(webhook.taken(2))
                     .map(event -> event.at("/data/clientAddress").asText())
                     .containsExactly("127.0.0.1", "127.0.0.1");
+        }
+    }
+
+    @Test
+    void aStoredBridgeUsesItsTlsFilesAsTheyAreAtEachAttempt() throws Exception {
+        Path remote = Files.createDirectory(directory.resolve("remote"));
+        new TestAuthority(remote).issue("cloud");
+        var _ = new TestAuthority(directory);
+        try (var cloud = new TestServer(remote, "tls_port = 0\ncertificate = \"cloud.crt\"\nkey = \"cloud.key\"");
+                var server = TestServer.withHttp(directory, "")) {
+            ApiClient root = server.http("root");
+            root.post(
+                    "bridges",
+                    "{'name':'up','address':'127.0.0.1:" + cloud.broker.port()
+                            + "','ca':'ca.crt','longest_retry_seconds':1,'topic':[{'pattern':'t'}]}");
+            Eventually.holds(() -> assertThat(
+                            root.get("bridges/up").json().get("problem").asText())
+                    .startsWith("mqtts://"));
+            Files.copy(remote.resolve("ca.crt"), directory.resolve("ca.crt"), StandardCopyOption.REPLACE_EXISTING);
+            Eventually.holds(() -> assertThat(
+                            root.get("bridges/up").json().get("connected").asBoolean())
+                    .isTrue());
         }
     }
 }

@@ -1,5 +1,4 @@
 package dev.nightjar.internal.connection;
-import java.net.Socket;
 
 import dev.nightjar.api.Client;
 import dev.nightjar.api.Limit;

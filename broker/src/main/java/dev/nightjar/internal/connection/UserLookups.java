@@ -92,7 +92,9 @@ final class UserLookups {
                 checked.imitateCheck();
                 return Verdict.deny(LoginFailure.UNKNOWN_USER);
             }
-            return checked.matches(Objects.requireNonNullElse(password, Bytes.NONE)) && password != null ? Verdict.allowAs(user) : Verdict.deny(LoginFailure.WRONG_PASSWORD);
+            return checked.matches(Objects.requireNonNullElse(password, Bytes.NONE)) && password != null
+                    ? Verdict.allowAs(user)
+                    : Verdict.deny(LoginFailure.WRONG_PASSWORD);
         }
     }
 }

@@ -145,7 +145,8 @@ final class Requests {
         TopicFilter.of(where.topic());
         Object key = where.key()
                 .apply(message)
-                .orElseThrow(() -> new IllegalArgumentException("the request lacks what its reply is to match"));
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "the request's payload lacks the field or key that its reply is to match"));
         Function<Waiting, Message.Builder> register = waiting -> {
             waiting.onFinished = () -> {
                 onFixedTopics.remove(where, key, waiting);

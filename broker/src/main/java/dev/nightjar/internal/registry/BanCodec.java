@@ -1,18 +1,24 @@
 package dev.nightjar.internal.registry;
-import java.util.List;
 
 import dev.nightjar.admin.Ban;
 import dev.nightjar.mqtt.codec.Reader;
 import dev.nightjar.mqtt.codec.Writer;
 import java.time.Instant;
+import java.util.List;
 
 /** The stored form of a ban. Its name is a digit for the kind, and then whom it is for. */
 public final class BanCodec {
     static final long FOREVER = Long.MAX_VALUE;
 
-    private static final List<Ban.Kind> BY_DIGIT = List.of(Ban.Kind.CLIENT_ID, Ban.Kind.USER, Ban.Kind.ADDRESS, Ban.Kind.NETWORK, Ban.Kind.CLIENT_ID_PATTERN, Ban.Kind.USER_PATTERN);
+    private static final List<Ban.Kind> BY_DIGIT = List.of(
+            Ban.Kind.CLIENT_ID,
+            Ban.Kind.USER,
+            Ban.Kind.ADDRESS,
+            Ban.Kind.NETWORK,
+            Ban.Kind.CLIENT_ID_PATTERN,
+            Ban.Kind.USER_PATTERN);
 
- private BanCodec() {}
+    private BanCodec() {}
 
     public static String nameOf(Ban.Kind kind, String who) {
         return BY_DIGIT.indexOf(kind) + who;

@@ -60,7 +60,7 @@ public final class BanList {
         }
         var pattern = new BoundedPattern(who);
         return kind == Ban.Kind.CLIENT_ID_PATTERN
-                ? client -> pattern.mayBeIn(client.id())
+                ? client -> !client.id().isEmpty() && pattern.mayBeIn(client.id())
                 : client -> namesOf(client).anyMatch(pattern::mayBeIn);
     }
 
@@ -69,12 +69,17 @@ public final class BanList {
                 .distinct();
     }
 
-    /** Tells whether a ban covers a client at a time of day. */
+    /** Tells whether a ban covers a client at a time of day. An empty client id is one that is not known yet. */
     public boolean covers(Client client, long wallMillis) {
-        return (!exact.isEmpty() && namesOfBansOn(client).anyMatch(name -> exact.getOrDefault(name, 0L) > wallMillis))
+        return (!exact.isEmpty() && namesOfBansOn(client).anyMatch(name -> has(name, wallMillis)))
                 || (!general.isEmpty()
                         && general.values().stream()
                                 .anyMatch(ban -> ban.untilMillis > wallMillis && ban.covers.test(client)));
+    }
+
+    /** Tells whether the exact ban with a stored name is in force. */
+    public boolean has(String name, long wallMillis) {
+        return exact.getOrDefault(name, 0L) > wallMillis;
     }
 
     private static Stream<String> namesOfBansOn(Client client) {
@@ -89,6 +94,11 @@ public final class BanList {
 
     public boolean hasRoomFor(Ban.Kind kind) {
         return isExact(kind) ? exact.size() < MOST_EXACT : general.size() < MOST_GENERAL;
+    }
+
+    /** Returns how many bans the broker may still add by itself, which leaves the rest to administrators. */
+    public int automaticRoom() {
+        return Math.max(0, MOST_EXACT / 10 * 9 - exact.size());
     }
 
     /** Tells whether any ban has ended. */

@@ -1,7 +1,7 @@
 package dev.nightjar.internal.registry;
-import java.util.stream.Stream;
 
 import dev.nightjar.mqtt.codec.Reader;
+import java.util.stream.Stream;
 
 /** The parts of the registry. Each maps names to bytes.  */
 public enum Table {
@@ -35,6 +35,10 @@ public enum Table {
     }
 
     public static Table read(Reader in) {
-        int code = in.u8(); return Stream.of(values()).filter(table -> table.code == code).findFirst().orElseThrow();
+        int code = in.u8();
+        return Stream.of(values())
+                .filter(table -> table.code == code)
+                .findFirst()
+                .orElseThrow();
     }
 }

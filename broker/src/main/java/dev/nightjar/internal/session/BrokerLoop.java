@@ -292,7 +292,7 @@ public final class BrokerLoop {
                 observer.onDiscarded(discarded.clientId(), discarded.cause(), discarded.count());
             case Effect.RulesWanted wanted -> shared.policies.answer(wanted).ifPresent(sweep -> commands.add(sweep, 0));
             case Effect.RegistryChanged changed ->
-                mustApplyRegistry |= changed.touches(Table.BANS) || changed.touches(Table.COMMON_RULES);
+                mustApplyRegistry |= changed.adds(Table.BANS) || changed.touches(Table.COMMON_RULES);
             case Effect.WakeAt wake -> tickStateAt(wake.millis());
             case Effect.StateLoaded loaded -> {
                 router.onStateLoaded(loaded.index());

@@ -81,14 +81,15 @@ public final class RegistryPropagation {
         notifyAll();
     }
 
-    /** Blocks until every node that answers has put into effect what this one knows of the registry. */
-    public void awaitAllNodes(CommitLog log, Clock clock) throws InterruptedException {
+    /** Waits for every node that answers to put the latest revision into effect, and tells whether all did. Call it after a change. */
+    public boolean awaitAllNodes(CommitLog log, Clock clock) throws InterruptedException {
         long revision = mirror.revision();
         long deadlineMillis = clock.steadyMillis() + LONGEST_WAIT.toMillis();
         boolean confirmed = false;
         while (!confirmed && log.isReady() && clock.steadyMillis() < deadlineMillis) {
             confirmed = awaitBriefly(log.responsiveNodeEpochs(), revision);
         }
+        return confirmed;
     }
 
     @SuppressWarnings("WaitNotInLoop") // The caller has the loop, since it must ask the log without this monitor.

@@ -55,7 +55,9 @@ final class ConfiguredSessions {
     /** Applies the builder's bridges and feeds. One of them takes the place of a stored one with its name, and keeps the queue. */
     void configure(Map<String, List<Subscription>> subscriptionsById) {
         subscriptionsById.keySet().stream().filter(this::isStored).forEach(id -> {
-            LOG.warn("The configuration has {}, which replaces the stored definition", Text.quote(id));
+            LOG.warn(
+                    "The configuration's bridge or route {} replaces the stored one",
+                    Text.quote(SessionKind.decode(id).nameIn(id)));
             registry.write(RegistryChange.remove(Table.DEFINITIONS, id));
             registry.finishRevision();
         });

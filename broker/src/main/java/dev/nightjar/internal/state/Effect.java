@@ -52,6 +52,10 @@ public sealed interface Effect {
 
     /** The registry has a new revision. Only changes to its mirrored tables are listed or, if complete, all their entries. */
     record RegistryChanged(long revision, List<RegistryChange> changes, boolean complete) implements Effect {
+        public boolean adds(Table table) {
+            return changes.stream().anyMatch(change -> change.table() == table && change.value() != null);
+        }
+
         public boolean touches(Table table) {
             return complete || changes.stream().anyMatch(change -> change.table() == table);
         }

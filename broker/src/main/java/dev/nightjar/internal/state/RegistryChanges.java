@@ -1,5 +1,4 @@
 package dev.nightjar.internal.state;
-import java.util.Iterator;
 
 import dev.nightjar.internal.registry.RegistryChange;
 import dev.nightjar.internal.registry.SessionDefinition;
@@ -8,8 +7,8 @@ import dev.nightjar.internal.registry.StoredUser;
 import dev.nightjar.internal.registry.Table;
 import dev.nightjar.internal.store.CommitBudget;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +80,9 @@ final class RegistryChanges {
 
     private boolean endSessionsOfDeletedUser(RegistryChange change) {
         if (change.table() == Table.USERS && change.value() == null) {
-            for (Iterator<SessionState> rest = sessions.withIdentity(change.name()).iterator(); rest.hasNext(); ) {
+            for (Iterator<SessionState> rest =
+                            sessions.withIdentity(change.name()).iterator();
+                    rest.hasNext(); ) {
                 if (!commit.hasBudget()) {
                     return false;
                 }

@@ -317,9 +317,11 @@ final class SessionOwnership {
                 .forEach(this::drop);
     }
 
-    /** Ends a session without waiting for its connection to close, and without its will. */
+    /** Ends a session without waiting for its connection to close, and without a client's will. */
     void endNow(SessionState session, Departure why) {
-        records.deleteWill(session);
+        if (!session.kind.isInternal()) { // A bridge's will reports that it is down.
+            records.deleteWill(session);
+        }
         if (session.isConnected()) {
             commit.emit(new Effect.SessionLost(session.connection, why));
             sessions.disconnect(session, session.mayHaveSent(), why);

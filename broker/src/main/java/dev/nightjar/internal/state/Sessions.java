@@ -76,7 +76,7 @@ final class Sessions {
     }
 
     /** Returns the sessions that belong to an identity, in the order of their ids. They may be ended meanwhile. */
- Stream<SessionState> withIdentity(String identity) {
+    Stream<SessionState> withIdentity(String identity) {
         var lowest = new SessionState("", SessionKind.CLIENT, identity, false, false);
         return Stream.iterate(
                 byIdentity.ceiling(lowest),

@@ -81,7 +81,8 @@ public final class HttpEndpoint implements AutoCloseable {
         headers.forEach((name, value) -> {
             if (!HEADER_NAME.matcher(name).matches()
                     || !HEADER_VALUE.matcher(value).matches()) {
-                throw new IllegalArgumentException("the header " + Text.quote(name) + " is reserved or not valid");
+                throw new IllegalArgumentException(
+                        "the header " + Text.quote(name.split("[: ]", 2)[0]) + " is reserved or not valid");
             }
         });
         return headers;

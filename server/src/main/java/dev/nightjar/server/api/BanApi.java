@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.nightjar.Bans;
 import dev.nightjar.admin.Ban;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.AuditLog;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.JsonFields;
 import dev.nightjar.server.http.Operations;

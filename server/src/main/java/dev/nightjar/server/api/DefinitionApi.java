@@ -7,6 +7,7 @@ import dev.nightjar.server.config.ConfigException;
 import dev.nightjar.server.config.JsonSettings;
 import dev.nightjar.server.config.Secrets;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.AuditLog;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.Operations;
@@ -104,7 +105,7 @@ record DefinitionApi(Resource resource) {
     }
 
     /** A body that has nothing but {@code paused} leaves the other settings as they are. */
-    private String replace(Call call, Map<String, Object> given) {
+    private synchronized String replace(Call call, Map<String, Object> given) {
         String name = call.path(NAME);
         Map<String, Object> stored = JsonSettings.parse(changeable(name).description());
         if (!Objects.requireNonNullElse(given.put(NAME, name), name).equals(name)) {

@@ -5,6 +5,7 @@ import dev.nightjar.Admin;
 import dev.nightjar.StoredRules;
 import dev.nightjar.access.AccessRule;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.AuditLog;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
 import dev.nightjar.server.http.JsonFields;

@@ -3,9 +3,11 @@ package dev.nightjar.server.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.csv.CsvMapper;
 import com.fasterxml.jackson.dataformat.csv.CsvParser;
-import com.fasterxml.jackson.dataformat.csv.CsvSchema;
+import dev.nightjar.connectors.support.Encodings;
 import dev.nightjar.server.http.ApiError;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.Json;
@@ -19,12 +21,15 @@ import io.netty.handler.codec.http.multipart.DefaultHttpDataFactory;
 import io.netty.handler.codec.http.multipart.FileUpload;
 import io.netty.handler.codec.http.multipart.HttpPostMultipartRequestDecoder;
 import java.io.IOException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 
-/** Reads a table from a request: a JSON array or CSV with a header, as the body or as the file of a form. */
+/** Reads a table of users from a request: a JSON array or CSV with a header, as the body or as the file of a form. */
 final class UploadedRows {
+    private static final String NAME_COLUMN = "user_id";
+
     private UploadedRows() {}
 
     /** Passes on each row as an object, with its place for error messages. */
@@ -78,20 +83,51 @@ final class UploadedRows {
 
     private static void readCsv(byte[] text, BiConsumer<JsonNode, String> action) {
         ObjectReader reader = new CsvMapper()
-                .readerFor(JsonNode.class)
-                .with(CsvSchema.emptySchema().withHeader())
-                .withFeatures(
-                        CsvParser.Feature.TRIM_SPACES,
-                        CsvParser.Feature.SKIP_EMPTY_LINES,
-                        CsvParser.Feature.EMPTY_STRING_AS_NULL);
-        int number = 1;
-        try (MappingIterator<JsonNode> rows = reader.readValues(text)) {
-            for (; rows.hasNextValue(); number++) {
-                action.accept(rows.nextValue(), "row " + number);
+                .readerForListOf(String.class)
+                .withFeatures(CsvParser.Feature.WRAP_AS_ARRAY, CsvParser.Feature.TRIM_SPACES);
+        String decoded = Encodings.utf8(text)
+                .orElseThrow(() -> ApiError.badRequest("the file is not UTF-8 text; save it as CSV in UTF-8"));
+        List<String> header = null;
+        int line = 1;
+        try (MappingIterator<List<String>> rows = reader.readValues(decoded.replaceFirst("^\\uFEFF", ""))) {
+            for (; rows.hasNextValue(); line++) {
+                List<String> values = rows.nextValue();
+                if (values.stream().allMatch(String::isEmpty)) {
+                    continue;
+                }
+                if (header == null) {
+                    header = checkHeader(values);
+                } else {
+                    action.accept(toObject(header, values, "line " + line), "line " + line);
+                }
             }
         } catch (IOException e) {
             // The parser's message may quote a password.
-            throw ApiError.badRequest("row " + number + " is not CSV in UTF-8, or has more values than the header");
+            throw ApiError.badRequest("line " + line + " has a quotation mark that is out of place or not closed");
         }
+    }
+
+    private static List<String> checkHeader(List<String> names) {
+        if (!names.contains(NAME_COLUMN)) {
+            throw ApiError.badRequest(
+                    "the first line must name the columns, such as " + NAME_COLUMN + ", with commas between them");
+        }
+        return names;
+    }
+
+    /** Spreadsheets add empty columns, and write booleans in capitals. */
+    private static JsonNode toObject(List<String> header, List<String> values, String place) {
+        ObjectNode row = JsonNodeFactory.instance.objectNode();
+        for (int i = 0; i < values.size(); i++) {
+            String value = values.get(i);
+            if (value.isEmpty()) {
+                continue;
+            }
+            if (i >= header.size() || row.has(header.get(i))) {
+                throw ApiError.badRequest(place + " has a value without a column of its own");
+            }
+            row.put(header.get(i), header.get(i).startsWith("is_") ? value.toLowerCase(Locale.ROOT) : value);
+        }
+        return row;
     }
 }

@@ -7,6 +7,7 @@ import dev.nightjar.Users;
 import dev.nightjar.admin.User;
 import dev.nightjar.api.PasswordHash;
 import dev.nightjar.server.http.ApiError;
+import dev.nightjar.server.http.AuditLog;
 import dev.nightjar.server.http.Call;
 import dev.nightjar.server.http.JsonFields;
 import dev.nightjar.server.http.Operations;

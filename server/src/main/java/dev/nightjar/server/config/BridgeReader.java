@@ -40,7 +40,7 @@ final class BridgeReader {
                 .cleanSession(section.get(BridgeKeys.CLEAN_SESSION))
                 .bridgeBit(section.get(BridgeKeys.BRIDGE_BIT))
                 .paused(section.get(BridgeKeys.PAUSED))
-                .description(JsonSettings.describe(section));
+                .description(section.toJson());
         topics.forEach(bridge::topic);
         section.map(BridgeKeys.CLIENT_ID, bridge::clientId);
         section.map(BridgeKeys.USERNAME, bridge::username);

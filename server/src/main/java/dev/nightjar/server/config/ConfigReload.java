@@ -20,7 +20,7 @@ public final class ConfigReload {
         try {
             Configuration now = atStart.reread().get();
             broker.reconfigure(ServerConfig.check(now).builder());
-            ServerConfig.applyLogging(now);
+
             LOG.info(
                     "Reloaded the configuration; bridges: {}, routes: {}",
                     now.bridges().size(),
@@ -29,6 +29,7 @@ public final class ConfigReload {
             if (!keys.isEmpty()) {
                 LOG.warn("These changes to the configuration need a restart: {}", String.join(", ", keys));
             }
+            ServerConfig.applyLogging(now);
         } catch (NightjarException | IllegalArgumentException e) {
             LOG.error("Keeping the previous configuration, because: {}", e.getMessage());
         }

@@ -36,10 +36,6 @@ public record JsonSettings(Path directory) {
         }
     }
 
-    static String describe(Section section) {
-        return JSON.valueToTree(section.asWritten()).toString();
-    }
-
     public RouteConfig route(Map<String, Object> settings) {
         return RouteReader.read(routeSection(settings));
     }

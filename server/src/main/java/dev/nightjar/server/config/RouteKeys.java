@@ -1,5 +1,4 @@
 package dev.nightjar.server.config;
-import java.net.URL;
 
 import static dev.nightjar.server.config.SettingType.BOOLEAN;
 import static dev.nightjar.server.config.SettingType.FILE;

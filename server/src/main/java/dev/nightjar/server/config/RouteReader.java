@@ -22,7 +22,7 @@ final class RouteReader {
     /** Returns the route's feed, whose description holds the settings from which the route is later started. */
     static FeedDefinition feed(Section section) {
         RouteConfig route = read(section);
-        return section.build(() -> route.toFeed(JsonSettings.describe(section)));
+        return section.build(() -> route.toFeed(section.toJson()));
     }
 
     static RouteConfig read(Section section) {

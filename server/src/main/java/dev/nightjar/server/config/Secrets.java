@@ -16,6 +16,8 @@ public final class Secrets {
     private static final Set<String> SECRET_KEYS =
             keys(BridgeKeys.PASSWORD, BridgeKeys.KEY_PASSWORD, RouteKeys.SECRET, RouteKeys.HEADERS);
 
+    private static final Set<String> SENT_KEYS = keys(BridgeKeys.PASSWORD, RouteKeys.HEADERS);
+
     /** A URL's path and query may be a token. */
     private static final Set<String> URL_KEYS = keys(BridgeKeys.ADDRESS, RouteKeys.URL);
 
@@ -45,10 +47,24 @@ public final class Secrets {
 
     /** Returns the given settings with the stored secrets wherever they have the hidden form. */
     public static Map<String, Object> restore(Map<String, Object> given, Map<String, Object> stored) {
+        var usable = new HashMap<>(stored);
+        if (!hostsIn(stored).containsAll(hostsIn(given))) {
+            usable.keySet().removeAll(SENT_KEYS); // Otherwise a caller could read them by having them sent to itself.
+        }
         var whole = new HashMap<>(given);
         whole.replaceAll((key, value) ->
-                SECRET_KEYS.contains(key) || URL_KEYS.contains(key) ? restore(key, value, stored.get(key)) : value);
+                SECRET_KEYS.contains(key) || URL_KEYS.contains(key) ? restore(key, value, usable.get(key)) : value);
         return whole;
+    }
+
+    private static Set<String> hostsIn(Map<String, Object> settings) {
+        return URL_KEYS.stream()
+                .flatMap(key -> settings.get(key) instanceof List<?> list
+                        ? list.stream()
+                        : Stream.ofNullable(settings.get(key)))
+                .flatMap(urls -> Stream.of(String.valueOf(urls).split(",", -1)))
+                .map(url -> AFTER_HOST.matcher(url.strip()).replaceFirst("$1"))
+                .collect(Collectors.toSet());
     }
 
     private static Object restore(String key, Object given, @Nullable Object stored) {
@@ -61,8 +77,8 @@ public final class Secrets {
             return whole;
         }
         if (String.valueOf(given).contains(HIDDEN)) {
-            throw new ConfigException(
-                    key + " has " + HIDDEN + ", which stands only for an unchanged secret; give the whole value");
+            throw new ConfigException(key + " has " + HIDDEN
+                    + ", which stands only for an unchanged secret for the same host; give the whole value");
         }
         return given;
     }

@@ -1,6 +1,7 @@
 package dev.nightjar.server.config;
 
 import dev.nightjar.api.NightjarException;
+import dev.nightjar.server.http.Json;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -113,8 +114,12 @@ public final class Section {
         }
     }
 
-    /** Returns this section's own values as they were written, by their keys. */
-    SortedMap<String, Object> asWritten() {
+    /** Returns this section's own values as they were written, as JSON. */
+    String toJson() {
+        return Json.tree(asWritten()).toString();
+    }
+
+    private SortedMap<String, Object> asWritten() {
         var written = new TreeMap<String, Object>();
         values.forEach((setting, value) -> written.put(setting.key(), value.raw));
         if (!tables.isEmpty()) {

@@ -61,6 +61,10 @@ public final class Call {
         return requireNonNull(key);
     }
 
+    String describe() {
+        return context.request().method() + " " + Text.quote(context.request().path());
+    }
+
     public byte[] body() {
         return body;
     }

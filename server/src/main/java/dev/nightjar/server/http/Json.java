@@ -66,6 +66,9 @@ public final class Json {
             String where = at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
             throw ApiError.badRequest(what + " is not valid JSON" + where + ": "
                     + e.getOriginalMessage()
+                            .replaceFirst(
+                                    "(?s)^Unrecognized token '.*': was",
+                                    "A word lacks its quotation marks: was") // It may be a secret.
                             .replaceAll(", from `.*`|(?s) \\((start marker|bound as).*|(?s) for `?ObjectNode.*", ""));
         } catch (IOException e) {
             throw ApiError.badRequest(what + " is not valid JSON: " + e.getMessage());

@@ -23,7 +23,12 @@ public final class Operations {
 
     /** Adds an operation whose handler runs on a worker thread. */
     public void blocking(String method, String path, Permission permission, Function<Call, Reply> handler) {
-        async(method, path, permission, call -> call.onWorker(() -> handler.apply(call)));
+        async(
+                method,
+                path,
+                permission,
+                call -> call.onWorker(
+                        () -> permission == Permission.ADMINISTER ? AuditLog.run(call, handler) : handler.apply(call)));
     }
 
     /** Adds a viewer's GET, whose result is written as JSON. */

@@ -84,7 +84,8 @@ public final class DynamicSecurityFile {
             Stream<AccessRule> ofGroups = inOrder(groupsByUser.getOrDefault(name, List.of()).stream(), rulesByGroup);
             if (rulesByUser.put(
                             name,
-                            Stream.concat(rulesOfRoles(client).stream(), ofGroups)
+                            Stream.of(rulesOfRoles(client).stream(), ofGroups, defaults.stream())
+                                    .flatMap(rules -> rules)
                                     .distinct()
                                     .toList())
                     != null) {
@@ -94,10 +95,13 @@ public final class DynamicSecurityFile {
         List<AccessRule> anonymous =
                 rulesByGroup.getOrDefault(root.path("anonymousGroup").asText(), List.of());
         rulesByUser.put(
-                StoredRules.ANONYMOUS, ImportedAccess.withoutUserName(anonymous).toList());
-        return new ImportedAccess(users, rulesByUser, defaults, skipped);
+                StoredRules.ANONYMOUS,
+                Stream.concat(ImportedAccess.withoutUserName(anonymous), defaults.stream())
+                        .toList());
+        return new ImportedAccess(users, rulesByUser, List.of(), skipped);
     }
 
+    /** These end each user's list, so that neither they nor the broker's rules for all reach users from another source. */
     private List<AccessRule> defaults() {
         JsonNode access = root.path("defaultACLAccess");
         if (!access.isObject()) {
@@ -111,8 +115,12 @@ public final class DynamicSecurityFile {
                         Map.entry("publishClientSend", AccessRule.Operation.PUBLISH),
                         Map.entry("subscribe", AccessRule.Operation.SUBSCRIBE_ONLY),
                         Map.entry("publishClientReceive", AccessRule.Operation.RECEIVE))
-                .filter(kind -> access.path(kind.getKey()).asBoolean())
-                .map(kind -> AccessRule.allow(kind.getValue(), AccessRule.EVERY_TOPIC))
+                .map(kind -> new AccessRule(
+                        access.path(kind.getKey()).asBoolean(),
+                        kind.getValue(),
+                        AccessRule.EVERY_TOPIC,
+                        AccessRule.EVERY_QOS,
+                        null))
                 .toList();
     }
 

@@ -4,15 +4,28 @@ import static dev.nightjar.testing.Packets.message;
 import static dev.nightjar.testing.Packets.retained;
 import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREC;
 import static io.netty.handler.codec.mqtt.MqttMessageType.PUBREL;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.nightjar.Admin;
+import dev.nightjar.Bridge;
+import dev.nightjar.FeedDefinition;
+import dev.nightjar.Nightjar;
+import dev.nightjar.access.AccessRule;
+import dev.nightjar.admin.Ban;
+import dev.nightjar.admin.BridgeInfo;
+import dev.nightjar.admin.Definition;
+import dev.nightjar.admin.User;
 import dev.nightjar.api.Message;
+import dev.nightjar.api.PasswordHash;
+import dev.nightjar.bridge.BridgeTopic;
 import dev.nightjar.testing.Delivery;
 import dev.nightjar.testing.Hello;
 import dev.nightjar.testing.Packets;
 import dev.nightjar.testing.TestClient;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,12 +41,31 @@ class OldFormatsTest {
             .userProperty("k", "v")
             .build();
 
+    private static final User USER = new User("ann", true, "c");
+    private static final List<AccessRule> RULES =
+            List.of(new AccessRule(false, AccessRule.Operation.PUBLISH, "a/${username}", List.of(1), true));
+    private static final Ban BAN = new Ban(
+            Ban.Kind.NETWORK, "192.0.2.0/24", "root", "why", Instant.EPOCH, Instant.parse("3000-01-01T00:00:00Z"));
+
     @TempDir
     Path temp;
 
     /** Writes a directory in the present format, and halts as a crash would. */
     public static void main(String[] args) {
-        int port = Directories.broker(Path.of(args[0])).start().port();
+        Nightjar broker = Directories.broker(Path.of(args[0])).start();
+        int port = broker.port();
+        Admin admin = broker.admin();
+        admin.users().add(USER, PasswordHash.of("pw"));
+        admin.rulesByUser().put("ann", RULES);
+        admin.rulesByClientId().put("c", RULES);
+        admin.setRulesForAll(RULES);
+        admin.bans().add(BAN);
+        admin.definitions().add(new FeedDefinition("f", List.of("fed/#"), "about f"));
+        admin.definitions()
+                .add(Bridge.to("b", "127.0.0.1:1")
+                        .password("pw")
+                        .topic(BridgeTopic.of(BridgeTopic.Direction.OUT, "out/#"))
+                        .paused(true));
         TestClient publisher = TestClient.connect(port, forever("publisher"));
         publisher.publish(Message.to("state/lasting")
                 .payload("kept")
@@ -70,7 +102,7 @@ class OldFormatsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"format-1", "format-2", "format-3", "format-4", "format-5"})
+    @ValueSource(strings = {"format-1", "format-2", "format-3", "format-4", "format-5", "format-6"})
     void opensWhole(String name) {
         try (var broker = Directories.broker(Directories.copy(Path.of("src/test/data", name), temp))
                         .start();
@@ -92,6 +124,27 @@ class OldFormatsTest {
             publisher.subscribe("state/#", 0);
             assertThat(List.of(publisher.receive().text(), publisher.receive().text()))
                     .containsExactly("kept", "gone");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = "format-6")
+    void theRegistryOpensWhole(String name) throws InterruptedException {
+        try (var broker = Directories.broker(Directories.copy(Path.of("src/test/data", name), temp))
+                .start()) {
+            Admin admin = broker.admin();
+            assertThat(admin.users().list()).containsExactly(USER);
+            assertThat(admin.users().hasPassword("ann", "pw".getBytes(UTF_8))).isTrue();
+            assertThat(List.of(
+                            admin.rulesByUser().find("ann").orElseThrow(),
+                            admin.rulesByClientId().find("c").orElseThrow(),
+                            admin.rulesForAll()))
+                    .containsOnly(RULES);
+            assertThat(admin.bans().list()).containsExactly(BAN);
+            assertThat(admin.definitions().feeds()).containsExactly(new Definition("f", "about f", true));
+            broker.publish(message("out/1", "", 1)).join();
+            assertThat(admin.bridges())
+                    .containsExactly(new BridgeInfo("b", "mqtt://127.0.0.1:1", false, "it is paused", 1, 0, true));
         }
     }
 }

@@ -31,7 +31,8 @@ final class Plugins {
             if (path.contains("dynamic_security")) {
                 throw head.line()
                         .error(
-                                "the dynamic-security plugin cannot be carried over here. Import the file without it, set user_database = true, and run 'nightjar users import --dynamic-security FILE'");
+                                "the plugin " + Text.quote(path)
+                                        + " cannot be carried over, and decides who gets in. Import the file without it, set user_database = true, and run 'nightjar users import --dynamic-security FILE'");
             }
             if (!known.matches()) {
                 throw head.line()
