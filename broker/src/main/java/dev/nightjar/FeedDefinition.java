@@ -1,5 +1,6 @@
 package dev.nightjar;
 
+import dev.nightjar.api.Feed;
 import dev.nightjar.internal.registry.SessionDefinition;
 import dev.nightjar.mqtt.TopicFilter;
 import dev.nightjar.mqtt.codec.Bytes;
