@@ -181,8 +181,8 @@ public final class Definitions {
             }
             configured = wanted;
             try {
-                if (changesSessions) { // An empty change follows the command through the log, and every node confirms
-                    // it.
+                if (changesSessions) {
+                    // An empty change follows the command through the log, and every node confirms it.
                     registry.change(List.of());
                 }
             } catch (RefusedException e) {

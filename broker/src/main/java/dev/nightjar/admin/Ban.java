@@ -17,7 +17,7 @@ public record Ban(
         String reason,
         Instant at,
         @Nullable Instant until) {
-    /** What a ban looks at.  */
+    /** What a ban looks at. */
     public enum Kind {
         CLIENT_ID,
         /** The identity, or the user name in the CONNECT. */

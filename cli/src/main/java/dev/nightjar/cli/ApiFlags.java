@@ -14,7 +14,6 @@ import dev.nightjar.server.tls.ClientTls;
 import dev.nightjar.util.HostAndPort;
 import java.io.IOException;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
@@ -86,11 +85,6 @@ final class ApiFlags {
                             + ")",
                     e);
         }
-    }
-
-    /** Makes a name fit into a path. */
-    static String escape(String name) {
-        return URLEncoder.encode(name, UTF_8).replace("+", "%20");
     }
 
     private HttpEndpoint endpoint() {

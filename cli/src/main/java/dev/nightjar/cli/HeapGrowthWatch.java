@@ -6,8 +6,9 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Asks for a full collection whenever the heap has grown. The serial collector would otherwise let garbage fill the
- * largest allowed heap first, and keep its young generation small meanwhile, since it resizes that only afterwards. For the same reason it
- * asks for one when young collections follow each other very closely, as they do while passwords are hashed.
+ * largest allowed heap first, and keep its young generation small meanwhile, since it resizes that only afterwards.
+ * For the same reason this asks for one when young collections follow each other very closely, as they do while
+ * passwords are hashed.
  */
 final class HeapGrowthWatch {
     private static final Duration INTERVAL = Duration.ofMillis(250);

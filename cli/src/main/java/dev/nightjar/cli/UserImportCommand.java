@@ -111,7 +111,7 @@ final class UserImportCommand implements Runnable {
     /** The order is such that an interrupted import grants no more than the whole would. */
     private void store(ImportedAccess imported) {
         String forAll = UserRulesCommand.RULES + "all";
-        JsonNode wanted = Json.tree(Map.of("rules", toJson(imported.rulesForAll())));
+        JsonNode wanted = Json.tree(Map.of("rules", RuleFields.write(imported.rulesForAll())));
         JsonNode existing = api.call(forAll, null);
         boolean hasRulesForAll = aclFile != null;
         if (hasRulesForAll && !existing.get("rules").isEmpty() && !existing.equals(wanted)) {
@@ -121,7 +121,7 @@ final class UserImportCommand implements Runnable {
         postInParts(
                 UserRulesCommand.RULES + "users",
                 imported.rulesByUser(),
-                (name, rules) -> Map.of("username", name, "rules", toJson(rules)));
+                (name, rules) -> Map.of("username", name, "rules", RuleFields.write(rules)));
         if (hasRulesForAll) {
             api.call(forAll, wanted);
         }
@@ -140,10 +140,6 @@ final class UserImportCommand implements Runnable {
         imported.skipped()
                 .forEach(name ->
                         System.out.println("Left out " + Text.quote(name) + ", which is disabled or has no password"));
-    }
-
-    private static List<Map<String, Object>> toJson(List<AccessRule> rules) {
-        return rules.stream().map(RuleFields::write).toList();
     }
 
     private <K, V> void postInParts(String path, Map<K, V> entries, BiFunction<K, V, Object> toJson) {

@@ -50,8 +50,8 @@ final class UserRulesCommand implements Runnable {
     public void run() {
         String path = RULES
                 + (owner.user != null
-                        ? "users/" + ApiFlags.escape(owner.user)
-                        : owner.clientId != null ? "clients/" + ApiFlags.escape(owner.clientId) : "all");
+                        ? "users/" + Text.percentEncode(owner.user)
+                        : owner.clientId != null ? "clients/" + Text.percentEncode(owner.clientId) : "all");
         if (delete && !rules.isEmpty()) {
             throw new IllegalArgumentException("give either rules or --delete");
         }

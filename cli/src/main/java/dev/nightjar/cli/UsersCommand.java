@@ -1,6 +1,7 @@
 package dev.nightjar.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.nightjar.util.Text;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -47,7 +48,7 @@ final class UsersCommand {
             description = "Change a user's password, which disconnects its clients.",
             mixinStandardHelpOptions = true)
     void passwd(@Parameters(paramLabel = "USER") String user, @Mixin ApiFlags api) {
-        api.call("PUT", USERS + "/" + ApiFlags.escape(user), Map.of("password", PasswordPrompt.read()));
+        api.call("PUT", USERS + "/" + Text.percentEncode(user), Map.of("password", PasswordPrompt.read()));
         System.out.println("Changed the password of " + user);
     }
 
@@ -59,13 +60,13 @@ final class UsersCommand {
             @Parameters(paramLabel = "USER") String user,
             @Parameters(paramLabel = "true|false") boolean exempt,
             @Mixin ApiFlags api) {
-        api.call("PUT", USERS + "/" + ApiFlags.escape(user), Map.of("is_superuser", exempt));
+        api.call("PUT", USERS + "/" + Text.percentEncode(user), Map.of("is_superuser", exempt));
         System.out.println(user + (exempt ? " is a superuser" : " is no superuser"));
     }
 
     @Command(name = "delete", description = "Delete a user, and end its sessions.", mixinStandardHelpOptions = true)
     void delete(@Parameters(paramLabel = "USER") String user, @Mixin ApiFlags api) {
-        api.call("DELETE", USERS + "/" + ApiFlags.escape(user), null);
+        api.call("DELETE", USERS + "/" + Text.percentEncode(user), null);
         System.out.println("Deleted " + user);
     }
 }

@@ -1,8 +1,11 @@
 package dev.nightjar.util;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
 import org.jspecify.annotations.Nullable;
 
-/** Puts text that came from outside into log lines and error messages. */
+/** Puts text that came from outside into log lines, error messages, topics and URLs. */
 public final class Text {
     private static final int QUOTED_CHARACTERS = 200;
 
@@ -26,6 +29,11 @@ public final class Text {
         });
         return quoted.append(text.codePointCount(0, text.length()) > QUOTED_CHARACTERS ? "...\"" : "\"")
                 .toString();
+    }
+
+    /** Makes text safe as one level of a topic or one segment of a URL's path. */
+    public static String percentEncode(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
 
     /** Returns the other side's explanation as the end of a sentence, if it gave one. */

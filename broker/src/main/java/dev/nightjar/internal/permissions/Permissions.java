@@ -1,6 +1,5 @@
 package dev.nightjar.internal.permissions;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.nightjar.access.Action;
@@ -16,7 +15,7 @@ import dev.nightjar.mqtt.codec.MessageView;
 import dev.nightjar.mqtt.codec.Will;
 import dev.nightjar.mqtt.topic.Levels;
 import dev.nightjar.mqtt.topic.Topic;
-import java.net.URLEncoder;
+import dev.nightjar.util.Text;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -122,11 +121,9 @@ public final class Permissions {
 
     /** Returns the topic under which only this client may read. Its names are escaped so that they fill one level. */
     public static String replyPrefix(Client client) {
-        return REPLIES + (client.identity() == null ? "" : escape(client.identity()) + ":") + escape(client.id());
-    }
-
-    private static String escape(String name) {
-        return URLEncoder.encode(name, UTF_8).replace("+", "%20");
+        return REPLIES
+                + (client.identity() == null ? "" : Text.percentEncode(client.identity()) + ":")
+                + Text.percentEncode(client.id());
     }
 
     public boolean mayPublish(Will will) {

@@ -12,18 +12,16 @@ import java.util.List;
  *
  * @param subscriptions those of its session
  * @param description what its maker wants to find again
- * @param settings a bridge's other settings, which are nothing to the state machine
+ * @param settings a bridge's other settings, which the state machine does not read
  */
 public record SessionDefinition(List<Subscription> subscriptions, String description, byte[] settings) {
     public static SessionDefinition of(byte[] stored) {
         var in = Reader.of(stored);
-        return new SessionDefinition(
-                in.list(() -> Subscription.read(in.text(), in)), new String(in.block(), UTF_8), in.block());
+        return new SessionDefinition(Subscription.readAll(in), new String(in.block(), UTF_8), in.block());
     }
 
     public byte[] toBytes() {
-        var out = new Writer();
-        return out.list(subscriptions, subscription -> subscription.writeOptions(out.string(subscription.filter())))
+        return Subscription.writeAll(new Writer(), subscriptions)
                 .block(description.getBytes(UTF_8))
                 .block(settings)
                 .toBytes();

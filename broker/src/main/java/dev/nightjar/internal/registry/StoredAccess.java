@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * What the registry says about one client, apart from the rules for all. The rules are still encoded, since the commit
  * log's thread reads this and has no use for them.
  *
- * @param revision the number of changes that the registry had had
+ * @param revision the registry's revision when this was read
  */
 public record StoredAccess(
         long revision, @Nullable StoredUser user, byte @Nullable [] userRules, byte @Nullable [] clientRules) {

@@ -3,7 +3,7 @@ package dev.nightjar.internal.registry;
 import dev.nightjar.mqtt.codec.Reader;
 import java.util.stream.Stream;
 
-/** The parts of the registry. Each maps names to bytes.  */
+/** The parts of the registry. Each maps names to bytes. */
 public enum Table {
     /** User name: a {@link StoredUser}. */
     USERS('u'),

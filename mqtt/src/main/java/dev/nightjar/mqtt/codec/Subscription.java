@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.nightjar.api.ReasonCode;
 import dev.nightjar.util.Text;
+import java.util.List;
 
 /** One filter of a SUBSCRIBE with its options. The filter is as the client wrote it, {@code $share/name/} included. */
 public record Subscription(String filter, boolean noLocal, DeliveryOptions options, RetainHandling retainHandling) {
@@ -25,6 +26,15 @@ public record Subscription(String filter, boolean noLocal, DeliveryOptions optio
     public Writer writeOptions(Writer out) {
         options.write(out.u8((noLocal ? 1 : 0) | retainHandling.number() << 1));
         return out;
+    }
+
+    /** Reads filters with their options, as {@link #writeAll} wrote them. */
+    public static List<Subscription> readAll(Reader in) {
+        return in.list(() -> read(in.text(), in));
+    }
+
+    public static Writer writeAll(Writer out, List<Subscription> subscriptions) {
+        return out.list(subscriptions, subscription -> subscription.writeOptions(out.string(subscription.filter())));
     }
 
     public boolean isShared() {

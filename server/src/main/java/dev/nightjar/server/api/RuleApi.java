@@ -30,7 +30,7 @@ record RuleApi(Admin admin) {
     void addTo(Operations api) {
         new ByName("username", "user", admin.rulesByUser()).addTo(api, BASE + "users");
         new ByName("clientid", "client id", admin.rulesByClientId()).addTo(api, BASE + "clients");
-        api.view(BASE + "all", call -> Map.of(RULES, toJson(admin.rulesForAll())));
+        api.view(BASE + "all", call -> Map.of(RULES, RuleFields.write(admin.rulesForAll())));
         api.change("POST", BASE + "all", call -> setForAll(call, read(new JsonFields(call.json(), "", Set.of(RULES)))));
         api.change("DELETE", BASE + "all", call -> setForAll(call, List.of()));
     }
@@ -38,10 +38,6 @@ record RuleApi(Admin admin) {
     private void setForAll(Call call, List<AccessRule> rules) {
         admin.setRulesForAll(rules);
         AuditLog.changed(call, "set " + rules.size() + " rules for all clients");
-    }
-
-    private static List<Map<String, Object>> toJson(List<AccessRule> rules) {
-        return rules.stream().map(RuleFields::write).toList();
     }
 
     private static List<AccessRule> read(JsonFields owner) {
@@ -86,7 +82,7 @@ record RuleApi(Admin admin) {
         }
 
         private Map<String, Object> entry(String name, List<AccessRule> rules) {
-            return Map.of(field, name, RULES, toJson(rules));
+            return Map.of(field, name, RULES, RuleFields.write(rules));
         }
 
         private Paging.Page list(Call call) {

@@ -31,8 +31,12 @@ public final class RuleFields {
                 .toList();
     }
 
+    public static List<Map<String, Object>> write(List<AccessRule> rules) {
+        return rules.stream().map(RuleFields::writeRule).toList();
+    }
+
     /** Leaves out the QoS and the retain flag where the rule is about all. */
-    public static Map<String, Object> write(AccessRule rule) {
+    private static Map<String, Object> writeRule(AccessRule rule) {
         var json = new LinkedHashMap<String, Object>();
         json.put("permission", rule.allow() ? "allow" : "deny");
         json.put("action", EnumNames.of(rule.operation()));

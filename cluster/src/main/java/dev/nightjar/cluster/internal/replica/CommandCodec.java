@@ -112,7 +112,8 @@ final class CommandCodec {
             case Command.QueueRetained value -> out.u8('q').string(value.topic());
             case Command.Reassign reassign ->
                 out.u8('d').i64(reassign.position()).string(reassign.cause().name());
-            case Command.AddSubscriptions add -> write(write(out.u8('a'), add.subscriptions()), add.toReplay());
+            case Command.AddSubscriptions add ->
+                Subscription.writeAll(Subscription.writeAll(out.u8('a'), add.subscriptions()), add.toReplay());
             case Command.RemoveSubscriptions remove -> out.u8('u').list(remove.filters(), out::string);
             case Command.CloseSession close ->
                 ConnectionInfoCodec.write(
@@ -144,7 +145,7 @@ final class CommandCodec {
             case 'g' -> new Command.SetLag(origin, Lag.valueOf(in.text()));
             case 'x' -> new Command.MoveToDeadLetters(origin, in.i64(), in.text(), in.text(), in.flag());
             case 'q' -> new Command.QueueRetained(origin, in.text());
-            case 'a' -> new Command.AddSubscriptions(origin, readSubscriptions(in), readSubscriptions(in));
+            case 'a' -> new Command.AddSubscriptions(origin, Subscription.readAll(in), Subscription.readAll(in));
             case 'u' -> new Command.RemoveSubscriptions(origin, in.list(in::text));
             case 'l' ->
                 new Command.CloseSession(origin, in.flag(), in.i64(), in.i64(), ConnectionInfoCodec.readDeparture(in));
@@ -189,22 +190,16 @@ final class CommandCodec {
     }
 
     static Writer writeSessions(Writer out, Map<String, List<Subscription>> sessions) {
-        return out.list(sessions.entrySet(), session -> write(out.string(session.getKey()), session.getValue()));
+        return out.list(
+                sessions.entrySet(),
+                session -> Subscription.writeAll(out.string(session.getKey()), session.getValue()));
     }
 
     static Map<String, List<Subscription>> readSessions(Reader in) {
         var sessions = new TreeMap<String, List<Subscription>>();
-        in.list(() -> Map.entry(in.text(), readSubscriptions(in)))
+        in.list(() -> Map.entry(in.text(), Subscription.readAll(in)))
                 .forEach(session -> sessions.put(session.getKey(), session.getValue()));
         return sessions;
-    }
-
-    private static Writer write(Writer out, List<Subscription> subscriptions) {
-        return out.list(subscriptions, subscription -> subscription.writeOptions(out.string(subscription.filter())));
-    }
-
-    private static List<Subscription> readSubscriptions(Reader in) {
-        return in.list(() -> Subscription.read(in.text(), in));
     }
 
     private static StoreException unknown(int code) {
